@@ -1,0 +1,3 @@
+pub fn run(_: Vec<std::path::PathBuf>, _: crate::read::Options, _: fn(&str)) -> crate::diagnostic::Result<()> {
+    Ok(())
+}

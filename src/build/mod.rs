@@ -1,0 +1,60 @@
+//! From the faces of a file to the buffers of a shape. Every reader fills a [`Draft`] and ends here.
+
+mod draft;
+pub mod normals;
+mod triangulate;
+pub mod weld;
+
+pub use draft::{Draft, FaceRun, Primitive};
+pub use triangulate::Triangulator;
+
+use glam::DVec3;
+
+use crate::math::Bounds;
+use crate::scene::Geometry;
+use crate::scene::geometry::NO_COLOR;
+
+/// The position of a vertex that cannot be used. Faces that touch it are skipped.
+pub const UNUSABLE: [f32; 3] = [f32::NAN; 3];
+
+/// What to subtract from positions with these bounds before they are narrowed to 32 bits.
+pub fn origin_for(bounds: &Bounds) -> DVec3 {
+    // Nearer than this many of its own sizes, a shape loses too little to be worth moving.
+    const FAR_OFF: f64 = 4.0;
+    let center = bounds.center();
+    if center.abs().max_element() > FAR_OFF * bounds.size().max_element() && center.as_vec3().is_finite() {
+        center.as_vec3().as_dvec3()
+    } else {
+        DVec3::ZERO
+    }
+}
+
+#[inline]
+pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
+    values.iter().fold(true, |all, value| all & value.is_finite())
+}
+
+/// Appends a vertex for the corners whose index names none, so that their faces are skipped.
+pub fn add_unusable_vertex(geometry: &mut Geometry) {
+    fn lengthen<T: Copy>(values: &mut Vec<T>) {
+        values.extend(values.first().copied());
+    }
+    geometry.positions.push(UNUSABLE);
+    lengthen(&mut geometry.normals);
+    lengthen(&mut geometry.texcoords);
+    lengthen(&mut geometry.colors);
+    lengthen(&mut geometry.points);
+}
+
+/// Brings the attributes that only some of a shape's primitives have to full length.
+pub fn pad_attributes(geometry: &mut Geometry) {
+    fn pad<T: Copy>(values: &mut Vec<T>, length: usize, absent: T) {
+        if !values.is_empty() {
+            values.resize(length, absent);
+        }
+    }
+    let length = geometry.positions.len();
+    pad(&mut geometry.normals, length, normals::NONE);
+    pad(&mut geometry.texcoords, length, [0.0; 2]);
+    pad(&mut geometry.colors, length, NO_COLOR);
+}

@@ -1,0 +1,197 @@
+//! The command line: one file a subcommand.
+
+mod bench;
+mod check;
+mod console;
+mod convert;
+mod info;
+mod json;
+mod offscreen;
+mod render;
+mod sheet;
+mod simplify;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::builder::TypedValueParser;
+use clap::{CommandFactory, Parser};
+
+use crate::diagnostic::{Error, Result};
+use crate::read::{self, Options};
+use crate::scene::{Buffers, Scene};
+
+/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models
+///
+/// With no subcommand, it opens the window on the given files, or on a built-in sample.
+#[derive(Parser)]
+#[command(name = "meshlens", disable_version_flag = true, after_long_help = EXIT_STATUS)]
+struct Arguments {
+    /// Models to show together, or a folder of them
+    #[arg(value_name = "FILE", value_parser = model_path())]
+    files: Vec<PathBuf>,
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten, next_help_heading = "Loading")]
+    loading: Loading,
+    /// Print the version and the OpenGL driver
+    #[arg(short = 'V', long)]
+    version: bool,
+    /// Log the OpenGL driver and each step on standard error
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+const EXIT_STATUS: &str = "Exit status: 0 done, also with warnings; 1 a file could not be read, drawn or written; 2 wrong usage; 3 findings under `check --strict`.";
+
+#[derive(clap::Args)]
+struct Loading {
+    /// The kind of GPU buffers
+    #[arg(long, global = true, value_enum, default_value_t)]
+    buffers: Buffers,
+    /// Which of a file's scenes to load, from 1
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    scene: Option<u32>,
+    /// Also look in this folder for textures that are missing
+    #[arg(long, global = true, value_name = "FOLDER")]
+    textures: Vec<PathBuf>,
+    /// The memory that one model may take [default: 1024 plus eight times the file's size]
+    #[arg(long, global = true, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
+    max_memory: Option<u64>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Print a model's facts; needs no display and no OpenGL
+    Info(info::Arguments),
+    /// Draw a model to a PNG or GIF with the window's renderer; needs no display
+    Render(render::Arguments),
+    /// Time the load, the upload and an orbit; needs no display
+    Bench(bench::Arguments),
+    /// Report holes, flipped faces and other defects
+    Check(check::Arguments),
+    /// Write a model with fewer triangles
+    Simplify(simplify::Arguments),
+    /// Write a model as GLB, OBJ, STL or PLY
+    Convert(convert::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+}
+
+/// How a command ended, from best to worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Done,
+    Findings,
+    Failed,
+    WrongUsage,
+}
+
+fn model_path() -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::OsStringValueParser::new().map(|argument: OsString| read::path_from_argument(&argument))
+}
+
+fn finite(text: &str) -> Result<f64, String> {
+    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| "expected a number".to_owned())
+}
+
+fn positive(text: &str) -> Result<f64, String> {
+    finite(text).ok().filter(|&value| value > 0.0).ok_or_else(|| "expected a number above 0".to_owned())
+}
+
+fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
+    console::error(&Error::new(message));
+    Ok(Status::WrongUsage)
+}
+
+/// Loads a model, with a progress bar and its warnings on the terminal.
+fn load(path: &Path, options: &Options) -> Result<Scene> {
+    let scene = console::with_progress("Reading", |job| read::load(path, options, job))?;
+    console::warn(&scene.warnings);
+    Ok(scene)
+}
+
+/// The given files, with each folder replaced by the models in it.
+fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let files: Vec<PathBuf> = paths
+        .iter()
+        .flat_map(|path| if path.is_dir() { read::models_in_folder(path) } else { vec![path.clone()] })
+        .collect();
+    match paths.first() {
+        Some(folder) if files.is_empty() => {
+            Err(Error::new("there is no model in this folder").in_file(folder.display()))
+        }
+        _ => Ok(files),
+    }
+}
+
+/// Does something for each file, and goes on past those that fail.
+fn for_each_file<T>(files: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> Result<Status>) -> Status {
+    let outcome = |file: T| work(file).inspect_err(console::error).unwrap_or(Status::Failed);
+    files.into_iter().map(outcome).fold(Status::Done, Status::max)
+}
+
+/// A path in a folder for each file, named after it. Files with one name get numbers.
+fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    std::fs::create_dir_all(folder).map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+    let mut taken = foldhash::HashSet::default();
+    let name_for =
+        |file: &PathBuf| {
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let mut names = (1..).map(|number| {
+                if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") }
+            });
+            folder.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
+        };
+    Ok(files.iter().map(name_for).collect())
+}
+
+/// Whether an output path is meant as a folder.
+fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator)
+}
+
+pub fn run() -> ExitCode {
+    let arguments = Arguments::parse();
+    console::set_verbose(arguments.verbose);
+    let status = dispatch(arguments).inspect_err(console::error).unwrap_or(Status::Failed);
+    ExitCode::from([0, 3, 1, 2][status as usize])
+}
+
+fn dispatch(arguments: Arguments) -> Result<Status> {
+    let Loading { buffers, scene, textures, max_memory } = arguments.loading;
+    let options = Options {
+        buffers,
+        visual_scene: scene.map(|number| number as usize - 1),
+        supplied_textures: textures,
+        max_memory_megabytes: max_memory,
+        ..Options::default()
+    };
+    if arguments.version {
+        let driver =
+            crate::gl::context::headless().map_or_else(|_| "no OpenGL 3.3 driver found".to_owned(), |gl| gl.driver());
+        return console::print(&format!("meshlens {}\n{driver}\n", env!("CARGO_PKG_VERSION")));
+    }
+    match arguments.command {
+        None => crate::app::run(arguments.files, options, console::log).map(|()| Status::Done),
+        Some(_) if !arguments.files.is_empty() => wrong_usage("files go after the subcommand"),
+        Some(Command::Info(arguments)) => info::run(&arguments, &options),
+        Some(Command::Render(arguments)) => render::run(&arguments, &options),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, &options),
+        Some(Command::Check(arguments)) => check::run(&arguments, &options),
+        Some(Command::Simplify(arguments)) => simplify::run(&arguments, &options),
+        Some(Command::Convert(arguments)) => convert::run(&arguments, &options),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "meshlens", &mut script);
+            console::print(&String::from_utf8_lossy(&script))
+        }
+        Some(Command::Manual { folder }) => {
+            Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| Status::Done)?)
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! OpenGL contexts: one for a window, and one that needs no display.
+
+use std::num::NonZeroU32;
+use std::rc::Rc;
+
+use glutin::config::{Config, ConfigTemplateBuilder};
+use glutin::context::{
+    ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, PossiblyCurrentContext, Version,
+};
+use glutin::display::GetGlDisplay;
+use glutin::prelude::*;
+use glutin::surface::{Surface, SwapInterval, WindowSurface};
+use glutin_winit::{DisplayBuilder, GlWindow};
+use winit::event_loop::ActiveEventLoop;
+use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
+use winit::window::{Window, WindowAttributes};
+
+use super::Gl;
+use crate::diagnostic::{Error, Result};
+
+fn create_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
+    let attributes = ContextAttributesBuilder::new()
+        .with_context_api(ContextApi::OpenGl(Some(Version::new(3, 3))))
+        .with_profile(GlProfile::Core)
+        .build(window);
+    // SAFETY: the caller keeps the window, if there is one, as long as the context.
+    unsafe { config.display().create_context(config, &attributes) }.map_err(Error::new)
+}
+
+fn load(display: &impl GlDisplay) -> glow::Context {
+    // SAFETY: a context of this display is current, and the addresses are its own.
+    unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) }
+}
+
+fn missing(cause: &Error, packages: &str) -> Error {
+    let advice = if cfg!(target_os = "linux") {
+        format!("on Debian or Ubuntu, install {packages}")
+    } else {
+        "update the graphics driver".to_owned()
+    };
+    Error::new(format!(
+        "OpenGL 3.3 is not available ({}); {advice}. `meshlens info`, `check`, `convert` and `simplify` work without it",
+        cause.message()
+    ))
+}
+
+/// A window with its context, which is current. The fields drop in the order that they must.
+pub struct Windowed {
+    context: PossiblyCurrentContext,
+    surface: Surface<WindowSurface>,
+    pub window: Window,
+}
+
+impl Windowed {
+    pub fn open(event_loop: &ActiveEventLoop, attributes: WindowAttributes) -> Result<(Rc<Self>, Gl)> {
+        let open = || {
+            // The picture is drawn into framebuffers of our own, so the plainest configuration is the best.
+            let plainest = |configs: Box<dyn Iterator<Item = Config> + '_>| {
+                let cost = |config: &Config| {
+                    (config.num_samples(), config.supports_transparency() == Some(true), config.depth_size())
+                };
+                configs.min_by_key(cost).expect("glutin fails before it offers no configuration")
+            };
+            let template = ConfigTemplateBuilder::new().with_alpha_size(0).with_depth_size(0).with_stencil_size(0);
+            let (window, config) = DisplayBuilder::new()
+                .with_window_attributes(Some(attributes))
+                .build(event_loop, template, plainest)
+                .map_err(Error::new)?;
+            let window = window.ok_or_else(|| Error::new("no window could be made"))?;
+            let context = create_context(&config, Some(window.window_handle().map_err(Error::new)?.as_raw()))?;
+            let surface = window.build_surface_attributes(Default::default()).map_err(Error::new)?;
+            // SAFETY: `Windowed` drops the surface before the window.
+            let surface = unsafe { config.display().create_window_surface(&config, &surface) }.map_err(Error::new)?;
+            let context = context.make_current(&surface).map_err(Error::new)?;
+            // Without it frames may tear, which is no reason to give up.
+            _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
+            let windowed = Rc::new(Self { context, surface, window });
+            Ok((windowed.clone(), Gl::new(load(&config.display()), windowed)?))
+        };
+        open().map_err(|cause| missing(&cause, "libgl1 libglx-mesa0 libgl1-mesa-dri"))
+    }
+
+    pub fn resize(&self) {
+        self.window.resize_surface(&self.surface, &self.context);
+    }
+
+    pub fn present(&self) -> Result<()> {
+        self.window.pre_present_notify();
+        self.surface.swap_buffers(&self.context).map_err(Error::new)
+    }
+}
+
+/// A context for drawing into framebuffers, current on this thread.
+pub fn headless() -> Result<Gl> {
+    open_headless().map_err(|cause| missing(&cause, "libegl1 libegl-mesa0 libgl1-mesa-dri"))
+}
+
+#[cfg(not(windows))]
+fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
+    // The default template asks for a window surface, which no configuration here has.
+    let template = ConfigTemplateBuilder::new().with_surface_type(glutin::config::ConfigSurfaceTypes::empty()).build();
+    // SAFETY: the template names no window.
+    let config = unsafe { display.find_configs(template) }
+        .map_err(Error::new)?
+        .next()
+        .ok_or_else(|| Error::new("the driver has no configuration"))?;
+    let context = match create_context(&config, None)? {
+        #[cfg(target_os = "macos")]
+        NotCurrentContext::Cgl(context) => context.make_current_surfaceless(),
+        #[cfg(not(target_os = "macos"))]
+        NotCurrentContext::Egl(context) => context.make_current_surfaceless(),
+        #[cfg(not(target_os = "macos"))]
+        NotCurrentContext::Glx(_) => return Err(Error::new("GLX needs a display")),
+    };
+    let context = context.map_err(Error::new)?;
+    Gl::new(load(display), Rc::new(context))
+}
+
+#[cfg(not(any(windows, target_os = "macos")))]
+fn open_headless() -> Result<Gl> {
+    use glutin::api::egl::{device::Device, display::Display};
+    let mut outcome = Err(Error::new("EGL has no device"));
+    for device in Device::query_devices().map_err(Error::new)? {
+        // SAFETY: no native display is passed.
+        outcome = unsafe { Display::with_device(&device, None) }
+            .map_err(Error::new)
+            .and_then(|display| surfaceless(&glutin::display::Display::Egl(display)));
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
+}
+
+#[cfg(target_os = "macos")]
+fn open_headless() -> Result<Gl> {
+    use glutin::display::{Display, DisplayApiPreference};
+    // SAFETY: AppKit's display handle holds no pointer.
+    surfaceless(
+        &unsafe {
+            Display::new(winit::raw_window_handle::AppKitDisplayHandle::new().into(), DisplayApiPreference::Cgl)
+        }
+        .map_err(Error::new)?,
+    )
+}
+
+/// Windows gives a modern context only to a window, so this one stays hidden.
+#[cfg(windows)]
+fn open_headless() -> Result<Gl> {
+    use winit::platform::pump_events::EventLoopExtPumpEvents;
+    struct Opener(Result<Gl>);
+    impl winit::application::ApplicationHandler for Opener {
+        fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+            self.0 = Windowed::open(event_loop, Window::default_attributes().with_visible(false)).map(|(_, gl)| gl);
+        }
+
+        fn window_event(&mut self, _: &ActiveEventLoop, _: winit::window::WindowId, _: winit::event::WindowEvent) {}
+    }
+    let (mut event_loop, mut opener) =
+        (winit::event_loop::EventLoop::new().map_err(Error::new)?, Opener(Err(Error::new("no window could be made"))));
+    event_loop.pump_app_events(Some(std::time::Duration::ZERO), &mut opener);
+    // The window needs its event loop until the process ends.
+    std::mem::forget(event_loop);
+    opener.0
+}

@@ -1,0 +1,9 @@
+//! Questions about a scene, answered without OpenGL.
+
+pub mod derived;
+pub mod health;
+pub mod measure;
+pub mod outline;
+pub mod pick;
+pub mod stats;
+pub mod words;

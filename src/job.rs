@@ -1,0 +1,88 @@
+//! Progress and cancelling for long work, which is otherwise a plain blocking function.
+
+use std::io::{self, Read};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use crate::diagnostic::{Result, fail};
+
+/// Below this many items, handing a loop to other threads costs more than it saves.
+pub const PARALLEL_GRAIN: usize = 1 << 15;
+
+#[derive(Debug, Default)]
+pub struct Job {
+    cancelled: AtomicBool,
+    done: AtomicU64,
+    total: AtomicU64,
+}
+
+impl Job {
+    /// Announces work, in any unit that `advance` then uses too.
+    pub fn expect(&self, amount: u64) {
+        self.total.fetch_add(amount, Relaxed);
+    }
+
+    /// Counts work as done, and fails once the job is cancelled.
+    pub fn advance(&self, amount: u64) -> Result<()> {
+        self.done.fetch_add(amount, Relaxed);
+        self.check()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) {
+            fail!("cancelled");
+        }
+        Ok(())
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn fraction(&self) -> f32 {
+        (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0)
+    }
+
+    /// A reader whose bytes count as progress, and which fails once the job is cancelled.
+    pub fn watch<R: Read>(&self, source: R) -> Watched<'_, R> {
+        Watched { source, job: self }
+    }
+}
+
+pub struct Watched<'a, R> {
+    source: R,
+    job: &'a Job,
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.source.read(buffer)?;
+        self.job.advance(count as u64).map_err(io::Error::other)?;
+        Ok(count)
+    }
+}
+
+/// `(0..count).map(item)`, on every core when there are many.
+pub fn collect<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    use rayon::prelude::*;
+    if count < 2 * PARALLEL_GRAIN {
+        return (0..count).map(item).collect();
+    }
+    (0..count).into_par_iter().with_min_len(PARALLEL_GRAIN).map(item).collect()
+}
+
+/// Folds fixed blocks of `0..count` on every core. The results come in order, so a sum of them is the same for any
+/// number of threads.
+pub fn fold_blocks<T: Send>(
+    count: usize,
+    block: impl Fn(std::ops::Range<usize>) -> T + Sync,
+    start: T,
+    join: impl Fn(T, T) -> T,
+) -> T {
+    use rayon::prelude::*;
+    if count <= PARALLEL_GRAIN {
+        return join(start, block(0..count));
+    }
+    let blocks = (0..count.div_ceil(PARALLEL_GRAIN)).into_par_iter();
+    let results: Vec<T> = blocks.map(|n| block(n * PARALLEL_GRAIN..count.min((n + 1) * PARALLEL_GRAIN))).collect();
+    results.into_iter().fold(start, join)
+}

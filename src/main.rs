@@ -1,0 +1,10 @@
+//! The `meshlens` program.
+
+mod allocator;
+
+#[global_allocator]
+static ALLOCATOR: allocator::HugePages = allocator::HugePages;
+
+fn main() -> std::process::ExitCode {
+    meshlens::run()
+}

@@ -1,0 +1,144 @@
+//! Opens a COLLADA file in its encoding, and the files that it refers to.
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8};
+use foldhash::HashMap;
+
+use super::tree::Tree;
+use super::xml;
+use crate::diagnostic::{Error, Result, Warnings, fail, shortened};
+use crate::limits;
+use crate::read::files::Input;
+use crate::read::{Load, search};
+use crate::scene::FileId;
+use crate::text::{self, encoding};
+
+pub struct Document {
+    pub tree: Tree,
+    pub path: PathBuf,
+    pub name: String,
+    pub file: FileId,
+    /// The number of the document that each file name in a reference leads to.
+    pub links: HashMap<String, usize>,
+}
+
+/// The elements that may refer into another file, with the attribute that does.
+const LINKING: [(&str, &str); 13] = [
+    ("instance_geometry", "url"),
+    ("instance_controller", "url"),
+    ("instance_node", "url"),
+    ("instance_effect", "url"),
+    ("instance_image", "url"),
+    ("instance_camera", "url"),
+    ("instance_light", "url"),
+    ("instance_visual_scene", "url"),
+    ("instance_material", "target"),
+    ("skin", "source"),
+    ("morph", "source"),
+    ("input", "source"),
+    ("accessor", "source"),
+];
+
+/// The file that a reference names, if any, and the id. An id may itself hold a `#`.
+pub fn split_reference(url: &str) -> (&str, &str) {
+    let is_file = |name: &str| name.is_empty() || name.contains(['.', '/']);
+    url.split_once('#').filter(|(file, _)| is_file(file)).unwrap_or(("", url))
+}
+
+/// The model's own document, then those that references lead to.
+pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
+    let mut documents = vec![read_one(load, input, &load.model.clone(), 0)?];
+    let mut numbers: HashMap<PathBuf, Option<usize>> =
+        HashMap::from_iter([(load.files.identity(&load.model), Some(0))]);
+    let mut next = 0;
+    while let Some(document) = documents.get(next) {
+        let (path, mut links, mut warnings) = (document.path.clone(), HashMap::default(), Warnings::default());
+        for (name, line) in linked_files(&document.tree)? {
+            let found = load
+                .files
+                .find(name.as_bytes(), &path, &load.model)
+                .filter(|_| !search::is_web_address(name.as_bytes()));
+            let opened = found.ok_or_else(|| Error::new("not found")).and_then(|found| {
+                let identity = load.files.identity(&found.path);
+                if let Some(&known) = numbers.get(&identity) {
+                    return Ok(known);
+                }
+                numbers.insert(identity.clone(), None);
+                let linked = read_one(load, load.open(&found.path)?, &found.path, documents.len())?;
+                numbers.insert(identity, Some(documents.len()));
+                documents.push(linked);
+                Ok(Some(documents.len() - 1))
+            });
+            limits::LINKED_FILES.check(numbers.len() - 1)?;
+            load.job.check()?;
+            match opened {
+                Ok(number) => links.extend(number.map(|number| (name, number))),
+                Err(cause) if load.budget.is_spent() => return Err(cause),
+                Err(cause) => warnings.add_about(&name, line, || {
+                    format!("linked file {} is left out: {}", shortened(&name, 300), cause.message())
+                }),
+            }
+        }
+        load.warnings.merge(warnings, &documents[next].name);
+        documents[next].links = links;
+        next += 1;
+    }
+    Ok(documents)
+}
+
+/// Each file that a document's references name, with the first line that does.
+fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
+    let mut files: Vec<(String, u32)> = Vec::new();
+    let is_linking = |&(_, value): &(u32, super::tree::Span)| {
+        tree.strings.as_bytes()[value.start as usize..][..value.len as usize].iter().skip(1).any(|&byte| byte == b'#')
+    };
+    if !tree.attributes.iter().any(is_linking) {
+        return Ok(files);
+    }
+    for (name, attribute) in LINKING {
+        for element in tree.all(name) {
+            let file = split_reference(element.attribute(attribute).unwrap_or_default()).0;
+            if !file.is_empty() && !files.iter().any(|(known, _)| known == file) {
+                files.push((file.to_owned(), element.line()));
+                limits::LINKED_FILES.check(files.len())?;
+            }
+        }
+    }
+    Ok(files)
+}
+
+fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result<Document> {
+    if !text::trim(&input.head).iter().take(8).any(|&byte| byte == b'<') {
+        fail!("it is not a COLLADA file");
+    }
+    let (mut encoding, mut warnings) =
+        (encoding::wide(&input.head).or_else(|| declared_encoding(&input.head)), Warnings::default());
+    let mut parsed = xml::parse(input.text(encoding), load.chunk_bytes(), load.budget, &mut warnings);
+    if let Err(cause) = &parsed
+        && cause.message() == xml::NOT_UTF8
+    {
+        // Exporters declare UTF-8, then write names in the code page of their machine.
+        let bytes = load.open(path)?.read_text(load.budget)?;
+        let guessed = encoding::guess(bytes.split(|byte| b"<>\"".contains(byte)));
+        (encoding, warnings) = (Some(guessed), Warnings::default());
+        warnings.add(cause.line().unwrap_or(0), || format!("{}; it is read as {}", xml::NOT_UTF8, guessed.name()));
+        parsed = xml::parse(encoding::decoded(&bytes[..], encoding), load.chunk_bytes(), load.budget, &mut warnings);
+    }
+    let tree = Tree { number, ..parsed? };
+    let file = load.add_source_file(path, encoding);
+    let name = load.scene.files[file].name.clone();
+    load.warnings.merge(warnings, &name);
+    Ok(Document { tree, path: path.to_owned(), name, file, links: HashMap::default() })
+}
+
+/// The code page in the XML declaration. One that says UTF-16 in single bytes is wrong, and one after a BOM is moot.
+fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
+    let declaration = text::trim(head).strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
+    let label =
+        declaration[memchr::memmem::find(declaration, b"encoding")?..].split(|byte| b"\"'".contains(byte)).nth(1)?;
+    let declared = Encoding::for_label_no_replacement(label).filter(|declared| declared.output_encoding() != UTF_8)?;
+    // An editor that saves as UTF-8 leaves the old declaration; valid UTF-8 beyond ASCII is no accident.
+    let is_utf8 = !head.is_ascii() && std::str::from_utf8(head).is_ok();
+    (!is_utf8).then_some(declared)
+}

@@ -1,0 +1,367 @@
+//! Opens what a model consists of, on disk, in an archive or in memory. Only regular files are ever opened.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::io::{Cursor, Read, Seek};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use encoding_rs::Encoding;
+use foldhash::HashMap;
+
+use crate::diagnostic::{Error, Result, fail};
+use crate::job::Job;
+use crate::limits::{self, Budget, Limit};
+use crate::scene::SourceFile;
+use crate::scene::material::ImageData;
+use crate::text::encoding;
+
+const HEAD_BYTES: u64 = 64 << 10;
+/// More folders and files than this are not watched for changes.
+const MOST_DEPENDENCIES: usize = 5000;
+
+/// An open file, with its start at hand for telling the format.
+pub struct Input<'a> {
+    pub head: Vec<u8>,
+    pub size: u64,
+    rest: Box<dyn Read + Send + 'a>,
+}
+
+impl<'a> Input<'a> {
+    fn new(mut source: Box<dyn Read + Send + 'a>, size: u64) -> Result<Self> {
+        let mut head = Vec::new();
+        source.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        Ok(Self { head, size, rest: source })
+    }
+
+    pub fn bytes(self) -> impl Read + Send + 'a {
+        Cursor::new(self.head).chain(self.rest)
+    }
+
+    pub fn text(self, encoding: Option<&'static Encoding>) -> Box<dyn Read + Send + 'a> {
+        encoding::decoded(self.bytes(), encoding)
+    }
+
+    pub fn read_all(self, budget: &Budget) -> Result<Vec<u8>> {
+        budget.charge(self.size as usize, 1)?;
+        let mut bytes = Vec::with_capacity(self.size as usize);
+        self.bytes().read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The whole of a text that may be UTF-16 or start with a byte order mark.
+    pub fn read_text(self, budget: &Budget) -> Result<Vec<u8>> {
+        budget.charge(self.size as usize, 2)?;
+        let (wide, mut text) = (encoding::wide(&self.head), Vec::new());
+        self.text(wide).read_to_end(&mut text)?;
+        Ok(text)
+    }
+}
+
+trait Packed: Read + Seek + Send {}
+impl<T: Read + Seek + Send> Packed for T {}
+
+struct Archive {
+    file: SourceFile,
+    entries: BTreeMap<PathBuf, usize>,
+    limit: Limit,
+    /// With the bytes unpacked so far.
+    zip: Mutex<(zip::ZipArchive<Box<dyn Packed>>, usize)>,
+}
+
+enum Root {
+    Disk,
+    Memory(BTreeMap<PathBuf, Arc<[u8]>>),
+    Zip(Box<Archive>),
+}
+
+/// A folder's entries by their names in lower case.
+type Listing = HashMap<String, OsString>;
+
+pub struct Files {
+    root: Root,
+    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    dependencies: Mutex<BTreeSet<PathBuf>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Files {
+    fn new(root: Root) -> Self {
+        Self { root, listings: Mutex::default(), dependencies: Mutex::default() }
+    }
+
+    pub fn on_disk() -> Self {
+        Self::new(Root::Disk)
+    }
+
+    pub fn in_memory(files: &[(&str, &[u8])]) -> Self {
+        Self::new(Root::Memory(files.iter().map(|&(name, bytes)| (name.into(), bytes.into())).collect()))
+    }
+
+    /// The files inside the zip archive at `path`, which `input` has open.
+    pub fn open_archive(&self, path: &Path, input: Input, budget: &Budget) -> Result<Self> {
+        let size = self.size(path)?;
+        let packed: Box<dyn Packed> = match self.root {
+            Root::Disk if input.size == size => Box::new(std::io::BufReader::new(File::open(path)?)),
+            _ => Box::new(Cursor::new(input.read_all(budget)?)),
+        };
+        let zip = zip::ZipArchive::new(packed)
+            .map_err(|cause| Error::new(format!("the zip archive is damaged or truncated ({cause})")))?;
+        let code_page = encoding::guess(zip.file_names_raw());
+        let names = zip.file_names_raw().map(|name| encoding::name(name, code_page).replace('\\', "/"));
+        let entries = names
+            .zip(0..)
+            .filter(|(name, _)| !name.ends_with('/'))
+            .filter_map(|(name, number)| Some((inside(Path::new(&name))?, number)))
+            .collect();
+        let archive = Archive {
+            file: self.describe(path),
+            entries,
+            limit: limits::unpacked_bytes(size),
+            zip: Mutex::new((zip, 0)),
+        };
+        Ok(Self {
+            dependencies: Mutex::new(lock(&self.dependencies).clone()),
+            ..Self::new(Root::Zip(Box::new(archive)))
+        })
+    }
+
+    /// Every file of an archive or in memory; none of a disk.
+    pub fn entries(&self) -> Box<dyn Iterator<Item = &PathBuf> + '_> {
+        match &self.root {
+            Root::Disk => Box::new(std::iter::empty()),
+            Root::Memory(files) => Box::new(files.keys()),
+            Root::Zip(archive) => Box::new(archive.entries.keys()),
+        }
+    }
+
+    pub fn describe(&self, path: &Path) -> SourceFile {
+        let name = path.display().to_string();
+        match &self.root {
+            Root::Disk => SourceFile { name, path: Some(path.to_owned()), ..SourceFile::default() },
+            Root::Memory(_) => SourceFile { name, ..SourceFile::default() },
+            Root::Zip(archive) => SourceFile {
+                name: format!("{}/{name}", archive.file.name),
+                entry: Some(path.to_owned()),
+                ..archive.file.clone()
+            },
+        }
+    }
+
+    /// The plainest spelling of `path`, if a regular file is there.
+    pub fn existing(&self, path: &Path) -> Option<PathBuf> {
+        match &self.root {
+            Root::Disk if names_windows_device(path) => None,
+            Root::Disk => path.is_file().then(|| path.components().filter(|part| *part != Component::CurDir).collect()),
+            Root::Memory(files) => inside(path).filter(|path| files.contains_key(path)),
+            Root::Zip(archive) => inside(path).filter(|path| archive.entries.contains_key(path)),
+        }
+    }
+
+    /// What tells a file from all others, however it is reached.
+    pub fn identity(&self, path: &Path) -> PathBuf {
+        match self.root {
+            Root::Disk => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+            _ => path.to_owned(),
+        }
+    }
+
+    /// The entry of a folder that has this name in any letter case.
+    pub fn entry_ignoring_case(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
+        let key = |name: &OsStr| name.to_string_lossy().to_lowercase();
+        let mut listings = lock(&self.listings);
+        if let Root::Disk = self.root {
+            let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
+                let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+                let names: BTreeSet<OsString> = entries.map(|entry| entry.file_name()).collect();
+                Arc::new(names.into_iter().map(|name| (key(&name), name)).collect())
+            });
+            return listing.get(&key(name)).cloned();
+        }
+        if listings.is_empty() {
+            for path in self.entries().flat_map(|entry| entry.ancestors().take(32)) {
+                if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
+                    Arc::make_mut(listings.entry(folder.to_owned()).or_default()).insert(key(name), name.to_owned());
+                }
+            }
+        }
+        listings.get(&inside(folder)?)?.get(&key(name)).cloned()
+    }
+
+    pub fn size(&self, path: &Path) -> Result<u64> {
+        match &self.root {
+            Root::Disk => match fs::metadata(path)? {
+                found if found.is_file() => Ok(found.len()),
+                found if found.is_dir() => fail!("this is a folder, not a model file"),
+                _ => fail!("this is a device or a pipe, not a regular file"),
+            },
+            Root::Memory(files) => Ok(files.get(path).map_or(0, |bytes| bytes.len() as u64)),
+            Root::Zip(_) => Ok(0),
+        }
+    }
+
+    /// Opens a file, unpacked if it is gzipped. Reading it is the job's progress.
+    pub fn open<'a>(&self, path: &Path, job: &'a Job, budget: &Budget) -> Result<Input<'a>> {
+        let watched = |source: Box<dyn Read + Send>, size: u64| {
+            // The share beyond the file's bytes stands for building the shapes.
+            job.expect(size + size / 6);
+            Input::new(Box::new(job.watch(source)), size)
+        };
+        let input = match &self.root {
+            Root::Disk => {
+                self.depend_on(path);
+                // Never more than the stated size: files under /proc state none, and may block.
+                let size = self.size(path)?;
+                watched(Box::new(File::open(path)?.take(size)), size)
+            }
+            _ => self
+                .read_held(path, job, budget)
+                .and_then(|bytes| watched(Box::new(Cursor::new(bytes.clone())), bytes.len() as u64)),
+        }?;
+        if !input.head.starts_with(&[0x1f, 0x8b, 8]) {
+            return Ok(input);
+        }
+        let limit = limits::unpacked_bytes(input.size);
+        let bytes = unpack(flate2::read::MultiGzDecoder::new(input.bytes()), limit, &mut 0, job, budget)?;
+        let size = bytes.len() as u64;
+        watched(Box::new(Cursor::new(bytes)), size)
+    }
+
+    pub fn image_data(&self, path: &Path, job: &Job, budget: &Budget) -> Result<ImageData> {
+        match self.root {
+            Root::Disk if self.size(path)? == 0 => fail!("the file is empty"),
+            Root::Disk => Ok(ImageData::File(path.to_owned())),
+            _ => self.read_held(path, job, budget).map(ImageData::Bytes),
+        }
+    }
+
+    fn read_held(&self, path: &Path, job: &Job, budget: &Budget) -> Result<Arc<[u8]>> {
+        match &self.root {
+            Root::Memory(files) if let Some(bytes) = files.get(path) => Ok(bytes.clone()),
+            Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
+                let (zip, unpacked) = &mut *lock(&archive.zip);
+                let entry = zip.by_index(number).map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
+                Ok(unpack(entry, archive.limit, unpacked, job, budget)?.into())
+            }
+            _ => fail!("no such file"),
+        }
+    }
+
+    /// Notes a path on disk whose change or arrival should reload the model.
+    pub fn depend_on(&self, path: &Path) {
+        let mut dependencies = lock(&self.dependencies);
+        if matches!(self.root, Root::Disk) && dependencies.len() < MOST_DEPENDENCIES {
+            dependencies.insert(path.to_owned());
+        }
+    }
+
+    pub fn dependencies(&self) -> Vec<PathBuf> {
+        lock(&self.dependencies).iter().cloned().collect()
+    }
+}
+
+/// Reads a compressed stream, whose stated size is not to be trusted.
+fn unpack(mut packed: impl Read, limit: Limit, unpacked: &mut usize, job: &Job, budget: &Budget) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    loop {
+        let step = packed.by_ref().take(1 << 20).read_to_end(&mut bytes);
+        job.check()?;
+        let count = step.map_err(|cause| Error::new(format!("the archive is damaged or truncated ({cause})")))?;
+        if count == 0 {
+            return Ok(bytes);
+        }
+        *unpacked += count;
+        limit.check(*unpacked)?;
+        budget.charge(count, 2)?;
+    }
+}
+
+/// A path within an archive, without `.` and `..`. `None` if it would leave the archive.
+fn inside(path: &Path) -> Option<PathBuf> {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::Normal(name) => plain.push(name),
+            Component::ParentDir => plain.pop().then_some(())?,
+            Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
+        }
+    }
+    Some(plain)
+}
+
+/// Windows opens a device for these names in any folder and with any extension.
+fn names_windows_device(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
+    let stem = name.split(['.', ':']).next().unwrap_or_default().trim_end();
+    let is_port = stem.len() == 4
+        && (stem.starts_with("COM") || stem.starts_with("LPT"))
+        && stem.ends_with(|c: char| c.is_ascii_digit());
+    cfg!(windows) && (is_port || ["CON", "PRN", "AUX", "NUL", "CONIN$", "CONOUT$"].contains(&stem))
+}
+
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
+}
+
+/// The path that a FILE argument stands for: itself, or what a `file:` URI names on this machine.
+pub fn path_from_argument(argument: &OsStr) -> PathBuf {
+    let after_scheme = |text: &'_ str| {
+        ["file://localhost/", "file:///"].iter().find_map(|scheme| text.starts_with(scheme).then_some(scheme.len() - 1))
+    };
+    match argument.to_str().and_then(|text| Some(&text[after_scheme(text)?..])) {
+        Some(path) => path_from_bytes(
+            percent_encoding::percent_decode_str(if cfg!(windows) { &path[1..] } else { path }).collect(),
+        ),
+        None => argument.into(),
+    }
+}
+
+pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    return <OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into();
+    #[cfg(not(unix))]
+    return String::from_utf8_lossy(&bytes).into_owned().into();
+}
+
+/// The models that lie directly in a folder, in the order of a file manager: `part2` before `part10`.
+pub fn models_in_folder(folder: &Path) -> Vec<PathBuf> {
+    let is_model = |path: &PathBuf| {
+        let unpacked = if has_extension(path, &["gz"]) { path.with_extension("") } else { path.clone() };
+        has_extension(&unpacked, &super::MODEL_EXTENSIONS) && path.is_file()
+    };
+    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let mut models: Vec<PathBuf> = entries.map(|entry| folder.join(entry.file_name())).filter(is_model).collect();
+    models.sort_by_cached_key(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        let padded = |run: &[u8]| {
+            [
+                &b"00000000000000000000"[..if run[0].is_ascii_digit() { 20usize.saturating_sub(run.len()) } else { 0 }],
+                run,
+            ]
+            .concat()
+        };
+        (runs.flat_map(padded).collect::<Vec<u8>>(), path.clone())
+    });
+    models
+}
+
+/// The bytes of a `data:` URI; `None` for any other.
+pub fn data_uri(uri: &str) -> Option<Result<Vec<u8>>> {
+    use base64::Engine;
+    let (kind, data) = uri.strip_prefix("data:")?.split_once(',')?;
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(data).collect();
+    if !kind.ends_with(";base64") {
+        return Some(Ok(bytes));
+    }
+    let digits: Vec<u8> = bytes.into_iter().filter(|&byte| byte > b' ' && byte != b'=').collect();
+    Some(
+        base64::engine::general_purpose::STANDARD_NO_PAD
+            .decode(digits)
+            .map_err(|cause| Error::new(format!("its base64 data is damaged ({cause})"))),
+    )
+}

@@ -1,0 +1,188 @@
+//! From files to a [`Scene`]. This module tells the format and checks the result; each format has a module of its own.
+
+mod archive;
+mod collada;
+pub mod excerpt;
+mod files;
+mod gltf;
+mod images;
+pub mod obj;
+mod ply;
+mod search;
+mod sniff;
+mod stl;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use glam::DAffine3;
+
+use crate::diagnostic::{Error, Result, Warnings, fail};
+use crate::job::Job;
+use crate::limits::{self, Budget};
+use crate::scene::material::Alpha;
+use crate::scene::{Buffers, FileId, Format, Scene, SourceFile};
+use files::{Files, Input};
+pub use files::{models_in_folder, path_from_argument};
+use sniff::Content;
+
+/// The extensions by which a model is known in a folder or an archive. A file that is opened is told by its content.
+pub const MODEL_EXTENSIONS: [&str; 8] = ["obj", "dae", "zae", "kmz", "stl", "ply", "gltf", "glb"];
+pub const ARCHIVE_EXTENSIONS: [&str; 2] = ["zip", "gz"];
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Options {
+    pub buffers: Buffers,
+    pub max_memory_megabytes: Option<u64>,
+    /// Which of a file's scenes to show, where not the one that it names itself.
+    pub visual_scene: Option<usize>,
+    /// Images, and folders of them, to try for a texture that is not found.
+    pub supplied_textures: Vec<PathBuf>,
+    /// Images to use for missing ones of another name, by the name that the model writes.
+    pub replaced_textures: Vec<(String, PathBuf)>,
+    /// The size of the chunks that text is scanned in, where a test wants another.
+    pub chunk_bytes: Option<usize>,
+}
+
+/// What a reader works with, and the scene that it fills.
+struct Load<'a> {
+    options: &'a Options,
+    job: &'a Job,
+    budget: &'a Budget,
+    files: &'a Files,
+    /// The model's path in `files`.
+    model: PathBuf,
+    scene: Scene,
+    warnings: Warnings,
+    images: images::Known,
+}
+
+impl<'a> Load<'a> {
+    fn new(files: &'a Files, model: &Path, options: &'a Options, job: &'a Job, budget: &'a Budget) -> Self {
+        Self {
+            options,
+            job,
+            budget,
+            files,
+            model: model.to_owned(),
+            scene: Scene::default(),
+            warnings: Warnings::default(),
+            images: images::Known::default(),
+        }
+    }
+
+    fn chunk_bytes(&self) -> usize {
+        self.options.chunk_bytes.unwrap_or(crate::text::chunks::CHUNK_BYTES)
+    }
+
+    /// The name for a shape that has none.
+    fn model_name(&self) -> String {
+        self.model.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn open(&self, path: &Path) -> Result<Input<'a>> {
+        self.files.open(path, self.job, self.budget)
+    }
+
+    fn add_source_file(&mut self, path: &Path, encoding: Option<&'static encoding_rs::Encoding>) -> FileId {
+        FileId::push(&mut self.scene.files, SourceFile { encoding, ..self.files.describe(path) })
+    }
+
+    /// Reads a model file, and checks what all formats have in common.
+    fn run(mut self, input: Input, content: Content) -> Result<Scene> {
+        let format = content.format()?;
+        self.scene.format = format;
+        self.scene.is_indexed = self.options.buffers.is_indexed_for(format);
+        match format {
+            Format::Obj => obj::read(&mut self, input),
+            Format::Collada => collada::read(&mut self, input),
+            Format::Stl => stl::read(&mut self, input),
+            Format::Ply => ply::read(&mut self, input),
+            Format::Gltf => gltf::read(&mut self, input),
+        }?;
+        self.finish()
+    }
+
+    fn finish(mut self) -> Result<Scene> {
+        self.job.check()?;
+        let scene = &mut self.scene;
+        let is_invisible = |slot: u32, instance: &crate::scene::Instance| {
+            instance
+                .material(slot)
+                .is_some_and(|id| scene.materials[id].opacity < 0.004 && scene.materials[id].alpha != Alpha::Ignore)
+        };
+        if !scene.instances.is_empty()
+            && scene
+                .instances
+                .iter()
+                .all(|instance| scene.shapes[instance.shape].parts.iter().all(|part| is_invisible(part.slot, instance)))
+        {
+            self.warnings.add(0, || "every material is fully transparent, so all are drawn opaque".into());
+            scene.materials.iter_mut().for_each(|material| material.opacity = 1.0);
+        }
+        let (name, mut warnings) = (self.files.describe(&self.model).name, Warnings::default());
+        warnings.merge(self.warnings, &name);
+        scene.warnings = warnings.into_sorted(&name);
+        if scene.instances.is_empty() {
+            match scene.warnings.first() {
+                Some(first) => {
+                    return Err(Error::new(format!("nothing to draw; {}", first.message()))
+                        .in_file(first.file())
+                        .at(first.line().unwrap_or(0)));
+                }
+                None => fail!("nothing to draw: the file holds no faces, lines or points"),
+            }
+        }
+        limits::PLACED_CORNERS
+            .check(scene.instances.iter().map(|instance| scene.shapes[instance.shape].geometry.corner_count()).sum())?;
+        scene.dependencies = self.files.dependencies();
+        Ok(self.scene)
+    }
+}
+
+/// Reads one model file or archive.
+pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
+    load_from(&Files::on_disk(), path, options, job)
+}
+
+/// Reads several files into one scene, in the axis and unit of the first.
+pub fn load_all(paths: &[PathBuf], options: &Options, job: &Job) -> Result<Scene> {
+    match paths {
+        [path] => load(path, options, job),
+        _ => Ok(Scene::merged(
+            paths.iter().map(|path| Ok((load(path, options, job)?, DAffine3::IDENTITY))).collect::<Result<_>>()?,
+        )),
+    }
+}
+
+/// Reads the first of some files that are held in memory. It can name only the others.
+#[cfg(any(test, feature = "internals"))]
+pub fn load_from_memory(files: &[(&str, &[u8])], options: &Options, job: &Job) -> Result<Scene> {
+    load_from(&Files::in_memory(files), Path::new(files.first().map_or("", |file| file.0)), options, job)
+}
+
+fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
+    let read = || {
+        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?);
+        let input = files.open(path, job, &budget)?;
+        match sniff::content(&input, path) {
+            Content::Zip => archive::read(&files.open_archive(path, input, &budget)?, options, job, &budget),
+            content => Load::new(files, path, options, job, &budget).run(input, content),
+        }
+    };
+    read().map_err(|error| error.in_file(path.display()))
+}
+
+/// The model that the window shows when it is given none.
+pub fn load_sample(options: &Options, job: &Job) -> Result<Scene> {
+    load_from(&sample_files(), Path::new("sample.obj"), options, job)
+}
+
+fn sample_files() -> Files {
+    Files::in_memory(&[
+        ("sample.obj", include_bytes!("../../assets/sample.obj")),
+        ("sample.mtl", include_bytes!("../../assets/sample.mtl")),
+        ("sample.png", include_bytes!("../../assets/sample.png")),
+    ])
+}

@@ -1,0 +1,249 @@
+//! Streams the triangles of an OBJ of any size in bounded memory, by keeping its numbers in temporary files.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use bytemuck::Pod;
+use glam::DVec3;
+
+use super::assemble::MaterialUses;
+use super::scan::{self, Chunk, Event, UNCOLORED};
+use super::shapes::{color_bytes, color_scale};
+use super::{materials, scan_file};
+use crate::build::{Primitive, Triangulator, UNUSABLE, is_finite};
+use crate::diagnostic::{Result, Warnings};
+use crate::job::Job;
+use crate::limits::{self, Budget};
+use crate::math::{narrow, widen};
+use crate::read::files::Files;
+use crate::read::sniff::{self, Content};
+use crate::read::{Load, Options};
+use crate::scene::geometry::NO_COLOR;
+use crate::scene::stream::Triangle;
+use crate::scene::{Format, MaterialId, Scene};
+
+const PAGE_ITEMS: usize = 256;
+
+/// An array in a temporary file, read through a cache of fixed size.
+struct Paged<T> {
+    file: BufWriter<File>,
+    len: usize,
+    /// The page that each slot of the cache holds, from 1.
+    pages: Vec<usize>,
+    cache: Vec<T>,
+}
+
+impl<T: Pod> Paged<T> {
+    fn new() -> Result<Self> {
+        Ok(Self { file: BufWriter::new(tempfile::tempfile()?), len: 0, pages: Vec::new(), cache: Vec::new() })
+    }
+
+    fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
+        for item in items {
+            self.file.write_all(bytemuck::bytes_of(&item))?;
+            self.len += 1;
+        }
+        Ok(())
+    }
+
+    fn start_reading(&mut self, cache_megabytes: usize) -> Result<()> {
+        self.file.flush()?;
+        self.pages =
+            vec![0; self.len.div_ceil(PAGE_ITEMS).clamp(1, (cache_megabytes << 20) / size_of::<T>() / PAGE_ITEMS)];
+        self.cache = bytemuck::zeroed_vec(self.pages.len() * PAGE_ITEMS);
+        Ok(())
+    }
+
+    /// For an index that counts from 1.
+    #[inline]
+    fn get(&mut self, index: u32) -> Result<Option<T>> {
+        let Some(at) = (index as usize).checked_sub(1).filter(|&at| at < self.len) else { return Ok(None) };
+        let page = at / PAGE_ITEMS;
+        let slot = if page < self.pages.len() { page } else { page % self.pages.len() };
+        if self.pages[slot] != page + 1 {
+            let (file, first) = (self.file.get_mut(), page * PAGE_ITEMS);
+            file.seek(SeekFrom::Start((first * size_of::<T>()) as u64))?;
+            file.read_exact(bytemuck::cast_slice_mut(
+                &mut self.cache[slot * PAGE_ITEMS..][..PAGE_ITEMS.min(self.len - first)],
+            ))?;
+            self.pages[slot] = page + 1;
+        }
+        Ok(Some(self.cache[slot * PAGE_ITEMS + at % PAGE_ITEMS]))
+    }
+}
+
+pub struct Spilled {
+    /// The file's materials and warnings, with nothing placed.
+    pub scene: Scene,
+    /// Positions are kept relative to the first.
+    origin: Option<DVec3>,
+    positions: Paged<[f32; 3]>,
+    texcoords: Paged<[f32; 2]>,
+    colors: Paged<[f32; 3]>,
+    painted: Paged<[u8; 3]>,
+    largest_color: f32,
+    /// Runs of faces: a header of `[faces, corners each, material, line, line step]`, then `[position, texcoord]`s.
+    faces: BufWriter<File>,
+    runs: u64,
+    materials: Vec<Option<MaterialId>>,
+}
+
+impl Spilled {
+    /// `None` if the file is not an OBJ.
+    pub fn read(path: &Path, options: &Options, job: &Job) -> Result<Option<Self>> {
+        Self::read_unnamed(path, options, job).map_err(|error| error.in_file(path.display()))
+    }
+
+    fn read_unnamed(path: &Path, options: &Options, job: &Job) -> Result<Option<Self>> {
+        let files = Files::on_disk();
+        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?);
+        let input = files.open(path, job, &budget)?;
+        if sniff::content(&input, path) != Content::Model(Format::Obj) {
+            return Ok(None);
+        }
+        let mut spilled = Self {
+            scene: Scene::default(),
+            origin: None,
+            positions: Paged::new()?,
+            texcoords: Paged::new()?,
+            colors: Paged::new()?,
+            painted: Paged::new()?,
+            largest_color: 0.0,
+            faces: BufWriter::new(tempfile::tempfile()?),
+            runs: 0,
+            materials: Vec::new(),
+        };
+        let mut load = Load::new(&files, path, options, job, &budget);
+        let (mut uses, mut lines, mut warnings) = (MaterialUses::default(), 0_u32, Warnings::default());
+        scan_file(&mut load, input, |chunk| {
+            spilled.write(chunk, &mut uses, lines, &mut warnings)?;
+            warnings.merge_shifted(std::mem::take(&mut chunk.warnings), "", lines);
+            lines = lines.saturating_add(chunk.lines);
+            Ok(())
+        })?;
+        // The caches hold the positions of a 20M-triangle scan whole, and page those of a larger one.
+        let has_more = spilled.texcoords.len + spilled.colors.len + spilled.painted.len > 0;
+        spilled.positions.start_reading(if has_more { 88 } else { 120 })?;
+        spilled.texcoords.start_reading(24)?;
+        spilled.colors.start_reading(24)?;
+        spilled.painted.start_reading(8)?;
+        spilled.faces.flush()?;
+        spilled.materials =
+            materials::resolve(&mut load, &uses, &(1..=uses.names.len() as u32).collect(), std::iter::empty())?.0;
+        spilled.replay(job, &mut warnings, |_| {})?;
+        let name = path.display().to_string();
+        load.warnings.merge(warnings, "");
+        let mut named = Warnings::default();
+        named.merge(load.warnings, &name);
+        spilled.scene = Scene { warnings: named.into_sorted(&name), dependencies: files.dependencies(), ..load.scene };
+        Ok(Some(spilled))
+    }
+
+    fn write(
+        &mut self,
+        chunk: &mut Chunk,
+        uses: &mut MaterialUses,
+        lines_before: u32,
+        warnings: &mut Warnings,
+    ) -> Result<()> {
+        let before = [self.positions.len, self.texcoords.len];
+        limits::ELEMENTS.check(before[0] + before[1])?;
+        let points = chunk.positions.iter().copied().map(DVec3::from);
+        self.origin = self.origin.or_else(|| points.clone().find(|point| point.as_vec3().is_finite()));
+        self.positions.extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
+        self.texcoords.extend(chunk.texcoords.iter().copied())?;
+        self.painted.extend(chunk.painted.iter().copied())?;
+        if !chunk.colors.is_empty() {
+            self.colors.extend(
+                std::iter::repeat_n(UNCOLORED, before[0] - self.colors.len).chain(chunk.colors.iter().copied()),
+            )?;
+            self.largest_color = chunk.colors.as_flattened().iter().copied().fold(self.largest_color, f32::max);
+        }
+        let mut corners = chunk.corners.iter();
+        for (line, event) in chunk.events.drain(..) {
+            let line = line.saturating_add(lines_before);
+            let Event::Elements(run) = event else {
+                uses.note(event, line);
+                continue;
+            };
+            let own = corners.by_ref().take(run.count as usize * run.corners_each as usize);
+            let own: Vec<[u32; 2]> =
+                own.map(|corner| [0, 1].map(|n| scan::resolve(corner[n], before[n] as u32))).collect();
+            if run.primitive != Primitive::Polygon {
+                warnings.add_many(line, run.count.into(), || {
+                    "lines and points are left out: only triangles are simplified".into()
+                });
+                continue;
+            }
+            limits::POLYGON_CORNERS.check(run.corners_each as usize).map_err(|error| error.at(line))?;
+            self.faces.write_all(bytemuck::bytes_of(&[
+                run.count,
+                run.corners_each,
+                uses.current(),
+                line,
+                run.line_step,
+            ]))?;
+            self.faces.write_all(bytemuck::cast_slice(&own))?;
+            self.runs += 1;
+        }
+        Ok(())
+    }
+
+    /// Passes on every triangle, in the file's order.
+    pub fn each_triangle(&mut self, job: &Job, take: impl FnMut(&Triangle)) -> Result<()> {
+        self.replay(job, &mut Warnings::default(), take)
+    }
+
+    fn replay(&mut self, job: &Job, warnings: &mut Warnings, mut take: impl FnMut(&Triangle)) -> Result<()> {
+        self.faces.get_mut().rewind()?;
+        let mut source = BufReader::with_capacity(1 << 18, self.faces.get_ref());
+        let (origin, color_scale, mut triangulator) =
+            (self.origin.unwrap_or_default(), color_scale(self.largest_color), Triangulator::default());
+        let (mut corners, mut positions, mut looks, mut face, mut triangles) =
+            (Vec::<[u32; 2]>::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for _ in 0..self.runs {
+            job.check()?;
+            let mut header = [0_u32; 5];
+            source.read_exact(bytemuck::bytes_of_mut(&mut header))?;
+            let [faces, size, material, line, line_step] = header;
+            corners.resize(faces as usize * size as usize, [0; 2]);
+            source.read_exact(bytemuck::cast_slice_mut(&mut corners))?;
+            face.clear();
+            face.extend(0..size);
+            for number in 0..faces {
+                positions.clear();
+                looks.clear();
+                for &[position, texcoord] in &corners[(number * size) as usize..][..size as usize] {
+                    positions.push(self.positions.get(position)?.unwrap_or(UNUSABLE));
+                    let painted =
+                        self.painted.get(position)?.map_or(NO_COLOR, |[red, green, blue]| [red, green, blue, 255]);
+                    let color = self.colors.get(position)?.map_or(painted, |color| color_bytes(color, color_scale));
+                    looks.push((self.texcoords.get(texcoord)?.filter(is_finite), color));
+                }
+                if size < 3 || !positions.iter().all(is_finite) {
+                    warnings.add(line.saturating_add(number * line_step), || {
+                        "face skipped: it has under three corners, or a bad position".into()
+                    });
+                    continue;
+                }
+                triangles.clear();
+                triangulator.split(&positions, &face, &[], &mut triangles);
+                for &[a, b, c] in triangles.as_chunks::<3>().0 {
+                    let [a, b, c] = [a as usize, b as usize, c as usize];
+                    take(&Triangle {
+                        points: [
+                            widen(positions[a]) + origin,
+                            widen(positions[b]) + origin,
+                            widen(positions[c]) + origin,
+                        ],
+                        texcoords: looks[a].0.zip(looks[b].0).zip(looks[c].0).map(|((a, b), c)| [a, b, c]),
+                        colors: [looks[a].1, looks[b].1, looks[c].1],
+                        material: self.materials[material as usize],
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+}

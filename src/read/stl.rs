@@ -1,0 +1,180 @@
+//! STL, binary and text. Its normals are not read: they repeat what the corners say, or are wrong.
+
+use std::io::Read;
+
+use glam::DVec3;
+
+use super::Load;
+use super::files::Input;
+use super::sniff;
+use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE};
+use crate::diagnostic::{Result, fail, thousands};
+use crate::math::{Axis, Bounds, narrow};
+use crate::scene::geometry::NO_COLOR;
+use crate::scene::source_map::Trail;
+use crate::scene::{SourceCounts, Spot};
+use crate::text::chunks::{self, Chunker};
+use crate::text::{self, encoding, number};
+
+const HEADER_BYTES: usize = 84;
+const RECORD_BYTES: usize = 50;
+
+pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
+    load.scene.up_axis = Axis::Z;
+    let wide = encoding::wide(&input.head);
+    let is_binary = sniff::has_binary_stl_size(&input) || wide.is_none() && sniff::is_binary(&input.head);
+    load.add_source_file(&load.model.clone(), wide.filter(|_| !is_binary));
+    if is_binary { read_binary(load, input) } else { read_text(load, input.text(wide)) }
+}
+
+fn place(load: &mut Load, mut draft: Draft) -> Result<()> {
+    let (faces, positions) =
+        (draft.runs.iter().map(|run| u64::from(run.faces)).sum(), draft.geometry.corner_count() as u64);
+    load.scene.source += SourceCounts { positions, texcoords: 0, normals: faces, faces };
+    if draft.name.is_empty() {
+        draft.name = load.model_name();
+    }
+    if let Some(shape) = draft.finish(load.scene.is_indexed, load.budget, &mut load.warnings, &|_| {
+        "one of its corners is not three finite numbers".into()
+    })? {
+        load.scene.place(shape, Vec::new());
+    }
+    Ok(())
+}
+
+fn read_binary(load: &mut Load, input: Input) -> Result<()> {
+    let Some(&header) = input.head.first_chunk::<HEADER_BYTES>() else {
+        fail!("truncated STL: the file ends inside its header")
+    };
+    let (stated, held) = (
+        u32::from_le_bytes([header[80], header[81], header[82], header[83]]) as usize,
+        (input.size as usize - HEADER_BYTES) / RECORD_BYTES,
+    );
+    let count = if stated == 0 { held } else { stated.min(held) };
+    if stated != held {
+        let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
+        load.warnings.add(0, || {
+            format!("the header says {stated} triangles, but the file has room for {held}; {count} are read")
+        });
+    }
+    crate::limits::ELEMENTS.check(3 * count)?;
+    load.budget.charge(count, 3 * 16)?;
+    let mut draft = Draft::default();
+    let (geometry, mut indices) = (&mut draft.geometry, Vec::with_capacity(3 * count));
+    // Neighbouring triangles repeat their corners, so a small table folds most before the exact weld.
+    let mut recent = vec![0_u32; 1 << 14];
+    let (mut source, mut records) = (input.bytes(), vec![[0; RECORD_BYTES]; 4096]);
+    source.read_exact(&mut [0; HEADER_BYTES])?;
+    let is_magics = memchr::memmem::find(&header, b"COLOR=").is_some();
+    while let left @ 1.. = count - indices.len() / 3 {
+        let records = &mut records[..left.min(4096)];
+        source.read_exact(records.as_flattened_mut())?;
+        for record in records {
+            let color = facet_color(u16::from_le_bytes([record[48], record[49]]), is_magics);
+            for corner in record[12..48].as_chunks::<12>().0 {
+                let bits = bytemuck::pod_read_unaligned::<[u32; 3]>(corner).map(u32::from_le);
+                let guess = &mut recent[((bits[0] ^ bits[1].rotate_left(11) ^ bits[2].rotate_left(22))
+                    .wrapping_mul(0x9e37_79b1)
+                    >> 18) as usize];
+                let position = bits.map(f32::from_bits);
+                if geometry.positions.get(*guess as usize) != Some(&position)
+                    || geometry.colors.get(*guess as usize).unwrap_or(&NO_COLOR) != &color
+                {
+                    *guess = geometry.positions.len() as u32;
+                    if color != NO_COLOR {
+                        geometry.colors.resize(geometry.positions.len(), NO_COLOR);
+                        geometry.colors.push(color);
+                    }
+                    geometry.positions.push(position);
+                }
+                indices.push(*guess);
+            }
+        }
+    }
+    build::pad_attributes(geometry);
+    geometry.indices = Some(indices);
+    draft.push_run(FaceRun {
+        primitive: Primitive::Polygon,
+        corners_each: 3,
+        faces: count as u32,
+        slot: 0,
+        trail: Trail::binary(0),
+    });
+    place(load, draft)
+}
+
+/// Five bits a channel. Magics marks a colour with a clear top bit and starts with red; VisCAM does the opposite.
+fn facet_color(bits: u16, is_magics: bool) -> [u8; 4] {
+    let [low, middle, high] = [0, 5, 10].map(|shift| ((bits >> shift & 31) * 255 / 31) as u8);
+    match (is_magics, bits >> 15) {
+        (true, 0) if bits != 0 => [low, middle, high, 255],
+        (false, 1) => [high, middle, low, 255],
+        _ => NO_COLOR,
+    }
+}
+
+#[derive(Default)]
+struct Solid {
+    draft: Draft,
+    points: Vec<DVec3>,
+    /// The first point and line of the facet that is open.
+    facet: (usize, u32),
+    faces: u32,
+}
+
+impl Solid {
+    fn end_facet(&mut self, next_line: u32) {
+        let (first, line) = std::mem::replace(&mut self.facet, (self.points.len(), next_line));
+        if let corners @ 1.. = (self.points.len() - first) as u32 {
+            let trail = Trail { first: Spot::Line(line), step: 0, face: self.faces };
+            self.draft.push_run(FaceRun {
+                primitive: Primitive::Polygon,
+                corners_each: corners,
+                faces: 1,
+                slot: 0,
+                trail,
+            });
+            self.faces += 1;
+        }
+    }
+
+    fn finish(mut self, load: &mut Load) -> Result<()> {
+        self.end_facet(0);
+        let origin = build::origin_for(&Bounds::around(self.points.iter().copied().filter(|point| point.is_finite())));
+        (self.draft.origin, self.draft.geometry.positions) =
+            (origin, self.points.iter().map(|&point| narrow(point - origin)).collect());
+        place(load, self.draft)
+    }
+}
+
+fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
+    let (mut chunker, mut buffer) = (Chunker::new(source, chunks::after_line, load.chunk_bytes()), Vec::new());
+    let (mut solid, mut line, mut is_closed) = (Solid::default(), 0_u32, false);
+    while let Some(chunk) = chunker.next(&mut buffer)? {
+        for statement in text::lines(&chunk.padded[..chunk.end]) {
+            line = line.saturating_add(1);
+            let (keyword, rest) = text::split_word(statement);
+            if keyword.eq_ignore_ascii_case(b"solid") {
+                load.budget.charge(1, 1000)?;
+                std::mem::take(&mut solid).finish(load)?;
+                (solid.draft.name, is_closed) = (crate::diagnostic::shortened(&encoding::readable(rest), 200), false);
+            }
+            is_closed |= keyword.get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid"));
+            // Some programs write a whole facet on one line.
+            let mut words = text::words(statement);
+            while let Some(word) = words.next() {
+                if word.eq_ignore_ascii_case(b"facet") {
+                    solid.end_facet(line);
+                } else if word.eq_ignore_ascii_case(b"vertex") && !keyword.eq_ignore_ascii_case(b"solid") {
+                    load.budget.charge(1, 48)?;
+                    let mut next = || words.next().and_then(number::float).unwrap_or(UNUSABLE[0].into());
+                    solid.points.push(DVec3::new(next(), next(), next()));
+                }
+            }
+        }
+    }
+    if !is_closed {
+        load.warnings.add(line, || "the file ends before \"endsolid\": it may be truncated".into());
+    }
+    solid.finish(load)
+}

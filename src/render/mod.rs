@@ -1,0 +1,225 @@
+//! Draws a scene into a framebuffer of its own, for the window and for pictures alike.
+
+mod grid;
+mod layer;
+mod lens;
+mod look;
+mod passes;
+mod plan;
+mod shaders;
+#[cfg(test)]
+mod tests;
+mod textures;
+
+use glam::{DMat3, Mat3, Vec2};
+use image::RgbaImage;
+
+use crate::diagnostic::{Error, Result};
+use crate::gl::{Framebuffer, Gl, Pass, VertexArray};
+use crate::scene::Topology;
+use crate::scene::material::Wrap;
+use crate::view::{Aid, View};
+use layer::Marking;
+pub use layer::{Layer, Prepared};
+use lens::Lens;
+use look::{Phase, Style};
+use passes::Painter;
+use shaders::{Shader, Shaders};
+pub use textures::Textures;
+
+/// On software GL, multisampling triples the time of a frame, so only a model up to this size gets it.
+const MULTISAMPLED_CORNERS: usize = 150_000;
+
+/// All that is on the GPU for one model.
+pub struct Stage {
+    pub model: Layer,
+    pub textures: Textures,
+    /// Those that the view asks for are drawn, once they are uploaded.
+    pub aids: Vec<(Aid, Layer)>,
+    /// The simplified copy.
+    pub preview: Option<Layer>,
+}
+
+impl Stage {
+    pub fn new(model: Layer) -> Self {
+        Self { model, textures: Textures::default(), aids: Vec::new(), preview: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    /// A picture that will stay.
+    Still,
+    /// One of many: on software GL, without anti-aliasing.
+    Moving,
+    /// As `Moving`, with the simplified copy if there is one.
+    Simplified,
+}
+
+pub struct Renderer {
+    gl: Gl,
+    is_software: bool,
+    shaders: Shaders,
+    no_vertices: VertexArray,
+    /// The finished picture.
+    picture: Option<Framebuffer>,
+    /// What is drawn to before anti-aliasing: with one sample, and with four.
+    drafts: [Option<Framebuffer>; 2],
+}
+
+/// The matrix for normals, scaled to fit 32 bits.
+fn normal_transform(linear: &DMat3) -> Mat3 {
+    let largest = |matrix: &DMat3| {
+        matrix.to_cols_array().into_iter().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest))
+    };
+    let normal = crate::math::normal_matrix(&(*linear / largest(linear)));
+    (normal / largest(&normal)).as_mat3()
+}
+
+fn style_of(aid: Aid, view: &View) -> Style {
+    let overlay =
+        |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay { color, point_size, shows_through };
+    match aid {
+        Aid::Smoothed(_) => Style::Model,
+        Aid::Edges => overlay([0.05, 0.06, 0.08, 0.7], 1.0, false),
+        Aid::NormalLines => overlay([0.15, 0.65, 1.0, 0.95], 1.0, false),
+        Aid::Seams => overlay([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0, false),
+        Aid::Skeleton => overlay([0.2, 1.0, 0.5, 0.99], 6.0, true),
+        Aid::Picked => overlay([1.0, 1.0, 1.0, 0.99], 5.0, true),
+        Aid::Flagged => overlay([1.0, 0.2, 0.25, 0.99], 6.0, true),
+    }
+}
+
+/// A framebuffer of some size, made anew only when that changes.
+fn sized<'a>(
+    gl: &Gl,
+    held: &'a mut Option<Framebuffer>,
+    size: [u32; 2],
+    is_multisampled: bool,
+) -> Result<&'a Framebuffer> {
+    let kept = held.take().filter(|target| target.size == size);
+    Ok(held.insert(kept.map_or_else(|| Framebuffer::new(gl, size, is_multisampled), Ok)?))
+}
+
+impl Renderer {
+    pub fn new(gl: &Gl) -> Result<Self> {
+        Ok(Self {
+            gl: gl.clone(),
+            is_software: gl.is_software(),
+            shaders: Shaders::default(),
+            no_vertices: VertexArray::new(gl)?,
+            picture: None,
+            drafts: [None, None],
+        })
+    }
+
+    pub fn gl(&self) -> &Gl {
+        &self.gl
+    }
+
+    /// Draws a frame, and returns the number of draw calls that the model took.
+    pub fn draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
+        let gl = &self.gl.clone();
+        let is_smoothed = !self.is_software || detail == Detail::Still;
+        let is_multisampled = !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
+        sized(gl, &mut self.picture, size, false)?.bind();
+        if is_smoothed {
+            sized(gl, &mut self.drafts[usize::from(is_multisampled)], size, is_multisampled)?.bind();
+        }
+        gl.clear(
+            view.background
+                .map_or([0.0; 4], |[red, green, blue]| [red, green, blue, 255].map(|byte| f32::from(byte) / 255.0)),
+        );
+        let draw_calls = self.paint(stage, view, size, detail)?;
+        if let (true, Some(draft), Some(picture)) =
+            (is_smoothed, &self.drafts[usize::from(is_multisampled)], &self.picture)
+        {
+            match &draft.color {
+                None => draft.copy_to(Some(picture), [0, 0]),
+                Some(color) => {
+                    picture.bind();
+                    color.bind(0, [Wrap::Clamp; 2]);
+                    self.shaders
+                        .bind(gl, Shader::Smooth)?
+                        .set("u_pixel", 1.0 / Vec2::from(size.map(|length| length as f32)));
+                    gl.set(Pass::default());
+                    self.no_vertices.draw(Topology::Triangles, 0..3, None);
+                }
+            }
+        }
+        gl.set(Pass::default());
+        gl.check().map(|()| draw_calls)
+    }
+
+    fn paint(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
+        let Stage { model, textures, aids, preview } = stage;
+        let (prepared, pose) = (model.prepared.clone(), model.pose.clone());
+        let preview = preview.as_mut().filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
+        let is_simplified = preview.is_some();
+        let (mut body, mut overlays) = (preview.unwrap_or(model), Vec::new());
+        for (aid, layer) in aids.iter_mut().filter(|(aid, layer)| {
+            view.aids.contains(aid) && layer.is_uploaded() && !(is_simplified && aid.follows_instances())
+        }) {
+            if aid.follows_instances() {
+                layer.follow(&pose);
+            }
+            match style_of(*aid, view) {
+                Style::Model => body = layer,
+                style => {
+                    layer.refresh(if aid.follows_instances() {
+                        Marking::hiding(&view.hidden)
+                    } else {
+                        Marking::default()
+                    });
+                    overlays.push((&*layer, style));
+                }
+            }
+        }
+        body.refresh(if is_simplified { Marking::default() } else { Marking::of(view) });
+
+        let lens = Lens::new(view, size, &prepared.scene, &pose);
+        let pushes_faces_back =
+            !overlays.is_empty() || body.prepared.plan.draws.iter().any(|draw| draw.topology != Topology::Triangles);
+        let mut painter = Painter {
+            gl: &self.gl,
+            shaders: &mut self.shaders,
+            lens: &lens,
+            textures,
+            pushes_faces_back,
+            draw_calls: 0,
+            bound: None,
+        };
+        painter.paint(body, Style::Model, Phase::Solid)?;
+        if let Some(ground) = &view.grid {
+            grid::paint(&self.gl, &*painter.shaders.bind(&self.gl, Shader::Grid)?, &self.no_vertices, &lens, ground);
+        }
+        painter.paint(body, Style::Model, Phase::Translucent)?;
+        let draw_calls = painter.draw_calls;
+        overlays.into_iter().try_for_each(|(layer, style)| painter.paint(layer, style, Phase::Translucent))?;
+        Ok(draw_calls)
+    }
+
+    /// Copies the last frame to the window, with its bottom left corner at a pixel.
+    pub fn show(&self, corner: [i32; 2]) {
+        self.picture.iter().for_each(|picture| picture.copy_to(None, corner));
+        self.gl.bind_window();
+    }
+
+    /// The last frame, with straight alpha.
+    pub fn image(&self) -> Result<RgbaImage> {
+        let image = self
+            .picture
+            .as_ref()
+            .and_then(|picture| RgbaImage::from_raw(picture.size[0], picture.size[1], picture.read()));
+        let mut image = image.ok_or_else(|| Error::new("nothing is drawn yet"))?;
+        self.gl.check()?;
+        image::imageops::flip_vertical_in_place(&mut image);
+        for pixel in image.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
+            let alpha = u32::from(pixel[3]);
+            pixel.0[..3]
+                .iter_mut()
+                .for_each(|value| *value = ((u32::from(*value) * 255 + alpha / 2) / alpha).min(255) as u8);
+        }
+        Ok(image)
+    }
+}

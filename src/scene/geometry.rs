@@ -1,0 +1,199 @@
+//! Vertex and index arrays, and the shapes that own them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use glam::DVec3;
+
+use super::source_map::SourceMap;
+use crate::job;
+use crate::math::{Bounds, widen};
+
+/// The colour of a vertex that has none, in a shape where others have one.
+pub const NO_COLOR: [u8; 4] = [0; 4];
+
+/// One array an attribute. An absent attribute is an empty array.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Geometry {
+    pub positions: Vec<[f32; 3]>,
+    /// Of unit length, or zero where the face's own normal is to be used.
+    pub normals: Vec<[f32; 3]>,
+    /// (0, 0) is the bottom left of an image.
+    pub texcoords: Vec<[f32; 2]>,
+    /// sRGB and alpha.
+    pub colors: Vec<[u8; 4]>,
+    /// For a shape that is skinned or morphed: the file's position that each vertex came from.
+    pub points: Vec<u32>,
+    /// `None` for flat buffers, where corner and vertex are the same number.
+    pub indices: Option<Vec<u32>>,
+}
+
+impl Geometry {
+    pub fn corner_count(&self) -> usize {
+        self.indices.as_ref().map_or(self.positions.len(), Vec::len)
+    }
+
+    #[inline]
+    pub fn vertex(&self, corner: usize) -> usize {
+        self.indices.as_ref().map_or(corner, |indices| indices[corner] as usize)
+    }
+
+    /// The vertices of the triangle that starts at a corner.
+    #[inline]
+    pub fn triangle(&self, corner: usize) -> [usize; 3] {
+        match &self.indices {
+            Some(indices) => {
+                let three = &indices[corner..corner + 3];
+                [three[0] as usize, three[1] as usize, three[2] as usize]
+            }
+            None => [corner, corner + 1, corner + 2],
+        }
+    }
+
+    /// The bytes of one vertex on the GPU.
+    pub fn vertex_bytes(&self) -> usize {
+        12 + 12 * self.normals.len().min(1) + 8 * self.texcoords.len().min(1) + 4 * self.colors.len().min(1)
+    }
+
+    /// Flat buffers that hold the given vertices of this geometry, in that order.
+    pub fn gather(&self, vertices: &[u32]) -> Self {
+        fn pick<T: Copy + Send + Sync>(values: &[T], vertices: &[u32]) -> Vec<T> {
+            job::collect(if values.is_empty() { 0 } else { vertices.len() }, |n| values[vertices[n] as usize])
+        }
+        Self {
+            positions: pick(&self.positions, vertices),
+            normals: pick(&self.normals, vertices),
+            texcoords: pick(&self.texcoords, vertices),
+            colors: pick(&self.colors, vertices),
+            points: pick(&self.points, vertices),
+            indices: None,
+        }
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        job::fold_blocks(
+            self.positions.len(),
+            |block| Bounds::around_stored(&self.positions[block]),
+            Bounds::EMPTY,
+            Bounds::union,
+        )
+    }
+
+    pub fn bounds_of_corners(&self, corners: Range<usize>) -> Bounds {
+        match &self.indices {
+            Some(indices) => {
+                Bounds::around_stored(indices[corners].iter().map(|&vertex| &self.positions[vertex as usize]))
+            }
+            None => Bounds::around_stored(&self.positions[corners]),
+        }
+    }
+}
+
+/// The positions of three vertices.
+#[inline]
+pub fn triangle_points(positions: &[[f32; 3]], [a, b, c]: [usize; 3]) -> [DVec3; 3] {
+    [widen(positions[a]), widen(positions[b]), widen(positions[c])]
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Topology {
+    Points = 1,
+    Lines = 2,
+    Triangles = 3,
+}
+
+impl Topology {
+    pub fn corners(self) -> usize {
+        self as usize
+    }
+}
+
+/// A stretch of a shape's corners with one topology and one material slot.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    pub topology: Topology,
+    pub corners: Range<usize>,
+    /// An index into the materials of each instance.
+    pub slot: u32,
+}
+
+impl Part {
+    /// The first corner of each triangle, segment or point.
+    pub fn starts(&self) -> impl Iterator<Item = usize> + use<> {
+        self.corners.clone().step_by(self.topology.corners())
+    }
+}
+
+/// What is stored once, however often it is placed. Its corners are in the file's order.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub name: String,
+    /// Added to every position, so that far-off coordinates keep their detail in 32 bits.
+    pub origin: DVec3,
+    pub geometry: Geometry,
+    /// Of the stored positions, without the origin.
+    pub bounds: Bounds,
+    pub parts: Vec<Part>,
+    pub source: SourceMap,
+    /// Shapes with the same number are one surface for the health report: the groups of an OBJ object.
+    pub surface: Option<u32>,
+    /// A second copy of a COLLADA geometry, for another binding of its texcoord sets.
+    pub is_variant: bool,
+    blocks: OnceLock<Vec<Block>>,
+}
+
+/// A short stretch of one part with its bounds, for picking and culling.
+#[derive(Clone, Debug)]
+pub struct Block {
+    pub part: Part,
+    pub bounds: Bounds,
+}
+
+impl Shape {
+    /// Whole triangles, segments and points.
+    const BLOCK_CORNERS: usize = 6144;
+
+    pub fn new(name: String, origin: DVec3, geometry: Geometry, parts: Vec<Part>) -> Self {
+        Self { name, origin, bounds: geometry.bounds(), geometry, parts, ..Self::default() }
+    }
+
+    pub fn parts_of(&self, topology: Topology) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(move |part| part.topology == topology)
+    }
+
+    /// How many triangles, segments or points it has.
+    pub fn count(&self, topology: Topology) -> u64 {
+        self.parts_of(topology).map(|part| (part.corners.len() / topology.corners()) as u64).sum()
+    }
+
+    /// The first corner of each triangle.
+    pub fn triangle_starts(&self) -> impl Iterator<Item = usize> {
+        self.parts_of(Topology::Triangles).flat_map(Part::starts)
+    }
+
+    /// All corners in order, in blocks. Measured on first use.
+    pub fn blocks(&self) -> &[Block] {
+        self.blocks.get_or_init(|| {
+            let mut blocks = Vec::new();
+            for part in &self.parts {
+                for start in part.corners.clone().step_by(Self::BLOCK_CORNERS) {
+                    let corners = start..part.corners.end.min(start + Self::BLOCK_CORNERS);
+                    blocks.push(Block {
+                        bounds: self.geometry.bounds_of_corners(corners.clone()),
+                        part: Part { corners, ..*part },
+                    });
+                }
+            }
+            blocks
+        })
+    }
+}
+
+/// Appends corners to a list of parts, extending the last one where it can.
+pub fn push_part(parts: &mut Vec<Part>, topology: Topology, slot: u32, corners: Range<usize>) {
+    match parts.last_mut() {
+        _ if corners.is_empty() => {}
+        Some(last) if last.topology == topology && last.slot == slot => last.corners.end = corners.end,
+        _ => parts.push(Part { topology, corners, slot }),
+    }
+}

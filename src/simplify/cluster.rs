@@ -1,0 +1,274 @@
+//! Merges the vertices in each cell of a grid into one, and keeps the triangles that span three cells.
+
+use foldhash::{HashMap, HashSet};
+use glam::{DVec3, Vec2, Vec4};
+
+use super::quadric::Quadric;
+use crate::build::{self, weld};
+use crate::diagnostic::Result;
+use crate::job::Job;
+use crate::math::{Bounds, area_normal, narrow};
+use crate::scene::geometry::{NO_COLOR, push_part};
+use crate::scene::stream::Triangle;
+use crate::scene::{Geometry, MaterialId, Shape, Topology};
+
+const BITS_PER_AXIS: u32 = 21;
+
+#[derive(Clone, Copy)]
+pub struct Grid {
+    low: DVec3,
+    pub cell_size: f64,
+    cells_per_unit: f64,
+}
+
+impl Grid {
+    pub fn new(bounds: &Bounds, cell_size: f64) -> Self {
+        let cell_size =
+            cell_size.max(bounds.size().max_element() / f64::from((1 << BITS_PER_AXIS) - 2)).max(f64::MIN_POSITIVE);
+        // Off by an odd share of a cell, so that the round coordinates of a CAD model do not lie on its borders.
+        Self { low: bounds.min - cell_size * 0.37, cell_size, cells_per_unit: 1.0 / cell_size }
+    }
+
+    pub fn finest(bounds: &Bounds) -> Self {
+        Self::new(bounds, 0.0)
+    }
+
+    /// In cells, from the grid's corner.
+    #[inline]
+    pub fn place(&self, point: DVec3) -> DVec3 {
+        (point - self.low) * self.cells_per_unit
+    }
+
+    #[inline]
+    fn cell(place: DVec3) -> u64 {
+        let [x, y, z] = place.as_uvec3().to_array();
+        u64::from(x) | u64::from(y) << BITS_PER_AXIS | u64::from(z) << (2 * BITS_PER_AXIS)
+    }
+
+    /// The cells of a triangle's corners, if all three differ.
+    #[inline]
+    pub fn spanned_cells(&self, triangle: &Triangle) -> Option<[u64; 3]> {
+        Some(triangle.points.map(|point| Self::cell(self.place(point)))).filter(are_distinct)
+    }
+}
+
+fn are_distinct<T: PartialEq>([a, b, c]: &[T; 3]) -> bool {
+    a != b && b != c && c != a
+}
+
+pub fn sorted<T: Ord>(mut three: [T; 3]) -> [T; 3] {
+    three.sort_unstable();
+    three
+}
+
+/// Sums over the corners that fell into a cell. Positions are in cells.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    quadric: Quadric,
+    position: DVec3,
+    corners: f64,
+    /// Weighted by alpha's place, which counts the corners that have a colour.
+    color: Vec4,
+    /// Of the first corner, and how far those of the others lie from it at most.
+    texcoord: Option<Vec2>,
+    texcoord_sum: Vec2,
+    texcoord_spread: f32,
+}
+
+impl Cell {
+    fn merge(&mut self, other: &Self) {
+        self.quadric += other.quadric;
+        self.position += other.position;
+        self.corners += other.corners;
+        self.color += other.color;
+        self.texcoord_sum += other.texcoord_sum;
+        self.texcoord = self.texcoord.or(other.texcoord);
+        let apart = self.texcoord.zip(other.texcoord).map_or(0.0, |(a, b)| a.distance(b));
+        self.texcoord_spread = self.texcoord_spread.max(other.texcoord_spread).max(apart);
+    }
+
+    fn best_position(&self) -> DVec3 {
+        let mean = self.position / self.corners;
+        // Nearly parallel planes meet far away, which would pull a spike out of the surface.
+        mean + (self.quadric.minimum(mean) - mean).clamp_length_max(1.0)
+    }
+}
+
+struct Kept {
+    cells: [u32; 3],
+    material: Option<MaterialId>,
+    texcoords: Option<[[f32; 2]; 3]>,
+    /// How far its texcoords run over the length of a cell.
+    texcoords_per_cell: f32,
+}
+
+pub struct Clusters {
+    grid: Grid,
+    numbers: HashMap<u64, u32>,
+    /// Neighbouring triangles mostly share cells, so the last one saves most look-ups.
+    last: (u64, u32),
+    cells: Vec<Cell>,
+    kept: Vec<Kept>,
+    seen: HashSet<[u32; 3]>,
+}
+
+impl Clusters {
+    pub fn new(grid: Grid) -> Self {
+        Self {
+            grid,
+            numbers: HashMap::default(),
+            last: (u64::MAX, 0),
+            cells: Vec::new(),
+            kept: Vec::new(),
+            seen: HashSet::default(),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, place: DVec3) -> u32 {
+        let key = Grid::cell(place);
+        if key != self.last.0 {
+            let number = *self.numbers.entry(key).or_insert_with(|| {
+                self.cells.push(Cell::default());
+                self.cells.len() as u32 - 1
+            });
+            self.last = (key, number);
+        }
+        self.last.1
+    }
+
+    pub fn add(&mut self, triangle: &Triangle) {
+        let places = triangle.points.map(|point| self.grid.place(point));
+        let (cells, normal) = (places.map(|place| self.number(place)), area_normal(places));
+        let doubled_area = normal.length();
+        let quadric = if doubled_area > 0.0 {
+            Quadric::of_plane(normal / doubled_area, places[0], doubled_area)
+        } else {
+            Quadric::default()
+        };
+        for corner in 0..3 {
+            let cell = &mut self.cells[cells[corner] as usize];
+            cell.quadric += quadric;
+            cell.position += places[corner];
+            cell.corners += 1.0;
+            if let color @ [red, green, blue, _] = triangle.colors[corner]
+                && color != NO_COLOR
+            {
+                cell.color += Vec4::new(red.into(), green.into(), blue.into(), 1.0);
+            }
+            if let Some(texcoord) = triangle.texcoords.map(|texcoords| Vec2::from(texcoords[corner])) {
+                let from_first = texcoord - *cell.texcoord.get_or_insert(texcoord);
+                cell.texcoord_sum += texcoord;
+                cell.texcoord_spread = cell.texcoord_spread.max(from_first.abs().max_element());
+            }
+        }
+        if are_distinct(&cells) && self.seen.insert(sorted(cells)) {
+            let texcoord_area = triangle
+                .texcoords
+                .map(|texcoords| texcoords.map(Vec2::from))
+                .map_or(0.0, |[a, b, c]| (b - a).perp_dot(c - a).abs());
+            let texcoords_per_cell = (texcoord_area / (doubled_area as f32).max(1e-20)).sqrt();
+            self.kept.push(Kept {
+                cells,
+                material: triangle.material,
+                texcoords: triangle.texcoords,
+                texcoords_per_cell,
+            });
+        }
+    }
+
+    /// No grid gives just the count asked for, so the edges that matter least are collapsed until it is reached.
+    pub fn collapse_to(&mut self, target: usize, job: &Job) -> Result<()> {
+        self.numbers = HashMap::default();
+        while self.kept.len() > target {
+            job.check()?;
+            let mut edges: Vec<[u32; 2]> = self
+                .kept
+                .iter()
+                .flat_map(|Kept { cells: [a, b, c], .. }| [[*a, *b], [*b, *c], [*c, *a]])
+                .map(|[a, b]| [a.min(b), a.max(b)])
+                .collect();
+            edges.sort_unstable();
+            let cost = |[a, b]: [u32; 2]| {
+                let (mut merged, other) = (self.cells[a as usize], &self.cells[b as usize]);
+                let length_squared =
+                    (merged.position / merged.corners).distance_squared(other.position / other.corners);
+                merged.merge(other);
+                // The length tells edges in a plane apart, and keeps the rim of an open sheet from shrinking early.
+                merged.quadric.error_at(merged.best_position()) + 1e-3 * length_squared * length_squared
+            };
+            let mut edges: Vec<(f64, [u32; 2], usize)> = edges
+                .chunk_by(|a, b| a == b)
+                .map(|same| (cost(same[0]) * if same.len() == 1 { 100.0 } else { 1.0 }, same[0], same.len()))
+                .collect();
+            edges.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let mut merged_into: Vec<Option<u32>> = vec![None; self.cells.len()];
+            let mut surplus = self.kept.len() - target;
+            // Only the cheaper edges in one round: the others may get cheaper neighbours in the next.
+            for &(_, [a, b], faces) in &edges[..edges.len().div_ceil(4)] {
+                if surplus > 0 && merged_into[a as usize].is_none() && merged_into[b as usize].is_none() {
+                    let other = self.cells[b as usize];
+                    self.cells[a as usize].merge(&other);
+                    (merged_into[a as usize], merged_into[b as usize]) = (Some(a), Some(a));
+                    surplus = surplus.saturating_sub(faces);
+                }
+            }
+            let moved = |kept: &Kept| kept.cells.map(|cell| merged_into[cell as usize].unwrap_or(cell));
+            if !self.kept.iter().any(|kept| are_distinct(&moved(kept))) {
+                break;
+            }
+            self.seen.clear();
+            self.kept.retain_mut(|kept| {
+                kept.cells = moved(kept);
+                are_distinct(&kept.cells) && self.seen.insert(sorted(kept.cells))
+            });
+        }
+        Ok(())
+    }
+
+    /// The shape, and the material of each of its slots.
+    pub fn into_shape(mut self, bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
+        let origin = build::origin_for(bounds);
+        let positions: Vec<[f32; 3]> = self
+            .cells
+            .iter()
+            .map(|cell| narrow(self.grid.low + cell.best_position() * self.grid.cell_size - origin))
+            .collect();
+        let (has_colors, has_texcoords) =
+            (self.cells.iter().any(|cell| cell.color.w > 0.0), self.cells.iter().any(|cell| cell.texcoord.is_some()));
+        let (mut geometry, mut parts, mut materials) = (Geometry::default(), Vec::new(), Vec::new());
+        self.kept.sort_by_key(|kept| kept.material);
+        for kept in &self.kept {
+            if materials.last() != Some(&kept.material) {
+                materials.push(kept.material);
+            }
+            push_part(
+                &mut parts,
+                Topology::Triangles,
+                materials.len() as u32 - 1,
+                geometry.positions.len()..geometry.positions.len() + 3,
+            );
+            let cells = kept.cells.map(|cell| &self.cells[cell as usize]);
+            geometry.positions.extend(kept.cells.map(|cell| positions[cell as usize]));
+            if has_colors {
+                let mean =
+                    |cell: &Cell| (cell.color / cell.color.w).with_w(255.0).to_array().map(|value| value.round() as u8);
+                geometry.colors.extend(cells.map(|cell| if cell.color.w > 0.0 { mean(cell) } else { NO_COLOR }));
+            }
+            if has_texcoords {
+                // A cell on a seam holds texcoords of several islands, whose mean lies in none: the triangle keeps its own.
+                let own = kept.texcoords.unwrap_or_default();
+                let is_seamless =
+                    |cell: &Cell| kept.texcoords.is_some() && cell.texcoord_spread <= 4.0 * kept.texcoords_per_cell;
+                let mean = |cell: &Cell| {
+                    Some(cell.texcoord_sum / cell.corners as f32).filter(|mean| mean.is_finite() && is_seamless(cell))
+                };
+                geometry
+                    .texcoords
+                    .extend(cells.into_iter().zip(own).map(|(cell, own)| mean(cell).map_or(own, Vec2::into)));
+            }
+        }
+        weld::weld(&mut geometry);
+        (Shape::new("simplified".into(), origin, geometry, parts), materials)
+    }
+}

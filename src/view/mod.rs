@@ -1,0 +1,174 @@
+//! How a scene is looked at. The window and `render` fill the same [`View`].
+
+pub mod camera;
+
+use std::sync::Arc;
+
+use glam::DVec3;
+
+use crate::inspect::derived;
+use crate::math::{Axis, Bounds};
+use crate::scene::{InstanceId, Pose, Scene};
+pub use camera::{Camera, Side};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
+pub enum Shading {
+    /// Materials under a light that follows the camera
+    #[default]
+    Lit,
+    /// The base colour as it is stored
+    Unlit,
+    /// The unit normal n, in the file's axes, as n * 0.5 + 0.5
+    Normals,
+    /// The edges of all triangles
+    Wireframe,
+    /// The vertices alone
+    Points,
+    /// A checker pattern on the texture coordinates
+    UvChecker,
+    /// Back faces in red
+    BackFaces,
+    /// A colour for each part
+    Parts,
+}
+
+/// Something drawn on the model, or for `Smoothed` in its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aid {
+    Edges,
+    NormalLines,
+    Seams,
+    /// With the crease angle in degrees.
+    Smoothed(u8),
+    Skeleton,
+    /// The picked face.
+    Picked,
+    /// The places of a finding.
+    Flagged,
+}
+
+impl Aid {
+    /// The scene that shows it, for those that follow from the model alone.
+    pub fn derive(self, scene: &Scene, pose: &Pose) -> Scene {
+        match self {
+            Self::Edges => derived::polygon_edges(scene),
+            Self::NormalLines => derived::normal_lines(scene),
+            Self::Seams => derived::seams(scene),
+            Self::Smoothed(degrees) => derived::smoothed(scene, degrees.into()),
+            Self::Skeleton => derived::skeleton(scene, pose),
+            Self::Picked | Self::Flagged => Scene::default(),
+        }
+    }
+
+    /// Whether its scene has the model's own instances, to be posed and hidden with them.
+    pub fn follows_instances(self) -> bool {
+        !matches!(self, Self::Skeleton | Self::Picked | Self::Flagged)
+    }
+}
+
+/// Cuts away what lies beyond a plane across an axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Section {
+    pub axis: Axis,
+    /// From 0 at the low end of the model to 1 at its high end.
+    pub share: f64,
+    /// Whether the high side is the one that stays.
+    pub is_flipped: bool,
+}
+
+impl Section {
+    /// A point on the plane, and the direction of the side that stays.
+    pub fn plane(&self, model: &Bounds) -> (DVec3, DVec3) {
+        let direction = self.axis.direction();
+        (
+            model.center() + direction * model.size() * (self.share - 0.5) * 1.002,
+            if self.is_flipped { direction } else { -direction },
+        )
+    }
+
+    pub fn keeps(&self, point: DVec3, model: &Bounds) -> bool {
+        let (on_plane, inward) = self.plane(model);
+        (point - on_plane).dot(inward) >= 0.0
+    }
+}
+
+/// Some of a scene's instances. Cheap to clone, and to compare with its clones.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct InstanceSet(Arc<Vec<bool>>);
+
+impl InstanceSet {
+    pub fn contains(&self, id: InstanceId) -> bool {
+        self.0.get(id.index()) == Some(&true)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = InstanceId> {
+        self.0.iter().zip(0..).filter(|(is_in, _)| **is_in).map(|(_, number)| InstanceId(number))
+    }
+}
+
+impl FromIterator<InstanceId> for InstanceSet {
+    fn from_iter<T: IntoIterator<Item = InstanceId>>(ids: T) -> Self {
+        let mut members = Vec::new();
+        for id in ids {
+            members.resize(members.len().max(id.index() + 1), false);
+            members[id.index()] = true;
+        }
+        Self(Arc::new(members))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct View {
+    pub camera: Camera,
+    pub up: Axis,
+    /// Around the whole model as it is posed.
+    pub bounds: Bounds,
+    /// The box that the grid lies under, if it is shown. It does not follow an animation.
+    pub grid: Option<Bounds>,
+    pub shading: Shading,
+    pub aids: Vec<Aid>,
+    pub section: Option<Section>,
+    pub uses_file_lights: bool,
+    /// sRGB; `None` is transparent.
+    pub background: Option<[u8; 3]>,
+    /// Of points, in pixels before `pixel_scale`.
+    pub point_size: f32,
+    pub pixel_scale: f32,
+    pub hidden: InstanceSet,
+    pub selected: InstanceSet,
+}
+
+impl Default for View {
+    fn default() -> Self {
+        Self {
+            camera: Camera::default(),
+            up: Axis::Y,
+            bounds: Bounds::EMPTY,
+            grid: None,
+            shading: Shading::Lit,
+            aids: Vec::new(),
+            section: None,
+            uses_file_lights: false,
+            background: None,
+            point_size: 3.0,
+            pixel_scale: 1.0,
+            hidden: InstanceSet::default(),
+            selected: InstanceSet::default(),
+        }
+    }
+}
+
+impl View {
+    pub fn shown(&self, scene: &Scene) -> Vec<InstanceId> {
+        scene.instance_ids().filter(|&id| !self.hidden.contains(id)).collect()
+    }
+
+    /// Whether what is drawn over the background should be dark.
+    pub fn has_light_background(&self) -> bool {
+        self.background.is_none_or(|color| color.iter().map(|&value| u32::from(value)).sum::<u32>() > 400)
+    }
+}

@@ -1,0 +1,334 @@
+//! GLB: the hierarchy, instancing and names as they are, in metres and with Y up.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use foldhash::HashMap;
+use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
+use serde_json::{Map, Value, json};
+
+use super::Export;
+use super::glb_material::{Look, Materials};
+use crate::build::{normals, weld};
+use crate::diagnostic::{Error, Result, Warnings};
+use crate::math::{Axis, linear_from_srgb};
+use crate::scene::geometry::NO_COLOR;
+use crate::scene::{Geometry, InstanceId, MaterialId, ShapeId, Topology};
+
+const FLOAT: u32 = 5126;
+const UNSIGNED_SHORT: u32 = 5123;
+const UNSIGNED_INT: u32 = 5125;
+const VERTICES: u32 = 34962;
+const INDICES: u32 = 34963;
+
+/// A glTF's top-level lists, and its binary chunk.
+#[derive(Default)]
+pub struct Document {
+    lists: BTreeMap<&'static str, Vec<Value>>,
+    binary: Vec<u8>,
+}
+
+impl Document {
+    /// Returns the entry's index.
+    pub fn add(&mut self, list: &'static str, entry: Value) -> usize {
+        let list = self.lists.entry(list).or_default();
+        list.push(entry);
+        list.len() - 1
+    }
+
+    pub fn uses_extension(&mut self, name: &str) {
+        if !self.lists.get("extensionsUsed").is_some_and(|used| used.contains(&json!(name))) {
+            self.add("extensionsUsed", json!(name));
+        }
+    }
+
+    pub fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
+        let mut view = json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
+        target.into_iter().for_each(|target| view["target"] = json!(target));
+        self.binary.extend(bytes);
+        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
+        self.add("bufferViews", view)
+    }
+
+    /// `details` holds the accessor's type and whatever else it needs.
+    fn add_accessor<T: bytemuck::Pod>(&mut self, items: &[T], component: u32, mut details: Value) -> usize {
+        details["bufferView"] =
+            json!(self.add_view(
+                bytemuck::cast_slice(items),
+                Some(if component == UNSIGNED_INT { INDICES } else { VERTICES })
+            ));
+        (details["componentType"], details["count"]) = (json!(component), json!(items.len()));
+        self.add("accessors", details)
+    }
+
+    /// Adds a node. glTF has no shear, so a sheared one becomes two, each with a rotation.
+    fn add_node(
+        &mut self,
+        mut node: Value,
+        transform: &DAffine3,
+        mut children: Vec<usize>,
+        mut mesh: Option<usize>,
+    ) -> usize {
+        let (rotation, scale, inner) = factor(transform.matrix3);
+        if let Some(inner) = inner {
+            children = vec![self.add_node(json!({}), &DAffine3::from_quat(inner), children, mesh.take())];
+        }
+        let members = [
+            (transform.translation != DVec3::ZERO, "translation", json!(transform.translation.to_array())),
+            (rotation != DQuat::IDENTITY, "rotation", json!(rotation.to_array().map(|x| x.clamp(-1.0, 1.0)))),
+            (scale != DVec3::ONE, "scale", json!(scale.to_array())),
+            (!children.is_empty(), "children", json!(children)),
+            (mesh.is_some(), "mesh", json!(mesh)),
+        ];
+        members.into_iter().filter(|member| member.0).for_each(|(_, key, value)| node[key] = value);
+        self.add("nodes", node)
+    }
+}
+
+/// A matrix as rotation times scale, times a second rotation where it has shear (one-sided Jacobi SVD).
+fn factor(matrix: DMat3) -> (DQuat, DVec3, Option<DQuat>) {
+    let (mut columns, mut inner) = (matrix, DMat3::IDENTITY);
+    for (i, j) in [(0, 1), (1, 2), (2, 0)].into_iter().cycle().take(60) {
+        let (a, b) = (columns.col(i), columns.col(j));
+        if a.dot(b).abs() > 1e-6 * a.length() * b.length() {
+            let turn = DMat3::from_axis_angle(
+                DVec3::AXES[3 - i - j],
+                (2.0 * a.dot(b)).atan2(a.length_squared() - b.length_squared()) / 2.0,
+            );
+            (columns, inner) = (columns * turn, turn.transpose() * inner);
+        }
+    }
+    // A flattened matrix has columns of no length, whose directions the others must supply.
+    let longest = DVec3::from([0, 1, 2].map(|n| columns.col(n).length())).max_position();
+    let (next, last) = ((longest + 1) % 3, (longest + 2) % 3);
+    let first = columns.col(longest).normalize_or(DVec3::AXES[longest]);
+    let second = columns
+        .col(next)
+        .reject_from_normalized(first)
+        .try_normalize()
+        .or(columns.col(last).cross(first).try_normalize())
+        .unwrap_or_else(|| first.any_orthonormal_vector());
+    let mut axes = DMat3::IDENTITY;
+    (*axes.col_mut(longest), *axes.col_mut(next), *axes.col_mut(last)) = (first, second, first.cross(second));
+    let scale = DVec3::from([0, 1, 2].map(|n| columns.col(n).dot(axes.col(n))));
+    (
+        DQuat::from_mat3(&axes).normalize(),
+        scale,
+        (inner != DMat3::IDENTITY).then(|| DQuat::from_mat3(&inner).normalize()),
+    )
+}
+
+/// A shape's accessors, which all meshes made of it share.
+struct Accessors {
+    attributes: Map<String, Value>,
+    colors: Option<usize>,
+    /// For each topology and slot: the indices, and whether any of their vertices has a colour.
+    primitives: Vec<(Topology, u32, usize, bool)>,
+}
+
+struct Writer<'a> {
+    export: &'a Export<'a>,
+    document: Document,
+    materials: Materials<'a>,
+    /// A deformed instance has vertices of its own.
+    accessors: HashMap<(ShapeId, Option<InstanceId>), Accessors>,
+    meshes: HashMap<(ShapeId, Option<InstanceId>, &'a [Option<MaterialId>]), usize>,
+}
+
+pub fn write(
+    export: &Export,
+    out: &mut dyn Write,
+    lost: &mut Vec<&'static str>,
+    warnings: &mut Warnings,
+) -> Result<()> {
+    let (scene, pose) = (export.scene, export.pose);
+    let mut writer = Writer {
+        export,
+        document: Document::default(),
+        materials: Materials::new(scene, lost, warnings),
+        accessors: HashMap::default(),
+        meshes: HashMap::default(),
+    };
+    let (mut children, mut meshes, mut roots) =
+        (vec![Vec::new(); scene.nodes.len()], vec![None; scene.nodes.len()], Vec::new());
+    for &id in export.instances {
+        let (instance, shape, mesh) = (&scene.instances[id], scene.shape_of(id), writer.mesh(id)?);
+        let (node, named) = (instance.node.index(), json!({ "name": scene.name_of(id) }));
+        if instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()) {
+            roots.push(writer.document.add_node(
+                named,
+                &pose.placed(scene, id).world_from_stored,
+                Vec::new(),
+                Some(mesh),
+            ));
+        } else if shape.origin == DVec3::ZERO && meshes[node].is_none() {
+            meshes[node] = Some(mesh);
+        } else {
+            children[node].push(writer.document.add_node(
+                json!({ "name": shape.name }),
+                &DAffine3::from_translation(shape.origin),
+                Vec::new(),
+                Some(mesh),
+            ));
+        }
+        export.job.advance(shape.geometry.corner_count() as u64)?;
+    }
+    let mut document = writer.document;
+    // Children before parents, which is how each learns its children's numbers. Branches with nothing on them drop out.
+    for (number, node) in scene.nodes.iter().enumerate().rev() {
+        let mut own = std::mem::take(&mut children[number]);
+        if !own.is_empty() || meshes[number].is_some() {
+            own.reverse();
+            let added =
+                document.add_node(json!({ "name": node.name }), &node.transform(&pose.parameters), own, meshes[number]);
+            node.parent.map_or(&mut roots, |parent| &mut children[parent.index()]).push(added);
+        }
+    }
+    roots.reverse();
+    let upright = DAffine3::from_mat3(export.up.turned_to(Axis::Y) * export.scale * scene.unit_meters.unwrap_or(1.0));
+    if upright != DAffine3::IDENTITY {
+        roots = vec![document.add_node(json!({ "name": "root" }), &upright, roots, None)];
+    }
+    document.add("scenes", json!({ "nodes": roots }));
+    document.add("buffers", json!({ "byteLength": document.binary.len() }));
+
+    let mut root = json!({ "asset": { "version": "2.0", "generator": concat!("meshlens ", env!("CARGO_PKG_VERSION")) }, "scene": 0 });
+    document.lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
+    let mut text = root.to_string().into_bytes();
+    text.resize(text.len().next_multiple_of(4), b' ');
+    let length =
+        u32::try_from(28 + text.len() + document.binary.len()).map_err(|_| Error::new("a GLB holds at most 4 GB"))?;
+    let sizes = [text.len(), document.binary.len()].map(|size| (size as u32).to_le_bytes());
+    Ok([
+        &b"glTF\x02\0\0\0"[..],
+        &length.to_le_bytes(),
+        &sizes[0],
+        b"JSON",
+        &text,
+        &sizes[1],
+        b"BIN\0",
+        &document.binary,
+    ]
+    .into_iter()
+    .try_for_each(|bytes| out.write_all(bytes))?)
+}
+
+impl Writer<'_> {
+    fn mesh(&mut self, id: InstanceId) -> Result<usize> {
+        let (instance, shape) = (&self.export.scene.instances[id], self.export.scene.shape_of(id));
+        let own = instance.deformer.as_ref().map(|_| id);
+        let key = (instance.shape, own, &instance.materials[..]);
+        if let Some(&mesh) = self.meshes.get(&key) {
+            return Ok(mesh);
+        }
+        let accessors = self
+            .accessors
+            .entry((instance.shape, own))
+            .or_insert_with(|| add_accessors(&mut self.document, self.export, id));
+        let mut primitives = Vec::new();
+        for &(topology, slot, indices, has_colors) in &accessors.primitives {
+            let look = Look {
+                material: instance.material(slot),
+                has_texcoords: !shape.geometry.texcoords.is_empty(),
+                has_colors,
+            };
+            let (material, shows_colors) = self.materials.add(&mut self.document, look)?;
+            let mut attributes = accessors.attributes.clone();
+            attributes
+                .extend(accessors.colors.filter(|_| shows_colors).map(|colors| ("COLOR_0".to_owned(), json!(colors))));
+            let mode = [0, 1, 4][topology.corners() - 1];
+            primitives
+                .push(json!({ "attributes": attributes, "indices": indices, "material": material, "mode": mode }));
+        }
+        Ok(*self
+            .meshes
+            .entry(key)
+            .or_insert(self.document.add("meshes", json!({ "name": shape.name, "primitives": primitives }))))
+    }
+}
+
+fn add_accessors(document: &mut Document, export: &Export, id: InstanceId) -> Accessors {
+    let (shape, placed) = (export.scene.shape_of(id), export.pose.placed(export.scene, id));
+    let mut geometry = Geometry {
+        positions: placed.positions.to_vec(),
+        normals: placed.normals.to_vec(),
+        points: Vec::new(),
+        ..shape.geometry.clone()
+    };
+    if geometry.normals.contains(&normals::NONE) {
+        // glTF wants a normal on every vertex or on none.
+        geometry = geometry
+            .gather(&(0..geometry.corner_count()).map(|corner| geometry.vertex(corner) as u32).collect::<Vec<_>>());
+        let owners: Vec<u32> = (0..geometry.positions.len() as u32).collect();
+        let of_faces = normals::around_owners(
+            &geometry.positions,
+            shape.triangle_starts().map(|corner| geometry.triangle(corner)),
+            &owners,
+            owners.len(),
+        );
+        geometry
+            .normals
+            .iter_mut()
+            .zip(of_faces)
+            .filter(|(normal, _)| **normal == normals::NONE)
+            .for_each(|(normal, of_face)| *normal = of_face.into());
+    }
+    weld::weld(&mut geometry);
+
+    let (mut attributes, bounds) = (Map::new(), geometry.bounds());
+    let positions = document.add_accessor(
+        &geometry.positions,
+        FLOAT,
+        json!({ "type": "VEC3", "min": bounds.min.to_array(), "max": bounds.max.to_array() }),
+    );
+    attributes.insert("POSITION".into(), json!(positions));
+    if !geometry.normals.is_empty() {
+        let units: Vec<Vec3> =
+            geometry.normals.iter().map(|&normal| Vec3::from(normal).normalize_or(Vec3::Y)).collect();
+        attributes.insert("NORMAL".into(), json!(document.add_accessor(&units, FLOAT, json!({ "type": "VEC3" }))));
+    }
+    if !geometry.texcoords.is_empty() {
+        let from_top: Vec<[f32; 2]> = geometry.texcoords.iter().map(|&[u, v]| [u, 1.0 - v]).collect();
+        attributes
+            .insert("TEXCOORD_0".into(), json!(document.add_accessor(&from_top, FLOAT, json!({ "type": "VEC2" }))));
+    }
+    let linear = |&color: &[u8; 4]| {
+        let [red, green, blue, alpha] =
+            if color == NO_COLOR { [1.0; 4] } else { color.map(|byte| f32::from(byte) / 255.0) };
+        [linear_from_srgb(red), linear_from_srgb(green), linear_from_srgb(blue), alpha]
+            .map(|value| (value * 65535.0).round() as u16)
+    };
+    let colors: Vec<[u16; 4]> = geometry.colors.iter().map(linear).collect();
+    let colors = (!colors.is_empty())
+        .then(|| document.add_accessor(&colors, UNSIGNED_SHORT, json!({ "type": "VEC4", "normalized": true })));
+
+    let mut grouped: BTreeMap<(u32, Topology), Vec<u32>> = BTreeMap::new();
+    for part in &shape.parts {
+        grouped
+            .entry((part.slot, part.topology))
+            .or_default()
+            .extend(part.corners.clone().map(|corner| geometry.vertex(corner) as u32));
+    }
+    let primitive = |((slot, topology), indices): ((u32, Topology), Vec<u32>)| {
+        let has_colors = colors.is_some() && indices.iter().any(|&vertex| geometry.colors[vertex as usize] != NO_COLOR);
+        (topology, slot, document.add_accessor(&indices, UNSIGNED_INT, json!({ "type": "SCALAR" })), has_colors)
+    };
+    Accessors { attributes, colors, primitives: grouped.into_iter().map(primitive).collect() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+        #[test]
+        fn any_matrix_is_its_factors(numbers in prop::array::uniform9(prop_oneof![Just(0.0), Just(1.0), -5.0..5.0f64])) {
+            let matrix = DMat3::from_cols_array(&numbers);
+            let (rotation, scale, inner) = factor(matrix);
+            let product = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale) * DMat3::from_quat(inner.unwrap_or_default());
+            prop_assert!(product.abs_diff_eq(matrix, 1e-4), "{} is not {}", product, matrix);
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Binary PLY. Materials become vertex colours.
+
+use std::io::Write;
+
+use super::{Export, element, note, turned_normals};
+use crate::diagnostic::{Error, Result};
+use crate::math::{byte_from_unit, narrow};
+use crate::scene::geometry::NO_COLOR;
+use crate::scene::{InstanceId, Material, Topology};
+
+pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>) -> Result<()> {
+    let count = |topology: Topology| export.shapes().map(|shape| shape.count(topology)).sum::<u64>();
+    let vertices: usize = export.shapes().map(|shape| shape.geometry.positions.len()).sum();
+    i32::try_from(vertices).map_err(|_| Error::new("there are too many vertices for PLY"))?;
+    let (faces, edges, is_double) = (count(Topology::Triangles), count(Topology::Lines), export.is_far_off());
+    let has_normals =
+        export.shapes().all(|shape| !shape.geometry.normals.is_empty() && !shape.geometry.normals.contains(&[0.0; 3]));
+    let has_texcoords = export.shapes().any(|shape| !shape.geometry.texcoords.is_empty());
+    let has_colors =
+        export.materials().next().is_some() || export.shapes().any(|shape| !shape.geometry.colors.is_empty());
+    note(lost, export.materials().next().is_some(), "materials (their colours are kept)");
+    note(lost, export.materials().any(|material| material.maps.iter().any(Option::is_some)), "textures");
+    note(
+        lost,
+        !has_normals && export.shapes().any(|shape| !shape.geometry.normals.is_empty()),
+        "normals (only some vertices have one)",
+    );
+    note(lost, count(Topology::Points) > 0 && faces + edges > 0, "points (they stay as vertices that nothing uses)");
+
+    writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by meshlens\nelement vertex {vertices}")?;
+    let properties = [
+        (true, if is_double { "double" } else { "float" }, "x y z"),
+        (has_normals, "float", "nx ny nz"),
+        (has_texcoords, "float", "s t"),
+        (has_colors, "uchar", "red green blue"),
+    ];
+    for (_, kind, names) in properties.into_iter().filter(|property| property.0) {
+        names.split(' ').try_for_each(|name| writeln!(out, "property {kind} {name}"))?;
+    }
+    if faces > 0 {
+        writeln!(out, "element face {faces}\nproperty list uchar int vertex_indices")?;
+    }
+    if edges > 0 {
+        writeln!(out, "element edge {edges}\nproperty int vertex1\nproperty int vertex2")?;
+    }
+    writeln!(out, "end_header")?;
+
+    let mut record = Vec::new();
+    for (&id, shape) in export.instances.iter().zip(export.shapes()) {
+        let (placed, colors) = (export.flattened(id), if has_colors { colors_of(export, id) } else { Vec::new() });
+        let mut normals = turned_normals(&placed).filter(|_| has_normals);
+        for vertex in 0..placed.positions.len() {
+            record.clear();
+            match placed.point(vertex) {
+                point if is_double => record.extend(point.to_array().into_iter().flat_map(f64::to_le_bytes)),
+                point => record.extend(narrow(point).into_iter().flat_map(f32::to_le_bytes)),
+            }
+            let texcoord = has_texcoords.then(|| shape.geometry.texcoords.get(vertex).copied().unwrap_or_default());
+            record.extend(
+                normals
+                    .next()
+                    .into_iter()
+                    .flat_map(narrow)
+                    .chain(texcoord.into_iter().flatten())
+                    .flat_map(f32::to_le_bytes),
+            );
+            record.extend(colors.get(vertex).into_iter().flatten());
+            out.write_all(&record)?;
+        }
+        export.job.advance(shape.geometry.corner_count() as u64)?;
+    }
+    for topology in [Topology::Triangles, Topology::Lines] {
+        let mut base = 0;
+        for (&id, shape) in export.instances.iter().zip(export.shapes()) {
+            let placed = export.flattened(id);
+            for corner in shape.parts_of(topology).flat_map(|part| part.starts()) {
+                record.clear();
+                record.extend((topology == Topology::Triangles).then_some(3));
+                record.extend(
+                    element(shape, &placed, topology, corner).flat_map(|vertex| ((base + vertex) as u32).to_le_bytes()),
+                );
+                out.write_all(&record)?;
+            }
+            base += placed.positions.len();
+        }
+    }
+    Ok(())
+}
+
+/// Each vertex's own colour, or that of a material that uses it.
+fn colors_of(export: &Export, id: InstanceId) -> Vec<[u8; 3]> {
+    let shape = export.scene.shape_of(id);
+    let mut colors = vec![[0; 3]; shape.geometry.positions.len()];
+    for part in &shape.parts {
+        let plain =
+            export.material(id, part.slot).map_or(Material::PLAIN.color, |material| material.color).map(byte_from_unit);
+        for vertex in part.corners.clone().map(|corner| shape.geometry.vertex(corner)) {
+            colors[vertex] = shape
+                .geometry
+                .colors
+                .get(vertex)
+                .filter(|color| **color != NO_COLOR)
+                .map_or(plain, |&[red, green, blue, _]| [red, green, blue]);
+        }
+    }
+    colors
+}

@@ -1,0 +1,82 @@
+//! A scene's images as PNG or JPEG, which every program reads.
+
+use std::io::Cursor;
+
+use image::{ImageFormat, RgbaImage, imageops};
+
+use crate::diagnostic::{Error, Result, Warnings};
+use crate::picture::{self, Picture};
+use crate::scene::material::{ImageData, Map};
+use crate::scene::{ImageId, Scene};
+
+pub struct Encoded {
+    pub bytes: Vec<u8>,
+    pub format: ImageFormat,
+    pub has_alpha: bool,
+    pub holds_normals: bool,
+}
+
+impl Encoded {
+    fn png(picture: &Picture) -> Result<Self> {
+        let mut bytes = Cursor::new(Vec::new());
+        picture.pixels.write_to(&mut bytes, ImageFormat::Png).map_err(Error::new)?;
+        Ok(Self {
+            bytes: bytes.into_inner(),
+            format: ImageFormat::Png,
+            has_alpha: picture.has_alpha,
+            holds_normals: picture.holds_normals(),
+        })
+    }
+}
+
+/// `None` for an image that is missing, which has had its warning, or damaged, which gets one.
+fn decode<'a>(scene: &'a Scene, id: ImageId, warnings: &mut Warnings) -> Option<(&'a ImageData, Picture)> {
+    let found = scene.images[id].found.as_ref()?;
+    let warn = |cause: &Error| {
+        warnings.add_about(&found.path, 0, || format!("texture {} is left out: {}", found.path, cause.message()))
+    };
+    Some((&found.data, picture::decode(&found.data).inspect_err(warn).ok()?))
+}
+
+/// A PNG or JPEG keeps its bytes; any other image becomes a PNG.
+pub fn encode(scene: &Scene, id: ImageId, warnings: &mut Warnings) -> Result<Option<Encoded>> {
+    let Some((data, picture)) = decode(scene, id, warnings) else { return Ok(None) };
+    let bytes = match data {
+        ImageData::File(path) => std::fs::read(path)?,
+        ImageData::Bytes(bytes) => bytes.to_vec(),
+    };
+    match image::guess_format(&bytes) {
+        Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => {
+            Ok(Some(Encoded { bytes, format, has_alpha: picture.has_alpha, holds_normals: picture.holds_normals() }))
+        }
+        _ => Encoded::png(&picture).map(Some),
+    }
+}
+
+/// The diffuse image, or white, with an opacity map in its alpha.
+pub fn encode_with_opacity(
+    scene: &Scene,
+    diffuse: Option<ImageId>,
+    opacity: &Map,
+    warnings: &mut Warnings,
+) -> Result<Option<Encoded>> {
+    let Some((_, mask)) = decode(scene, opacity.image, warnings) else {
+        return diffuse.map_or(Ok(None), |diffuse| encode(scene, diffuse, warnings));
+    };
+    let white = || RgbaImage::from_pixel(mask.pixels.width(), mask.pixels.height(), [255; 4].into());
+    let mut pixels =
+        diffuse.and_then(|diffuse| decode(scene, diffuse, warnings)).map_or_else(white, |(_, picture)| picture.pixels);
+    let levels = imageops::resize(&mask.pixels, pixels.width(), pixels.height(), imageops::FilterType::Triangle);
+    for (pixel, level) in pixels.pixels_mut().zip(levels.pixels()) {
+        let brightness = image::Pixel::to_luma(level)[0];
+        let level = if mask.has_alpha {
+            level[3]
+        } else if opacity.strength < 0.0 {
+            255 - brightness
+        } else {
+            brightness
+        };
+        pixel[3] = (u16::from(pixel[3]) * u16::from(level) / 255) as u8;
+    }
+    Encoded::png(&Picture { pixels, has_alpha: true }).map(Some)
+}

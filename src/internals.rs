@@ -1,1 +1,46 @@
+//! The insides, for benchmarks and fuzzers. Nothing here is kept stable.
 
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::gl::context;
+use crate::job::Job;
+use crate::read::{self, Options};
+use crate::render::{Detail, Prepared, Renderer, Stage, Layer};
+use crate::scene::animation::Moment;
+use crate::scene::{Pose, Scene};
+use crate::view::View;
+use crate::{Error, Stats};
+
+pub use crate::soundness::exercise;
+
+/// A loaded model that can be posed and drawn.
+pub struct Subject {
+    renderer: Renderer,
+    stage: Stage,
+    view: View,
+    scene: Arc<Scene>,
+    pose: Arc<Pose>,
+}
+
+impl Subject {
+    pub fn load(path: &Path) -> Result<Self, Error> {
+        let prepared = Prepared::at_rest(read::load(path, &Options::default(), &Job::default())?);
+        let (scene, pose, gl) = (prepared.scene.clone(), prepared.pose.clone(), context::headless()?);
+        let mut view = View { up: scene.up_axis, bounds: Stats::of(&scene, &pose).bounds(), ..View::default() };
+        view.camera = view.camera.seen_from(Default::default(), view.up).fitted(&view.bounds, 16.0 / 9.0);
+        Ok(Self { renderer: Renderer::new(&gl)?, stage: Stage::new(Layer::uploaded(&gl, prepared)?), view, scene, pose })
+    }
+
+    pub fn pose(&mut self, seconds: f64) {
+        self.pose = Arc::new(self.pose.moved_to(&self.scene, Some(Moment::on_timeline(seconds))));
+    }
+
+    /// One finished frame of the last pose, as the window draws it during playback.
+    pub fn draw(&mut self) -> Result<(), Error> {
+        self.stage.model.set_pose(&self.pose);
+        self.renderer.draw(&mut self.stage, &self.view, [1280, 720], Detail::Moving)?;
+        self.renderer.gl().finish();
+        Ok(())
+    }
+}

@@ -29,6 +29,8 @@ mod read;
 mod render;
 mod scene;
 mod simplify;
+#[cfg(any(test, feature = "internals"))]
+mod soundness;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -13,6 +13,7 @@ use crate::limits;
 use crate::scene::material::{FoundImage, ImageData};
 use crate::scene::{ImageId, Scene};
 
+pub const IMAGE_EXTENSIONS: [&str; 10] = ["png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "dds", "webp", "gif"];
 /// The pixels that all textures of a scene may hold together (1 GiB); beyond it, the largest are scaled down.
 const PIXELS_KEPT: u64 = 1 << 28;
 /// Images beyond this many pixels decode one at a time, to bound the memory in flight.
@@ -34,6 +35,14 @@ impl Picture {
         let [red, green, blue] =
             [0, 1, 2].map(|channel| samples.clone().map(|pixel| f32::from(pixel[channel])).sum::<f32>() / count);
         blue > red.max(green) + 40.0 && (red - green).abs() < 40.0
+    }
+
+    /// As `fitted`, but from a few samples a pixel, so that it takes no longer for a large image.
+    pub fn thumbnail(&self, side: u32) -> RgbaImage {
+        let (width, height) = self.pixels.dimensions();
+        let step = (width.max(height) / (3 * side)).max(1);
+        let pixels = RgbaImage::from_fn(width.div_ceil(step), height.div_ceil(step), |x, y| self.pixels[(x * step, y * step)]);
+        Self { pixels, has_alpha: self.has_alpha }.fitted(side)
     }
 
     /// A copy whose longer side is at most `side`.

@@ -95,7 +95,7 @@ fn facts(scene: &Scene, stats: &Stats) -> Vec<(&'static str, String)> {
             ]),
         ),
         ("Size", ruler.size(&bounds)),
-        ("", words::size_sentence(&bounds, scene.unit_meters, scene.up_axis, ruler)),
+        ("", words::size_sentence(&bounds, scene.unit_meters, scene.up_axis, scene.up_axis, ruler)),
         ("", words::scale_hint(&bounds, scene.unit_meters).unwrap_or_default()),
         ("Bounds", format!("({}) to ({})", corner(bounds.min), corner(bounds.max))),
         ("Area", ruler.show(stats.area, 2)),

@@ -177,7 +177,10 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         return console::print(&format!("meshlens {}\n{driver}\n", env!("CARGO_PKG_VERSION")));
     }
     match arguments.command {
-        None => crate::app::run(arguments.files, options, console::log).map(|()| Status::Done),
+        None => {
+            let console = crate::app::Console { log: console::log, warn: console::warn, error: console::error };
+            crate::app::run(arguments.files, options, console).map(|()| Status::Done)
+        }
         Some(_) if !arguments.files.is_empty() => wrong_usage("files go after the subcommand"),
         Some(Command::Info(arguments)) => info::run(&arguments, &options),
         Some(Command::Render(arguments)) => render::run(&arguments, &options),

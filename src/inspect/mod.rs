@@ -2,6 +2,7 @@
 
 pub mod derived;
 pub mod health;
+pub mod locate;
 pub mod measure;
 pub mod outline;
 pub mod pick;

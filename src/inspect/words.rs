@@ -127,10 +127,10 @@ pub fn savings(stats: &super::stats::Stats) -> String {
     }
 }
 
-/// "1.26 m tall; the file is in metres, Z up".
-pub fn size_sentence(bounds: &Bounds, file_meters: Option<f64>, up: Axis, ruler: Ruler) -> String {
+/// "1.26 m tall; the file is in metres, Z up". The height is along `shown_up`, which the user may have overridden.
+pub fn size_sentence(bounds: &Bounds, file_meters: Option<f64>, shown_up: Axis, file_up: Axis, ruler: Ruler) -> String {
     let size = bounds.size();
-    let extent = match size[up as usize] {
+    let extent = match size[shown_up as usize] {
         height if height > size.max_element() * 1e-6 => format!("{} tall", ruler.show(height, 1)),
         _ => format!("Flat, {} across", ruler.show(size.max_element(), 1)),
     };
@@ -141,7 +141,7 @@ pub fn size_sentence(bounds: &Bounds, file_meters: Option<f64>, up: Axis, ruler:
         ),
         None => "names no unit".to_owned(),
     };
-    format!("{extent}; the file {unit}, {} up", up.name())
+    format!("{extent}; the file {unit}, {} up", file_up.name())
 }
 
 /// A word on a model that seems a thousand times too large or too small.
@@ -171,7 +171,7 @@ mod tests {
     fn sizes_read_plainly() {
         let bounds = Bounds { min: DVec3::ZERO, max: DVec3::new(0.5, 0.3, 1.26) };
         assert_eq!(
-            size_sentence(&bounds, Some(1.0), Axis::Z, Ruler::new(Some(1.0), Unit::File)),
+            size_sentence(&bounds, Some(1.0), Axis::Z, Axis::Z, Ruler::new(Some(1.0), Unit::File)),
             "1.26 m tall; the file is in metres, Z up"
         );
         assert_eq!(Ruler::new(Some(0.0254), Unit::Millimetres).show(2.0, 2), "1,290 mm²");

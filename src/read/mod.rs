@@ -24,7 +24,7 @@ use crate::limits::{self, Budget};
 use crate::scene::material::Alpha;
 use crate::scene::{Buffers, FileId, Format, Scene, SourceFile};
 use files::{Files, Input};
-pub use files::{models_in_folder, path_from_argument};
+pub use files::{has_extension, models_in_folder, path_from_argument};
 use sniff::Content;
 
 /// The extensions by which a model is known in a folder or an archive. A file that is opened is told by its content.
@@ -172,6 +172,12 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
         }
     };
     read().map_err(|error| error.in_file(path.display()))
+}
+
+/// Whether some images, or folders of them, hold a texture for one of these names.
+pub fn supplies_any(names: &[String], supplied: &[PathBuf]) -> bool {
+    let disk = Files::on_disk();
+    names.iter().any(|name| disk.find_supplied(name.as_bytes(), supplied).is_some())
 }
 
 /// The model that the window shows when it is given none.

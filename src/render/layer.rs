@@ -32,6 +32,20 @@ impl Prepared {
         let pose = Pose::new(&scene, None);
         Self::new(Arc::new(scene), Arc::new(pose))
     }
+
+    #[cfg(any(test, feature = "internals"))]
+    pub fn assert_draws_stay_in_buffers(&self) {
+        let staged: Vec<_> = self.plan.meshes.iter().map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose)).collect();
+        for mesh in &staged {
+            let vertices = mesh.positions.len();
+            assert!(mesh.indices.iter().flatten().all(|&index| (index as usize) < vertices));
+            assert!([mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()].iter().all(|length| [0, vertices].contains(length)));
+        }
+        for group in &self.plan.groups {
+            let mut spans = self.plan.draws[group.draws.clone()].iter().flat_map(|draw| &draw.spans);
+            assert!(spans.all(|span| span.corners.end <= staged[group.mesh].corner_count()));
+        }
+    }
 }
 
 /// What shaders/model.vert reads for each instance.

@@ -1,0 +1,188 @@
+//! What can be done with one key or click. This table feeds the shortcuts, the menus and the help sheet.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+use crate::view::{Aid, Shading, Side};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Action {
+    Open,
+    OpenByPath,
+    Reload,
+    PreviousModel,
+    NextModel,
+    ExportAll,
+    ExportVisible,
+    SavePicture,
+    SavePictureAs,
+    CopyPicture,
+    Close,
+    Quit,
+    Fit,
+    LookFrom(Side),
+    Orthographic,
+    NextUpAxis,
+    Walk,
+    Shade(Shading),
+    Show(Aid),
+    Smooth,
+    Grid,
+    Origin,
+    FileLights,
+    Section,
+    Measure,
+    FrameSelection,
+    Isolate,
+    HideSelection,
+    ShowAll,
+    Cancel,
+    Play,
+    StepBack,
+    StepForward,
+    Interface,
+    FullScreen,
+    DarkTheme,
+    Help,
+}
+
+pub struct Entry {
+    pub action: Action,
+    pub label: &'static str,
+    pub keys: &'static [KeyboardShortcut],
+}
+
+pub struct Group {
+    pub title: &'static str,
+    pub entries: &'static [Entry],
+}
+
+macro_rules! group {
+    ($title:literal: $($action:expr, $label:literal $(, $modifiers:ident $key:ident)*;)*) => {
+        Group { title: $title, entries: &[$(Entry { action: $action, label: $label, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),*] }
+    };
+}
+
+const BARE: Modifiers = Modifiers::NONE;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
+
+pub const OPENING: Group = group! { "Open":
+    Action::Open, "Open…", CTRL O;
+    Action::OpenByPath, "Open by path…", CTRL L;
+    Action::Reload, "Reload", BARE R, BARE F5;
+    Action::PreviousModel, "Previous in folder", BARE ArrowLeft, BARE ArrowUp;
+    Action::NextModel, "Next in folder", BARE ArrowRight, BARE ArrowDown;
+};
+pub const SAVING: Group = group! { "Save":
+    Action::ExportAll, "Export…", CTRL E;
+    Action::ExportVisible, "Export what is visible…", CTRL_SHIFT E;
+    Action::SavePicture, "Save picture", BARE F12;
+    Action::SavePictureAs, "Save picture as…", CTRL F12;
+    Action::CopyPicture, "Copy picture", SHIFT F12;
+};
+pub const CLOSING: Group = group! { "Close":
+    Action::Close, "Close model", CTRL W;
+    Action::Quit, "Quit", CTRL Q;
+};
+pub const SIDES: Group = group! { "Views":
+    Action::LookFrom(Side::Front), "Front", BARE Num1;
+    Action::LookFrom(Side::Back), "Back", CTRL Num1;
+    Action::LookFrom(Side::Right), "Right", BARE Num3;
+    Action::LookFrom(Side::Left), "Left", CTRL Num3;
+    Action::LookFrom(Side::Top), "Top", BARE Num7;
+    Action::LookFrom(Side::Bottom), "Bottom", CTRL Num7;
+    Action::LookFrom(Side::Iso), "Three-quarter", BARE Num9;
+};
+pub const CAMERA: Group = group! { "Camera":
+    Action::Fit, "Fit", BARE F, BARE Home;
+    Action::Orthographic, "Orthographic", BARE Num5;
+    Action::NextUpAxis, "Next up axis", BARE U;
+    Action::Walk, "Walk", SHIFT F;
+};
+pub const WINDOW: Group = group! { "Window":
+    Action::Interface, "Toolbar and panel", BARE Tab;
+    Action::FullScreen, "Full screen", BARE F11;
+    Action::DarkTheme, "Dark theme", BARE T;
+    Action::Help, "Help", BARE H, BARE F1;
+};
+pub const SHADINGS: Group = group! { "Shading":
+    Action::Shade(Shading::Lit), "Shaded", BARE Z;
+    Action::Shade(Shading::Unlit), "Unlit", SHIFT Z;
+    Action::Shade(Shading::Wireframe), "Wireframe", BARE W;
+    Action::Shade(Shading::Points), "Points", BARE V;
+    Action::Shade(Shading::Normals), "Normals as colour", SHIFT N;
+    Action::Shade(Shading::UvChecker), "UV checker", SHIFT U;
+    Action::Shade(Shading::BackFaces), "Back faces in red", BARE B;
+    Action::Shade(Shading::Parts), "Colour per part", BARE P;
+};
+pub const AIDS: Group = group! { "Show":
+    Action::Show(Aid::Edges), "Edges", BARE E;
+    Action::Show(Aid::NormalLines), "Normals as lines", BARE N;
+    Action::Show(Aid::Seams), "Seams", SHIFT E;
+    Action::Smooth, "Smoothed normals", BARE S;
+    Action::Show(Aid::Skeleton), "Skeleton", BARE K;
+    Action::Grid, "Grid", BARE G;
+    Action::Origin, "Origin", BARE O;
+    Action::FileLights, "The file's lights", BARE L;
+};
+pub const TOOLS: Group = group! { "Inspect":
+    Action::Section, "Section", BARE C;
+    Action::Measure, "Measure", BARE M;
+    Action::FrameSelection, "Frame selection", BARE Period;
+    Action::Isolate, "Isolate", BARE Slash;
+    Action::HideSelection, "Hide", BARE X, BARE Delete;
+    Action::ShowAll, "Show all", SHIFT X;
+    Action::Cancel, "Cancel or deselect", BARE Escape;
+};
+pub const ANIMATION: Group = group! { "Animation":
+    Action::Play, "Play or pause", BARE Space;
+    Action::StepBack, "Step back", BARE OpenBracket;
+    Action::StepForward, "Step forward", BARE CloseBracket;
+};
+
+fn entries() -> impl Iterator<Item = &'static Entry> {
+    [OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION].into_iter().flat_map(|group| group.entries)
+}
+
+impl Action {
+    pub fn label(self) -> &'static str {
+        entries().find(|entry| entry.action == self).map_or("", |entry| entry.label)
+    }
+
+    pub fn keys(self) -> &'static [KeyboardShortcut] {
+        entries().find(|entry| entry.action == self).map_or(&[], |entry| entry.keys)
+    }
+
+    pub fn of_key(key: Key, held: Modifiers) -> Option<Self> {
+        let with = |held: Modifiers| {
+            let is_it = |shortcut: &KeyboardShortcut| shortcut.logical_key == key && held.matches_exact(shortcut.modifiers);
+            entries().find(|entry| entry.keys.iter().any(is_it)).map(|entry| entry.action)
+        };
+        // On many layouts, a digit or a sign takes Shift.
+        let is_sign = !key.symbol_or_name().starts_with(char::is_alphabetic);
+        with(held).or_else(|| with(Modifiers { shift: false, ..held }).filter(|_| is_sign))
+    }
+
+    /// Whether holding its key does it again and again.
+    pub fn repeats(self) -> bool {
+        matches!(self, Self::PreviousModel | Self::NextModel | Self::StepBack | Self::StepForward)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_leads_to_its_own_action() {
+        for entry in entries() {
+            assert!(!entry.keys.is_empty());
+            for shortcut in entry.keys {
+                assert_eq!(Action::of_key(shortcut.logical_key, shortcut.modifiers), Some(entry.action));
+            }
+        }
+        assert_eq!(Action::of_key(Key::Slash, SHIFT), Some(Action::Isolate));
+        assert_eq!(Action::of_key(Key::G, SHIFT), None);
+    }
+}

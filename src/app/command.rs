@@ -1,0 +1,121 @@
+//! What is asked of the state, and what it asks of the window in turn.
+
+use std::path::PathBuf;
+
+use glam::{DVec2, DVec3};
+
+use super::action::Action;
+use super::settings::Settings;
+use crate::diagnostic::Error;
+use crate::inspect::health::Kind;
+use crate::inspect::outline::{Item, Query};
+use crate::math::Axis;
+use crate::scene::Buffers;
+use crate::view::Section;
+
+/// Places and shifts in the picture count from its middle, in halves of its height, with y up.
+#[derive(Clone, Debug)]
+pub enum Command {
+    Do(Action),
+    /// Models to show, or textures for the one that is shown.
+    Open(Vec<PathBuf>),
+    FilesChanged,
+    Hover(bool),
+    SetBuffers(Buffers),
+    SetVisualScene(usize),
+    Ask(Purpose),
+    /// Asks for a path in the window itself, or changes what is typed there.
+    Prompt(Purpose, String),
+    Chosen(Purpose, Vec<PathBuf>),
+
+    /// In pixels, and pixels a point.
+    Viewport([u32; 2], f32),
+    Grab(DVec2),
+    Orbit(DVec2),
+    Pan(DVec2),
+    Zoom(DVec2, f64),
+    /// Right, up and back, in seconds of walking.
+    Stride(DVec3),
+    SetPivot(DVec2),
+    SetUp(Axis),
+    LookThrough(usize),
+    SetSection(Section),
+    SetCreaseAngle(u8),
+
+    Click(DVec2),
+    Select(Item),
+    ToggleHidden(Item),
+    ShowFinding(Kind),
+    ShowWarning(usize),
+    CloseCard,
+    SetQuery(Query),
+
+    Seek(f64),
+    SetClip(Option<usize>),
+    SetSpeed(f64),
+    SetLooping(bool),
+
+    SetTab(Tab),
+    SetSettings(Settings),
+    Dismiss,
+
+    /// The model that was loaded last is on the GPU, or cannot get there.
+    Uploaded(Result<(), Error>),
+    Drawn(Frame),
+    Captured(PathBuf, image::RgbaImage),
+    Tell(String),
+    Fail(Error),
+}
+
+/// What a path is wanted for.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Purpose {
+    Open,
+    Export { is_all: bool },
+    Picture,
+    /// To stand in for the missing image of this name.
+    Texture(String),
+}
+
+impl Purpose {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Open => "Open a model",
+            Self::Export { .. } => "Export as GLB, OBJ, STL or PLY",
+            Self::Picture => "Save the picture as PNG",
+            Self::Texture(_) => "Choose the texture",
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self, Self::Export { .. } | Self::Picture)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Tab {
+    #[default]
+    Stats,
+    Outline,
+    Materials,
+    Health,
+    Document,
+    View,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Frame {
+    pub seconds: f64,
+    pub draw_calls: usize,
+    pub is_simplified: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Effect {
+    /// A native dialog that starts at a path.
+    Ask(Purpose, PathBuf),
+    /// A picture for a file, or else for the clipboard.
+    Capture(Option<PathBuf>),
+    FullScreen(bool),
+    Quit,
+}

@@ -1,0 +1,88 @@
+//! The menus, and buttons for what is used most.
+
+use egui::{Align, Button, Layout, RichText, Ui};
+
+use super::{Board, widgets};
+use crate::app::action::{self, Action, Group};
+use crate::app::command::Command;
+use crate::view::{Aid, Shading};
+
+const QUICK: [&[Action]; 3] = [
+    &[Action::Fit, Action::Orthographic],
+    &[Action::Shade(Shading::Wireframe), Action::Show(Aid::Edges), Action::Grid],
+    &[Action::Section, Action::Measure, Action::Walk],
+];
+
+pub fn show(ui: &mut Ui, board: &mut Board) {
+    let is_wide = ui.available_width() > 960.0;
+    egui::MenuBar::new().style(|_: &mut egui::Style| {}).ui(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 2.0;
+        menu(ui, "Model", |ui| {
+            entries(ui, &action::OPENING, board);
+            recent_files(ui, board);
+            groups(ui, &[action::SAVING, action::CLOSING], true, board);
+        });
+        menu(ui, "View", |ui| groups(ui, &[action::CAMERA, action::SIDES, action::WINDOW], false, board));
+        menu(ui, "Display", |ui| groups(ui, &[action::SHADINGS, action::AIDS], false, board));
+        menu(ui, "Inspect", |ui| groups(ui, &[action::TOOLS], false, board));
+        for group in QUICK.iter().filter(|_| is_wide) {
+            ui.add(egui::Separator::default().spacing(14.0).shrink(3.0));
+            group.iter().for_each(|&action| board.flat_button(ui, action, action.label()));
+        }
+        ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+            board.flat_button(ui, Action::Help, "Help");
+            board.flat_button(ui, Action::NextModel, "⏵");
+            board.flat_button(ui, Action::PreviousModel, "⏴");
+            if let Some(shown) = board.state.shown.as_ref().filter(|_| ui.available_width() > 60.0) {
+                ui.add_space(6.0);
+                ui.add(egui::Label::new(RichText::new(shown.loaded.source.name()).weak()).truncate());
+            }
+        });
+    });
+}
+
+fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
+    egui::containers::menu::MenuButton::from_button(Button::selectable(false, title)).ui(ui, |ui| {
+        ui.set_min_width(240.0);
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+        egui::ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 60.0).min_scrolled_height(f32::INFINITY).show(ui, contents);
+    });
+}
+
+fn groups(ui: &mut Ui, groups: &[Group], follow_others: bool, board: &mut Board) {
+    for (number, group) in groups.iter().enumerate() {
+        if number > 0 || follow_others {
+            ui.separator();
+        }
+        entries(ui, group, board);
+    }
+}
+
+fn entries(ui: &mut Ui, group: &Group, board: &mut Board) {
+    for entry in group.entries {
+        let is_on = board.state.is_on(entry.action) == Some(true);
+        let button = Button::new(entry.label).selected(is_on).shortcut_text(widgets::key_text(ui, entry.action));
+        if ui.add_enabled(board.state.can(entry.action), button).clicked() {
+            board.send(Command::Do(entry.action));
+        }
+    }
+}
+
+fn recent_files(ui: &mut Ui, board: &mut Board) {
+    let files = &board.state.settings.recent_files;
+    ui.add_enabled_ui(!files.is_empty(), |ui| {
+        ui.menu_button("Recent", |ui| {
+            for file in files {
+                let name = widgets::name(&file.file_name().unwrap_or_default().to_string_lossy());
+                if ui.button(name).on_hover_text(file.display().to_string()).clicked() {
+                    board.send(Command::Open(vec![file.clone()]));
+                }
+            }
+            ui.separator();
+            if ui.button("Forget these").clicked() {
+                board.edit_settings(|settings| settings.recent_files.clear());
+            }
+        })
+    });
+}

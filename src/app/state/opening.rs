@@ -1,0 +1,205 @@
+//! From a drop, a key or a change on disk to a new model. The old one stays until the new one is on the GPU.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::{Focus, Notice, Playback, State};
+use crate::app::loading::{self, Loaded, Source};
+use crate::app::shown::Shown;
+use crate::app::task::Task;
+use crate::diagnostic::{Error, thousands};
+use crate::inspect::outline::Query;
+use crate::picture::IMAGE_EXTENSIONS;
+use crate::read::{self, Options, has_extension};
+use crate::scene::Scene;
+use crate::view::{Aid, InstanceSet};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reason {
+    /// Another model. The rest keep the camera.
+    Opened,
+    /// The same files with other options.
+    Adjusted,
+    Reloaded,
+    /// As `Reloaded`, but unasked, so the file may be half written.
+    Changed,
+}
+
+enum Step {
+    Reading(Task<Loaded>),
+    Uploading(Box<Shown>),
+}
+
+pub struct Opening {
+    pub name: String,
+    pub reason: Reason,
+    pub began: Instant,
+    step: Step,
+}
+
+impl Opening {
+    pub fn incoming_mut(&mut self) -> Option<&mut Shown> {
+        if let Step::Uploading(shown) = &mut self.step { Some(shown) } else { None }
+    }
+
+    pub fn fraction(&self) -> f32 {
+        if let Step::Reading(task) = &self.step { task.fraction() } else { 1.0 }
+    }
+}
+
+/// Whether the instances of one scene can stand for those of another.
+fn has_same_parts(one: &Scene, other: &Scene) -> bool {
+    one.instances.len() == other.instances.len() && one.instance_ids().all(|id| one.name_of(id) == other.name_of(id))
+}
+
+impl State {
+    /// With no paths, the sample.
+    pub(super) fn open(&mut self, paths: Vec<PathBuf>) {
+        self.is_hovered_by_files = false;
+        let missing: Vec<String> = self.shown.iter().flat_map(Shown::missing_images).map(str::to_owned).collect();
+        let (folders, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path.is_dir());
+        let (images, mut models): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| has_extension(file, &IMAGE_EXTENSIONS));
+        // Whoever drops all the files of a model means the model.
+        let is_companion = |file: &PathBuf| has_extension(file, &["mtl", "bin"]);
+        let is_known = |file: &PathBuf| has_extension(file, &read::MODEL_EXTENSIONS) || has_extension(file, &read::ARCHIVE_EXTENSIONS);
+        if models.iter().any(is_known) {
+            models.retain(|file| !is_companion(file) && !has_extension(file, &["txt", "md", "pdf", "json", "xml", "html"]));
+        }
+        let supplied = [images.clone(), folders.clone()].concat();
+        if models.is_empty() && !paths.is_empty() {
+            if read::supplies_any(&missing, &supplied) {
+                return self.reload(Reason::Adjusted, |options| options.supplied_textures.extend(supplied));
+            }
+            if let ([image], [name]) = (&images[..], &missing[..]) {
+                return self.replace_texture(name.clone(), image.clone());
+            }
+            match folders.iter().find_map(|folder| read::models_in_folder(folder).into_iter().next()) {
+                Some(first) => models.push(first),
+                None => {
+                    let cause = match (folders.is_empty(), missing.is_empty()) {
+                        (true, true) => "this is an image, and no texture is missing",
+                        (true, false) => "no missing texture has this name; Locate, under Materials, takes any image",
+                        (false, true) => "there is no model in this folder",
+                        (false, false) => "this folder holds no model and none of the missing textures",
+                    };
+                    return self.fail(Error::new(cause).in_file(paths[0].display()));
+                }
+            }
+        }
+        let mut options = self.options.clone();
+        options.supplied_textures.extend(supplied);
+        // The scene that the command line names is one of the first model's.
+        self.options.visual_scene = None;
+        self.start(Source { files: models, options }, Reason::Opened);
+    }
+
+    pub(super) fn replace_texture(&mut self, name: String, image: PathBuf) {
+        self.reload(Reason::Adjusted, |options| options.replaced_textures.push((name, image)));
+    }
+
+    pub(super) fn reload(&mut self, reason: Reason, adjust: impl FnOnce(&mut Options)) {
+        if reason == Reason::Changed && self.opening.as_ref().is_some_and(|opening| opening.reason == Reason::Opened) {
+            return;
+        }
+        let (mut source, reason) = match &self.shown {
+            Some(shown) => (shown.loaded.source.clone(), reason),
+            None => (self.requested.clone(), Reason::Opened),
+        };
+        adjust(&mut source.options);
+        self.start(source, reason);
+    }
+
+    pub(super) fn step_in_folder(&mut self, step: isize) {
+        let Some(current) = self.requested.files.first() else { return };
+        let models = read::models_in_folder(current.parent().unwrap_or(Path::new("")));
+        let next = match models.iter().position(|model| model.file_name() == current.file_name()) {
+            Some(_) if models.len() == 1 => None,
+            Some(place) => models.get((place as isize + step).rem_euclid(models.len() as isize) as usize),
+            None => models.first(),
+        };
+        match next {
+            Some(next) => self.open(vec![next.clone()]),
+            None => self.tell("There is no other model in this folder"),
+        }
+    }
+
+    fn start(&mut self, source: Source, reason: Reason) {
+        self.requested = source.clone();
+        let name = source.name();
+        let step = Step::Reading(self.workers.start(move |job| loading::load(source, job)));
+        self.opening = Some(Opening { name, reason, began: self.now, step });
+    }
+
+    pub(super) fn poll_opening(&mut self) {
+        let Some(Opening { step, reason, name, .. }) = &mut self.opening else { return };
+        let Some(outcome) = (if let Step::Reading(task) = step { task.poll() } else { None }) else { return };
+        let good = self.shown.as_ref().filter(|_| *reason == Reason::Changed);
+        let outcome = outcome.and_then(|loaded| match good.is_some_and(|good| loaded.seems_cut_from(&good.loaded)) {
+            true => Err(Error::new("it looks half written, so the model before stays; R reads it anyway").in_file(&*name)),
+            false => Ok(loaded),
+        });
+        match outcome {
+            Ok(loaded) => *step = Step::Uploading(Box::new(Shown::new(loaded, &self.workers))),
+            Err(error) => self.finish_opening(Err(error)),
+        }
+    }
+
+    pub(super) fn finish_opening(&mut self, outcome: Result<(), Error>) {
+        let (shown, reason) = match (self.opening.take(), outcome) {
+            (Some(Opening { name, .. }), Err(error)) => return self.fail(error.in_file(name)),
+            (Some(Opening { step: Step::Uploading(shown), reason, .. }), Ok(())) => (*shown, reason),
+            _ => return,
+        };
+        let (scene, source) = (shown.scene().clone(), &shown.loaded.source);
+        (self.console.log)(&format!("Showing {}: {} triangles", source.name(), thousands(shown.loaded.stats.drawn_triangles)));
+        (self.console.warn)(&scene.warnings);
+        source.files.iter().rev().filter(|_| reason == Reason::Opened).for_each(|file| self.settings.remember(file));
+        // The sample says nothing about a failure that came before it.
+        self.notice.take_if(|notice| matches!(notice, Notice::Failure(error) if !source.files.is_empty() && !error.file().ends_with("settings.json")));
+        self.view.bounds = shown.loaded.stats.bounds();
+        self.view.uses_file_lights &= !scene.lights.is_empty();
+        let before = self.shown.replace(shown).filter(|_| reason != Reason::Opened);
+        let keeps_parts = before.as_ref().is_some_and(|before| has_same_parts(before.scene(), &scene));
+        self.focus = Focus::default();
+        self.view.selected = InstanceSet::default();
+        if !keeps_parts {
+            self.view.hidden = InstanceSet::default();
+        }
+        let earlier = std::mem::replace(&mut self.playback, Playback::new(&scene));
+        self.view.aids.retain(|&aid| aid != Aid::Skeleton || self.playback.has_skins);
+        self.navigation.through = None;
+        match before {
+            None => {
+                self.set_query(Query { listing: self.query.listing, is_by_weight: self.query.is_by_weight, ..Query::default() });
+                (self.view.section, self.view.up) = (None, scene.up_axis);
+                self.start_looking();
+            }
+            Some(before) => {
+                self.set_query(self.query.clone());
+                self.resume(earlier, before.pose.moment);
+                self.compare_with(before, reason);
+            }
+        }
+    }
+
+    fn compare_with(&mut self, before: Shown, reason: Reason) {
+        let Some(shown) = &mut self.shown else { return };
+        let found = before.missing_images().count().saturating_sub(shown.missing_images().count());
+        if reason == Reason::Adjusted {
+            shown.earlier_stats = before.earlier_stats;
+            if found > 0 {
+                self.tell(format!("Found {}", crate::inspect::words::counted(found as u64, "texture", "textures")));
+            }
+        } else {
+            shown.earlier_stats = Some(before.loaded.stats);
+            let news = format!("Reloaded {}", shown.loaded.source.name());
+            self.tell(news);
+        }
+    }
+
+    pub(super) fn close(&mut self) {
+        (self.shown, self.opening, self.requested, self.focus, self.playback, self.navigation) = Default::default();
+        (self.view.section, self.view.selected, self.view.hidden) = Default::default();
+        self.set_query(Query::default());
+    }
+}

@@ -1,0 +1,115 @@
+//! Work on other threads. Whoever holds a task polls it; dropping it cancels the work, so no stale result can arrive.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+
+use crate::diagnostic::{Error, Result};
+use crate::job::Job;
+
+/// Starts tasks, and wakes the event loop when one has news.
+#[derive(Clone)]
+pub struct Workers(Arc<dyn Fn() + Send + Sync>);
+
+impl Workers {
+    pub fn new(wake: impl Fn() + Send + Sync + 'static) -> Self {
+        Self(Arc::new(wake))
+    }
+
+    pub fn wake(&self) {
+        (self.0)();
+    }
+
+    pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Job) -> Result<T> + Send + 'static) -> Task<T> {
+        let (job, (sender, outcome)) = (Arc::new(Job::default()), mpsc::channel());
+        let (its_job, workers) = (job.clone(), self.clone());
+        // If there is no thread to be had, the sender drops, and the task fails like one that panicked.
+        _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&its_job)));
+            if sender.send(outcome.unwrap_or_else(|_| Err(broke_off()))).is_ok() {
+                workers.wake();
+            }
+        });
+        Task { job, outcome }
+    }
+
+    /// Whether no task is running.
+    #[cfg(test)]
+    pub fn are_idle(&self) -> bool {
+        Arc::strong_count(&self.0) == 1
+    }
+}
+
+fn broke_off() -> Error {
+    Error::new("the work broke off; this is a bug in meshlens")
+}
+
+pub struct Task<T> {
+    job: Arc<Job>,
+    outcome: Receiver<Result<T>>,
+}
+
+impl<T> Task<T> {
+    /// The outcome, once. The task is of no use after that.
+    pub fn poll(&self) -> Option<Result<T>> {
+        match self.outcome.try_recv() {
+            Ok(outcome) => Some(outcome),
+            Err(TryRecvError::Empty) => None,
+            Err(TryRecvError::Disconnected) => Some(Err(broke_off())),
+        }
+    }
+
+    pub fn wait(self) -> Result<T> {
+        self.outcome.recv().unwrap_or_else(|_| Err(broke_off()))
+    }
+
+    pub fn fraction(&self) -> f32 {
+        self.job.fraction()
+    }
+}
+
+impl<T> Drop for Task<T> {
+    fn drop(&mut self) {
+        self.job.cancel();
+    }
+}
+
+/// A value that follows from a key, and is worked out again in the background whenever that has changed.
+pub struct Derived<K, T> {
+    running: Option<(K, Task<T>)>,
+    done: Option<(K, Result<T>)>,
+}
+
+impl<K, T> Default for Derived<K, T> {
+    fn default() -> Self {
+        Self { running: None, done: None }
+    }
+}
+
+impl<K: PartialEq, T> Derived<K, T> {
+    /// Work that is under way finishes first, so a key that changes in every frame still gets results.
+    /// Returns whether a result has just come.
+    pub fn update(&mut self, key: K, start: impl FnOnce() -> Task<T>) -> bool {
+        let outcome = self.running.as_ref().and_then(|(_, task)| task.poll());
+        let has_come = outcome.is_some();
+        if let Some(outcome) = outcome {
+            self.done = self.running.take().map(|(key, _)| (key, outcome));
+        }
+        if self.running.is_none() && self.outcome(&key).is_none() {
+            self.running = Some((key, start()));
+        }
+        has_come
+    }
+
+    pub fn outcome(&self, key: &K) -> Option<&Result<T>> {
+        self.done.as_ref().filter(|(known, _)| known == key).map(|(_, outcome)| outcome)
+    }
+
+    pub fn get(&self, key: &K) -> Option<&T> {
+        self.outcome(key)?.as_ref().ok()
+    }
+
+    /// The last result, which may be for an earlier key.
+    pub fn latest(&self) -> Option<&T> {
+        self.done.as_ref()?.1.as_ref().ok()
+    }
+}

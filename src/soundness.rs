@@ -1,0 +1,36 @@
+//! Takes arbitrary bytes through all that the program does to a file short of OpenGL, for tests and fuzzers.
+
+use crate::inspect::health::Report;
+use crate::inspect::outline::{Outline, Query};
+use crate::inspect::stats::Stats;
+use crate::job::Job;
+use crate::read::{self, Options};
+use crate::render::Prepared;
+use crate::scene::{Buffers, invariants};
+use crate::view::Aid;
+
+/// Loads the first of some files, and panics if the scene breaks a promise. Returns whether there was a scene.
+pub fn exercise(files: &[(&str, &[u8])]) -> bool {
+    // The length picks among the ways to read, so that a fuzzer reaches them all.
+    let length = files.first().map_or(0, |file| file.1.len());
+    let options = Options {
+        buffers: [Buffers::Indexed, Buffers::Flat][length % 2],
+        chunk_bytes: length.is_multiple_of(7).then_some(200),
+        max_memory_megabytes: Some(64),
+        ..Options::default()
+    };
+    let job = Job::default();
+    let Ok(scene) = read::load_from_memory(files, &options, &job) else { return false };
+    invariants::assert_sound(&scene);
+    let prepared = Prepared::at_rest(scene);
+    prepared.assert_draws_stay_in_buffers();
+    let (scene, pose) = (&*prepared.scene, &*prepared.pose);
+    assert!(Stats::of(scene, pose).area >= 0.0);
+    if let Ok(report) = Report::new(scene, &job) {
+        report.volume(scene, pose, &scene.instance_ids().collect::<Vec<_>>());
+    }
+    assert_eq!(Outline::new(scene).rows(scene, &Query::default()).len(), scene.nodes.len());
+    let aid = [Aid::Edges, Aid::NormalLines, Aid::Seams, Aid::Smoothed(30), Aid::Skeleton][length % 5];
+    Prepared::at_rest(aid.derive(scene, pose)).assert_draws_stay_in_buffers();
+    true
+}

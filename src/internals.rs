@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::gl::context;
 use crate::job::Job;
 use crate::read::{self, Options};
-use crate::render::{Detail, Prepared, Renderer, Stage, Layer};
+use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
 use crate::view::View;
@@ -29,7 +29,13 @@ impl Subject {
         let (scene, pose, gl) = (prepared.scene.clone(), prepared.pose.clone(), context::headless()?);
         let mut view = View { up: scene.up_axis, bounds: Stats::of(&scene, &pose).bounds(), ..View::default() };
         view.camera = view.camera.seen_from(Default::default(), view.up).fitted(&view.bounds, 16.0 / 9.0);
-        Ok(Self { renderer: Renderer::new(&gl)?, stage: Stage::new(Layer::uploaded(&gl, prepared)?), view, scene, pose })
+        Ok(Self {
+            renderer: Renderer::new(&gl)?,
+            stage: Stage::new(Layer::uploaded(&gl, prepared)?),
+            view,
+            scene,
+            pose,
+        })
     }
 
     pub fn pose(&mut self, seconds: f64) {

@@ -41,7 +41,8 @@ impl Picture {
     pub fn thumbnail(&self, side: u32) -> RgbaImage {
         let (width, height) = self.pixels.dimensions();
         let step = (width.max(height) / (3 * side)).max(1);
-        let pixels = RgbaImage::from_fn(width.div_ceil(step), height.div_ceil(step), |x, y| self.pixels[(x * step, y * step)]);
+        let pixels =
+            RgbaImage::from_fn(width.div_ceil(step), height.div_ceil(step), |x, y| self.pixels[(x * step, y * step)]);
         Self { pixels, has_alpha: self.has_alpha }.fitted(side)
     }
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::diagnostic::Result;
+use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::read::{self, Options};
-use crate::scene::{Scene, invariants};
+use crate::scene::{Pose, Scene, invariants};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -38,4 +39,82 @@ pub fn terrain(side: usize, height: impl Fn(f64, f64) -> f64) -> String {
         text += &format!("f {first} {} {} {}\n", first + 1, first + side + 2, first + side + 1);
     }
     text
+}
+
+/// Every file under tests/cases that has one of some extensions.
+pub fn case_files(extensions: &[&str]) -> Vec<PathBuf> {
+    let inside = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = inside(case(""))
+        .flat_map(inside)
+        .flat_map(inside)
+        .filter(|file| read::has_extension(file, extensions))
+        .collect();
+    assert!(!files.is_empty(), "tests/cases has no {extensions:?}");
+    files.sort();
+    files
+}
+
+pub fn stats(scene: &Scene) -> Stats {
+    Stats::of(scene, &Pose::new(scene, None))
+}
+
+/// A cube from -1 to 1, of quads that face outwards. They stand on lines 9 to 14; the first faces +Z.
+pub const CUBE: &str = "v -1 -1 -1\nv 1 -1 -1\nv -1 1 -1\nv 1 1 -1\nv -1 -1 1\nv 1 -1 1\nv -1 1 1\nv 1 1 1\n\
+                        f 5 6 8 7\nf 2 1 3 4\nf 6 2 4 8\nf 1 5 7 3\nf 7 8 4 3\nf 1 2 6 5\n";
+
+/// A COLLADA file of some libraries and the nodes of its scene. It has a closed unit cube, `#cube`, to place.
+pub fn collada(libraries: &str, nodes: &str) -> String {
+    let cube = geometry(
+        "cube",
+        "0 0 0 1 0 0 0 1 0 1 1 0 0 0 1 1 0 1 0 1 1 1 1 1",
+        "4 5 7 4 7 6\n1 0 2 1 2 3\n5 1 3 5 3 7\n0 4 6 0 6 2\n6 7 3 6 3 2\n0 1 5 0 5 4",
+    );
+    format!(
+        "<COLLADA version=\"1.4.1\">\n{cube}\n{libraries}\n<library_visual_scenes><visual_scene id=\"main\">\n{nodes}\n\
+         </visual_scene></library_visual_scenes>\n</COLLADA>\n"
+    )
+}
+
+pub fn geometry(id: &str, positions: &str, triangles: &str) -> String {
+    format!(
+        "<library_geometries><geometry id=\"{id}\"><mesh><source id=\"{id}-xyz\"><float_array>{positions}</float_array>\
+         </source><vertices id=\"{id}-v\"><input semantic=\"POSITION\" source=\"#{id}-xyz\"/></vertices><triangles>\
+         <input semantic=\"VERTEX\" source=\"#{id}-v\" offset=\"0\"/><p>{triangles}</p></triangles></mesh></geometry>\
+         </library_geometries>"
+    )
+}
+
+/// A node with the unit cube, moved along X.
+pub fn cube_node(name: &str, x: f64) -> String {
+    format!("<node id=\"{name}\"><translate sid=\"t\">{x} 0 0</translate><instance_geometry url=\"#cube\"/></node>")
+}
+
+/// An animation of one channel. `sources` are the semantic and the content of each input beyond the times.
+pub fn animation(id: &str, target: &str, times: &str, sources: &[(&str, &str)]) -> String {
+    let (mut arrays, mut inputs) = (String::new(), String::new());
+    for (semantic, content) in [&[("INPUT", times)], sources].concat() {
+        let array = if semantic == "INTERPOLATION" { "Name_array" } else { "float_array" };
+        arrays += &format!("<source id=\"{id}-{semantic}\"><{array}>{content}</{array}></source>");
+        inputs += &format!("<input semantic=\"{semantic}\" source=\"#{id}-{semantic}\"/>");
+    }
+    format!(
+        "<library_animations><animation id=\"{id}\">{arrays}<sampler id=\"{id}-s\">{inputs}</sampler>\
+         <channel source=\"#{id}-s\" target=\"{target}\"/></animation></library_animations>"
+    )
+}
+
+pub fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    let image = image::RgbaImage::from_fn(width, height, |x, y| pixel(x, y).into());
+    image.write_to(&mut bytes, image::ImageFormat::Png).unwrap();
+    bytes.into_inner()
+}
+
+pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, bytes) in files {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, bytes).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
 }

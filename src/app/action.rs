@@ -142,7 +142,9 @@ pub const ANIMATION: Group = group! { "Animation":
 };
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
-    [OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION].into_iter().flat_map(|group| group.entries)
+    [OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION]
+        .into_iter()
+        .flat_map(|group| group.entries)
 }
 
 impl Action {
@@ -156,7 +158,8 @@ impl Action {
 
     pub fn of_key(key: Key, held: Modifiers) -> Option<Self> {
         let with = |held: Modifiers| {
-            let is_it = |shortcut: &KeyboardShortcut| shortcut.logical_key == key && held.matches_exact(shortcut.modifiers);
+            let is_it =
+                |shortcut: &KeyboardShortcut| shortcut.logical_key == key && held.matches_exact(shortcut.modifiers);
             entries().find(|entry| entry.keys.iter().any(is_it)).map(|entry| entry.action)
         };
         // On many layouts, a digit or a sign takes Shift.

@@ -71,7 +71,9 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     Open,
-    Export { is_all: bool },
+    Export {
+        is_all: bool,
+    },
     Picture,
     /// To stand in for the missing image of this name.
     Texture(String),

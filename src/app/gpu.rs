@@ -65,7 +65,9 @@ impl Gpu {
     /// Returns whether the new model is ready to be shown.
     fn upload_incoming(&mut self, state: &mut State, bytes_left: &mut usize) -> Result<bool> {
         let (gl, kept) = (self.renderer.gl(), self.incoming.take());
-        let Some((reason, shown)) = state.opening.as_mut().and_then(|opening| Some((opening.reason, opening.incoming_mut()?))) else {
+        let Some((reason, shown)) =
+            state.opening.as_mut().and_then(|opening| Some((opening.reason, opening.incoming_mut()?)))
+        else {
             return Ok(false);
         };
         let stage = self.incoming.insert(match kept.filter(|stage| holds(&stage.model, &shown.loaded.prepared)) {
@@ -123,7 +125,8 @@ impl Gpu {
         }
         let wanted = Drawn { view, size: state.viewport, detail, moment: shown.pose.moment };
         let is_as_good = |drawn: &Drawn| {
-            (&drawn.view, drawn.size, drawn.moment) == (&wanted.view, wanted.size, wanted.moment) && (drawn.detail == detail || detail != Detail::Still)
+            (&drawn.view, drawn.size, drawn.moment) == (&wanted.view, wanted.size, wanted.moment)
+                && (drawn.detail == detail || detail != Detail::Still)
         };
         if self.drawn.as_ref().is_some_and(is_as_good) {
             return false;
@@ -133,7 +136,11 @@ impl Gpu {
         let outcome = self.renderer.draw(stage, &wanted.view, wanted.size, detail);
         self.renderer.gl().finish();
         self.drawn = Some(wanted);
-        let frame = |draw_calls: usize| Frame { seconds: began.elapsed().as_secs_f64(), draw_calls, is_simplified: detail == Detail::Simplified };
+        let frame = |draw_calls: usize| Frame {
+            seconds: began.elapsed().as_secs_f64(),
+            draw_calls,
+            is_simplified: detail == Detail::Simplified,
+        };
         state.apply(outcome.map(frame).map_or_else(Command::Fail, Command::Drawn));
         true
     }

@@ -58,7 +58,14 @@ pub fn load(source: Source, job: &Job) -> Result<Loaded> {
         if source.stamps() == stamps {
             let prepared = Prepared::at_rest(scene?);
             let (stats, outline) = (Stats::of(&prepared.scene, &prepared.pose), Outline::new(&prepared.scene));
-            return Ok(Loaded { source, prepared, stats, outline, seconds: began.elapsed().as_secs_f64(), ends_with_line_end });
+            return Ok(Loaded {
+                source,
+                prepared,
+                stats,
+                outline,
+                seconds: began.elapsed().as_secs_f64(),
+                ends_with_line_end,
+            });
         }
         drop(scene);
         std::thread::sleep(Duration::from_millis(300));

@@ -101,7 +101,8 @@ impl Store {
                 Some("these settings are from a newer meshlens, so they are neither used nor changed".to_owned())
             }
             Ok(settings) => {
-                let point_size = settings.point_size.clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
+                let point_size =
+                    settings.point_size.clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
                 store.saved = Settings { point_size, ..settings };
                 None
             }
@@ -134,7 +135,8 @@ impl Store {
 
 /// The path, or else the first like it with a number that does not exist.
 pub fn unused_path(path: &Path) -> PathBuf {
-    let (stem, extension) = (path.file_stem().unwrap_or_default().display(), path.extension().unwrap_or_default().display());
+    let (stem, extension) =
+        (path.file_stem().unwrap_or_default().display(), path.extension().unwrap_or_default().display());
     let numbered = (2_u64..).map(|number| path.with_file_name(format!("{stem}-{number}.{extension}")));
     std::iter::once(path.to_owned()).chain(numbered).find(|path| !path.exists()).unwrap_or_default()
 }

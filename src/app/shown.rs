@@ -162,7 +162,9 @@ impl Shown {
             });
         }
         // The picture comes first.
-        let is_calm = self.frame.is_some() && self.images_left() == 0 && (!wants_preview || self.preview.outcome(&preview_key).is_some());
+        let is_calm = self.frame.is_some()
+            && self.images_left() == 0
+            && (!wants_preview || self.preview.outcome(&preview_key).is_some());
         if wants_health || is_calm && self.loaded.stats.triangles <= TRIANGLES_CHECKED_UNASKED {
             let scene = inputs.0.clone();
             self.health.update((), || workers.start(move |job| Report::new(&scene, job).map(Arc::new)));
@@ -172,7 +174,8 @@ impl Shown {
             let ((scene, pose), report) = (inputs.clone(), report.cloned());
             derived.update((chosen.clone(), pose.moment, report.is_some()), || {
                 workers.start(move |_| {
-                    let ids: Vec<InstanceId> = if chosen.is_empty() { scene.instance_ids().collect() } else { chosen.iter().collect() };
+                    let ids: Vec<InstanceId> =
+                        if chosen.is_empty() { scene.instance_ids().collect() } else { chosen.iter().collect() };
                     Ok(Measures {
                         bounds: measure::bounds(&scene, &pose, &ids),
                         area: measure::area(&scene, &pose, &ids),

@@ -82,12 +82,20 @@ impl Program {
     fn open_window(&self, event_loop: &ActiveEventLoop) -> Result<Surface> {
         let (windowed, gl) = Windowed::open(event_loop, attributes(event_loop, &self.state.settings))?;
         (self.console.log)(&gl.driver());
-        let egui = EguiGlow::new(event_loop, gl.api().clone(), None, Some(windowed.window.scale_factor() as f32), false);
+        let egui =
+            EguiGlow::new(event_loop, gl.api().clone(), None, Some(windowed.window.scale_factor() as f32), false);
         egui.egui_ctx.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
         let proxy = self.proxy.clone();
         egui.egui_ctx.set_request_repaint_callback(move |request| _ = proxy.send_event(Wake(request.delay)));
-        let is_wayland = matches!(event_loop.display_handle().map(|display| display.as_raw()), Ok(RawDisplayHandle::Wayland(_)));
-        Ok(Surface { panels: Panels::new(&egui.egui_ctx, !is_wayland), egui, gpu: Gpu::new(&gl)?, title: String::new(), windowed })
+        let is_wayland =
+            matches!(event_loop.display_handle().map(|display| display.as_raw()), Ok(RawDisplayHandle::Wayland(_)));
+        Ok(Surface {
+            panels: Panels::new(&egui.egui_ctx, !is_wayland),
+            egui,
+            gpu: Gpu::new(&gl)?,
+            title: String::new(),
+            windowed,
+        })
     }
 
     fn frame_at(&mut self, time: Option<Instant>) {
@@ -95,7 +103,9 @@ impl Program {
     }
 
     fn frame(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
-        let (Some(Surface { egui, panels, gpu, title, windowed }), state) = (&mut self.surface, &mut self.state) else { return Ok(()) };
+        let (Some(Surface { egui, panels, gpu, title, windowed }), state) = (&mut self.surface, &mut self.state) else {
+            return Ok(());
+        };
         state.tick(Instant::now());
         let mut wants_more = gpu.upload(state);
         let mut picture = egui::Rect::NOTHING;
@@ -106,7 +116,10 @@ impl Program {
 
         let size = windowed.window.inner_size();
         if size.width > 0 && size.height > 0 {
-            gpu.show([picture.left() as i32, size.height as i32 - picture.bottom() as i32], state.settings.background());
+            gpu.show(
+                [picture.left() as i32, size.height as i32 - picture.bottom() as i32],
+                state.settings.background(),
+            );
             egui.paint(&windowed.window);
             windowed.present()?;
         }
@@ -137,7 +150,9 @@ impl Program {
                 };
                 state.apply(command);
             }
-            Effect::FullScreen(on) => surface.windowed.window.set_fullscreen(on.then_some(Fullscreen::Borderless(None))),
+            Effect::FullScreen(on) => {
+                surface.windowed.window.set_fullscreen(on.then_some(Fullscreen::Borderless(None)))
+            }
             Effect::Quit => event_loop.exit(),
         }
         self.frame_at(Some(Instant::now()));
@@ -175,9 +190,13 @@ impl Program {
 
 fn attributes(event_loop: &ActiveEventLoop, settings: &Settings) -> WindowAttributes {
     let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
-    let room = monitor.map(|monitor| <[u32; 2]>::from(monitor.size().to_logical::<u32>(monitor.scale_factor()))).filter(|room| room[0] > 0);
-    let [width, height] = [0, 1].map(|side| settings.window_size[side].min(room.map_or(8192, |room| room[side] * 19 / 20)).max(320));
-    let icon = image::load_from_memory(include_bytes!("../../assets/icon.png")).ok().map(image::DynamicImage::into_rgba8);
+    let room = monitor
+        .map(|monitor| <[u32; 2]>::from(monitor.size().to_logical::<u32>(monitor.scale_factor())))
+        .filter(|room| room[0] > 0);
+    let [width, height] =
+        [0, 1].map(|side| settings.window_size[side].min(room.map_or(8192, |room| room[side] * 19 / 20)).max(320));
+    let icon =
+        image::load_from_memory(include_bytes!("../../assets/icon.png")).ok().map(image::DynamicImage::into_rgba8);
     let attributes = Window::default_attributes()
         .with_title("meshlens")
         .with_inner_size(LogicalSize::new(width, height))
@@ -208,7 +227,9 @@ impl ApplicationHandler<Wake> for Program {
         let window = &windowed.window;
         match &event {
             // egui would answer this one by asking for another frame, without end.
-            WindowEvent::RedrawRequested => return self.frame(event_loop).unwrap_or_else(|error| self.give_up(error, event_loop)),
+            WindowEvent::RedrawRequested => {
+                return self.frame(event_loop).unwrap_or_else(|error| self.give_up(error, event_loop));
+            }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => return event_loop.exit(),
             WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
             WindowEvent::HoveredFile(_) => self.state.apply(Command::Hover(true)),

@@ -7,4 +7,6 @@ pub mod measure;
 pub mod outline;
 pub mod pick;
 pub mod stats;
+#[cfg(test)]
+mod tests;
 pub mod words;

@@ -35,11 +35,16 @@ impl Prepared {
 
     #[cfg(any(test, feature = "internals"))]
     pub fn assert_draws_stay_in_buffers(&self) {
-        let staged: Vec<_> = self.plan.meshes.iter().map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose)).collect();
+        let staged: Vec<_> =
+            self.plan.meshes.iter().map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose)).collect();
         for mesh in &staged {
             let vertices = mesh.positions.len();
             assert!(mesh.indices.iter().flatten().all(|&index| (index as usize) < vertices));
-            assert!([mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()].iter().all(|length| [0, vertices].contains(length)));
+            assert!(
+                [mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()]
+                    .iter()
+                    .all(|length| [0, vertices].contains(length))
+            );
         }
         for group in &self.plan.groups {
             let mut spans = self.plan.draws[group.draws.clone()].iter().flat_map(|draw| &draw.spans);

@@ -1,1 +1,79 @@
+use proptest::prelude::*;
 
+use super::*;
+use crate::inspect::stats::Stats;
+use crate::math::widen;
+use crate::read::Options;
+use crate::read::obj::spill::Spilled;
+use crate::scene::Topology;
+use crate::testing::{CUBE, collada, cube_node, load, stats, terrain, try_load};
+
+fn hills(x: f64, y: f64) -> f64 {
+    (7.0 * x).sin() * (5.0 * y).cos() * 0.1
+}
+
+fn simplified(scene: &Scene, target: u64) -> Simplified {
+    let (pose, instances, job) = (Pose::new(scene, None), scene.instance_ids().collect::<Vec<_>>(), Job::default());
+    simplify(&mut stream_of(scene, &pose, &instances, &job), |_| target, &job).unwrap()
+}
+
+fn previewed(scene: &Scene) -> Stats {
+    let instances: Vec<_> = scene.instance_ids().collect();
+    stats(&preview::preview(scene, &Pose::new(scene, None), &instances, &Job::default()).unwrap())
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(24))]
+    #[test]
+    fn the_count_is_met_and_the_surface_kept(target in 300..7200_u64) {
+        let shape = simplified(&load("a.obj", &terrain(60, hills)), target).shape;
+        prop_assert!(shape.count(Topology::Triangles).abs_diff(target) * 10 <= target);
+        for point in shape.geometry.positions.iter().map(|&position| widen(position) + shape.origin) {
+            prop_assert!((point.z - hills(point.x, point.y)).abs() < 0.02, "{}", point);
+        }
+    }
+}
+
+#[test]
+fn a_sharp_ridge_stays_sharp() {
+    let shape = simplified(&load("a.obj", &terrain(100, |x, _| -(x - 0.5).abs())), 200).shape;
+    assert!(shape.bounds.max.z.abs() < 1e-3, "the mean of a cell's corners would lie 0.02 lower");
+}
+
+#[test]
+fn a_file_on_disk_gives_the_same_as_one_in_memory() {
+    let (folder, text, job) = (tempfile::tempdir().unwrap(), terrain(40, |x, y| x * y), Job::default());
+    std::fs::write(folder.path().join("a.obj"), &text).unwrap();
+    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job).unwrap().unwrap();
+    let streamed = simplify(&mut |take| spilled.each_triangle(&job, take), |_| 500, &job).unwrap();
+    assert_eq!(streamed.shape.geometry, simplified(&load("a.obj", &text), 500).shape.geometry);
+}
+
+#[test]
+fn materials_and_colours_are_kept() {
+    let colored = |line: &str| format!("{line}{}\n", if line.starts_with('v') { " 0 1 0" } else { "" });
+    let mut lines: Vec<String> = terrain(40, hills).lines().map(colored).collect();
+    lines.insert(lines.len() - 800, "usemtl blue\n".into());
+    let obj = format!("mtllib a.mtl\nusemtl red\n{}", lines.concat());
+    let scene =
+        try_load(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl red\nnewmtl blue")], &Options::default()).unwrap();
+    let Simplified { shape, materials, .. } = simplified(&scene, 400);
+    assert_eq!(materials, [Some(MaterialId(0)), Some(MaterialId(1))]);
+    assert!(shape.parts.iter().all(|part| (450..750).contains(&part.corners.len())));
+    assert!(shape.geometry.colors.len() > 100 && shape.geometry.colors.iter().all(|color| *color == [0, 255, 0, 255]));
+}
+
+#[test]
+fn asking_for_more_than_there_is_changes_nothing() {
+    let shape = simplified(&load("a.obj", CUBE), 1000).shape;
+    assert_eq!((shape.count(Topology::Triangles), shape.geometry.positions.len()), (12, 8));
+}
+
+#[test]
+fn a_crowd_of_small_parts_keeps_its_outline() {
+    let node = |n: u32| cube_node("a", f64::from(n % 150) * 2.0).replace(" 0 0<", &format!(" 0 {}<", n / 150 * 2));
+    let scene = load("a.dae", &collada("", &(0..22_500).map(node).collect::<String>()));
+    let (whole, light) = (stats(&scene), previewed(&scene));
+    assert!(light.drawn_triangles * 6 < whole.drawn_triangles);
+    assert_eq!(light.bounds(), whole.bounds());
+}

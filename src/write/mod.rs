@@ -6,6 +6,8 @@ mod obj;
 pub mod output;
 mod ply;
 mod stl;
+#[cfg(test)]
+mod tests;
 mod textures;
 
 use std::path::{Path, PathBuf};

@@ -27,7 +27,9 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
         (Some(_), _) => "Measure".to_owned(),
         (_, Some(Subject::Face(hit))) => widgets::name(scene.name_of(hit.instance)),
         (_, Some(Subject::Item(item))) => widgets::name(item.name(scene)),
-        (_, Some(Subject::Finding(kind))) => counted(shown.health().map_or(0, |report| report.finding(kind).count), kind.names().0, kind.names().1),
+        (_, Some(Subject::Finding(kind))) => {
+            counted(shown.health().map_or(0, |report| report.finding(kind).count), kind.names().0, kind.names().1)
+        }
         (_, Some(Subject::Warning(_))) => "Warning".to_owned(),
         (None, None) => return,
     };
@@ -36,9 +38,15 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
         ui.horizontal(|ui| {
             ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
                 if widgets::sign_button(ui, "×", "Close the card").on_hover_text("Close  (Esc)").clicked() {
-                    board.send(if state.focus.tape.is_some() { Command::Do(Action::Measure) } else { Command::CloseCard });
+                    board.send(if state.focus.tape.is_some() {
+                        Command::Do(Action::Measure)
+                    } else {
+                        Command::CloseCard
+                    });
                 }
-                ui.with_layout(Layout::left_to_right(Align::Center), |ui| ui.add(Label::new(RichText::new(title).size(15.0).strong()).truncate()));
+                ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
+                    ui.add(Label::new(RichText::new(title).size(15.0).strong()).truncate())
+                });
             });
         });
         if state.focus.tape.is_some() {
@@ -46,7 +54,9 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
         }
         match state.focus.subject {
             Some(Subject::Face(hit)) => face(ui, &hit, shown, state),
-            Some(Subject::Warning(number)) => _ = ui.add(Label::new(printable(&scene.warnings[number].message())).wrap()),
+            Some(Subject::Warning(number)) => {
+                _ = ui.add(Label::new(printable(&scene.warnings[number].message())).wrap())
+            }
             _ => {}
         }
         source_line(ui, state);
@@ -71,14 +81,21 @@ fn tape(ui: &mut Ui, state: &State) {
 
 fn face(ui: &mut Ui, hit: &Hit, shown: &Shown, state: &State) {
     let (scene, pose) = (shown.scene(), &shown.pose);
-    if let Some(face) = scene.shape_of(hit.instance).source.face_at(hit.corner).filter(|_| hit.topology == Topology::Triangles) {
+    if let Some(face) =
+        scene.shape_of(hit.instance).source.face_at(hit.corner).filter(|_| hit.topology == Topology::Triangles)
+    {
         fact(ui, "Face", format!("number {}", thousands(u64::from(face.number) + 1)));
     }
     fact(ui, "Position", coordinates(hit.point(scene, pose), state.view.bounds.radius()));
     if let Some(normal) = hit.normal(scene, pose) {
         fact(ui, "Normal", coordinates(normal, 10.0));
     }
-    fact(ui, "UV", hit.texcoord(scene).map_or_else(|| "none".to_owned(), |uv| format!("{}, {}", rounded(uv.x, 4), rounded(uv.y, 4))));
+    fact(
+        ui,
+        "UV",
+        hit.texcoord(scene)
+            .map_or_else(|| "none".to_owned(), |uv| format!("{}, {}", rounded(uv.x, 4), rounded(uv.y, 4))),
+    );
     let material = scene.instances[hit.instance].material(hit.slot);
     fact(ui, "Material", material.map_or_else(|| "none".to_owned(), |id| widgets::name(&scene.materials[id].name)));
 }
@@ -91,17 +108,22 @@ fn source_line(ui: &mut Ui, state: &State) {
     let excerpt = state.focus.excerpt().map(Result::as_ref);
     let known_line = if let Spot::Line(line) = spot { Some(*line) } else { None };
     let line = excerpt.and_then(Result::ok).map(|excerpt| excerpt.line).or(known_line);
-    Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(5).inner_margin(egui::Margin::symmetric(8, 6)).show(ui, |ui| {
-        ui.set_width(ui.available_width());
-        if ui.link(location(&file.name, line)).on_hover_text("Copy the path and line").clicked() {
-            ui.ctx().copy_text(line.map_or_else(|| file.name.clone(), |line| format!("{}:{line}", file.name)));
-        }
-        match excerpt {
-            Some(Ok(excerpt)) => _ = ui.add(Label::new(RichText::new(&excerpt.text).monospace()).wrap().selectable(true)),
-            Some(Err(cause)) => note(ui, cause.message()),
-            None => note(ui, "…"),
-        }
-    });
+    Frame::new().fill(ui.visuals().extreme_bg_color).corner_radius(5).inner_margin(egui::Margin::symmetric(8, 6)).show(
+        ui,
+        |ui| {
+            ui.set_width(ui.available_width());
+            if ui.link(location(&file.name, line)).on_hover_text("Copy the path and line").clicked() {
+                ui.ctx().copy_text(line.map_or_else(|| file.name.clone(), |line| format!("{}:{line}", file.name)));
+            }
+            match excerpt {
+                Some(Ok(excerpt)) => {
+                    _ = ui.add(Label::new(RichText::new(&excerpt.text).monospace()).wrap().selectable(true))
+                }
+                Some(Err(cause)) => note(ui, cause.message()),
+                None => note(ui, "…"),
+            }
+        },
+    );
 }
 
 fn selection(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -114,6 +136,16 @@ fn selection(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     fact(ui, "Size", measures.map_or_else(String::new, |measures| ruler.size(&measures.bounds)));
     fact(ui, "Area", measures.map_or_else(String::new, |measures| ruler.show(measures.area, 2)));
     let unknown = if shown.health().is_some() { "not watertight" } else { "see Health" };
-    fact(ui, "Volume", measures.map_or_else(String::new, |measures| measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))));
-    ui.horizontal(|ui| [Action::FrameSelection, Action::Isolate, Action::HideSelection].into_iter().for_each(|action| board.button(ui, action)));
+    fact(
+        ui,
+        "Volume",
+        measures.map_or_else(String::new, |measures| {
+            measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
+        }),
+    );
+    ui.horizontal(|ui| {
+        [Action::FrameSelection, Action::Isolate, Action::HideSelection]
+            .into_iter()
+            .for_each(|action| board.button(ui, action))
+    });
 }

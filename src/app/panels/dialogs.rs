@@ -27,7 +27,7 @@ const COLUMNS: [&[Group]; 4] = [
 
 pub fn show(ui: &Ui, board: &mut Board) {
     let state = board.state;
-    let modal = |id: &str| Modal::new(Id::new(id)).frame(Frame::window(ui.style()).inner_margin(20));
+    let modal = |id: &str| Modal::new(Id::unique(id)).frame(Frame::window(ui.style()).inner_margin(20));
     let should_close = match &state.prompt {
         Some((purpose, text)) => modal("prompt").show(ui.ctx(), |ui| prompt(ui, purpose, text, board)).should_close(),
         None => state.shows_help && modal("help").show(ui.ctx(), |ui| help(ui, board)).should_close(),
@@ -82,7 +82,9 @@ fn prompt(ui: &mut Ui, purpose: &Purpose, before: &str, board: &mut Board) {
     }
     ui.add_space(6.0);
     ui.horizontal(|ui| {
-        let is_chosen = ui.add(egui::Button::new(if purpose.writes() { "Save" } else { "Open" }).selected(true)).clicked() || is_entered;
+        let is_chosen =
+            ui.add(egui::Button::new(if purpose.writes() { "Save" } else { "Open" }).selected(true)).clicked()
+                || is_entered;
         if ui.button("Cancel").clicked() {
             board.send(Command::Do(Action::Cancel));
         } else if is_chosen && path != Path::new("") {

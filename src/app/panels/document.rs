@@ -65,7 +65,8 @@ fn contents(ui: &mut Ui, document: &Document) {
         heading(ui, "Asset");
     }
     for (label, text) in document.asset.iter().take(40) {
-        let (label, text) = (widgets::name(label), printable(&shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 600)));
+        let (label, text) =
+            (widgets::name(label), printable(&shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 600)));
         if label.len() + text.len() < 40 {
             fact(ui, &label, text);
         } else {
@@ -76,7 +77,12 @@ fn contents(ui: &mut Ui, document: &Document) {
     if !document.elements.is_empty() {
         heading(ui, "Elements");
         let (_, header) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-        widgets::cells(ui, header, COLUMN, ["Name", "Count", "First line"].map(|title| RichText::new(title).weak().small()));
+        widgets::cells(
+            ui,
+            header,
+            COLUMN,
+            ["Name", "Count", "First line"].map(|title| RichText::new(title).weak().small()),
+        );
     }
     list(ui, "elements", document.elements.len(), 200, |ui, number| {
         let (name, count, line) = &document.elements[number];

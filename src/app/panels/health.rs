@@ -44,7 +44,12 @@ fn finding(ui: &mut Ui, kind: Kind, count: u64, board: &mut Board) {
         return widgets::cells(ui, rect, 90.0, [&label, "none"].map(|text| RichText::new(text).weak()));
     }
     let response = widgets::row(ui, ROW_HEIGHT, &label, board.state.focus.subject == Some(Subject::Finding(kind)));
-    widgets::cells(ui, response.rect, 90.0, [RichText::new(label), RichText::new(thousands(count)).color(ui.visuals().warn_fg_color)]);
+    widgets::cells(
+        ui,
+        response.rect,
+        90.0,
+        [RichText::new(label), RichText::new(thousands(count)).color(ui.visuals().warn_fg_color)],
+    );
     if response.clicked() {
         board.send(Command::ShowFinding(kind));
     }
@@ -68,9 +73,19 @@ pub fn warnings(ui: &mut Ui, shown: &Shown, most: usize, board: &mut Board) {
             Frame::new().fill(fill).corner_radius(5).inner_margin(egui::Margin::symmetric(8, 5)).show(ui, |ui| {
                 ui.set_width(ui.available_width());
                 ui.spacing_mut().item_spacing.y = 1.0;
-                ui.add(Label::new(RichText::new(super::card::location(warning.file(), warning.line())).small().color(ui.visuals().warn_fg_color)).truncate());
+                ui.add(
+                    Label::new(
+                        RichText::new(super::card::location(warning.file(), warning.line()))
+                            .small()
+                            .color(ui.visuals().warn_fg_color),
+                    )
+                    .truncate(),
+                );
                 let message = printable(&warning.message());
-                ui.add(Label::new(if most < usize::MAX { crate::diagnostic::shortened(&message, 90) } else { message }).wrap());
+                ui.add(
+                    Label::new(if most < usize::MAX { crate::diagnostic::shortened(&message, 90) } else { message })
+                        .wrap(),
+                );
             });
         });
         if card.response.clicked() {

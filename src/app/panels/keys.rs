@@ -24,7 +24,9 @@ pub fn read(ui: &Ui, board: &mut Board) {
     let state = board.state;
     let is_typing = ui.ctx().text_edit_focused() || state.prompt.is_some();
     // Esc takes the focus from a text field before we see it, and closes a menu; that is all that it should do then.
-    let was_busy = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.id().with("typing")), is_typing)) && state.prompt.is_none()
+    let was_busy = ui
+        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.scope_id().with("typing")), is_typing))
+        && state.prompt.is_none()
         || egui::Popup::is_any_open(ui.ctx());
     let is_walking = state.navigation.is_walking && !is_typing && !ui.input(|input| input.modifiers.command);
     let mut took_focus_key = false;

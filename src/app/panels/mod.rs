@@ -62,7 +62,12 @@ impl Panels {
         in_pixels(picture, ui)
     }
 
-    fn stage<T>(&mut self, ui: &mut Ui, state: &mut State, show: impl FnOnce(&mut Self, &mut Ui, &mut Board) -> T) -> T {
+    fn stage<T>(
+        &mut self,
+        ui: &mut Ui,
+        state: &mut State,
+        show: impl FnOnce(&mut Self, &mut Ui, &mut Board) -> T,
+    ) -> T {
         let mut board = Board { state, commands: Vec::new(), takes_drops: self.takes_drops };
         let shown = show(self, ui, &mut board);
         let commands = board.commands;

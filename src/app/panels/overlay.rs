@@ -36,7 +36,9 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     }
     if let Some(section) = state.view.section {
         section_plane(ui, &canvas, section, board);
-        widgets::floating(ui, "section", picture, Align2::LEFT_TOP, Vec2::ZERO, |ui| section_controls(ui, section, board));
+        widgets::floating(ui, "section", picture, Align2::LEFT_TOP, Vec2::ZERO, |ui| {
+            section_controls(ui, section, board)
+        });
     }
     gizmo::show(ui, picture, board);
     card::show(ui, picture, shown, board);
@@ -57,12 +59,18 @@ fn tape(canvas: &Canvas) {
     if let ([from, to], [start, end]) = (&ends[..], &places[..]) {
         painter.line_segment([*start, *end], Stroke::new(4.0, Color32::from_black_alpha(140)));
         painter.line_segment([*start, *end], Stroke::new(2.0, TOOL_COLOR));
-        let text = painter.layout_no_wrap(canvas.state.ruler().show(from.distance(*to), 1), FontId::proportional(14.0), Color32::BLACK);
+        let text = painter.layout_no_wrap(
+            canvas.state.ruler().show(from.distance(*to), 1),
+            FontId::proportional(14.0),
+            Color32::BLACK,
+        );
         let label = Rect::from_center_size(start.lerp(*end, 0.5) - vec2(0.0, 18.0), text.size());
         painter.rect_filled(label.expand2(vec2(7.0, 3.0)), 5.0, TOOL_COLOR);
         painter.galley(label.min, text, Color32::BLACK);
     }
-    places.into_iter().for_each(|place| _ = painter.circle(place, 4.5, TOOL_COLOR, Stroke::new(1.5, Color32::from_black_alpha(200))));
+    places
+        .into_iter()
+        .for_each(|place| _ = painter.circle(place, 4.5, TOOL_COLOR, Stroke::new(1.5, Color32::from_black_alpha(200))));
 }
 
 /// The plane's outline, with a knob at each corner that drags it along its axis.
@@ -75,11 +83,20 @@ fn section_plane(ui: &Ui, canvas: &Canvas, section: Section, board: &mut Board) 
     let color = AXIS_COLORS[axis];
     for (number, corner) in corners.into_iter().enumerate() {
         let Some(place) = canvas.project(corner) else { continue };
-        canvas.project(corners[(number + 1) % 4]).into_iter().for_each(|next| _ = canvas.painter.line_segment([place, next], Stroke::new(1.2, color)));
-        let knob = ui.interact(Rect::from_center_size(place, Vec2::splat(22.0)).intersect(canvas.picture), ui.id().with(("plane", number)), Sense::DRAG);
+        canvas
+            .project(corners[(number + 1) % 4])
+            .into_iter()
+            .for_each(|next| _ = canvas.painter.line_segment([place, next], Stroke::new(1.2, color)));
+        let knob = ui.interact(
+            Rect::from_center_size(place, Vec2::splat(22.0)).intersect(canvas.picture),
+            ui.scope_id().with(("plane", number)),
+            Sense::DRAG,
+        );
         canvas.painter.circle(place, if knob.hovered() { 7.0 } else { 5.0 }, color, Stroke::new(1.0, Color32::WHITE));
         // How far the knob would move on the screen over the whole length of the model.
-        let run = canvas.project(corner + section.axis.direction() * model.size() * 0.01).map(|further| (further - place) * 100.0);
+        let run = canvas
+            .project(corner + section.axis.direction() * model.size() * 0.01)
+            .map(|further| (further - place) * 100.0);
         let by = knob.on_hover_and_drag_cursor(CursorIcon::Grab).drag_delta();
         if let Some(run) = run.filter(|run| run.length() > 8.0 && by != Vec2::ZERO) {
             let share = (section.share + f64::from(by.dot(run) / run.length_sq())).clamp(0.0, 1.0);

@@ -70,7 +70,12 @@ fn count(ui: &mut Ui, shown: &Shown, label: &str, of: fn(&Stats) -> u64) {
     match shown.earlier_stats.as_ref().map(of).filter(|&before| before != now) {
         None => fact(ui, label, thousands(now)),
         Some(before) => {
-            let change = format!("({}{})  {}", if now > before { "+" } else { "−" }, thousands(now.abs_diff(before)), thousands(now));
+            let change = format!(
+                "({}{})  {}",
+                if now > before { "+" } else { "−" },
+                thousands(now.abs_diff(before)),
+                thousands(now)
+            );
             fact(ui, label, RichText::new(change).color(ui.visuals().warn_fg_color));
         }
     }
@@ -97,7 +102,9 @@ fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         board.edit_settings(|settings| {
             widgets::setting(ui, "Show sizes in", |ui| {
                 ComboBox::from_id_salt("unit").selected_text(settings.unit.name()).show_ui(ui, |ui| {
-                    Unit::ALL.into_iter().for_each(|unit| _ = ui.selectable_value(&mut settings.unit, unit, unit.name()));
+                    Unit::ALL
+                        .into_iter()
+                        .for_each(|unit| _ = ui.selectable_value(&mut settings.unit, unit, unit.name()));
                 });
             });
         });
@@ -109,7 +116,9 @@ fn simplification(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     board.edit_settings(|settings| _ = ui.checkbox(&mut settings.simplify_while_moving, "Simplify while moving"));
     match shown.preview(&state.view).map(|preview| counted(preview.triangles, "triangle", "triangles")) {
         _ if !state.settings.simplify_while_moving || state.playback.is_playing => {}
-        Some(size) if state.navigation.is_simplified => _ = ui.colored_label(ui.visuals().warn_fg_color, format!("Now drawing a copy of {size}")),
+        Some(size) if state.navigation.is_simplified => {
+            _ = ui.colored_label(ui.visuals().warn_fg_color, format!("Now drawing a copy of {size}"))
+        }
         Some(size) => note(ui, format!("A copy of {size} is ready")),
         None => note(ui, "Making a lighter copy…"),
     }
@@ -120,20 +129,35 @@ fn geometries(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let shapes = &shown.scene().shapes;
     heading(ui, "Geometries");
     let (_, header) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-    widgets::cells(ui, header, COLUMN, ["Name", "Triangles", "Vertices", "Normals"].map(|title| RichText::new(title).weak().small()));
+    widgets::cells(
+        ui,
+        header,
+        COLUMN,
+        ["Name", "Triangles", "Vertices", "Normals"].map(|title| RichText::new(title).weak().small()),
+    );
     ui.spacing_mut().item_spacing.y = 0.0;
     let height = ROW_HEIGHT * shapes.len().min(12) as f32;
-    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(ui, ROW_HEIGHT, shapes.len(), |ui, numbers| {
-        for number in numbers {
-            let (shape, item) = (&shapes[number], Item::Shape(ShapeId(number as u32)));
-            let name = widgets::name(&shape.name);
-            let response = widgets::row(ui, ROW_HEIGHT, &name, board.state.focus.subject == Some(Subject::Item(item)));
-            let [triangles, vertices, normals] =
-                [shape.count(Topology::Triangles), shape.geometry.positions.len() as u64, shape.geometry.normals.len() as u64].map(thousands);
-            widgets::cells(ui, response.rect, COLUMN, [name, triangles, vertices, normals].map(RichText::new));
-            if response.clicked() {
-                board.send(Command::Select(item));
+    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
+        ui,
+        ROW_HEIGHT,
+        shapes.len(),
+        |ui, numbers| {
+            for number in numbers {
+                let (shape, item) = (&shapes[number], Item::Shape(ShapeId(number as u32)));
+                let name = widgets::name(&shape.name);
+                let response =
+                    widgets::row(ui, ROW_HEIGHT, &name, board.state.focus.subject == Some(Subject::Item(item)));
+                let [triangles, vertices, normals] = [
+                    shape.count(Topology::Triangles),
+                    shape.geometry.positions.len() as u64,
+                    shape.geometry.normals.len() as u64,
+                ]
+                .map(thousands);
+                widgets::cells(ui, response.rect, COLUMN, [name, triangles, vertices, normals].map(RichText::new));
+                if response.clicked() {
+                    board.send(Command::Select(item));
+                }
             }
-        }
-    });
+        },
+    );
 }

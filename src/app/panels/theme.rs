@@ -3,7 +3,8 @@
 use egui::{Color32, CornerRadius, FontId, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
 
 /// X, Y and Z.
-pub const AXIS_COLORS: [Color32; 3] = [Color32::from_rgb(235, 90, 95), Color32::from_rgb(120, 195, 70), Color32::from_rgb(80, 150, 245)];
+pub const AXIS_COLORS: [Color32; 3] =
+    [Color32::from_rgb(235, 90, 95), Color32::from_rgb(120, 195, 70), Color32::from_rgb(80, 150, 245)];
 pub const TOOL_COLOR: Color32 = Color32::from_rgb(255, 196, 60);
 
 pub fn good(ui: &Ui) -> Color32 {
@@ -58,7 +59,8 @@ fn adjust(style: &mut Style, is_dark: bool) {
     visuals.selection.stroke = Stroke::new(1.0, color(0xffffff, 0x0b3a85));
     visuals.window_stroke = line;
     (visuals.window_corner_radius, visuals.menu_corner_radius) = (CornerRadius::same(8), CornerRadius::same(6));
-    let shadow = Shadow { offset: [0, 3], blur: 12, spread: 0, color: Color32::from_black_alpha(if is_dark { 80 } else { 30 }) };
+    let shadow =
+        Shadow { offset: [0, 3], blur: 12, spread: 0, color: Color32::from_black_alpha(if is_dark { 80 } else { 30 }) };
     (visuals.window_shadow, visuals.popup_shadow) = (shadow, shadow);
     visuals.slider_trailing_fill = true;
     visuals.text_cursor.blink = false;

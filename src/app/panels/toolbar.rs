@@ -46,7 +46,10 @@ fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
         ui.set_min_width(240.0);
         ui.spacing_mut().item_spacing.y = 1.0;
         ui.spacing_mut().button_padding.x = 6.0;
-        egui::ScrollArea::vertical().max_height(ui.ctx().content_rect().height() - 60.0).min_scrolled_height(f32::INFINITY).show(ui, contents);
+        egui::ScrollArea::vertical()
+            .max_height(ui.ctx().content_rect().height() - 60.0)
+            .min_scrolled_height(f32::INFINITY)
+            .show(ui, contents);
     });
 }
 

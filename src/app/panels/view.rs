@@ -14,9 +14,13 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
     heading(ui, "This model");
     setting(ui, "Shading", |ui| {
-        ComboBox::from_id_salt("shading").width(160.0).height(400.0).selected_text(Action::Shade(state.view.shading).label()).show_ui(ui, |ui| {
-            action::SHADINGS.entries.iter().for_each(|entry| board.flat_button(ui, entry.action, entry.label));
-        });
+        ComboBox::from_id_salt("shading")
+            .width(160.0)
+            .height(400.0)
+            .selected_text(Action::Shade(state.view.shading).label())
+            .show_ui(ui, |ui| {
+                action::SHADINGS.entries.iter().for_each(|entry| board.flat_button(ui, entry.action, entry.label));
+            });
     });
     setting(ui, "Up axis", |ui| {
         for axis in Axis::ALL.into_iter().rev() {
@@ -28,7 +32,11 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     });
     setting(ui, "Crease angle", |ui| {
         let mut degrees = state.crease_degrees;
-        if ui.add(Slider::new(&mut degrees, 0..=180).suffix("°")).on_hover_text("Smoothed normals keep sharper edges hard").changed() {
+        if ui
+            .add(Slider::new(&mut degrees, 0..=180).suffix("°"))
+            .on_hover_text("Smoothed normals keep sharper edges hard")
+            .changed()
+        {
             board.send(Command::SetCreaseAngle(degrees));
         }
     });
@@ -53,7 +61,9 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
                 settings.background = None;
             }
         });
-        setting(ui, "Point size", |ui| ui.add(Slider::new(&mut settings.point_size, Settings::POINT_SIZES).step_by(0.5).fixed_decimals(1)));
+        setting(ui, "Point size", |ui| {
+            ui.add(Slider::new(&mut settings.point_size, Settings::POINT_SIZES).step_by(0.5).fixed_decimals(1))
+        });
         ui.checkbox(&mut settings.reverse_wheel, "Reverse the wheel");
         ui.checkbox(&mut settings.simplify_while_moving, "Simplify heavy models while moving");
         ui.checkbox(&mut settings.reload_on_change, "Reload when a file changes");

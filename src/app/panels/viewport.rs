@@ -38,7 +38,8 @@ pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
     let now = response.interact_pointer_pos().filter(|_| response.dragged() || response.drag_stopped());
     let last = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<Option<Pos2>>(response.id), now));
     if let (Some(now), Some(last)) = (now, if response.drag_started() { origin } else { last }) {
-        let is_primary = response.dragged_by(PointerButton::Primary) || response.drag_stopped_by(PointerButton::Primary);
+        let is_primary =
+            response.dragged_by(PointerButton::Primary) || response.drag_stopped_by(PointerButton::Primary);
         let (pans, by) = (!is_primary || is_shifted && !state.navigation.is_walking, now - last);
         if pans && response.drag_started() {
             board.send(Command::Grab(place(last)));

@@ -1,6 +1,9 @@
 //! The few pieces that all panels are made of.
 
-use egui::{Align, Align2, Area, Button, Frame, Id, Label, Layout, Rect, Response, RichText, Sense, TextStyle, Ui, Vec2, WidgetInfo, WidgetType, vec2};
+use egui::{
+    Align, Align2, Area, Button, Frame, Id, Label, Layout, Rect, Response, RichText, Role, Sense, TextStyle, Ui, Vec2,
+    WidgetInfo, vec2,
+};
 
 use super::Board;
 use crate::app::action::Action;
@@ -46,7 +49,12 @@ pub fn setting<T>(ui: &mut Ui, label: &str, control: impl FnOnce(&mut Ui) -> T) 
 
 /// One line of text in a box, cut short to fit.
 pub fn cell(ui: &Ui, rect: Rect, align: Align, text: impl Into<RichText>) {
-    let galley = egui::WidgetText::from(text.into()).into_galley(ui, Some(egui::TextWrapMode::Truncate), rect.width().max(1.0), TextStyle::Body);
+    let galley = egui::WidgetText::from(text.into()).into_galley(
+        ui,
+        Some(egui::TextWrapMode::Truncate),
+        rect.width().max(1.0),
+        TextStyle::Body,
+    );
     let place = Align2([align, Align::Center]).align_size_within_rect(galley.size(), rect);
     ui.painter().galley(place.min, galley, ui.visuals().text_color());
 }
@@ -54,7 +62,7 @@ pub fn cell(ui: &Ui, rect: Rect, align: Align, text: impl Into<RichText>) {
 /// The whole width as one thing to click, lit when it is selected or under the pointer.
 pub fn row(ui: &mut Ui, height: f32, label: &str, is_selected: bool) -> Response {
     let response = ui.allocate_response(vec2(ui.available_width(), height), Sense::click());
-    response.widget_info(|| WidgetInfo::selected(WidgetType::Button, true, is_selected, label));
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_selected, label));
     if is_selected || response.contains_pointer() {
         let fill = if is_selected { ui.visuals().selection.bg_fill } else { ui.visuals().faint_bg_color };
         ui.painter().rect_filled(response.rect.expand2(vec2(4.0, 0.0)), 4.0, fill);
@@ -69,14 +77,29 @@ pub fn cells(ui: &Ui, rect: Rect, width: f32, texts: impl IntoIterator<Item = Ri
     for (number, text) in texts.enumerate() {
         match number {
             0 => cell(ui, rect.with_max_x(start - 4.0), Align::Min, text),
-            _ => cell(ui, rect.with_min_x(start + width * (number - 1) as f32).with_max_x(start + width * number as f32), Align::Max, text),
+            _ => cell(
+                ui,
+                rect.with_min_x(start + width * (number - 1) as f32).with_max_x(start + width * number as f32),
+                Align::Max,
+                text,
+            ),
         }
     }
 }
 
 /// A card that floats at a side or corner of the picture.
-pub fn floating<T>(ui: &Ui, id: &str, picture: Rect, corner: Align2, offset: Vec2, contents: impl FnOnce(&mut Ui) -> T) -> T {
-    let area = Area::new(Id::new(id)).pivot(corner).fixed_pos(corner.pos_in_rect(&picture.shrink(12.0)) + offset).constrain_to(picture);
+pub fn floating<T>(
+    ui: &Ui,
+    id: &str,
+    picture: Rect,
+    corner: Align2,
+    offset: Vec2,
+    contents: impl FnOnce(&mut Ui) -> T,
+) -> T {
+    let area = Area::new(Id::unique(id))
+        .pivot(corner)
+        .fixed_pos(corner.pos_in_rect(&picture.shrink(12.0)) + offset)
+        .constrain_to(picture);
     let frame = Frame::popup(ui.style()).inner_margin(egui::Margin::symmetric(12, 8)).corner_radius(8);
     area.show(ui.ctx(), |ui| {
         ui.set_max_width((picture.width() - 48.0).clamp(40.0, 560.0));
@@ -88,7 +111,7 @@ pub fn floating<T>(ui: &Ui, id: &str, picture: Rect, corner: Align2, offset: Vec
 /// A frameless button that shows a sign, and goes by its label.
 pub fn sign_button(ui: &mut Ui, sign: &str, label: &str) -> Response {
     let response = ui.add(Button::selectable(false, sign).min_size(vec2(24.0, 0.0)));
-    response.widget_info(|| WidgetInfo::labeled(WidgetType::Button, ui.is_enabled(), label));
+    response.widget_info(|| WidgetInfo::labeled(Role::Button, ui.is_enabled(), label));
     response
 }
 
@@ -111,7 +134,7 @@ impl Board<'_> {
     pub fn flat_button(&mut self, ui: &mut Ui, action: Action, text: &str) {
         let (can, is_on) = (self.state.can(action), self.state.is_on(action) == Some(true));
         let response = ui.add_enabled(can, Button::selectable(is_on, text));
-        response.widget_info(|| WidgetInfo::selected(WidgetType::Button, can, is_on, action.label()));
+        response.widget_info(|| WidgetInfo::selected(Role::Button, can, is_on, action.label()));
         self.answer(ui, response, action);
     }
 

@@ -25,7 +25,9 @@ impl State {
             Action::ShowAll | Action::ExportVisible => !self.view.hidden.is_empty(),
             Action::FileLights => scene.is_some_and(|scene| !scene.lights.is_empty()),
             Action::Show(Aid::Skeleton) => self.playback.has_skins,
-            Action::Play | Action::StepBack | Action::StepForward => scene.is_some_and(|scene| !scene.animation.channels.is_empty()),
+            Action::Play | Action::StepBack | Action::StepForward => {
+                scene.is_some_and(|scene| !scene.animation.channels.is_empty())
+            }
             _ => scene.is_some(),
         }
     }
@@ -58,7 +60,9 @@ impl State {
         let on = self.is_on(action) != Some(true);
         match action {
             Action::Open => self.apply(Command::Ask(Purpose::Open)),
-            Action::OpenByPath => self.prompt = Some((Purpose::Open, self.suggestion(&Purpose::Open).display().to_string())),
+            Action::OpenByPath => {
+                self.prompt = Some((Purpose::Open, self.suggestion(&Purpose::Open).display().to_string()))
+            }
             Action::Reload => self.reload(Reason::Reloaded, |_| {}),
             Action::PreviousModel => self.step_in_folder(-1),
             Action::NextModel => self.step_in_folder(1),
@@ -126,7 +130,9 @@ impl State {
         if !std::mem::take(&mut self.saving).is_empty() {
             return self.tell("Stopped writing");
         }
-        if self.notice.take_if(|notice| matches!(notice, super::Notice::Failure(_))).is_some() || self.focus.tape.take().is_some() {
+        if self.notice.take_if(|notice| matches!(notice, super::Notice::Failure(_))).is_some()
+            || self.focus.tape.take().is_some()
+        {
             return;
         }
         if self.navigation.is_walking {

@@ -72,7 +72,8 @@ impl State {
             }
             (Some(_), None) => {}
             (None, Some(hit)) => {
-                let written = scene.shape_of(hit.instance).source.face_at(hit.corner).map(|face| written_at(scene, face.place));
+                let written =
+                    scene.shape_of(hit.instance).source.face_at(hit.corner).map(|face| written_at(scene, face.place));
                 self.set_focus(Some(Subject::Face(hit)), [hit.instance].into_iter().collect(), written);
             }
             (None, None) => self.clear_focus(),
@@ -88,7 +89,9 @@ impl State {
     }
 
     pub(super) fn show_finding(&mut self, kind: Kind) {
-        let Some((scene, report)) = self.shown.as_ref().and_then(|shown| Some((shown.scene(), shown.health()?))) else { return };
+        let Some((scene, report)) = self.shown.as_ref().and_then(|shown| Some((shown.scene(), shown.health()?))) else {
+            return;
+        };
         let written = report.finding(kind).first.map(|place| written_at(scene, place));
         if kind == Kind::MissingTextures {
             let missing = |name: &str| scene.images.iter().any(|image| image.found.is_none() && image.written == name);
@@ -141,10 +144,12 @@ impl State {
         let has_skeleton = self.view.aids.contains(&Aid::Skeleton);
         let wanted = (self.focus.subject, shown.pose.moment, has_skeleton);
         if self.focus.marked.replace(wanted) != Some(wanted) {
-            let (marks, aid) = (self.marks(), if let Some(Subject::Face(_)) = wanted.0 { Aid::Picked } else { Aid::Flagged });
+            let (marks, aid) =
+                (self.marks(), if let Some(Subject::Face(_)) = wanted.0 { Aid::Picked } else { Aid::Flagged });
             let marks = (marks != Marks::default()).then(|| (aid, derived::markers(&marks.segments, &marks.points)));
             let skeleton = has_skeleton.then(|| (Aid::Skeleton, Aid::Skeleton.derive(shown.scene(), &shown.pose)));
-            self.focus.markers = marks.into_iter().chain(skeleton).map(|(aid, scene)| (aid, Prepared::at_rest(scene))).collect();
+            self.focus.markers =
+                marks.into_iter().chain(skeleton).map(|(aid, scene)| (aid, Prepared::at_rest(scene))).collect();
             self.set_aid(Aid::Picked, aid == Aid::Picked);
             self.set_aid(Aid::Flagged, aid == Aid::Flagged);
         }

@@ -107,7 +107,9 @@ impl State {
             Command::FilesChanged => self.reload(Reason::Changed, |_| {}),
             Command::Hover(is_hovered) => self.is_hovered_by_files = is_hovered,
             Command::SetBuffers(buffers) => self.reload(Reason::Adjusted, |options| options.buffers = buffers),
-            Command::SetVisualScene(number) => self.reload(Reason::Opened, |options| options.visual_scene = Some(number)),
+            Command::SetVisualScene(number) => {
+                self.reload(Reason::Opened, |options| options.visual_scene = Some(number))
+            }
             Command::Ask(purpose) => self.effects.push(Effect::Ask(purpose.clone(), self.suggestion(&purpose))),
             Command::Prompt(purpose, text) => self.prompt = Some((purpose, text)),
             Command::Chosen(purpose, paths) => self.use_paths(purpose, paths),
@@ -201,7 +203,9 @@ impl State {
         let is_moving = self.navigation.rests_at().is_some_and(|time| time > self.now);
         let has_use = |shown: &Shown| shown.is_slow() && shown.preview(&self.view).is_some();
         match is_moving || self.playback.is_playing {
-            true if self.settings.simplify_while_moving && self.shown.as_ref().is_some_and(has_use) => Detail::Simplified,
+            true if self.settings.simplify_while_moving && self.shown.as_ref().is_some_and(has_use) => {
+                Detail::Simplified
+            }
             true => Detail::Moving,
             false => Detail::Still,
         }
@@ -214,7 +218,9 @@ impl State {
     }
 
     pub fn title(&self) -> String {
-        self.shown.as_ref().map_or_else(|| "meshlens".to_owned(), |shown| format!("{} - meshlens", shown.loaded.source.name()))
+        self.shown
+            .as_ref()
+            .map_or_else(|| "meshlens".to_owned(), |shown| format!("{} - meshlens", shown.loaded.source.name()))
     }
 
     pub fn ruler(&self) -> Ruler {

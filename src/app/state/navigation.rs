@@ -135,7 +135,11 @@ impl State {
 
     pub(super) fn look_from(&mut self, side: Side) {
         let turned = self.goal().seen_from(side, self.view.up);
-        if self.navigation.is_fitted || self.navigation.is_walking { self.fit_from(turned) } else { self.glide_to(turned) }
+        if self.navigation.is_fitted || self.navigation.is_walking {
+            self.fit_from(turned)
+        } else {
+            self.glide_to(turned)
+        }
     }
 
     pub(super) fn set_up(&mut self, up: Axis) {
@@ -145,7 +149,11 @@ impl State {
 
     pub(super) fn set_orthographic(&mut self, is_orthographic: bool) {
         let camera = Camera { is_orthographic, ..self.goal() };
-        if self.navigation.is_fitted || self.navigation.is_walking { self.fit_from(camera) } else { self.glide_to(camera) }
+        if self.navigation.is_fitted || self.navigation.is_walking {
+            self.fit_from(camera)
+        } else {
+            self.glide_to(camera)
+        }
     }
 
     pub(super) fn look_through(&mut self, number: usize) {
@@ -161,7 +169,8 @@ impl State {
             true => (WALKING_SLOPE, radius * 0.1),
             false => (Camera::default().slope, camera.depth_of(self.view.bounds.center()).max(radius * 0.1)),
         };
-        self.view.camera = Camera { pivot: camera.eye() - camera.back() * distance, distance, is_orthographic: false, ..camera };
+        self.view.camera =
+            Camera { pivot: camera.eye() - camera.back() * distance, distance, is_orthographic: false, ..camera };
         self.glide_to(Camera { slope, ..self.view.camera });
         self.navigation.is_walking = is_walking;
     }
@@ -169,7 +178,8 @@ impl State {
     pub(super) fn stride(&mut self, step: DVec3) {
         let (camera, up) = (self.goal(), self.view.up.direction());
         let right = (camera.world_from_view * DVec3::X).reject_from(up).normalize_or_zero();
-        let shift = (right * step.x + up * step.y + right.cross(up) * step.z) * radius_of(&self.view.bounds) * WALKING_SPEED;
+        let shift =
+            (right * step.x + up * step.y + right.cross(up) * step.z) * radius_of(&self.view.bounds) * WALKING_SPEED;
         self.move_camera(Camera { pivot: camera.pivot + shift, ..camera });
     }
 
@@ -187,12 +197,19 @@ impl State {
     pub(super) fn orbit(&mut self, by: DVec2) {
         let (camera, up) = (self.view.camera, self.view.up);
         self.navigation.anchor = None;
-        self.move_camera(if self.navigation.is_walking { self.goal().turned(by * 0.4, up) } else { camera.orbited(by, up) });
+        self.move_camera(if self.navigation.is_walking {
+            self.goal().turned(by * 0.4, up)
+        } else {
+            camera.orbited(by, up)
+        });
     }
 
     pub(super) fn pan(&mut self, by: DVec2) {
         let camera = self.view.camera;
-        let depth = self.navigation.anchor.map_or(camera.distance, |(_, point)| camera.depth_of(point).max(camera.distance * 1e-3));
+        let depth = self
+            .navigation
+            .anchor
+            .map_or(camera.distance, |(_, point)| camera.depth_of(point).max(camera.distance * 1e-3));
         self.move_camera(camera.panned(by, depth));
         self.navigation.anchor.iter_mut().for_each(|(place, _)| *place += by);
     }
@@ -213,7 +230,8 @@ impl State {
         let Some(hit) = self.hit(place) else { return };
         let (camera, pivot) = (self.view.camera, self.probe(place).ray.at(hit.distance));
         let keeps_distance = camera.is_orthographic || self.navigation.is_walking;
-        let distance = if keeps_distance { camera.distance } else { camera.depth_of(pivot).max(camera.distance * 1e-3) };
+        let distance =
+            if keeps_distance { camera.distance } else { camera.depth_of(pivot).max(camera.distance * 1e-3) };
         self.glide_to(Camera { pivot, distance, ..camera });
     }
 }

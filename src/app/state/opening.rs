@@ -58,12 +58,17 @@ impl State {
         self.is_hovered_by_files = false;
         let missing: Vec<String> = self.shown.iter().flat_map(Shown::missing_images).map(str::to_owned).collect();
         let (folders, files): (Vec<_>, Vec<_>) = paths.iter().cloned().partition(|path| path.is_dir());
-        let (images, mut models): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| has_extension(file, &IMAGE_EXTENSIONS));
+        let (images, mut models): (Vec<_>, Vec<_>) =
+            files.into_iter().partition(|file| has_extension(file, &IMAGE_EXTENSIONS));
         // Whoever drops all the files of a model means the model.
         let is_companion = |file: &PathBuf| has_extension(file, &["mtl", "bin"]);
-        let is_known = |file: &PathBuf| has_extension(file, &read::MODEL_EXTENSIONS) || has_extension(file, &read::ARCHIVE_EXTENSIONS);
+        let is_known = |file: &PathBuf| {
+            has_extension(file, &read::MODEL_EXTENSIONS) || has_extension(file, &read::ARCHIVE_EXTENSIONS)
+        };
         if models.iter().any(is_known) {
-            models.retain(|file| !is_companion(file) && !has_extension(file, &["txt", "md", "pdf", "json", "xml", "html"]));
+            models.retain(|file| {
+                !is_companion(file) && !has_extension(file, &["txt", "md", "pdf", "json", "xml", "html"])
+            });
         }
         let supplied = [images.clone(), folders.clone()].concat();
         if models.is_empty() && !paths.is_empty() {
@@ -135,7 +140,9 @@ impl State {
         let Some(outcome) = (if let Step::Reading(task) = step { task.poll() } else { None }) else { return };
         let good = self.shown.as_ref().filter(|_| *reason == Reason::Changed);
         let outcome = outcome.and_then(|loaded| match good.is_some_and(|good| loaded.seems_cut_from(&good.loaded)) {
-            true => Err(Error::new("it looks half written, so the model before stays; R reads it anyway").in_file(&*name)),
+            true => {
+                Err(Error::new("it looks half written, so the model before stays; R reads it anyway").in_file(&*name))
+            }
             false => Ok(loaded),
         });
         match outcome {
@@ -151,7 +158,11 @@ impl State {
             _ => return,
         };
         let (scene, source) = (shown.scene().clone(), &shown.loaded.source);
-        (self.console.log)(&format!("Showing {}: {} triangles", source.name(), thousands(shown.loaded.stats.drawn_triangles)));
+        (self.console.log)(&format!(
+            "Showing {}: {} triangles",
+            source.name(),
+            thousands(shown.loaded.stats.drawn_triangles)
+        ));
         (self.console.warn)(&scene.warnings);
         source.files.iter().rev().filter(|_| reason == Reason::Opened).for_each(|file| self.settings.remember(file));
         // The sample says nothing about a failure that came before it.
@@ -170,7 +181,11 @@ impl State {
         self.navigation.through = None;
         match before {
             None => {
-                self.set_query(Query { listing: self.query.listing, is_by_weight: self.query.is_by_weight, ..Query::default() });
+                self.set_query(Query {
+                    listing: self.query.listing,
+                    is_by_weight: self.query.is_by_weight,
+                    ..Query::default()
+                });
                 (self.view.section, self.view.up) = (None, scene.up_axis);
                 self.start_looking();
             }

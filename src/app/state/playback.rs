@@ -25,7 +25,10 @@ impl Playback {
     pub fn new(scene: &Scene) -> Self {
         let clip = scene.animation.default_clip();
         let span = scene.animation.span(clip);
-        let has_skins = scene.instances.iter().any(|instance| instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()));
+        let has_skins = scene
+            .instances
+            .iter()
+            .any(|instance| instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()));
         Self { clip, seconds: span.start, span, is_playing: false, loops: true, speed: 1.0, has_skins }
     }
 }

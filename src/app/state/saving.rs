@@ -18,8 +18,10 @@ impl State {
     /// A folder to choose from, or a file to write that does not exist yet.
     pub(super) fn suggestion(&self, purpose: &Purpose) -> PathBuf {
         let source = self.shown.as_ref().map_or(&self.requested, |shown| &shown.loaded.source);
-        let model = source.files.first().or(self.settings.recent_files.first()).and_then(|file| std::path::absolute(file).ok());
-        let folder = model.as_deref().and_then(Path::parent).map(Path::to_owned).or_else(dirs::home_dir).unwrap_or_default();
+        let model =
+            source.files.first().or(self.settings.recent_files.first()).and_then(|file| std::path::absolute(file).ok());
+        let folder =
+            model.as_deref().and_then(Path::parent).map(Path::to_owned).or_else(dirs::home_dir).unwrap_or_default();
         let name = source.files.first().and_then(|file| file.file_name()).unwrap_or("sample".as_ref());
         match purpose {
             Purpose::Open | Purpose::Texture(_) => folder.join(""),
@@ -47,7 +49,16 @@ impl State {
         let (scene, pose, up, warn) = (shown.scene().clone(), shown.pose.clone(), self.view.up, self.console.warn);
         let instances = if is_all { scene.instance_ids().collect() } else { self.view.shown(&scene) };
         self.saving.push(self.workers.start(move |job| {
-            let export = Export { scene: &scene, pose: &pose, instances: &instances, scale: 1.0, up, written_up: up, inputs: &scene.dependencies, job };
+            let export = Export {
+                scene: &scene,
+                pose: &pose,
+                instances: &instances,
+                scale: 1.0,
+                up,
+                written_up: up,
+                inputs: &scene.dependencies,
+                job,
+            };
             let warnings = write::write(&export, &path)?;
             warn(&warnings);
             let notes: String = warnings.iter().map(|warning| format!("\nNote: {}", warning.message())).collect();
@@ -57,7 +68,10 @@ impl State {
 
     pub(super) fn save_picture(&mut self, path: PathBuf, image: RgbaImage) {
         let inputs = self.shown.as_ref().map_or_else(Vec::new, |shown| shown.scene().dependencies.clone());
-        self.saving.push(self.workers.start(move |_| write_png(&image, &path, &inputs).map(|()| format!("Wrote {}", path.display()))));
+        self.saving.push(
+            self.workers
+                .start(move |_| write_png(&image, &path, &inputs).map(|()| format!("Wrote {}", path.display()))),
+        );
     }
 
     pub(super) fn poll_saving(&mut self) {

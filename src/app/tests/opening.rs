@@ -1,0 +1,135 @@
+use egui::{Key, Modifiers};
+
+use super::*;
+use crate::app::command::{Effect, Purpose};
+use crate::diagnostic::Error;
+use crate::testing::{CUBE, case, collada, cube_node, png, terrain};
+
+#[test]
+fn the_stats_follow_the_kind_of_buffers() {
+    let mut app = App::empty();
+    app.open(&case("obj/indexed-cube/box.obj"));
+    let counts = |app: &App| {
+        ["Positions", "Texcoords", "Faces", "Indices", "Instances", "Draw calls"].map(|label| app.fact(label))
+    };
+    assert_eq!(counts(&app), ["8", "12", "12", "36", "1", "1"]);
+    assert!(app.fact("Deduplication").starts_with("saved 16 vertices") && app.says("box2.mtl not found"));
+    let indexed = app.picture();
+    app.click("Flat");
+    assert_eq!((app.fact("Indices"), app.fact("Vertices")), ("0".into(), "36".into()));
+    assert!(app.picture() == indexed);
+    app.open(&app.write("large.obj", terrain(40, |_, _| 0.0)));
+    assert_eq!((app.fact("Positions"), app.state().title()), ("1,681".into(), "large.obj - meshlens".into()));
+}
+
+#[test]
+fn no_file_is_the_textured_sample() {
+    let mut app = App::empty();
+    app.apply(Command::Open(Vec::new()));
+    app.settle();
+    assert!(app.shown().thumbnails.values().any(Result::is_ok) && app.shown().scene().warnings.is_empty());
+    app.press_with(Modifiers::COMMAND, Key::W);
+    assert!(app.state().shown.is_none() && app.says("Drop a model here"));
+}
+
+#[test]
+fn the_old_model_stays_through_a_failure_a_cancel_and_a_full_gpu() {
+    let mut app = App::showing("good.obj", CUBE);
+    let before = app.picture();
+    app.open(&app.write("cut.dae", "<COLLADA>\n<asset>\n"));
+    assert!(app.says("cut.dae:3") && app.says("truncated XML"));
+
+    let other = app.write("other.obj", terrain(2, |_, _| 0.0));
+    app.apply(Command::Open(vec![other.clone()]));
+    app.apply(Command::Do(crate::app::action::Action::Cancel));
+    app.settle();
+    assert!(app.says("Stopped reading other.obj"));
+
+    app.apply(Command::Open(vec![other]));
+    app.apply(Command::Uploaded(Err(Error::new("the graphics driver is out of memory"))));
+    app.settle();
+    assert!(app.says("out of memory") && app.state().title() == "good.obj - meshlens" && app.picture() == before);
+}
+
+#[test]
+fn a_file_that_is_cut_or_deleted_during_a_load_shows_whole_or_not_at_all() {
+    let mut app = App::showing("good.obj", CUBE);
+    let text = collada("", &(0..5000).map(|n| cube_node("a", n.into())).collect::<String>());
+    for round in 0..12 {
+        let path = app.write("a.dae", &text);
+        app.apply(Command::Open(vec![path.clone()]));
+        std::thread::sleep(Duration::from_micros(300 * round));
+        match round % 2 {
+            0 => std::fs::remove_file(&path).unwrap(),
+            _ => std::fs::File::options().write(true).open(&path).unwrap().set_len(200_000).unwrap(),
+        }
+        app.finish_work();
+        assert!([1, 5000].contains(&app.shown().loaded.stats.instances));
+    }
+}
+
+#[test]
+fn a_reload_keeps_the_camera_and_tells_what_changed() {
+    let mut app = App::showing("a.obj", CUBE);
+    app.press(Key::Num3);
+    let camera = app.state().view.camera;
+    let change = |app: &mut App, text: &str| {
+        app.write("a.obj", text);
+        app.apply(Command::FilesChanged);
+        app.settle();
+    };
+    for half_written in ["", &CUBE[..40], &CUBE[..CUBE.len() - 13]] {
+        change(&mut app, half_written);
+        assert_eq!(app.shown().loaded.stats.triangles, 12, "{half_written}");
+    }
+    change(&mut app, &format!("{CUBE}v 9 9 9\nf 1 2 9\n"));
+    assert_eq!((app.fact("Faces"), app.state().view.camera), ("(+1)  7".into(), camera));
+}
+
+#[test]
+fn a_folder_opens_its_first_model_and_recent_files_lead_back() {
+    let mut app = App::empty();
+    ["b.obj", "a.obj"].iter().for_each(|name| drop(app.write(name, CUBE)));
+    app.open(app.folder.path().to_owned().as_ref());
+    assert_eq!(app.state().title(), "a.obj - meshlens");
+    app.click("Next in folder");
+    assert_eq!(app.state().title(), "b.obj - meshlens");
+    app.click("Model");
+    app.harness.get_by_label_contains("Recent").click();
+    app.settle();
+    app.click("a.obj");
+    assert_eq!(app.state().title(), "a.obj - meshlens");
+}
+
+#[test]
+fn a_dropped_image_or_folder_supplies_a_missing_texture() {
+    for dropped in ["elsewhere/deep/wood.png", "elsewhere/deep"] {
+        let mut app = App::empty();
+        app.write("a.mtl", "newmtl oak\nmap_Kd wood.png\n");
+        app.write("elsewhere/deep/wood.png", png(64, 32, |_, _| [90, 50, 10, 255]));
+        app.open(&app.write("a.obj", format!("mtllib a.mtl\nusemtl oak\n{CUBE}")));
+        app.click("Materials");
+        assert!(app.says("1 texture is missing") && app.says("oak"));
+        app.open(&app.folder.path().join(dropped));
+        assert!(app.says("1 material, 1 texture in 10.9 kB") && !app.says("missing"));
+    }
+}
+
+#[test]
+fn export_writes_all_or_what_is_visible() {
+    let mut app = App::showing("a.dae", &collada("", &(cube_node("a", 0.0) + &cube_node("b", 2.0))));
+    app.click_on(DVec3::new(0.5, 0.5, 1.0));
+    app.press(Key::X);
+    for (modifiers, triangles) in [(Modifiers::COMMAND, 24), (Modifiers::COMMAND | Modifiers::SHIFT, 12)] {
+        app.press_with(modifiers, Key::E);
+        let Some(Effect::Ask(purpose @ Purpose::Export { .. }, path)) =
+            app.harness.state_mut().state.take_effects().pop()
+        else {
+            panic!()
+        };
+        app.apply(Command::Prompt(purpose, path.display().to_string()));
+        app.settle();
+        app.click("Save");
+        assert_eq!(crate::Model::load(&path).unwrap().stats().drawn_triangles, triangles);
+    }
+}

@@ -132,6 +132,14 @@ impl Program {
         Ok(())
     }
 
+    /// Acts on the input so far, without drawing.
+    fn take_input(&mut self) {
+        if let Some(Surface { egui, panels, windowed, .. }) = &mut self.surface {
+            self.state.tick(Instant::now());
+            egui.run(&windowed.window, |ui| _ = panels.run(ui, &mut self.state));
+        }
+    }
+
     fn perform(&mut self, effect: Effect, event_loop: &ActiveEventLoop) {
         let (Some(surface), state) = (&mut self.surface, &mut self.state) else { return };
         match effect {
@@ -223,6 +231,11 @@ impl ApplicationHandler<Wake> for Program {
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        // egui sees only the sum of a frame's input, so a drag within one slow frame would be lost.
+        let is_button = matches!(event, WindowEvent::MouseInput { .. });
+        if is_button {
+            self.take_input();
+        }
         let Some(Surface { egui, windowed, .. }) = &mut self.surface else { return };
         let window = &windowed.window;
         match &event {
@@ -246,6 +259,9 @@ impl ApplicationHandler<Wake> for Program {
         }
         if egui.on_window_event(window, &event).repaint {
             window.request_redraw();
+        }
+        if is_button {
+            self.take_input();
         }
     }
 

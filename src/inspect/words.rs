@@ -56,12 +56,9 @@ impl Ruler {
 
     /// A length, area or volume, by `power`.
     pub fn show(self, value: f64, power: i32) -> String {
-        format!(
-            "{} {}{}",
-            rounded(value * self.factor.powi(power), 4),
-            self.unit.symbol(),
-            ["", "²", "³"][power as usize - 1]
-        )
+        let number = rounded(value * self.factor.powi(power), 4);
+        let symbol = if self.unit == Unit::File && number == "1" { "unit" } else { self.unit.symbol() };
+        format!("{number} {symbol}{}", ["", "²", "³"][power as usize - 1])
     }
 
     pub fn size(self, bounds: &Bounds) -> String {

@@ -28,7 +28,7 @@ fn a_dropped_model_shows_orbits_and_rests() {
     expect_colour(&desktop, 1);
     desktop.wait_for_rest();
     let before = desktop.look();
-    desktop.xdotool("mousedown 1 sleep 0.2 mousemove_relative 60 20 sleep 0.2 mouseup 1");
+    desktop.xdotool("mousedown 1 mousemove_relative 60 20 mouseup 1 mousemove_relative -- -60 -20");
     wait_until("the model has turned", || desktop.look() != before);
     desktop.drop_files(&[write(&home, "empty.obj", "")]);
     desktop.expect("empty.obj: the file is empty");

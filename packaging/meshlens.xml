@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
+  <mime-type type="model/obj">
+    <comment>Wavefront OBJ model</comment>
+    <sub-class-of type="text/plain"/>
+    <glob pattern="*.obj" weight="60"/>
+  </mime-type>
+  <mime-type type="model/vnd.collada+xml">
+    <comment>COLLADA model</comment>
+    <sub-class-of type="application/xml"/>
+    <glob pattern="*.dae" weight="60"/>
+  </mime-type>
+  <mime-type type="application/x-collada-zae">
+    <comment>Zipped COLLADA model</comment>
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.zae" weight="60"/>
+  </mime-type>
+  <mime-type type="model/stl">
+    <comment>STL model</comment>
+    <glob pattern="*.stl" weight="60"/>
+  </mime-type>
+  <mime-type type="model/x-ply">
+    <comment>PLY model</comment>
+    <glob pattern="*.ply" weight="60"/>
+  </mime-type>
+  <mime-type type="model/gltf+json">
+    <comment>glTF model</comment>
+    <sub-class-of type="application/json"/>
+    <glob pattern="*.gltf" weight="60"/>
+  </mime-type>
+  <mime-type type="model/gltf-binary">
+    <comment>Binary glTF model</comment>
+    <glob pattern="*.glb" weight="60"/>
+  </mime-type>
+</mime-info>

@@ -102,12 +102,12 @@ fn factor(matrix: DMat3) -> (DQuat, DVec3, Option<DQuat>) {
     let longest = DVec3::from([0, 1, 2].map(|n| columns.col(n).length())).max_position();
     let (next, last) = ((longest + 1) % 3, (longest + 2) % 3);
     let first = columns.col(longest).normalize_or(DVec3::AXES[longest]);
-    let second = columns
-        .col(next)
-        .reject_from_normalized(first)
-        .try_normalize()
-        .or(columns.col(last).cross(first).try_normalize())
-        .unwrap_or_else(|| first.any_orthonormal_vector());
+    let second = match columns.col(next).length() >= columns.col(last).length() {
+        true => columns.col(next).reject_from_normalized(first),
+        false => columns.col(last).cross(first),
+    };
+    let has_length = second.length() > columns.col(longest).length() * 1e-9;
+    let second = if has_length { second.normalize() } else { first.any_orthonormal_vector() };
     let mut axes = DMat3::IDENTITY;
     (*axes.col_mut(longest), *axes.col_mut(next), *axes.col_mut(last)) = (first, second, first.cross(second));
     let scale = DVec3::from([0, 1, 2].map(|n| columns.col(n).dot(axes.col(n))));

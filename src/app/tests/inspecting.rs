@@ -106,6 +106,6 @@ fn a_material_selects_its_users() {
     let mut app = App::empty();
     app.open(&case("collada/symbol-per-instance/model.dae"));
     app.click("Materials");
-    app.click(&app.shown().scene().materials[1].name.clone());
+    app.click("blue");
     assert_eq!(app.state().view.selected.iter().map(|id| id.0).collect::<Vec<_>>(), [1]);
 }

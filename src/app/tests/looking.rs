@@ -54,7 +54,7 @@ fn the_wheel_can_be_reversed() {
         let before = app.state().view.camera.eye().length();
         app.harness.hover_at(app.harness.state().picture.center());
         let (unit, phase) = (egui::MouseWheelUnit::Line, egui::TouchPhase::Move);
-        app.harness.event(egui::Event::MouseWheel { unit, delta: vec2(0.0, 1.0), phase, modifiers: Modifiers::NONE });
+        app.harness.event(egui::Event::MouseWheel { source: egui::MouseWheelSource::Wheel, unit, delta: vec2(0.0, 1.0), phase, modifiers: Modifiers::NONE });
         app.settle();
         app.state().view.camera.eye().length() < before
     };
@@ -174,7 +174,8 @@ fn the_background_and_point_size_are_settings() {
 #[test]
 fn a_high_density_screen_gets_all_its_pixels() {
     let mut app = App::showing("a.dae", &collada("", &cube_node("a", 0.0)));
-    app.harness.set_pixels_per_point(2.0);
+    app.harness.set_pixels_per_point(2.0).step();
+    app.harness.set_size(vec2(1000.0, 900.0));
     app.press(Key::Tab);
     assert_eq!(app.picture().dimensions(), (2000, 1800));
 }

@@ -75,7 +75,8 @@ fn a_pipe_or_a_share_is_never_opened() {
 
     // On Unix, two leading slashes would lead to this file, as they lead to a host on Windows.
     let elsewhere = tempfile::tempdir().unwrap();
-    let image = elsewhere.path().join("shared.png");
+    let image = elsewhere.path().join("a/b/c/d/shared.png");
+    std::fs::create_dir_all(image.parent().unwrap()).unwrap();
     std::fs::write(&image, png(1, 1, |_, _| [255; 4])).unwrap();
     assert!(textured(folder.path(), &image.display().to_string()).images[0].found.is_some());
     assert_eq!(textured(folder.path(), &format!("/{}", image.display()).replace('/', "\\")).images[0].found, None);

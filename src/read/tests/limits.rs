@@ -146,6 +146,7 @@ fn a_count_alone_allocates_nothing() {
                property float z\nend_header\n";
     let mut stl = [0; 84 + 50];
     stl[80..84].copy_from_slice(&u32::MAX.to_le_bytes());
+    stl[96..100].copy_from_slice(&1_f32.to_le_bytes());
     let dae = collada("", &cube_node("a", 0.0)).replace("<float_array>", "<float_array count=\"4000000000\">");
     let options = Options { max_memory_megabytes: Some(2), ..Options::default() };
     for (name, bytes) in

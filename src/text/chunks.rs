@@ -18,6 +18,8 @@ pub const CHUNK_BYTES: usize = 256 << 10;
 pub struct Text<'a> {
     pub padded: &'a [u8],
     pub end: usize,
+    /// The length without the line end that is added where the text has none.
+    pub written: usize,
 }
 
 /// Given text, the length of a start of it that can be scanned by itself.
@@ -35,10 +37,6 @@ pub fn after_line(text: &[u8]) -> Option<usize> {
         }
     }
     None
-}
-
-pub fn after_word(text: &[u8]) -> Option<usize> {
-    text.iter().rposition(|&byte| is_space(byte)).map(|last| last + 1)
 }
 
 /// Yields the chunks of a text one by one.
@@ -76,20 +74,30 @@ impl<R: Read> Chunker<R> {
         };
         self.carried.clear();
         self.carried.extend(&buffer[end..filled]);
+        let written = end;
         if end > 0 && !is_line_end(buffer[end - 1]) {
             buffer[end] = b'\n';
             end += 1;
         }
         buffer[end..end + PADDING].fill(0);
-        Ok(Some(Text { padded: &buffer[..end + PADDING], end }))
+        Ok(Some(Text { padded: &buffer[..end + PADDING], end, written }))
     }
+}
+
+/// A chunk with what is scanned from it. Both are used again for later chunks.
+#[derive(Default)]
+struct Slot<S> {
+    buffer: Vec<u8>,
+    end: usize,
+    written: usize,
+    scratch: S,
 }
 
 struct Queue<S> {
     /// Scanned chunks that wait for their turn, by number.
-    ready: BTreeMap<usize, Result<S>>,
+    ready: BTreeMap<usize, Result<Slot<S>>>,
     next: usize,
-    spare: Vec<S>,
+    spare: Vec<Slot<S>>,
     outcome: Result<()>,
 }
 
@@ -103,38 +111,39 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub fn scan_in_parallel<S: Default + Send>(
     mut chunker: Chunker<impl Read + Send>,
     scan: impl Fn(&Text, &mut S) + Sync,
-    mut commit: impl FnMut(&mut S) -> Result<()> + Send,
+    mut commit: impl FnMut(&Text, &mut S) -> Result<()> + Send,
 ) -> Result<()> {
     // The first chunk goes alone, so that a small file starts no thread.
-    let (mut buffer, mut scratch) = (Vec::new(), S::default());
-    if let Some(text) = chunker.next(&mut buffer)? {
-        scan(&text, &mut scratch);
-        commit(&mut scratch)?;
+    let mut first = Slot::default();
+    if let Some(text) = chunker.next(&mut first.buffer)? {
+        scan(&text, &mut first.scratch);
+        commit(&text, &mut first.scratch)?;
     }
     if chunker.is_done {
         return Ok(());
     }
     let threads = rayon::current_num_threads();
     let (source, commit, turn_passed) = (Mutex::new((chunker, 0)), Mutex::new(commit), Condvar::new());
-    let queue = Mutex::new(Queue { ready: BTreeMap::new(), next: 0, spare: vec![scratch], outcome: Ok(()) });
-    let work = |mut buffer: Vec<u8>| {
+    let queue = Mutex::new(Queue { ready: BTreeMap::new(), next: 0, spare: vec![first], outcome: Ok(()) });
+    let work = || {
         loop {
             let has_no_room = |queue: &mut Queue<S>| queue.ready.len() > 4 * threads && queue.outcome.is_ok();
             let mut waiting = turn_passed.wait_while(lock(&queue), has_no_room).unwrap_or_else(PoisonError::into_inner);
             if waiting.outcome.is_err() {
                 return;
             }
-            let mut scratch = waiting.spare.pop().unwrap_or_default();
+            let mut slot = waiting.spare.pop().unwrap_or_default();
             drop(waiting);
             let (number, text) = {
                 let (chunker, count) = &mut *lock(&source);
-                let text = chunker.next(&mut buffer);
+                let text = chunker.next(&mut slot.buffer);
                 chunker.is_done |= text.is_err();
                 *count += 1;
                 (*count - 1, text)
             };
             let Some(text) = text.transpose() else { return };
-            let scanned = text.map(|text| scan(&text, &mut scratch)).map(|()| scratch);
+            let lengths = text.inspect(|text| scan(text, &mut slot.scratch)).map(|text| (text.end, text.written));
+            let scanned = lengths.map(|(end, written)| Slot { end, written, ..slot });
             // Whoever finds the next chunk ready commits it, so no thread waits for another's turn.
             let mut guard = lock(&queue);
             guard.ready.insert(number, scanned);
@@ -142,17 +151,21 @@ pub fn scan_in_parallel<S: Default + Send>(
                 && let Some(scanned) = guard.ready.remove(&next)
             {
                 drop(guard);
-                let committed = scanned.and_then(|mut scratch| lock(&commit)(&mut scratch).map(|()| scratch));
+                let committed = scanned.and_then(|mut slot| {
+                    let text =
+                        Text { padded: &slot.buffer[..slot.end + PADDING], end: slot.end, written: slot.written };
+                    lock(&commit)(&text, &mut slot.scratch).map(|()| slot)
+                });
                 guard = lock(&queue);
-                guard.outcome = committed.map(|scratch| guard.spare.push(scratch));
+                guard.outcome = committed.map(|slot| guard.spare.push(slot));
                 guard.next += 1;
                 turn_passed.notify_all();
             }
         }
     };
     rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| work(Vec::new())));
-        work(buffer);
+        (1..threads).for_each(|_| scope.spawn(|_| work()));
+        work();
     });
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
 }

@@ -46,7 +46,8 @@ impl Desktop {
     pub fn open(home: &Path, files: &[&Path]) -> Self {
         let mut server = Command::new("Xvfb");
         server.args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "900x640x24"]).stdout(Stdio::piped());
-        let mut server = Process(server.stderr(Stdio::null()).spawn().expect("Xvfb is missing; scripts/test installs it"));
+        let mut server =
+            Process(server.stderr(Stdio::null()).spawn().expect("Xvfb is missing; scripts/test installs it"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         let connection = x11rb::connect(Some(&display)).unwrap().0;
         let mut viewer = Command::new(crate::PROGRAM);

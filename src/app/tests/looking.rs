@@ -54,7 +54,13 @@ fn the_wheel_can_be_reversed() {
         let before = app.state().view.camera.eye().length();
         app.harness.hover_at(app.harness.state().picture.center());
         let (unit, phase) = (egui::MouseWheelUnit::Line, egui::TouchPhase::Move);
-        app.harness.event(egui::Event::MouseWheel { source: egui::MouseWheelSource::Wheel, unit, delta: vec2(0.0, 1.0), phase, modifiers: Modifiers::NONE });
+        app.harness.event(egui::Event::MouseWheel {
+            source: egui::MouseWheelSource::Wheel,
+            unit,
+            delta: vec2(0.0, 1.0),
+            phase,
+            modifiers: Modifiers::NONE,
+        });
         app.settle();
         app.state().view.camera.eye().length() < before
     };

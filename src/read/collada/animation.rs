@@ -134,8 +134,8 @@ impl<'a> Reader<'a, '_, '_> {
         let element = if element.name() == "float_array" { element.parent() } else { element };
         let written = match (step_kind(element), element.name()) {
             (Some(kind), _) => step_values(element, kind),
-            (_, "source") if element.parent().name() == "morph" => Some(self.weights(element)),
-            (_, "xfov" | "yfov" | "xmag" | "ymag") => element.value().map(|value| vec![value]),
+            (_, "source") if element.parent().name() == "morph" => Some(self.weights(element).into()),
+            (_, "xfov" | "yfov" | "xmag" | "ymag") => element.value().map(|value| vec![value].into()),
             (_, "color") if element.parent().parent().parent().name() == "light" => {
                 step_values(element, StepKind::Scale)
             }

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
 
 use super::tree::Tree;
-use super::xml;
+use super::{scan, xml};
 use crate::diagnostic::{Error, Result, Warnings, fail, shortened};
 use crate::limits;
 use crate::read::files::Input;
@@ -42,8 +42,10 @@ const LINKING: [(&str, &str); 13] = [
 
 /// The file that a reference names, if any, and the id. An id may itself hold a `#`.
 pub fn split_reference(url: &str) -> (&str, &str) {
-    let is_file = |name: &str| name.is_empty() || name.contains(['.', '/']);
-    url.split_once('#').filter(|(file, _)| is_file(file)).unwrap_or(("", url))
+    match url.strip_prefix('#') {
+        Some(id) => ("", id),
+        None => url.split_once('#').filter(|(file, _)| file.contains(['.', '/'])).unwrap_or(("", url)),
+    }
 }
 
 /// The model's own document, then those that references lead to.
@@ -90,8 +92,10 @@ pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
 /// Each file that a document's references name, with the first line that does.
 fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
     let mut files: Vec<(String, u32)> = Vec::new();
-    let is_linking = |&(_, value): &(u32, super::tree::Span)| {
-        tree.strings.as_bytes()[value.start as usize..][..value.len as usize].iter().skip(1).any(|&byte| byte == b'#')
+    let may_link: Vec<bool> =
+        tree.names.iter().map(|name| LINKING.iter().any(|linking| linking.1 == name.text)).collect();
+    let is_linking = |&(name, value): &(u32, super::tree::Span)| {
+        may_link[name as usize] && tree.strings.as_bytes().get(value.start as usize) != Some(&b'#')
     };
     if !tree.attributes.iter().any(is_linking) {
         return Ok(files);
@@ -116,13 +120,13 @@ fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result
         (encoding::wide(&input.head).or_else(|| declared_encoding(&input.head)), Warnings::default());
     let mut parsed = xml::parse(input.text(encoding), load.chunk_bytes(), load.budget, &mut warnings);
     if let Err(cause) = &parsed
-        && cause.message() == xml::NOT_UTF8
+        && cause.message() == scan::NOT_UTF8
     {
         // Exporters declare UTF-8, then write names in the code page of their machine.
         let bytes = load.open(path)?.read_text(load.budget)?;
         let guessed = encoding::guess(bytes.split(|byte| b"<>\"".contains(byte)));
         (encoding, warnings) = (Some(guessed), Warnings::default());
-        warnings.add(cause.line().unwrap_or(0), || format!("{}; it is read as {}", xml::NOT_UTF8, guessed.name()));
+        warnings.add(cause.line().unwrap_or(0), || format!("{}; it is read as {}", scan::NOT_UTF8, guessed.name()));
         parsed = xml::parse(encoding::decoded(&bytes[..], encoding), load.chunk_bytes(), load.budget, &mut warnings);
     }
     let tree = Tree { number, ..parsed? };

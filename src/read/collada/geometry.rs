@@ -10,7 +10,7 @@ use super::library::{Library, Source};
 use super::tree::{Element, NO_INDEX};
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, is_finite, normals};
 use crate::diagnostic::{Result, Warnings, thousands};
-use crate::job::PARALLEL_GRAIN;
+use crate::job::{self, PARALLEL_GRAIN};
 use crate::limits::Budget;
 use crate::math::{Bounds, byte_from_unit, narrow};
 use crate::scene::geometry::NO_COLOR;
@@ -150,20 +150,21 @@ pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool,
     Ok(built)
 }
 
-/// Appends a value for each corner, from the corner's index at `offset`.
-fn extend<T: Send>(
+/// Appends a value for each corner, from the corner's index at `offset` into a source of `len` items.
+fn extend<T: Copy + Send + Sync>(
     values: &mut Vec<T>,
-    indices: &[u32],
-    width: usize,
-    offset: usize,
+    (indices, width): (&[u32], usize),
+    (offset, len): (usize, usize),
     value: impl Fn(u32) -> T + Sync + Send,
 ) {
+    // Where items are used several times, each is converted once; the table is also smaller than the source.
+    let table = job::collect(if indices.len() >= 2 * len * width { len } else { 0 }, |index| value(index as u32));
+    let of_corner =
+        |corner: &[u32]| table.get(corner[offset] as usize).copied().unwrap_or_else(|| value(corner[offset]));
     if indices.len() < 4 * PARALLEL_GRAIN {
-        values.extend(indices.chunks_exact(width).map(|corner| value(corner[offset])));
+        values.extend(indices.chunks_exact(width).map(of_corner));
     } else {
-        values.par_extend(
-            indices.par_chunks_exact(width).with_min_len(PARALLEL_GRAIN).map(|corner| value(corner[offset])),
-        );
+        values.par_extend(indices.par_chunks_exact(width).with_min_len(PARALLEL_GRAIN).map(of_corner));
     }
 }
 
@@ -294,11 +295,11 @@ impl<'a> Flattener<'a, '_> {
         )?;
         let (geometry, positions, origin) = (&mut self.draft.geometry, self.positions, self.draft.origin);
         let first = geometry.positions.len();
-        extend(&mut geometry.positions, indices, width, offset, |index| {
+        extend(&mut geometry.positions, (indices, width), (offset, positions.len), |index| {
             positions.get(index).map_or(UNUSABLE, |point| narrow(DVec3::from(point) - origin))
         });
         if self.request.is_deformed {
-            extend(&mut geometry.points, indices, width, offset, |index| {
+            extend(&mut geometry.points, (indices, width), (offset, positions.len), |index| {
                 if (index as usize) < positions.len { index } else { 0 }
             });
         }
@@ -309,7 +310,7 @@ impl<'a> Flattener<'a, '_> {
             geometry.colors.resize(first, NO_COLOR);
             let scale = if source.data.iter().take(1000).any(|&value| value > 2.0) { 1.0 / 255.0 } else { 1.0 };
             let bytes = |color: [f64; 3]| color.map(|value| byte_from_unit(value as f32 * scale));
-            extend(&mut geometry.colors, indices, width, offset, |index| {
+            extend(&mut geometry.colors, (indices, width), (offset, source.len), |index| {
                 source.get(index).map(bytes).map_or(NO_COLOR, |[r, g, b]| [r, g, b, 255])
             });
         }
@@ -325,13 +326,13 @@ impl<'a> Flattener<'a, '_> {
         };
         if let Some(Input { source, offset }) = texcoords {
             geometry.texcoords.resize(first, [0.0; 2]);
-            extend(&mut geometry.texcoords, indices, width, offset, |index| {
+            extend(&mut geometry.texcoords, (indices, width), (offset, source.len), |index| {
                 texcoord(&source, index).ok_or_else(note_fault).unwrap_or_default()
             });
         }
         if let Some(Input { source, offset }) = normals {
             geometry.normals.resize(first, normals::NONE);
-            extend(&mut geometry.normals, indices, width, offset, |index| {
+            extend(&mut geometry.normals, (indices, width), (offset, source.len), |index| {
                 normal(&source, index).ok_or_else(note_fault).unwrap_or(normals::NONE)
             });
         }

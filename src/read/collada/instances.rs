@@ -1,5 +1,6 @@
 //! Builds each geometry that is placed, once and in parallel, and binds materials to its instances.
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -22,36 +23,46 @@ struct Use<'a> {
     materials: Option<Arc<[Option<MaterialId>]>>,
 }
 
+/// What instances share a [`Use`] by.
+#[derive(PartialEq, Eq, Hash)]
+enum Alike<'a> {
+    /// The document and url of an `<instance_geometry>` that binds nothing.
+    Bare(usize, &'a str),
+    Itself(Element<'a>),
+}
+
 impl<'a> Reader<'a, '_, '_> {
     pub(super) fn add_instances(&mut self) -> Result<()> {
         let placements = std::mem::take(&mut self.placements);
         limits::INSTANCES.check(self.load.scene.nodes.len() + placements.len())?;
-        let (mut requests, mut numbers) = (Vec::new(), HashMap::default());
-        let mut uses: HashMap<Element, Option<Use>> = HashMap::default();
-        for &(_, element) in &placements {
-            uses.entry(element).or_insert_with(|| {
-                let (mesh, controllers) = self.mesh_behind(element)?;
-                let listed = element
-                    .at(&["bind_material", "technique_common"])
-                    .into_iter()
-                    .flat_map(|list| list.children_named("instance_material"));
-                let bindings =
-                    listed.map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding)).collect();
-                let request = Request {
-                    mesh,
-                    texcoord_sets: self.texcoord_sets(mesh, &bindings),
-                    is_deformed: !controllers.is_empty(),
-                };
-                let request = *numbers.entry(request).or_insert_with_key(|request| {
-                    requests.push(request.clone());
-                    requests.len() - 1
-                });
-                Some(Use { request, controllers, bindings, materials: None })
-            });
+        let (mut requests, mut request_numbers) = (Vec::new(), HashMap::default());
+        let (mut uses, mut use_numbers, mut placed) =
+            (Vec::new(), HashMap::default(), Vec::with_capacity(placements.len()));
+        for (node, element) in placements {
+            let key = match element.attribute("url") {
+                Some(url) if element.numbers().len() == 1 && element.name() == "instance_geometry" => {
+                    Alike::Bare(element.tree.number, url)
+                }
+                _ => Alike::Itself(element),
+            };
+            let number = match use_numbers.entry(key) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(place) => {
+                    let Some((request, controllers, bindings)) = self.request_of(element) else { continue };
+                    let request = *request_numbers.entry(request).or_insert_with_key(|request| {
+                        requests.push(request.clone());
+                        requests.len() - 1
+                    });
+                    uses.push(Use { request, controllers, bindings, materials: None });
+                    *place.insert(uses.len() - 1)
+                }
+            };
+            placed.push((node, element, number));
         }
         let shapes = self.build_shapes(&requests)?;
-        for (node, element) in placements {
-            let Some(used) = uses.get_mut(&element).and_then(Option::as_mut) else { continue };
+        self.load.scene.instances.reserve(placed.len());
+        for (node, element, number) in placed {
+            let used = &mut uses[number];
             let Some((shape, symbols)) = &shapes[used.request] else { continue };
             let materials = match &used.materials {
                 Some(materials) => materials.clone(),
@@ -61,6 +72,19 @@ impl<'a> Reader<'a, '_, '_> {
             self.load.scene.instances.push(Instance { node, shape: *shape, materials, deformer });
         }
         Ok(())
+    }
+
+    /// With the controllers and bindings of a [`Use`].
+    fn request_of(
+        &mut self,
+        instance: Element<'a>,
+    ) -> Option<(Request<'a>, Vec<Element<'a>>, HashMap<&'a str, Element<'a>>)> {
+        let (mesh, controllers) = self.mesh_behind(instance)?;
+        let list = instance.at(&["bind_material", "technique_common"]);
+        let listed = list.into_iter().flat_map(|list| list.children_named("instance_material"));
+        let bindings = listed.map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding)).collect();
+        let texcoord_sets = self.texcoord_sets(mesh, &bindings);
+        Some((Request { mesh, texcoord_sets, is_deformed: !controllers.is_empty() }, controllers, bindings))
     }
 
     /// The `<mesh>` that an instance shows, and the controllers on the way to it. A `<geometry>` stands for its own.

@@ -1,5 +1,7 @@
 //! Follows references: ids, scoped sids, and the accessors of sources.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::documents::{Document, split_reference};
@@ -12,71 +14,86 @@ struct Holders {
     others: Vec<u32>,
 }
 
-/// Keyed by the attribute's value and the element's name, since ids repeat among kinds.
-type Index<'a> = HashMap<(&'a str, &'a str), Holders>;
+/// The elements with each value of an attribute. It is made on first use, since most ids are never looked up far.
+type Index<'a> = OnceLock<HashMap<&'a str, Holders>>;
+
+/// Within a scope of up to this many elements, a search is faster than an index.
+const FEW_ELEMENTS: usize = 64;
 
 pub struct Library<'a> {
     pub documents: &'a [Document],
-    ids: Vec<Index<'a>>,
-    /// Under the element's name, and under `""` for any.
-    sids: Vec<Index<'a>>,
+    /// For each document and element name, since they repeat among kinds: by id and by sid. `""` is any name.
+    indices: Vec<HashMap<&'a str, [Index<'a>; 2]>>,
 }
 
-fn enter<'a>(index: &mut Index<'a>, key: (&'a str, &'a str), number: u32) {
-    index
-        .entry(key)
-        .and_modify(|holders| holders.others.push(number))
-        .or_insert(Holders { first: number, others: Vec::new() });
+#[derive(Clone, Copy)]
+enum Key {
+    Id,
+    Sid,
 }
 
-fn first_within<'a>(index: &Index<'a>, scope: Element<'a>, key: (&'a str, &'a str)) -> Option<Element<'a>> {
-    let holders = index.get(&key)?;
-    let number = if holders.first >= scope.number {
-        holders.first
-    } else {
-        *holders.others.get(holders.others.partition_point(|&number| number < scope.number))?
-    };
-    scope.numbers().contains(&number).then_some(Element { number, ..scope })
+impl Key {
+    fn of(self, element: Element<'_>) -> Option<&str> {
+        match self {
+            Self::Id => element.attribute("id"),
+            Self::Sid => element.attribute("sid"),
+        }
+    }
+
+    fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>) -> HashMap<&'a str, Holders> {
+        let mut index = HashMap::<&str, Holders>::default();
+        for (value, number) in elements.filter_map(|element| Some((self.of(element)?, element.number))) {
+            index
+                .entry(value)
+                .and_modify(|holders| holders.others.push(number))
+                .or_insert(Holders { first: number, others: Vec::new() });
+        }
+        index
+    }
 }
 
 impl<'a> Library<'a> {
     pub fn new(documents: &'a [Document]) -> Self {
-        let index_of = |document: &'a Document| {
-            let (mut ids, mut sids) = (Index::default(), Index::default());
-            for element in document.tree.root().descendants() {
-                if let Some(id) = element.attribute("id") {
-                    enter(&mut ids, (id, element.name()), element.number);
-                }
-                if let Some(sid) = element.attribute("sid") {
-                    enter(&mut sids, (sid, element.name()), element.number);
-                    enter(&mut sids, (sid, ""), element.number);
-                }
-            }
-            (ids, sids)
+        let unmade = |document: &'a Document| {
+            let names = document.tree.names.iter().filter(|name| name.count > 0).map(|name| name.text.as_str());
+            names.chain([""]).map(|name| (name, Default::default())).collect()
         };
-        let (ids, sids) = documents.iter().map(index_of).unzip();
-        Self { documents, ids, sids }
+        Self { documents, indices: documents.iter().map(unmade).collect() }
     }
 
     pub fn document(&self, element: Element) -> &'a Document {
         &self.documents[element.tree.number]
     }
 
+    /// The first element of a kind, or of any for `""`, that has an id or sid at or below `scope`.
+    fn first_within(&self, scope: Element<'a>, kind: &str, key: Key, value: &str) -> Option<Element<'a>> {
+        if scope.numbers().len() <= FEW_ELEMENTS {
+            let is_it =
+                |element: &Element| (kind.is_empty() || element.name() == kind) && key.of(*element) == Some(value);
+            return scope.numbers().map(|number| Element { number, ..scope }).find(is_it);
+        }
+        let index = self.indices[scope.tree.number].get(kind)?[key as usize].get_or_init(|| match kind {
+            "" => key.index(scope.tree.root().descendants()),
+            _ => key.index(scope.tree.all(kind)),
+        });
+        let holders = index.get(value)?;
+        let number = match holders.first >= scope.number {
+            true => holders.first,
+            false => *holders.others.get(holders.others.partition_point(|&number| number < scope.number))?,
+        };
+        scope.numbers().contains(&number).then_some(Element { number, ..scope })
+    }
+
     /// The element of one of some kinds that a reference names: within `scope` if it is there, else anywhere.
-    pub fn find(&self, scope: Element<'a>, url: &'a str, kinds: &[&'a str]) -> Option<Element<'a>> {
+    pub fn find(&self, scope: Element<'a>, url: &str, kinds: &[&str]) -> Option<Element<'a>> {
         let (file, id) = split_reference(url);
         let scope =
             if file.is_empty() { scope } else { self.documents[*self.document(scope).links.get(file)?].tree.root() };
-        let ids = &self.ids[scope.tree.number];
-        let within = |scope: Element<'a>| kinds.iter().find_map(|kind| first_within(ids, scope, (id, kind)));
-        within(scope).or_else(|| within(scope.tree.root())).or_else(|| {
-            let unescaped =
-                percent_encoding::percent_decode_str(id).decode_utf8().ok().filter(|unescaped| unescaped != id)?;
-            let ids: &Index = ids;
-            kinds
-                .iter()
-                .find_map(|kind| ids.get(&(&unescaped[..], *kind)))
-                .map(|holders| Element { number: holders.first, ..scope })
+        let within =
+            |scope: Element<'a>, id: &str| kinds.iter().find_map(|kind| self.first_within(scope, kind, Key::Id, id));
+        within(scope, id).or_else(|| within(scope.tree.root(), id)).or_else(|| {
+            let unescaped = percent_encoding::percent_decode_str(id).decode_utf8().ok();
+            within(scope.tree.root(), &unescaped.filter(|unescaped| unescaped != id)?)
         })
     }
 
@@ -104,9 +121,8 @@ impl<'a> Library<'a> {
         found
     }
 
-    /// The first element of a kind, or of any for `""`, that has a sid at or below `scope`.
     pub fn by_sid(&self, scope: Element<'a>, sid: &'a str, kind: &'a str) -> Option<Element<'a>> {
-        first_within(&self.sids[scope.tree.number], scope, (sid, kind))
+        self.first_within(scope, kind, Key::Sid, sid)
     }
 
     /// The array of a `<source>`, with the accessor that says how to read it.

@@ -8,6 +8,7 @@ mod instances;
 mod library;
 mod material;
 mod nodes;
+mod scan;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -16,6 +17,7 @@ mod xml;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use rayon::prelude::*;
 
 use super::Load;
 use super::files::Input;
@@ -74,11 +76,13 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     reader.warn_of_unplayed(unplayed_channel);
     let (visual_scenes, shown_scene) = reader.walk_visual_scene(tree)?;
     reader.add_instances()?;
-    tree.all("mesh").for_each(|mesh| load.scene.source += geometry::source_counts(&library, mesh));
-    let elements =
-        tree.names.iter().filter(|name| name.count > 0).map(|name| (name.text.clone(), name.count, name.first_line));
-    let mut elements: Vec<_> = elements.collect();
-    elements.sort_by_key(|element| element.2);
+    let meshes: Vec<Element> = tree.all("mesh").collect();
+    let counts: Vec<_> =
+        meshes.par_iter().with_min_len(256).map(|&mesh| geometry::source_counts(&library, mesh)).collect();
+    counts.into_iter().for_each(|counts| load.scene.source += counts);
+    let mut names: Vec<_> = tree.names.iter().filter(|name| name.count > 0).collect();
+    names.sort_by_key(|name| name.first_rank);
+    let elements = names.into_iter().map(|name| (name.text.clone(), name.count, name.first_line)).collect();
     load.scene.document = Some(Document { asset: asset_entries(tree), elements, visual_scenes, shown_scene });
     Ok(())
 }

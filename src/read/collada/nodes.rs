@@ -1,5 +1,7 @@
 //! Walks a visual scene into the scene's nodes, expanding `<instance_node>`, and adds cameras and lights.
 
+use std::borrow::Cow;
+
 use glam::DAffine3;
 
 use super::Reader;
@@ -23,8 +25,11 @@ pub fn step_kind(element: Element) -> Option<StepKind> {
 }
 
 /// The numbers of a transform, if it has enough and all are finite.
-pub fn step_values(element: Element, kind: StepKind) -> Option<Vec<f64>> {
-    let values: Vec<f64> = element.values().take(kind.width()).collect();
+pub fn step_values(element: Element<'_>, kind: StepKind) -> Option<Cow<'_, [f64]>> {
+    let values: Cow<[f64]> = match element.floats().get(..kind.width()) {
+        Some(parsed) => parsed.into(),
+        None => element.values().take(kind.width()).collect(),
+    };
     (values.len() == kind.width() && values.iter().all(|value| value.is_finite())).then_some(values)
 }
 
@@ -78,9 +83,9 @@ impl<'a> Reader<'a, '_, '_> {
         limits::INSTANCES.check(self.load.scene.nodes.len() + self.placements.len() + 1)?;
         self.load.job.check()?;
         // Its children count too, since each use of a library node goes through them again.
-        let cost: usize = element.children().map(|child| 64 + child.text().len()).sum();
-        self.load.budget.charge(1, size_of::<Node>() + element.label().len() + cost)?;
+        let cost: usize = element.children().map(|child| 64 + child.size()).sum();
         let mut node = Node { name: element.label().to_owned(), parent, ..Node::default() };
+        self.load.budget.charge(1, size_of::<Node>() + node.name.len() + cost)?;
         let is_animated =
             !self.parameters.is_empty() && element.children().any(|child| self.parameters.contains_key(&child));
         for (child, kind) in element.children().filter_map(|child| Some((child, step_kind(child)?))) {

@@ -27,12 +27,27 @@ pub enum Holds {
     Indices,
 }
 
+impl Holds {
+    pub fn of(element: &str) -> Self {
+        match element {
+            "float_array" | "int_array" | "matrix" | "translate" | "rotate" | "scale" | "lookat" | "skew" => {
+                Self::Floats
+            }
+            "p" | "h" | "v" | "vcount" => Self::Indices,
+            _ => Self::Text,
+        }
+    }
+}
+
 pub struct Name {
     pub text: String,
     pub holds: Holds,
     /// How many elements have it, and the line of the first.
     pub count: u64,
     pub first_line: u32,
+    /// How many elements, and how many entries, stand before the first.
+    pub first_rank: u64,
+    pub first_entry: u32,
 }
 
 pub struct Entry {
@@ -73,13 +88,10 @@ impl Tree {
 
     /// All elements of a name.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = Element<'a>> + use<'a> {
-        let name = self.names.iter().position(|own| own.count > 0 && own.text == name);
-        let entries = if name.is_some() { &self.entries[..] } else { &[] };
-        entries
-            .iter()
-            .zip(0..)
-            .filter(move |(entry, _)| Some(entry.name as usize) == name)
-            .map(|(_, number)| Element { tree: self, number })
+        let found = self.names.iter().zip(0..).find(|(own, _)| own.text == name);
+        let (name, first, count) = found.map_or((0, 0, 0), |(own, name)| (name, own.first_entry, own.count));
+        let entries = self.entries[first as usize..].iter().zip(first..).filter(move |(entry, _)| entry.name == name);
+        entries.take(count as usize).map(|(_, number)| Element { tree: self, number })
     }
 }
 
@@ -103,12 +115,15 @@ impl std::hash::Hash for Element<'_> {
     }
 }
 
+/// Inlined, a comparison with a name in the source is a few instructions; as a call, it is a tenth of a load.
 impl<'a> Element<'a> {
+    #[inline(always)]
     fn entry(self) -> &'a Entry {
         &self.tree.entries[self.number as usize]
     }
 
     /// Without a namespace prefix.
+    #[inline(always)]
     pub fn name(self) -> &'a str {
         &self.tree.names[self.entry().name as usize].text
     }
@@ -139,30 +154,44 @@ impl<'a> Element<'a> {
         self.numbers().skip(1).map(move |number| Self { number, ..self })
     }
 
+    #[inline(always)]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
         let within = move |number: u32| (number < self.entry().end).then_some(Self { number, ..self });
         std::iter::successors(within(self.number + 1), move |child| within(child.entry().end))
     }
 
+    #[inline(always)]
     pub fn children_named(self, name: &'static str) -> impl Iterator<Item = Self> + Clone {
         self.children().filter(move |child| child.name() == name)
     }
 
+    #[inline(always)]
     pub fn child(self, name: &'static str) -> Option<Self> {
-        self.children_named(name).next()
+        let mut child = Self { number: self.number + 1, ..self };
+        while child.number < self.entry().end {
+            if child.name() == name {
+                return Some(child);
+            }
+            child.number = child.entry().end;
+        }
+        None
     }
 
     pub fn at(self, path: &[&'static str]) -> Option<Self> {
         path.iter().try_fold(self, |element, name| element.child(name))
     }
 
+    #[inline(always)]
     pub fn attribute(self, name: &str) -> Option<&'a str> {
-        let found = self.tree.attributes[self.entry().attributes.range()]
-            .iter()
-            .find(|(own, _)| self.tree.names[*own as usize].text == name);
-        found.map(|(_, value)| &self.tree.strings[value.range()])
+        for (own, value) in &self.tree.attributes[self.entry().attributes.range()] {
+            if self.tree.names[*own as usize].text == name {
+                return Some(&self.tree.strings[value.range()]);
+            }
+        }
+        None
     }
 
+    #[inline(always)]
     pub fn count(self, attribute: &str) -> Option<usize> {
         self.attribute(attribute)?.parse::<u32>().ok().map(|count| count as usize)
     }
@@ -173,9 +202,10 @@ impl<'a> Element<'a> {
 
     /// Its name, or failing that its id or sid.
     pub fn label(self) -> &'a str {
-        ["name", "id", "sid"]
-            .iter()
-            .find_map(|key| self.attribute(key).filter(|label| !label.is_empty()))
+        let given = |label: Option<&'a str>| label.filter(|label| !label.is_empty());
+        given(self.attribute("name"))
+            .or_else(|| given(self.attribute("id")))
+            .or_else(|| self.attribute("sid"))
             .unwrap_or_default()
     }
 
@@ -187,6 +217,11 @@ impl<'a> Element<'a> {
         self.tree.strings[self.content(Holds::Text)].trim()
     }
 
+    /// The length of its content, in bytes or numbers.
+    pub fn size(self) -> usize {
+        self.entry().content.len as usize
+    }
+
     /// The numbers of its text, with NaN for a word that is none.
     pub fn values(self) -> impl Iterator<Item = f64> + use<'a> {
         text::words(self.text().as_bytes()).map(|word| number::float(word).unwrap_or(f64::NAN))
@@ -196,7 +231,7 @@ impl<'a> Element<'a> {
         self.values().next().filter(|value| value.is_finite())
     }
 
-    /// Of a `<float_array>` or `<int_array>`.
+    /// Of a `<float_array>`, an `<int_array>` or a transform.
     pub fn floats(self) -> &'a [f64] {
         &self.tree.floats[self.content(Holds::Floats)]
     }
@@ -207,6 +242,7 @@ impl<'a> Element<'a> {
     }
 
     /// The `<input>` child with a semantic.
+    #[inline(always)]
     pub fn input(self, semantic: &str) -> Option<Self> {
         self.children_named("input").find(|input| input.attribute("semantic") == Some(semantic))
     }

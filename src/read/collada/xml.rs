@@ -1,185 +1,171 @@
-//! The one pass over the XML. quick-xml reads the markup; array text bypasses it and is parsed on every core.
+//! The one pass over the XML: chunks are scanned on every core, and their tokens replayed in order into the tree.
 
-use std::io::{self, BufRead, Read};
+use std::io::Read;
+use std::ops::Range;
 
 use foldhash::HashMap;
-use quick_xml::events::{BytesStart, Event};
-use rayon::prelude::*;
 
-use super::tree::{Entry, Holds, NO_INDEX, Name, Span, Tree};
+use super::scan::{self, Chunk, Token};
+use super::tree::{Entry, Holds, Name, Span, Tree};
 use crate::diagnostic::{Error, Result, Warnings, fail, quoted};
 use crate::limits::{self, Budget};
-use crate::text::number::{self, PADDING};
-use crate::text::{self, LineCounter, chunks};
-
-/// The error for bytes that are not UTF-8, after which the caller may try a code page.
-pub const NOT_UTF8: &str = "the text is not in the encoding that it declares";
-
-/// A buffered reader that knows its line, and refuses to feed quick-xml one piece of markup without end.
-struct Lined<R> {
-    source: R,
-    buffer: Vec<u8>,
-    counted: usize,
-    at: usize,
-    end: usize,
-    counter: LineCounter,
-    bytes_of_event: usize,
-}
-
-impl<R> Lined<R> {
-    fn line(&mut self) -> u32 {
-        self.counter.pass(&self.buffer[self.counted..self.at]);
-        self.counted = self.at;
-        self.counter.line
-    }
-}
-
-impl<R: Read> Read for Lined<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
-        let count = self.fill_buf()?.read(out)?;
-        self.consume(count);
-        Ok(count)
-    }
-}
-
-impl<R: Read> BufRead for Lined<R> {
-    fn fill_buf(&mut self) -> io::Result<&[u8]> {
-        if self.at == self.end {
-            limits::LINE_BYTES.check(self.bytes_of_event).map_err(io::Error::other)?;
-            self.line();
-            (self.end, self.at, self.counted) = (self.source.read(&mut self.buffer)?, 0, 0);
-        }
-        Ok(&self.buffer[self.at..self.end])
-    }
-
-    fn consume(&mut self, count: usize) {
-        self.at += count;
-        self.bytes_of_event += count;
-    }
-}
+use crate::text::chunks::{self, Chunker, Text};
+use crate::text::number::PADDING;
+use crate::text::{self, LineCounter};
 
 struct Parser<'a> {
     tree: Tree,
     name_numbers: HashMap<String, u32>,
-    /// The elements that are open, outside `<extra>`.
+    /// The names of the elements that are open.
+    open_names: Vec<u32>,
+    /// The entries of those that are outside `<extra>`.
     open: Vec<u32>,
-    /// How many elements are open from an `<extra>` down.
-    foreign_depth: usize,
+    /// Where the text that comes next belongs. Only what stands before an element's first child is its content.
+    holds: Option<Holds>,
     /// The content of the innermost element that is not stored yet.
     pending: Vec<u8>,
-    chunk_bytes: usize,
+    /// Markup that a chunk began and did not end, and the length at which to scan it again.
+    unfinished: (Vec<u8>, usize),
+    /// The line and byte at which the next chunk starts.
+    line: u32,
+    byte: u64,
+    elements: u64,
+    is_done: bool,
     budget: &'a Budget,
     warnings: &'a mut Warnings,
 }
 
-pub fn parse(source: impl Read, chunk_bytes: usize, budget: &Budget, warnings: &mut Warnings) -> Result<Tree> {
-    let lined = Lined {
-        source,
-        buffer: vec![0; chunk_bytes.max(4)],
-        counted: 0,
-        at: 0,
-        end: 0,
-        counter: LineCounter::default(),
-        bytes_of_event: 0,
-    };
-    let mut reader = quick_xml::Reader::from_reader(lined);
-    reader.config_mut().allow_dangling_amp = true;
-    reader.config_mut().expand_empty_elements = true;
+pub fn parse(source: impl Read + Send, chunk_bytes: usize, budget: &Budget, warnings: &mut Warnings) -> Result<Tree> {
     let mut parser = Parser {
         tree: Tree::default(),
         name_numbers: HashMap::default(),
+        open_names: Vec::new(),
         open: Vec::new(),
-        foreign_depth: 0,
+        holds: None,
         pending: Vec::new(),
-        chunk_bytes,
+        unfinished: (Vec::new(), 0),
+        line: 1,
+        byte: 0,
+        elements: 0,
+        is_done: false,
         budget,
         warnings,
     };
-    parser.run(&mut reader).map_err(|error| error.at(reader.get_mut().line()))?;
+    let chunker = Chunker::new(source, scan::cut, chunk_bytes);
+    let read = chunks::scan_in_parallel(chunker, Chunk::scan, |text, chunk| parser.commit(text, chunk));
+    read.and_then(|()| parser.finish()).map_err(|error| error.at(parser.line))?;
     Ok(parser.tree)
 }
 
 impl Parser<'_> {
-    fn run(&mut self, reader: &mut quick_xml::Reader<Lined<impl Read>>) -> Result<()> {
-        let mut buffer = Vec::new();
-        loop {
-            buffer.clear();
-            reader.get_mut().bytes_of_event = 0;
-            let mut may_stream = true;
-            match reader.read_event_into(&mut buffer).map_err(|cause| self.explain(cause))? {
-                Event::Start(tag) => {
-                    let (byte, line) = (reader.buffer_position(), reader.get_mut().line());
-                    self.start(&tag, line, byte)?;
-                    // The reader has the end of `<a/>` still to give.
-                    may_stream = buffer.last() != Some(&b'/') && !buffer.ends_with(b"/>");
-                }
-                Event::End(_) => {
-                    self.end()?;
-                    if self.open.is_empty() {
-                        return Ok(());
+    fn commit(&mut self, text: &Text, chunk: &mut Chunk) -> Result<()> {
+        let text = &text.padded[..text.written];
+        if self.unfinished.0.is_empty() {
+            return self.replay(text, chunk);
+        }
+        // This chunk was scanned from the middle of a comment or tag, so its tokens mean nothing.
+        self.unfinished.0.extend(text);
+        if self.unfinished.0.len() >= self.unfinished.1 { self.scan_again(chunk) } else { Ok(()) }
+    }
+
+    fn scan_again(&mut self, chunk: &mut Chunk) -> Result<()> {
+        let mut padded = std::mem::take(&mut self.unfinished.0);
+        let length = padded.len();
+        padded.extend([0; PADDING]);
+        Chunk::scan(&Text { padded: &padded, end: length, written: length }, chunk);
+        self.replay(&padded[..length], chunk)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.scan_again(&mut Chunk::default())?;
+        let cause = match self.open.last() {
+            _ if self.is_done => return Ok(()),
+            Some(&open) => format!("inside <{}>", self.tree.names[self.tree.entries[open as usize].name as usize].text),
+            None => "before its <COLLADA> element".to_owned(),
+        };
+        Err(Error::new(format!("truncated XML: the file ends {cause}")).at(self.line_after(&self.unfinished.0)))
+    }
+
+    /// The line that is reached after a start of the next chunk.
+    fn line_after(&self, text: &[u8]) -> u32 {
+        let mut counter = LineCounter::default();
+        counter.pass(text);
+        self.line.saturating_add(counter.line - 1)
+    }
+
+    fn replay(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<()> {
+        if self.is_done {
+            return Ok(());
+        }
+        let (mut attribute, names) = (self.tree.attributes.len() as u32, self.take_in(chunk)?);
+        let (mut floats, mut indices) = (&chunk.floats[..], &chunk.indices[..]);
+        let piece = |range: &Range<u32>| &text[range.start as usize..range.end as usize];
+        // Entities are rare, and may yet be all that a chunk holds.
+        let mut entity_lines = (0, LineCounter::default());
+        for token in &chunk.tokens {
+            match token {
+                &Token::Start { name, attributes, lines_before, end, is_empty } => {
+                    let (name, line) = (names[name as usize], self.line.saturating_add(lines_before));
+                    let attributes = Span { start: attribute, len: attributes };
+                    attribute += attributes.len;
+                    self.start(name, attributes, line, self.byte + u64::from(end)).map_err(|error| error.at(line))?;
+                    if is_empty {
+                        self.end(name)?;
                     }
-                    may_stream = false;
                 }
-                Event::Text(piece) => {
-                    self.add_text(&piece)?;
-                    may_stream = false;
+                &Token::End { name, end } => {
+                    self.end(names[name as usize]).map_err(|error| error.at(self.line_after(piece(&(0..end)))))?;
                 }
-                Event::CData(piece) => self.add_text(&piece)?,
-                // Only character references and XML's own five are resolved: a file's own entities are never expanded.
-                Event::GeneralRef(name) => {
-                    let written = format!("&{};", &*name);
-                    match quick_xml::escape::unescape(&written) {
-                        Ok(resolved) => self.add_text(&resolved)?,
-                        Err(_) => {
-                            self.warnings.add(reader.get_mut().line(), || {
-                                format!("the XML entity {} is not expanded", quoted(written.as_bytes()))
-                            });
-                            self.add_text(&written)?;
-                        }
+                Token::Text(range) => self.add_text(piece(range))?,
+                Token::Entity(range) => {
+                    entity_lines.1.pass(piece(&(std::mem::replace(&mut entity_lines.0, range.start)..range.start)));
+                    self.add_entity(piece(range), self.line.saturating_add(entity_lines.1.line - 1))?;
+                }
+                Token::Numbers { text, holds, count } => {
+                    let [own_floats, own_indices] =
+                        [Holds::Floats, Holds::Indices].map(|kind| if kind == *holds { *count as usize } else { 0 });
+                    if self.holds == Some(*holds) && self.pending.is_empty() {
+                        self.tree.floats.extend(&floats[..own_floats]);
+                        self.tree.indices.extend(&indices[..own_indices]);
+                        self.tree.entries.last_mut().into_iter().for_each(|entry| entry.content.len += count);
+                    } else {
+                        self.add_text(piece(text))?;
                     }
+                    (floats, indices) = (&floats[own_floats..], &indices[own_indices..]);
                 }
-                Event::Eof => return Err(self.truncated()),
-                _ => {}
             }
-            if may_stream && self.holds().is_some_and(|holds| holds != Holds::Text) {
-                self.stream_numbers(reader)?;
+            if self.is_done {
+                return Ok(());
             }
         }
+        (self.line, self.byte) = (self.line.saturating_add(chunk.lines), self.byte + chunk.bytes as u64);
+        chunk.fault.take().map_or(Ok(()), Err)?;
+        // Doubling keeps the search for the end of a very long comment linear.
+        self.unfinished = (text[chunk.bytes..].to_vec(), 2 * (text.len() - chunk.bytes));
+        limits::LINE_BYTES.check(self.unfinished.0.len())
     }
 
-    fn innermost(&self) -> Option<&Name> {
-        self.open.last().map(|&open| &self.tree.names[self.tree.entries[open as usize].name as usize])
-    }
-
-    /// Where the text that comes next belongs. Only an element without children has content.
-    fn holds(&self) -> Option<Holds> {
-        let is_leaf = self.foreign_depth == 0
-            && self.open.last().is_some_and(|&open| open as usize + 1 == self.tree.entries.len());
-        self.innermost().filter(|_| is_leaf).map(|name| name.holds)
-    }
-
-    fn truncated(&self) -> Error {
-        match self.innermost() {
-            Some(name) => Error::new(format!("truncated XML: the file ends inside <{}>", name.text)),
-            None => Error::new("truncated XML: the file ends before its <COLLADA> element"),
-        }
-    }
-
-    fn explain(&self, cause: quick_xml::Error) -> Error {
-        match cause {
-            quick_xml::Error::Io(cause) => cause
-                .get_ref()
-                .and_then(|inner| inner.downcast_ref::<Error>())
-                .cloned()
-                .unwrap_or_else(|| Error::new(cause)),
-            quick_xml::Error::Encoding(_) => Error::new(NOT_UTF8),
-            quick_xml::Error::Syntax(cause) if cause != quick_xml::errors::SyntaxError::InvalidBangMarkup => {
-                self.truncated()
-            }
-            cause => {
-                Error::new(format!("the XML is malformed: {}", crate::diagnostic::shortened(&cause.to_string(), 200)))
-            }
-        }
+    /// Stores a chunk's attributes, and returns the tree's number for each of its names as that of an element.
+    fn take_in(&mut self, chunk: &Chunk) -> Result<Vec<u32>> {
+        let tree = &self.tree;
+        let lists =
+            [tree.strings.len(), tree.attributes.len(), tree.entries.len(), tree.floats.len(), tree.indices.len()];
+        limits::ELEMENTS.check(lists.into_iter().fold(0, usize::max))?;
+        let numbers = 8 * chunk.floats.len() + 4 * chunk.indices.len();
+        self.budget.charge(
+            size_of::<Entry>() * chunk.tokens.len() / 2 + 12 * chunk.attributes.len() + chunk.strings.len() + numbers,
+            1,
+        )?;
+        let mut numbered = |part: fn(&str) -> &str| -> Result<Vec<u32>> {
+            chunk.names.list.iter().map(|(name, _)| self.name_number(part(name))).collect()
+        };
+        let (as_attributes, as_elements) = (numbered(|name| name)?, numbered(scan::without_prefix)?);
+        let shift = self.tree.strings.len() as u32;
+        let stored =
+            |&(name, value): &(u32, Span)| (as_attributes[name as usize], Span { start: value.start + shift, ..value });
+        self.tree.attributes.extend(chunk.attributes.iter().map(stored));
+        self.tree.strings += &chunk.strings;
+        Ok(as_elements)
     }
 
     fn name_number(&mut self, text: &str) -> Result<u32> {
@@ -187,195 +173,109 @@ impl Parser<'_> {
             return Ok(number);
         }
         self.budget.charge(2, 100 + text.len())?;
-        let holds = match text {
-            "float_array" | "int_array" => Holds::Floats,
-            "p" | "h" | "v" | "vcount" => Holds::Indices,
-            _ => Holds::Text,
-        };
         self.name_numbers.insert(text.to_owned(), self.tree.names.len() as u32);
-        self.tree.names.push(Name { text: text.to_owned(), holds, count: 0, first_line: 0 });
+        self.tree.names.push(Name {
+            text: text.to_owned(),
+            holds: Holds::of(text),
+            count: 0,
+            first_line: 0,
+            first_rank: 0,
+            first_entry: 0,
+        });
         Ok(self.tree.names.len() as u32 - 1)
     }
 
-    fn store(&mut self, text: &str) -> Result<Span> {
-        limits::ELEMENTS.check(self.tree.strings.len() + text.len())?;
-        self.tree.strings.push_str(text);
-        Ok(Span { start: (self.tree.strings.len() - text.len()) as u32, len: text.len() as u32 })
-    }
-
-    fn start(&mut self, tag: &BytesStart, line: u32, byte: u64) -> Result<()> {
-        limits::DEPTH.check(self.open.len() + self.foreign_depth + 1)?;
-        let local = tag.local_name().into_inner();
-        if self.open.is_empty() && !local.eq_ignore_ascii_case("COLLADA") {
-            fail!("this is XML, but not COLLADA: its root is {}", quoted(local.as_bytes()));
+    #[inline]
+    fn start(&mut self, name: u32, attributes: Span, line: u32, byte: u64) -> Result<()> {
+        self.store_pending()?;
+        limits::DEPTH.check(self.open_names.len() + 1)?;
+        let (tree, is_foreign) = (&mut self.tree, self.open_names.len() > self.open.len());
+        let (counted, number) = (&mut tree.names[name as usize], tree.entries.len() as u32);
+        if self.open_names.is_empty() && !counted.text.eq_ignore_ascii_case("COLLADA") {
+            fail!("this is XML, but not COLLADA: its root is {}", quoted(counted.text.as_bytes()));
         }
-        let name = self.name_number(local)?;
-        let counted = &mut self.tree.names[name as usize];
-        counted.first_line = if counted.count == 0 { line } else { counted.first_line };
-        counted.count += 1;
-        self.pending.clear();
-        if self.foreign_depth > 0 || local == "extra" {
-            self.foreign_depth += 1;
-            return Ok(());
+        if counted.count == 0 {
+            (counted.first_line, counted.first_rank, counted.first_entry) = (line, self.elements, number);
         }
-        self.budget.charge(1, size_of::<Entry>() + 2 * tag.len())?;
-        let first = self.tree.attributes.len();
-        // No element of COLLADA has nearly this many, and each look-up goes through them.
-        for attribute in tag.html_attributes().with_checks(false).flatten().take(32) {
-            let value = quick_xml::escape::unescape(&attribute.value);
-            let stored = (
-                self.name_number(attribute.key.into_inner())?,
-                self.store(value.as_deref().unwrap_or(&attribute.value).trim())?,
-            );
-            self.tree.attributes.push(stored);
-        }
-        let attributes = Span { start: first as u32, len: (self.tree.attributes.len() - first) as u32 };
-        let start = if self.tree.names[name as usize].holds == Holds::Floats {
-            self.tree.floats.len()
-        } else {
-            self.tree.indices.len()
+        (counted.count, self.elements) = (counted.count + 1, self.elements + 1);
+        self.open_names.push(name);
+        self.holds = Some(counted.holds).filter(|_| !is_foreign && counted.text != "extra");
+        let start = match self.holds {
+            None => return Ok(()),
+            Some(Holds::Text) => 0,
+            Some(Holds::Floats) => tree.floats.len(),
+            Some(Holds::Indices) => tree.indices.len(),
         };
-        let content =
-            Span { start: if self.tree.names[name as usize].holds == Holds::Text { 0 } else { start as u32 }, len: 0 };
-        limits::ELEMENTS.check(self.tree.attributes.len().max(self.tree.entries.len()))?;
-        self.tree.entries.push(Entry {
-            name,
-            line,
-            parent: self.open.last().copied().unwrap_or(0),
-            end: 0,
-            attributes,
-            content,
-            byte,
-        });
-        self.open.push(self.tree.entries.len() as u32 - 1);
+        let (parent, content) = (self.open.last().copied().unwrap_or(0), Span { start: start as u32, len: 0 });
+        tree.entries.push(Entry { name, line, parent, end: 0, attributes, content, byte });
+        self.open.push(number);
         Ok(())
     }
 
-    fn end(&mut self) -> Result<()> {
-        if self.foreign_depth > 0 {
-            self.foreign_depth -= 1;
-            return Ok(());
+    #[inline]
+    fn end(&mut self, name: u32) -> Result<()> {
+        self.store_pending()?;
+        let expected = self.open_names.pop();
+        if expected != Some(name) {
+            let text = |name: u32| &self.tree.names[name as usize].text;
+            let open = expected.map_or_else(|| "nothing".to_owned(), |expected| format!("<{}>", text(expected)));
+            return Err(scan::malformed(&format!("</{}> stands where {open} is open", text(name))));
         }
-        match self.holds() {
-            Some(Holds::Text) if !self.pending.is_empty() => {
-                let pending = std::mem::take(&mut self.pending);
-                let content = self.store(String::from_utf8_lossy(&pending).trim())?;
-                self.tree.entries.last_mut().into_iter().for_each(|entry| entry.content = content);
-                self.pending = pending;
-            }
-            Some(Holds::Floats | Holds::Indices) => self.parse_pending(self.pending.len())?,
-            _ => {}
-        }
-        self.pending.clear();
-        if let Some(closed) = self.open.pop() {
+        if self.open.len() > self.open_names.len()
+            && let Some(closed) = self.open.pop()
+        {
             self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
         }
+        (self.holds, self.is_done) = (None, self.open_names.is_empty());
         Ok(())
     }
 
-    fn add_text(&mut self, text: &str) -> Result<()> {
-        if self.holds().is_some() {
-            self.budget.charge(text.len(), 2)?;
-            self.pending.extend(text.as_bytes());
-        }
-        Ok(())
+    /// Only character references and XML's own five are resolved: a file's own entities are never expanded.
+    fn add_entity(&mut self, written: &[u8], line: u32) -> Result<()> {
+        let text = String::from_utf8_lossy(written);
+        let resolved = quick_xml::escape::unescape(&text).inspect_err(|_| {
+            self.warnings.add(line, || format!("the XML entity {} is not expanded", quoted(written)));
+        });
+        self.add_text(resolved.as_deref().map_or(written, str::as_bytes))
     }
 
-    /// Takes an array's text up to the next markup, which quick-xml would buffer whole.
-    fn stream_numbers(&mut self, reader: &mut quick_xml::Reader<Lined<impl Read>>) -> Result<()> {
-        let mut stream = reader.stream();
-        loop {
-            stream.get_mut().bytes_of_event = 0;
-            let buffered = stream.fill_buf()?;
-            let markup = memchr::memchr2(b'<', b'&', buffered);
-            let count = markup.unwrap_or(buffered.len());
-            self.pending.extend(&buffered[..count]);
-            stream.consume(count);
-            if markup.is_some() || count == 0 {
-                return Ok(());
-            }
-            if self.pending.len() >= 4 * self.chunk_bytes * rayon::current_num_threads() {
-                match chunks::after_word(&self.pending[self.pending.len() - count..]) {
-                    Some(cut) => self.parse_pending(self.pending.len() - count + cut)?,
-                    None => limits::LINE_BYTES.check(self.pending.len())?,
-                }
-            }
-        }
+    fn add_text(&mut self, text: &[u8]) -> Result<()> {
+        let Some(holds) = self.holds else { return Ok(()) };
+        self.budget.charge(text.len(), if holds == Holds::Text { 2 } else { 4 })?;
+        self.pending.extend(text);
+        let ends_with_word = holds != Holds::Text && text.last().is_some_and(|&byte| text::is_space(byte));
+        if ends_with_word { self.store_pending() } else { Ok(()) }
     }
 
-    /// Parses the first `length` bytes of the pending text into the innermost element's numbers.
-    fn parse_pending(&mut self, length: usize) -> Result<()> {
-        let (kept, is_floats, tree) = (self.pending.len(), self.holds() == Some(Holds::Floats), &mut self.tree);
-        self.pending.extend([0; PADDING]);
-        let (count, bad_word) = if is_floats {
-            parse_words(&self.pending, length, self.chunk_bytes, &mut tree.floats, number::float_at, |word| {
-                number::float(word).ok_or(f64::NAN)
-            })
+    #[inline(always)]
+    fn store_pending(&mut self) -> Result<()> {
+        if self.pending.is_empty() { Ok(()) } else { self.store_content() }
+    }
+
+    fn store_content(&mut self) -> Result<()> {
+        let (Tree { entries, names, strings, floats, indices, .. }, words) = (&mut self.tree, 0..self.pending.len());
+        let Some(entry) = entries.last_mut() else { return Ok(()) };
+        let name = &names[entry.name as usize];
+        if name.holds == Holds::Text {
+            let text = String::from_utf8_lossy(text::trim(&self.pending));
+            limits::ELEMENTS.check(strings.len() + text.len())?;
+            entry.content = Span { start: strings.len() as u32, len: text.len() as u32 };
+            *strings += &text;
         } else {
-            let odd_index =
-                |word: &[u8]| number::integer(word).map(|index| index.try_into().unwrap_or(NO_INDEX)).ok_or(NO_INDEX);
-            parse_words(&self.pending, length, self.chunk_bytes, &mut tree.indices, number::digits_at, odd_index)
-        };
-        limits::ELEMENTS.check(tree.floats.len().max(tree.indices.len()))?;
-        self.budget.charge(count, if is_floats { 8 } else { 4 })?;
-        if let Some(entry) = tree.entries.last_mut() {
-            entry.content.len += count as u32;
-            if let Some((word, count)) = bad_word {
-                self.warnings.add_many(entry.line, count, || {
-                    format!("<{}> holds {}, which is not a number", tree.names[entry.name as usize].text, quoted(word))
-                });
-            }
+            let warn = |word: &[u8]| {
+                self.warnings
+                    .add(entry.line, || format!("<{}> holds {}, which is not a number", name.text, quoted(word)));
+                true
+            };
+            let before = floats.len() + indices.len();
+            self.pending.extend([0; PADDING]);
+            match name.holds {
+                Holds::Floats => scan::parse_floats(&self.pending, words, floats, warn),
+                _ => scan::parse_indices(&self.pending, words, indices, warn),
+            };
+            entry.content.len += (floats.len() + indices.len() - before) as u32;
         }
-        self.pending.truncate(kept);
-        self.pending.drain(..length);
+        self.pending.clear();
         Ok(())
     }
-}
-
-/// The first word that is no number, and how many there are.
-type BadWords<'a> = Option<(&'a [u8], u64)>;
-
-/// Appends a number for each word of `padded[..length]`, and returns their count. `odd` fails with the value to use.
-fn parse_words<'a, T: Copy + Send>(
-    padded: &'a [u8],
-    length: usize,
-    chunk_bytes: usize,
-    out: &mut Vec<T>,
-    quick: impl Fn(&[u8], usize) -> Option<(T, usize)> + Sync,
-    odd: impl Fn(&[u8]) -> Result<T, T> + Sync,
-) -> (usize, BadWords<'a>) {
-    let word_end =
-        |at: usize| padded[at..length].iter().position(|&byte| text::is_space(byte)).map_or(length, |size| at + size);
-    let join = |a: BadWords<'a>, b: BadWords<'a>| a.map(|(word, count)| (word, count + b.map_or(0, |b| b.1))).or(b);
-    let parse_range = |mut at: usize, end: usize, out: &mut Vec<T>| {
-        let mut bad = None;
-        while at < end {
-            if text::is_space(padded[at]) {
-                at += 1;
-            } else if let Some((value, after)) = quick(padded, at).filter(|&(_, after)| text::is_space(padded[after])) {
-                out.push(value);
-                at = after + 1;
-            } else {
-                let word = &padded[at..word_end(at)];
-                out.push(odd(word).inspect_err(|_| bad = join(bad, Some((word, 1)))).unwrap_or_else(|value| value));
-                at += word.len();
-            }
-        }
-        bad
-    };
-    let before = out.len();
-    if length <= chunk_bytes {
-        let bad = parse_range(0, length, out);
-        return (out.len() - before, bad);
-    }
-    let cuts: Vec<usize> =
-        std::iter::successors(Some(0), |&cut| (cut < length).then(|| word_end(length.min(cut + chunk_bytes))))
-            .collect();
-    let parse_piece = |cuts: &[usize]| {
-        let mut values = Vec::with_capacity(chunk_bytes / 6);
-        (parse_range(cuts[0], cuts[1], &mut values), values)
-    };
-    let pieces: Vec<(BadWords, Vec<T>)> = cuts.par_windows(2).map(parse_piece).collect();
-    pieces.iter().for_each(|(_, values)| out.extend(values));
-    (out.len() - before, pieces.iter().map(|piece| piece.0).fold(None, join))
 }

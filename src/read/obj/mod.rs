@@ -24,12 +24,12 @@ use scan::{ABSENT, Chunk};
 use shapes::{Builder, Built};
 
 /// Scans a file, and passes its chunks to `commit` in order.
-fn scan_file(load: &mut Load, input: Input, commit: impl FnMut(&mut Chunk) -> Result<()> + Send) -> Result<FileId> {
+fn scan_file(load: &mut Load, input: Input, mut commit: impl FnMut(&mut Chunk) -> Result<()> + Send) -> Result<FileId> {
     let wide = encoding::wide(&input.head);
     chunks::scan_in_parallel(
         Chunker::new(input.text(wide), chunks::after_line, load.chunk_bytes()),
         Chunk::scan,
-        commit,
+        |_, chunk| commit(chunk),
     )?;
     Ok(load.add_source_file(&load.model.clone(), wide))
 }

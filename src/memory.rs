@@ -1,4 +1,4 @@
-//! How much memory the system offers.
+//! How much memory the system offers, and giving it back.
 #![allow(unsafe_code, reason = "std does not wrap these system calls")]
 
 /// The bytes that a model may fill without endangering the machine or running into a `ulimit`.
@@ -17,4 +17,13 @@ pub fn available() -> u64 {
 #[cfg(not(target_os = "linux"))]
 pub fn available() -> u64 {
     u64::MAX
+}
+
+/// Returns freed memory to the system. glibc would keep the gaps that a load leaves between many small shapes.
+pub fn release_unused() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and touches only blocks that are free.
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }

@@ -55,6 +55,7 @@ pub fn load(source: Source, job: &Job) -> Result<Loaded> {
         };
         let ends_with_line_end = source.files.iter().all(|file| matches!(last_byte(file), Some(b'\n' | b'\r')));
         job.check()?;
+        crate::memory::release_unused();
         if source.stamps() == stamps {
             let prepared = Prepared::at_rest(scene?);
             let (stats, outline) = (Stats::of(&prepared.scene, &prepared.pose), Outline::new(&prepared.scene));

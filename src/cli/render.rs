@@ -207,6 +207,7 @@ fn bounds_of(scene: &Scene, pose: &Pose) -> Bounds {
 impl Subject {
     fn load(file: &Path, arguments: &Arguments, options: &Options) -> Result<Self> {
         let scene = super::load(file, options)?;
+        crate::memory::release_unused();
         let in_file = |error: Error| error.in_file(file.display());
         let camera =
             named("camera", arguments.camera.as_ref(), scene.cameras.iter().map(|camera| camera.name.as_str()))

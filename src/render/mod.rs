@@ -187,6 +187,7 @@ impl Renderer {
             textures,
             pushes_faces_back,
             draw_calls: 0,
+            queued_corners: (self.is_software && detail == Detail::Still).then_some(0),
             bound: None,
         };
         painter.paint(body, Style::Model, Phase::Solid)?;

@@ -17,6 +17,8 @@ use crate::scene::MaterialId;
 
 /// Beyond this many translucent pieces, they are sorted by group and not one by one.
 const MOST_SORTED: usize = 4000;
+/// Software GL keeps about 100 bytes for each triangle that waits to be filled, and lets millions wait.
+const MOST_QUEUED_CORNERS: usize = 1_000_000;
 
 /// Holds what is set in OpenGL, so that a run of like draws sets it once.
 pub struct Painter<'a> {
@@ -26,6 +28,8 @@ pub struct Painter<'a> {
     pub textures: &'a Textures,
     pub pushes_faces_back: bool,
     pub draw_calls: usize,
+    /// Where it waits for the driver now and then: the corners drawn since it last did.
+    pub queued_corners: Option<usize>,
     pub bound: Option<Bound>,
 }
 
@@ -170,6 +174,11 @@ impl Painter<'_> {
                 }
                 mesh.array.draw(piece.draw.topology, corners.clone(), (stand.rows > 0).then_some(stand.rows));
                 self.draw_calls += 1;
+                self.queued_corners = self.queued_corners.map(|queued| queued + corners.len() * stand.rows.max(1));
+                if self.queued_corners > Some(MOST_QUEUED_CORNERS) {
+                    self.gl.finish();
+                    self.queued_corners = Some(0);
+                }
             }
         }
         Ok(())

@@ -1,56 +1,59 @@
 //! Numbers from bytes. The `*_at` functions take the plain forms fast; `float` and `integer` take all that files hold.
 
-/// Zero bytes that must follow a text for the `*_at` functions, which read whole words.
-pub const PADDING: usize = 32;
+/// Zero bytes that follow a chunk of text, so that a scanner may look ahead.
+pub const PADDING: usize = 8;
 
-const POWERS_OF_TEN: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
-
-/// The value and count of up to eight leading digits, found without a branch.
+/// Adds the digits at `at` to a number, which may wrap, and returns it with their end.
+///
+/// On coordinates this plain loop beats taking eight digits a word: the processor guesses where a number ends, and
+/// need not wait to start on the next.
 #[inline(always)]
-fn eight_digits(text: &[u8], at: usize) -> (u64, usize) {
+fn append_digits(mut value: u64, text: &[u8], mut at: usize) -> (u64, usize) {
+    while let Some(digit @ 0..10) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
+        (value, at) = (value.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
+    }
+    (value, at)
+}
+
+/// One to eight digits at `at` of a padded text: their value and end. The caller checks what follows.
+#[inline(always)]
+pub fn digits_at(text: &[u8], at: usize) -> Option<(u32, usize)> {
     const EACH: u64 = 0x0101_0101_0101_0101;
-    let Some(word) = text.get(at..at + 8).and_then(|bytes| bytes.try_into().ok()) else { return (0, 0) };
-    let values = u64::from_le_bytes(word) ^ (0x30 * EACH);
+    let values = u64::from_le_bytes(text.get(at..at + 8)?.try_into().ok()?) ^ (0x30 * EACH);
     let others = (values.wrapping_add(0x76 * EACH) | values) & (0x80 * EACH);
+    if others as u16 == 0x8000 {
+        return Some((u32::from(values as u8), at + 1));
+    }
+    // Longer indices vary in length too much to be guessed, so all their digits are taken at once.
     let count = others.trailing_zeros() / 8;
     let digits = values.unbounded_shl(64 - 8 * count);
     let pairs = (digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul((100 << 16) + 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul((10_000 << 32) + 1) >> 32, count as usize)
-}
-
-/// One to eight digits at `at`: their value and end. The caller checks what follows.
-#[inline(always)]
-pub fn digits_at(text: &[u8], at: usize) -> Option<(u32, usize)> {
-    let (value, count) = eight_digits(text, at);
-    (count > 0).then_some((value as u32, at + count))
+    (count > 0).then_some(((fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32, at + count as usize))
 }
 
 /// A number like `-12.5` at `at`: its value, correctly rounded, and its end. The caller checks what follows.
 #[inline(always)]
 pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
+    const POWERS_OF_TEN: [f64; 18] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17];
     let is_negative = *text.get(at)? == b'-';
     let start = at + usize::from(is_negative);
-    let (mut mantissa, whole_digits) = eight_digits(text, start);
-    let (mut end, mut divisor) = (start + whole_digits, 1);
-    if whole_digits == 0 {
+    let (whole, point) = append_digits(0, text, start);
+    if !(1..=15).contains(&(point - start)) {
         return None;
     }
-    if text.get(end) == Some(&b'.') {
-        let (fraction, count) = eight_digits(text, end + 1);
-        (mantissa, divisor, end) = (mantissa * POWERS_OF_TEN[count] + fraction, POWERS_OF_TEN[count], end + 1 + count);
-        if count == 8 {
-            let (fraction, count) = eight_digits(text, end);
-            mantissa = mantissa.checked_mul(POWERS_OF_TEN[count])?.checked_add(fraction)?;
-            (divisor, end) = (divisor * POWERS_OF_TEN[count], end + count);
-            // Only while both are exact as floats is their quotient correctly rounded.
-            if mantissa >= 1 << 53 {
-                return None;
-            }
+    let (magnitude, end) = if text.get(point) == Some(&b'.') {
+        let (mantissa, end) = append_digits(whole, text, point + 1);
+        // Only while both are exact as floats is their quotient correctly rounded.
+        if end - start > 19 || mantissa >= 1 << 53 {
+            return None;
         }
-    }
-    let magnitude = mantissa as i64 as f64 / divisor as i64 as f64;
-    Some((f64::from_bits(magnitude.to_bits() | u64::from(is_negative) << 63), end))
+        (mantissa as i64 as f64 / POWERS_OF_TEN.get(end - point - 1)?, end)
+    } else {
+        (whole as i64 as f64, point)
+    };
+    Some((if is_negative { -magnitude } else { magnitude }, end))
 }
 
 /// A whole word as a number, with a decimal comma, a Fortran exponent or a C library's NaN too.

@@ -34,6 +34,7 @@ pub struct Built<'a> {
     pub shape: Option<Shape>,
     /// The material symbol of each slot.
     pub symbols: Vec<&'a str>,
+    pub counts: SourceCounts,
     pub warnings: Warnings,
     pub bad_normals: Flaw,
     pub unused_positions: Flaw,
@@ -107,7 +108,7 @@ struct Flattener<'a, 'b> {
 }
 
 pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool, budget: &Budget) -> Result<Built<'a>> {
-    let (mesh, mut built) = (request.mesh, Built::default());
+    let (mesh, mut built) = (request.mesh, Built { counts: source_counts(library, request.mesh), ..Built::default() });
     let Some(positions) = positions_of(library, mesh, &mut built.warnings) else { return Ok(built) };
     budget.charge(positions.len + 1000, 2)?;
     let points = (0..positions.len as u32)

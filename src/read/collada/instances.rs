@@ -151,15 +151,16 @@ impl<'a> Reader<'a, '_, '_> {
             (self.library, self.load.job, self.load.budget, self.load.scene.is_indexed);
         let build =
             |request: &Request<'a>| job.check().and_then(|()| geometry::build(library, request, is_indexed, budget));
-        let built: Vec<Result<Built>> = if requests.len() < 2 {
-            requests.iter().map(build).collect()
-        } else {
-            requests.par_iter().map(build).collect()
-        };
+        // In batches, whose results reuse the same memory.
+        let built = requests.chunks(1024).flat_map(|batch| match batch {
+            [only] => vec![build(only)],
+            _ => batch.par_iter().map(build).collect(),
+        });
         let (mut shapes, mut meshes, scene) = (Vec::new(), HashSet::default(), &mut self.load.scene);
-        for (built, request) in built.into_iter().zip(requests) {
+        scene.shapes.reserve(requests.len());
+        for (built, request) in built.zip(requests) {
             let name = &library.document(request.mesh).name;
-            let Built { shape, symbols, warnings, bad_normals, unused_positions } =
+            let Built { shape, symbols, counts, warnings, bad_normals, unused_positions } =
                 built.map_err(|error| error.in_file(name))?;
             let is_variant = !meshes.insert(request.mesh);
             let id = shape.map(|mut shape| {
@@ -172,12 +173,12 @@ impl<'a> Reader<'a, '_, '_> {
                 scene.bad_normals.add(on_shape(bad_normals));
                 scene.unused_positions.add(on_shape(unused_positions));
                 self.load.warnings.merge(warnings, name);
-                if request.mesh.tree.number != 0 {
-                    scene.source += geometry::source_counts(library, request.mesh);
-                }
+                scene.source += counts;
             }
             shapes.push(id.map(|id| (id, symbols)));
         }
+        let unplaced = library.documents[0].tree.all("mesh").filter(|mesh| !meshes.contains(mesh));
+        unplaced.for_each(|mesh| scene.source += geometry::source_counts(library, mesh));
         Ok(shapes)
     }
 
@@ -199,6 +200,7 @@ impl<'a> Reader<'a, '_, '_> {
                 bindings.get(symbol).or(bindings.values().next().filter(|_| bindings.len() == 1 && symbols.len() == 1));
             let element = match binding {
                 Some(&binding) => self.library.follow(binding, "target", &["material"], &mut self.load.warnings),
+                None if symbol.is_empty() => None,
                 None => self.library.find(instance.tree.root(), symbol, &["material"]),
             };
             materials[slot as usize] = element.map(|element| self.material(element)).transpose()?;

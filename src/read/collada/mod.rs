@@ -17,7 +17,6 @@ mod xml;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::Load;
 use super::files::Input;
@@ -76,10 +75,6 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     reader.warn_of_unplayed(unplayed_channel);
     let (visual_scenes, shown_scene) = reader.walk_visual_scene(tree)?;
     reader.add_instances()?;
-    let meshes: Vec<Element> = tree.all("mesh").collect();
-    let counts: Vec<_> =
-        meshes.par_iter().with_min_len(256).map(|&mesh| geometry::source_counts(&library, mesh)).collect();
-    counts.into_iter().for_each(|counts| load.scene.source += counts);
     let mut names: Vec<_> = tree.names.iter().filter(|name| name.count > 0).collect();
     names.sort_by_key(|name| name.first_rank);
     let elements = names.into_iter().map(|name| (name.text.clone(), name.count, name.first_line)).collect();
@@ -167,9 +162,8 @@ impl<'a> Reader<'a, '_, '_> {
             self.load.options.visual_scene.or(scenes.iter().position(|scene| Some(*scene) == named)).unwrap_or(0);
         match scenes.get(shown) {
             Some(&scene) => {
-                for node in scene.children_named("node") {
-                    self.walk(node, None, &mut vec![scene])?;
-                }
+                let mut path = vec![scene];
+                scene.children_named("node").try_for_each(|node| self.walk(node, None, &mut path))?;
             }
             None if self.load.options.visual_scene.is_some() => {
                 fail!("there is no visual scene {}: the file has {}", shown + 1, scenes.len())

@@ -59,6 +59,8 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let (materials, code_page) = materials::resolve(load, &uses, &slots.collect(), names)?;
     let object_name = |object: u32| encoding::name(&objects[object as usize], code_page);
     let file_name = load.model_name();
+    load.scene.shapes.reserve(built.len());
+    load.scene.nodes.reserve(built.len());
     for object in built.chunk_by_mut(|a, b| a.object == b.object) {
         let has_node = object.len() > 1 && object[0].object != 0;
         let parent = has_node.then(|| {

@@ -93,7 +93,7 @@ fn factor(matrix: DMat3) -> (DQuat, DVec3, Option<DQuat>) {
         if a.dot(b).abs() > 1e-6 * a.length() * b.length() {
             let turn = DMat3::from_axis_angle(
                 DVec3::AXES[3 - i - j],
-                (2.0 * a.dot(b)).atan2(a.length_squared() - b.length_squared()) / 2.0,
+                (2.0 * a.dot(b) / (a.length_squared() - b.length_squared())).atan() / 2.0,
             );
             (columns, inner) = (columns * turn, turn.transpose() * inner);
         }

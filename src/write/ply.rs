@@ -45,7 +45,7 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
     }
     writeln!(out, "end_header")?;
 
-    let mut record = Vec::new();
+    let (mut record, mut is_first) = (Vec::new(), true);
     for (&id, shape) in export.instances.iter().zip(export.shapes()) {
         let (placed, colors) = (export.flattened(id), if has_colors { colors_of(export, id) } else { Vec::new() });
         let mut normals = turned_normals(&placed).filter(|_| has_normals);
@@ -65,6 +65,10 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
                     .flat_map(f32::to_le_bytes),
             );
             record.extend(colors.get(vertex).into_iter().flatten());
+            // Assimp takes a first byte that is LF for part of the header. This changes a coordinate's last bit.
+            if std::mem::take(&mut is_first) && record[0] == b'\n' {
+                record[0] += 1;
+            }
             out.write_all(&record)?;
         }
         export.job.advance(shape.geometry.corner_count() as u64)?;

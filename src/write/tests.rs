@@ -112,3 +112,11 @@ fn what_a_format_cannot_hold_is_named() {
     let message = export(&scene, &folder.path().join("a.stl")).unwrap()[0].message();
     assert!(message.contains("animation") && message.contains("skins"), "{message}");
 }
+
+#[test]
+fn the_data_of_a_ply_never_starts_with_a_line_end() {
+    let (folder, x) = (tempfile::tempdir().unwrap(), f32::from_bits(0x3f80_000a));
+    export(&load("a.obj", &format!("v {x} 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3")), &folder.path().join("a.ply")).unwrap();
+    let bytes = std::fs::read(folder.path().join("a.ply")).unwrap();
+    assert!(memchr::memmem::find(&bytes, b"end_header\n\x0b\0\x80\x3f").is_some());
+}

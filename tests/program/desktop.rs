@@ -186,3 +186,11 @@ impl Desktop {
         assert!(self.viewer.0.wait().unwrap().success());
     }
 }
+
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            self.log.try_iter().for_each(|line| eprintln!("{line}"));
+        }
+    }
+}

@@ -76,7 +76,7 @@ pub const OPENING: Group = group! { "Open":
 };
 pub const SAVING: Group = group! { "Save":
     Action::ExportAll, "Export…", CTRL E;
-    Action::ExportVisible, "Export what is visible…", CTRL_SHIFT E;
+    Action::ExportVisible, "Export visible…", CTRL_SHIFT E;
     Action::SavePicture, "Save picture", BARE F12;
     Action::SavePictureAs, "Save picture as…", CTRL F12;
     Action::CopyPicture, "Copy picture", SHIFT F12;

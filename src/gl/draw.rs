@@ -21,8 +21,8 @@ pub struct Pass {
     pub fill: Fill,
     /// Draws only the faces that are wound clockwise in the picture (`Some(false)`), or only the others.
     pub only_front: Option<bool>,
-    /// Lets lines that lie on a face win against it.
-    pub pushes_faces_back: bool,
+    /// How far faces are pushed back, so that what lies on them wins: a step is about a pixel's depth.
+    pub depth_steps: u8,
     /// Uses the shader's first clip distance.
     pub clips: bool,
     /// Keeps what lies beyond the near and far planes.
@@ -36,7 +36,7 @@ impl Gl {
             (glow::DEPTH_TEST, pass.tests_depth),
             (glow::BLEND, pass.blends),
             (glow::CULL_FACE, pass.only_front.is_some()),
-            (glow::POLYGON_OFFSET_FILL, pass.pushes_faces_back),
+            (glow::POLYGON_OFFSET_FILL, pass.depth_steps > 0),
             (glow::CLIP_DISTANCE0, pass.clips),
             (glow::DEPTH_CLAMP, pass.clamps_depth),
             (glow::PROGRAM_POINT_SIZE, true),
@@ -53,7 +53,7 @@ impl Gl {
             api.blend_equation(glow::FUNC_ADD);
             api.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
             api.cull_face(if pass.only_front == Some(false) { glow::FRONT } else { glow::BACK });
-            api.polygon_offset(1.0, 2.0);
+            api.polygon_offset(pass.depth_steps.into(), 3.0 * f32::from(pass.depth_steps));
             api.polygon_mode(glow::FRONT_AND_BACK, [glow::FILL, glow::LINE, glow::POINT][pass.fill as usize]);
         }
     }

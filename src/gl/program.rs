@@ -19,11 +19,8 @@ impl Program {
     pub fn new(gl: &Gl, vertex: &str, fragment: &str) -> Result<Self> {
         let api = gl.api();
         // SAFETY: see the module.
-        let program = Self {
-            gl: gl.clone(),
-            raw: unsafe { api.create_program() }.map_err(refused)?,
-            locations: RefCell::default(),
-        };
+        let raw = unsafe { api.create_program() }.map_err(refused)?;
+        let program = Self { gl: gl.clone(), raw, locations: RefCell::default() };
         // SAFETY: see the module. A deleted shader lives on until its program is deleted.
         unsafe {
             let mut log = String::new();
@@ -52,9 +49,8 @@ impl Program {
     pub fn set(&self, name: &'static str, value: impl Uniform) {
         let mut locations = self.locations.borrow_mut();
         // SAFETY: see the module.
-        if let Some(location) =
-            locations.entry(name).or_insert_with(|| unsafe { self.gl.api().get_uniform_location(self.raw, name) })
-        {
+        let look_up = || unsafe { self.gl.api().get_uniform_location(self.raw, name) };
+        if let Some(location) = locations.entry(name).or_insert_with(look_up) {
             value.send(&self.gl, location);
         }
     }

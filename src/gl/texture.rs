@@ -120,13 +120,8 @@ impl Framebuffer {
         }
         let color = (!is_multisampled).then(|| Texture::new(gl, size, false)).transpose()?;
         // SAFETY: see the module.
-        let mut target = Self {
-            gl: gl.clone(),
-            raw: unsafe { api.create_framebuffer() }.map_err(refused)?,
-            renderbuffers: Vec::new(),
-            color,
-            size,
-        };
+        let raw = unsafe { api.create_framebuffer() }.map_err(refused)?;
+        let mut target = Self { gl: gl.clone(), raw, renderbuffers: Vec::new(), color, size };
         target.bind();
         let stores = [(glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24), (glow::COLOR_ATTACHMENT0, glow::RGBA8)];
         // SAFETY: see the module. OpenGL 3.3 promises four samples.

@@ -26,6 +26,6 @@ pub fn paint(gl: &Gl, program: &Program, no_vertices: &VertexArray, lens: &Lens,
         Vec2::new((middle.x / cell).rem_euclid(10.0) as f32, (middle.z / cell).rem_euclid(10.0) as f32),
     );
     program.set("u_color", Vec3::splat(if lens.view.has_light_background() { 0.0 } else { 1.0 }).extend(0.26));
-    gl.set(Pass { tests_depth: true, blends: true, pushes_faces_back: true, clamps_depth: true, ..Pass::default() });
+    gl.set(Pass { tests_depth: true, blends: true, depth_steps: 2, clamps_depth: true, ..Pass::default() });
     no_vertices.draw(Topology::Triangles, 0..6, None);
 }

@@ -111,6 +111,7 @@ pub struct Stand {
     pub bounds: Bounds,
     /// How many of its rows are shown.
     pub rows: usize,
+    pub is_mirrored: bool,
 }
 
 /// Which instances are left out or coloured.
@@ -217,7 +218,7 @@ impl Layer {
             }
             *bytes_left = bytes_left.saturating_sub(BYTES_PER_MESH);
             self.unfinished = (written < start)
-                .then(|| (written, if let Cow::Owned(staged) = geometry { Some(staged) } else { None }));
+                .then_some((written, if let Cow::Owned(staged) = geometry { Some(staged) } else { None }));
         }
         self.gl.check()
     }
@@ -257,17 +258,24 @@ impl Layer {
         let mut rows = vec![Row::zeroed(); plan.rows.len()];
         let stand_of = |group: &super::plan::Group| match &group.placement {
             Placement::Baked(bounds) => {
-                Stand { world_from_mesh: DAffine3::from_translation(plan.origin), bounds: *bounds, rows: 0 }
+                Stand { world_from_mesh: DAffine3::from_translation(plan.origin), bounds: *bounds, ..Stand::default() }
             }
             Placement::Single(id) if marking.hidden.contains(*id) => Stand::default(),
             Placement::Single(id) => {
                 let placed = pose.placed(scene, *id);
-                Stand { world_from_mesh: placed.world_from_stored, bounds: placed.bounds, rows: 0 }
+                Stand {
+                    world_from_mesh: placed.world_from_stored,
+                    bounds: placed.bounds,
+                    rows: 0,
+                    is_mirrored: placed.is_mirrored(),
+                }
             }
             Placement::Instanced(range) => {
                 // Relative to the first, so that 32 bits are enough however far off the group is.
-                let origin = pose.placed(scene, plan.rows[range.start]).world_from_stored.translation;
-                let mut stand = Stand { world_from_mesh: DAffine3::from_translation(origin), ..Stand::default() };
+                let first = pose.placed(scene, plan.rows[range.start]);
+                let (origin, is_mirrored) = (first.world_from_stored.translation, first.is_mirrored());
+                let mut stand =
+                    Stand { world_from_mesh: DAffine3::from_translation(origin), is_mirrored, ..Stand::default() };
                 for &id in plan.rows[range.clone()].iter().filter(|&&id| !marking.hidden.contains(id)) {
                     let placed = pose.placed(scene, id);
                     let relative = DAffine3 {

@@ -133,8 +133,12 @@ impl<'a> Look<'a> {
         ];
         // Thin lines and dots in the plain light grey would be lost on a light background.
         let is_faint = std::ptr::eq(material, &PLAIN) && !has_surface && view.has_light_background();
+        // Exporters write black beside a texture, which must not be all that shows while that is missing.
+        let lacks_its_texture = is_lit && material.map(MapKind::Diffuse).is_some() && material.color == [0.0; 3];
         let color = if diffuse && !material.multiplies {
             Vec3::ONE
+        } else if lacks_its_texture && !material.multiplies {
+            linear(PLAIN.color)
         } else {
             linear(if is_faint { [0.3; 3] } else { material.color })
         };

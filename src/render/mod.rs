@@ -29,6 +29,8 @@ pub use textures::Textures;
 
 /// On software GL, multisampling triples the time of a frame, so only a model up to this size gets it.
 const MULTISAMPLED_CORNERS: usize = 150_000;
+/// On software GL, only a model up to this size has its front and back faces drawn apart.
+const TWO_PASS_CORNERS: usize = 1_500_000;
 
 /// All that is on the GPU for one model.
 pub struct Stage {
@@ -180,12 +182,17 @@ impl Renderer {
         let lens = Lens::new(view, size, &prepared.scene, &pose);
         let pushes_faces_back =
             !overlays.is_empty() || body.prepared.plan.draws.iter().any(|draw| draw.topology != Topology::Triangles);
+        // SketchUp and others write a face with two materials as two faces, back to back.
+        let plan = &body.prepared.plan;
+        let prefers_fronts = plan.draws.iter().any(|draw| draw.material != plan.draws[0].material)
+            && (!self.is_software || plan.corners <= TWO_PASS_CORNERS);
         let mut painter = Painter {
             gl: &self.gl,
             shaders: &mut self.shaders,
             lens: &lens,
             textures,
             pushes_faces_back,
+            prefers_fronts,
             draw_calls: 0,
             queued_corners: (self.is_software && detail == Detail::Still).then_some(0),
             bound: None,

@@ -12,8 +12,8 @@ use super::plan::{Draw, Group, Placement, Span};
 use super::shaders::{Feature, Features, Shader, Shaders};
 use super::textures::Textures;
 use crate::diagnostic::Result;
-use crate::gl::{Gl, Pass, Program};
-use crate::scene::MaterialId;
+use crate::gl::{Fill, Gl, Pass, Program};
+use crate::scene::{MaterialId, Topology};
 
 /// Beyond this many translucent pieces, they are sorted by group and not one by one.
 const MOST_SORTED: usize = 4000;
@@ -26,7 +26,10 @@ pub struct Painter<'a> {
     pub shaders: &'a mut Shaders,
     pub lens: &'a Lens<'a>,
     pub textures: &'a Textures,
+    /// Lets lines that lie on a face win against it.
     pub pushes_faces_back: bool,
+    /// Lets a front face win against a back face in the same place, at the cost of drawing twice.
+    pub prefers_fronts: bool,
     pub draw_calls: usize,
     /// Where it waits for the driver now and then: the corners drawn since it last did.
     pub queued_corners: Option<usize>,
@@ -151,20 +154,20 @@ impl Painter<'_> {
             writes_depth: is_solid && tests_depth,
             blends: !is_solid,
             fill: look.fill,
-            pushes_faces_back: self.pushes_faces_back,
             clips: features.has(Feature::Section),
             ..Pass::default()
         };
-        // The far side of a translucent body goes first.
-        let is_mirrored = stand.world_from_mesh.matrix3.determinant() < 0.0;
-        let sides = if is_solid || piece.draw.topology != crate::scene::Topology::Triangles {
-            &[None][..]
-        } else {
-            &[Some(is_mirrored), Some(!is_mirrored)]
+        // Whether each side to draw is the front. The far side of a translucent body goes first.
+        let sides: &[Option<bool>] = match is_solid {
+            _ if piece.draw.topology != Topology::Triangles => &[None],
+            true if !self.prefers_fronts || look.fill != Fill::Solid => &[None],
+            true => &[Some(true), Some(false)],
+            false => &[Some(false), Some(true)],
         };
         let runs = visible_runs(layer, piece, self.lens);
-        for &only_front in sides {
-            let pass = Pass { only_front, ..pass };
+        for &is_front in sides {
+            let depth_steps = u8::from(self.pushes_faces_back) + u8::from(is_front == Some(false));
+            let pass = Pass { only_front: is_front.map(|is_front| is_front != stand.is_mirrored), depth_steps, ..pass };
             if bound.pass.replace(pass) != Some(pass) {
                 self.gl.set(pass);
             }

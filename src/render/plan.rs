@@ -128,7 +128,7 @@ impl Plan {
             {
                 small.push(first);
             } else {
-                plan.add_shape(scene, copies);
+                plan.add_shape(scene, pose, copies);
             }
         }
         small.sort_by_cached_key(|&id| {
@@ -192,7 +192,7 @@ impl Plan {
         });
     }
 
-    fn add_shape(&mut self, scene: &Scene, copies: &[InstanceId]) {
+    fn add_shape(&mut self, scene: &Scene, pose: &Pose, copies: &[InstanceId]) {
         let shape = scene.shape_of(copies[0]);
         let mut blocks: Vec<_> = shape.blocks().iter().collect();
         // A deformed shape keeps its order, since a pose's vertices are uploaded as they are.
@@ -200,9 +200,11 @@ impl Plan {
         if is_regrouped {
             blocks.sort_by_key(|block| (block.part.topology, block.part.slot));
         }
-        let mut by_materials: BTreeMap<&[Option<MaterialId>], Vec<InstanceId>> = BTreeMap::new();
-        copies.iter().for_each(|&id| by_materials.entry(&scene.instances[id].materials).or_default().push(id));
-        for (materials, alike) in by_materials {
+        // Mirrored copies go apart, since their front faces are wound the other way.
+        let look_of = |id: InstanceId| (&scene.instances[id].materials[..], pose.placed(scene, id).is_mirrored());
+        let mut by_look: BTreeMap<_, Vec<InstanceId>> = BTreeMap::new();
+        copies.iter().for_each(|&id| by_look.entry(look_of(id)).or_default().push(id));
+        for ((materials, _), alike) in by_look {
             let mut end = 0;
             let draws = self.add_draws(blocks.iter().map(|block| {
                 end += block.part.corners.len();

@@ -214,3 +214,24 @@ fn an_upload_in_slices_gives_the_same_picture() {
         (1..).find(|_| studio.stage.model.upload(&mut 50_001).map(|()| studio.stage.model.is_uploaded()).unwrap());
     assert!(slices > Some(5) && studio.draw() == whole);
 }
+
+#[test]
+fn of_two_faces_back_to_back_each_shows_from_its_own_side() {
+    let mut studio = Studio::with_material(
+        &format!("{CARD}usemtl back\nf 4 3 2 1\n"),
+        "newmtl m\nKd 1 0 0\nnewmtl back\nKd 0 0 1",
+        b"",
+    );
+    for (side, hidden_channel) in [(Side::Iso, 2), (Side::Front, 2), (Side::Back, 0)] {
+        let picture = studio.shaded(Shading::Unlit).seen_from(side).draw();
+        assert!(covered(&picture) > 2000 && picture.pixels().all(|pixel| pixel[hidden_channel] == 0), "{side:?}");
+    }
+}
+
+#[test]
+fn black_shows_its_shape_and_does_not_stand_in_for_a_texture() {
+    let brightness = |mtl| Studio::with_material(CARD, mtl, b"").pixel(0.5, 0.5)[0];
+    assert!(
+        (15..40).contains(&brightness("newmtl m\nKd 0\nKs 0")) && brightness("newmtl m\nKd 0\nmap_Kd gone.png") > 150
+    );
+}

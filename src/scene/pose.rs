@@ -32,6 +32,10 @@ impl Placed<'_> {
         self.world_from_stored.transform_point3(widen(self.positions[vertex]))
     }
 
+    pub fn is_mirrored(&self) -> bool {
+        self.world_from_stored.matrix3.determinant() < 0.0
+    }
+
     /// Not tight if the instance is turned.
     pub fn world_bounds(&self) -> Bounds {
         self.bounds.transformed(&self.world_from_stored)

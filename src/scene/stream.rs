@@ -17,7 +17,7 @@ pub struct Triangle {
 #[inline]
 pub fn each_triangle(scene: &Scene, pose: &Pose, id: InstanceId, mut take: impl FnMut(&Triangle)) {
     let (shape, placed) = (scene.shape_of(id), pose.placed(scene, id));
-    let (geometry, is_mirrored) = (&shape.geometry, placed.world_from_stored.matrix3.determinant() < 0.0);
+    let (geometry, is_mirrored) = (&shape.geometry, placed.is_mirrored());
     for part in shape.parts_of(Topology::Triangles) {
         let material = scene.instances[id].material(part.slot);
         for corner in part.starts() {

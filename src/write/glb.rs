@@ -126,13 +126,15 @@ struct Accessors {
     primitives: Vec<(Topology, u32, usize, bool)>,
 }
 
+/// A shape's vertices, or those of one deformed instance of it.
+type Vertices = (ShapeId, Option<InstanceId>);
+
 struct Writer<'a> {
     export: &'a Export<'a>,
     document: Document,
     materials: Materials<'a>,
-    /// A deformed instance has vertices of its own.
-    accessors: HashMap<(ShapeId, Option<InstanceId>), Accessors>,
-    meshes: HashMap<(ShapeId, Option<InstanceId>, &'a [Option<MaterialId>]), usize>,
+    accessors: HashMap<Vertices, Accessors>,
+    meshes: HashMap<(Vertices, &'a [Option<MaterialId>]), usize>,
 }
 
 pub fn write(
@@ -217,7 +219,7 @@ impl Writer<'_> {
     fn mesh(&mut self, id: InstanceId) -> Result<usize> {
         let (instance, shape) = (&self.export.scene.instances[id], self.export.scene.shape_of(id));
         let own = instance.deformer.as_ref().map(|_| id);
-        let key = (instance.shape, own, &instance.materials[..]);
+        let key = ((instance.shape, own), &instance.materials[..]);
         if let Some(&mesh) = self.meshes.get(&key) {
             return Ok(mesh);
         }

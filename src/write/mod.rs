@@ -146,7 +146,7 @@ impl<'a> Export<'a> {
 
 /// The vertices of the triangle, segment or point at a corner, wound so that a mirror does not turn it inside out.
 fn element(shape: &Shape, placed: &Placed, topology: Topology, corner: usize) -> impl Iterator<Item = usize> {
-    let is_mirrored = topology == Topology::Triangles && placed.world_from_stored.matrix3.determinant() < 0.0;
+    let is_mirrored = topology == Topology::Triangles && placed.is_mirrored();
     (if is_mirrored { [0, 2, 1] } else { [0, 1, 2] })
         .into_iter()
         .take(topology.corners())

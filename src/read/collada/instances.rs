@@ -23,6 +23,9 @@ struct Use<'a> {
     materials: Option<Arc<[Option<MaterialId>]>>,
 }
 
+/// A shape, and the material symbol of each of its slots.
+type Slotted<'a> = (ShapeId, Vec<&'a str>);
+
 /// What instances share a [`Use`] by.
 #[derive(PartialEq, Eq, Hash)]
 enum Alike<'a> {
@@ -145,8 +148,8 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    /// For each request that has something to draw, its shape and the symbol of each slot.
-    fn build_shapes(&mut self, requests: &[Request<'a>]) -> Result<Vec<Option<(ShapeId, Vec<&'a str>)>>> {
+    /// `None` for a request that has nothing to draw.
+    fn build_shapes(&mut self, requests: &[Request<'a>]) -> Result<Vec<Option<Slotted<'a>>>> {
         let (library, job, budget, is_indexed) =
             (self.library, self.load.job, self.load.budget, self.load.scene.is_indexed);
         let build =

@@ -96,7 +96,7 @@ impl<'a> Reader<'a, '_, '_> {
                 });
                 continue;
             };
-            node.parent_from_node = node.parent_from_node * kind.transform(&values);
+            node.parent_from_node *= kind.transform(&values);
             if is_animated {
                 node.steps.push(Step { kind, values: self.parameter_of(child, &values) });
             }

@@ -162,7 +162,7 @@ impl<'a> Reader<'a, '_> {
             ("rotation", StepKind::Quaternion, &rotation),
             ("scale", StepKind::Scale, &scale),
         ] {
-            node.parent_from_node = node.parent_from_node * kind.transform(values);
+            node.parent_from_node *= kind.transform(values);
             if self.animated.contains(&index) && written.matrix.is_none() {
                 node.steps.push(Step { kind, values: self.add_parameter(index, path, values) });
             }

@@ -63,6 +63,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
 fn simplified(arguments: &Arguments, options: &Options, target: impl Fn(u64) -> u64) -> Result<(Scene, Simplified)> {
     if let Some(mut spilled) = console::with_progress("Reading", |job| Spilled::read(&arguments.file, options, job))? {
         console::warn(&spilled.scene.warnings);
+        // The result takes about 200 bytes a triangle while it is made, and the two are to fit 250 MB.
+        let left = (200_u64 << 20).saturating_sub(target(spilled.triangles).saturating_mul(200));
+        spilled.cache_bytes = left.clamp(16 << 20, spilled.cache_bytes);
         let simplified = console::with_progress("Simplifying", |job| {
             simplify::simplify(&mut |take| spilled.each_triangle(job, take), target, job)
         })?;

@@ -1,14 +1,15 @@
 //! Merges the vertices in each cell of a grid into one, and keeps the triangles that span three cells.
 
 use foldhash::{HashMap, HashSet};
-use glam::{DVec3, Vec2, Vec4};
+use glam::DVec3;
 
+use super::paint::Paint;
 use super::quadric::Quadric;
 use crate::build::{self, weld};
 use crate::diagnostic::Result;
 use crate::job::Job;
 use crate::math::{Bounds, area_normal, narrow};
-use crate::scene::geometry::{NO_COLOR, push_part};
+use crate::scene::geometry::push_part;
 use crate::scene::stream::Triangle;
 use crate::scene::{Geometry, MaterialId, Shape, Topology};
 
@@ -67,12 +68,6 @@ struct Cell {
     quadric: Quadric,
     position: DVec3,
     corners: f64,
-    /// Weighted by alpha's place, which counts the corners that have a colour.
-    color: Vec4,
-    /// Of the first corner, and how far those of the others lie from it at most.
-    texcoord: Option<Vec2>,
-    texcoord_sum: Vec2,
-    texcoord_spread: f32,
 }
 
 impl Cell {
@@ -80,11 +75,6 @@ impl Cell {
         self.quadric += other.quadric;
         self.position += other.position;
         self.corners += other.corners;
-        self.color += other.color;
-        self.texcoord_sum += other.texcoord_sum;
-        self.texcoord = self.texcoord.or(other.texcoord);
-        let apart = self.texcoord.zip(other.texcoord).map_or(0.0, |(a, b)| a.distance(b));
-        self.texcoord_spread = self.texcoord_spread.max(other.texcoord_spread).max(apart);
     }
 
     fn best_position(&self) -> DVec3 {
@@ -97,9 +87,8 @@ impl Cell {
 struct Kept {
     cells: [u32; 3],
     material: Option<MaterialId>,
-    texcoords: Option<[[f32; 2]; 3]>,
-    /// How far its texcoords run over the length of a cell.
-    texcoords_per_cell: f32,
+    /// Its place among the texcoords that [`Paint`] keeps.
+    texcoords: u32,
 }
 
 pub struct Clusters {
@@ -110,6 +99,7 @@ pub struct Clusters {
     cells: Vec<Cell>,
     kept: Vec<Kept>,
     seen: HashSet<[u32; 3]>,
+    paint: Paint,
 }
 
 impl Clusters {
@@ -121,6 +111,7 @@ impl Clusters {
             cells: Vec::new(),
             kept: Vec::new(),
             seen: HashSet::default(),
+            paint: Paint::default(),
         }
     }
 
@@ -151,57 +142,41 @@ impl Clusters {
             cell.quadric += quadric;
             cell.position += places[corner];
             cell.corners += 1.0;
-            if let color @ [red, green, blue, _] = triangle.colors[corner]
-                && color != NO_COLOR
-            {
-                cell.color += Vec4::new(red.into(), green.into(), blue.into(), 1.0);
-            }
-            if let Some(texcoord) = triangle.texcoords.map(|texcoords| Vec2::from(texcoords[corner])) {
-                let from_first = texcoord - *cell.texcoord.get_or_insert(texcoord);
-                cell.texcoord_sum += texcoord;
-                cell.texcoord_spread = cell.texcoord_spread.max(from_first.abs().max_element());
-            }
         }
+        self.paint.add(cells, triangle);
         if are_distinct(&cells) && self.seen.insert(sorted(cells)) {
-            let texcoord_area = triangle
-                .texcoords
-                .map(|texcoords| texcoords.map(Vec2::from))
-                .map_or(0.0, |[a, b, c]| (b - a).perp_dot(c - a).abs());
-            let texcoords_per_cell = (texcoord_area / (doubled_area as f32).max(1e-20)).sqrt();
-            self.kept.push(Kept {
-                cells,
-                material: triangle.material,
-                texcoords: triangle.texcoords,
-                texcoords_per_cell,
-            });
+            let texcoords = self.paint.keep_texcoords(triangle, doubled_area);
+            self.kept.push(Kept { cells, material: triangle.material, texcoords });
         }
+    }
+
+    /// Each edge once with its number of triangles, the cheapest to collapse first.
+    fn edges_by_cost(&self) -> Vec<(f32, [u32; 2], u32)> {
+        let mut ends = Vec::with_capacity(3 * self.kept.len());
+        for &Kept { cells: [a, b, c], .. } in &self.kept {
+            ends.extend([[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]));
+        }
+        ends.sort_unstable();
+        let cost = |[a, b]: [u32; 2]| {
+            let (mut merged, other) = (self.cells[a as usize], &self.cells[b as usize]);
+            let length_squared = (merged.position / merged.corners).distance_squared(other.position / other.corners);
+            merged.merge(other);
+            // The length tells edges in a plane apart, and keeps the rim of an open sheet from shrinking early.
+            (merged.quadric.error_at(merged.best_position()) + 1e-3 * length_squared * length_squared) as f32
+        };
+        let rated =
+            |same: &[[u32; 2]]| (cost(same[0]) * if same.len() == 1 { 100.0 } else { 1.0 }, same[0], same.len() as u32);
+        let mut edges: Vec<_> = ends.chunk_by(|a, b| a == b).map(rated).collect();
+        edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        edges
     }
 
     /// No grid gives just the count asked for, so the edges that matter least are collapsed until it is reached.
     pub fn collapse_to(&mut self, target: usize, job: &Job) -> Result<()> {
-        self.numbers = HashMap::default();
+        (self.numbers, self.seen) = Default::default();
         while self.kept.len() > target {
             job.check()?;
-            let mut edges: Vec<[u32; 2]> = self
-                .kept
-                .iter()
-                .flat_map(|Kept { cells: [a, b, c], .. }| [[*a, *b], [*b, *c], [*c, *a]])
-                .map(|[a, b]| [a.min(b), a.max(b)])
-                .collect();
-            edges.sort_unstable();
-            let cost = |[a, b]: [u32; 2]| {
-                let (mut merged, other) = (self.cells[a as usize], &self.cells[b as usize]);
-                let length_squared =
-                    (merged.position / merged.corners).distance_squared(other.position / other.corners);
-                merged.merge(other);
-                // The length tells edges in a plane apart, and keeps the rim of an open sheet from shrinking early.
-                merged.quadric.error_at(merged.best_position()) + 1e-3 * length_squared * length_squared
-            };
-            let mut edges: Vec<(f64, [u32; 2], usize)> = edges
-                .chunk_by(|a, b| a == b)
-                .map(|same| (cost(same[0]) * if same.len() == 1 { 100.0 } else { 1.0 }, same[0], same.len()))
-                .collect();
-            edges.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let edges = self.edges_by_cost();
             let mut merged_into: Vec<Option<u32>> = vec![None; self.cells.len()];
             let mut surplus = self.kept.len() - target;
             // Only the cheaper edges in one round: the others may get cheaper neighbours in the next.
@@ -209,18 +184,20 @@ impl Clusters {
                 if surplus > 0 && merged_into[a as usize].is_none() && merged_into[b as usize].is_none() {
                     let other = self.cells[b as usize];
                     self.cells[a as usize].merge(&other);
+                    self.paint.merge(a, b);
                     (merged_into[a as usize], merged_into[b as usize]) = (Some(a), Some(a));
-                    surplus = surplus.saturating_sub(faces);
+                    surplus = surplus.saturating_sub(faces as usize);
                 }
             }
             let moved = |kept: &Kept| kept.cells.map(|cell| merged_into[cell as usize].unwrap_or(cell));
             if !self.kept.iter().any(|kept| are_distinct(&moved(kept))) {
                 break;
             }
-            self.seen.clear();
+            drop(edges);
+            let mut seen = HashSet::with_capacity_and_hasher(self.kept.len(), Default::default());
             self.kept.retain_mut(|kept| {
                 kept.cells = moved(kept);
-                are_distinct(&kept.cells) && self.seen.insert(sorted(kept.cells))
+                are_distinct(&kept.cells) && seen.insert(sorted(kept.cells))
             });
         }
         Ok(())
@@ -229,13 +206,8 @@ impl Clusters {
     /// The shape, and the material of each of its slots.
     pub fn into_shape(mut self, bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
         let origin = build::origin_for(bounds);
-        let positions: Vec<[f32; 3]> = self
-            .cells
-            .iter()
-            .map(|cell| narrow(self.grid.low + cell.best_position() * self.grid.cell_size - origin))
-            .collect();
-        let (has_colors, has_texcoords) =
-            (self.cells.iter().any(|cell| cell.color.w > 0.0), self.cells.iter().any(|cell| cell.texcoord.is_some()));
+        let placed = |cell: &Cell| narrow(self.grid.low + cell.best_position() * self.grid.cell_size - origin);
+        let positions: Vec<[f32; 3]> = std::mem::take(&mut self.cells).iter().map(placed).collect();
         let (mut geometry, mut parts, mut materials) = (Geometry::default(), Vec::new(), Vec::new());
         self.kept.sort_by_key(|kept| kept.material);
         for kept in &self.kept {
@@ -248,25 +220,8 @@ impl Clusters {
                 materials.len() as u32 - 1,
                 geometry.positions.len()..geometry.positions.len() + 3,
             );
-            let cells = kept.cells.map(|cell| &self.cells[cell as usize]);
             geometry.positions.extend(kept.cells.map(|cell| positions[cell as usize]));
-            if has_colors {
-                let mean =
-                    |cell: &Cell| (cell.color / cell.color.w).with_w(255.0).to_array().map(|value| value.round() as u8);
-                geometry.colors.extend(cells.map(|cell| if cell.color.w > 0.0 { mean(cell) } else { NO_COLOR }));
-            }
-            if has_texcoords {
-                // A cell on a seam holds texcoords of several islands, whose mean lies in none: the triangle keeps its own.
-                let own = kept.texcoords.unwrap_or_default();
-                let is_seamless =
-                    |cell: &Cell| kept.texcoords.is_some() && cell.texcoord_spread <= 4.0 * kept.texcoords_per_cell;
-                let mean = |cell: &Cell| {
-                    Some(cell.texcoord_sum / cell.corners as f32).filter(|mean| mean.is_finite() && is_seamless(cell))
-                };
-                geometry
-                    .texcoords
-                    .extend(cells.into_iter().zip(own).map(|(cell, own)| mean(cell).map_or(own, Vec2::into)));
-            }
+            self.paint.append(kept.cells, kept.texcoords, &mut geometry);
         }
         weld::weld(&mut geometry);
         (Shape::new("simplified".into(), origin, geometry, parts), materials)

@@ -5,6 +5,7 @@
 //! several times, and memory in proportion to its result.
 
 mod cluster;
+mod paint;
 pub mod preview;
 mod quadric;
 

@@ -47,10 +47,10 @@ impl<T: Pod> Paged<T> {
         Ok(())
     }
 
-    fn start_reading(&mut self, cache_megabytes: usize) -> Result<()> {
+    /// Starts afresh, with a cache for a share of the pages.
+    fn set_cache(&mut self, share: f64) -> Result<()> {
         self.file.flush()?;
-        self.pages =
-            vec![0; self.len.div_ceil(PAGE_ITEMS).clamp(1, (cache_megabytes << 20) / size_of::<T>() / PAGE_ITEMS)];
+        self.pages = vec![0; (self.len as f64 * share) as usize / PAGE_ITEMS + 1];
         self.cache = bytemuck::zeroed_vec(self.pages.len() * PAGE_ITEMS);
         Ok(())
     }
@@ -86,6 +86,9 @@ pub struct Spilled {
     /// Runs of faces: a header of `[faces, corners each, material, line, line step]`, then `[position, texcoord]`s.
     faces: BufWriter<File>,
     runs: u64,
+    pub triangles: u64,
+    /// For the numbers that faces name. The default holds the positions of a 20M-triangle scan whole.
+    pub cache_bytes: u64,
     materials: Vec<Option<MaterialId>>,
 }
 
@@ -112,6 +115,8 @@ impl Spilled {
             largest_color: 0.0,
             faces: BufWriter::new(tempfile::tempfile()?),
             runs: 0,
+            triangles: 0,
+            cache_bytes: 120 << 20,
             materials: Vec::new(),
         };
         let mut load = Load::new(&files, path, options, job, &budget);
@@ -122,16 +127,12 @@ impl Spilled {
             lines = lines.saturating_add(chunk.lines);
             Ok(())
         })?;
-        // The caches hold the positions of a 20M-triangle scan whole, and page those of a larger one.
-        let has_more = spilled.texcoords.len + spilled.colors.len + spilled.painted.len > 0;
-        spilled.positions.start_reading(if has_more { 88 } else { 120 })?;
-        spilled.texcoords.start_reading(24)?;
-        spilled.colors.start_reading(24)?;
-        spilled.painted.start_reading(8)?;
         spilled.faces.flush()?;
         spilled.materials =
             materials::resolve(&mut load, &uses, &(1..=uses.names.len() as u32).collect(), std::iter::empty())?.0;
-        spilled.replay(job, &mut warnings, |_| {})?;
+        let mut triangles = 0;
+        spilled.replay(job, &mut warnings, |_| triangles += 1)?;
+        spilled.triangles = triangles;
         let name = path.display().to_string();
         load.warnings.merge(warnings, "");
         let mut named = Warnings::default();
@@ -195,7 +196,18 @@ impl Spilled {
         self.replay(job, &mut Warnings::default(), take)
     }
 
+    fn set_caches(&mut self, bytes: u64) -> Result<()> {
+        let all = 12 * (self.positions.len + self.colors.len) + 8 * self.texcoords.len + 3 * self.painted.len;
+        let share = (bytes as f64 / all.max(1) as f64).min(1.0);
+        self.positions.set_cache(share)?;
+        self.texcoords.set_cache(share)?;
+        self.colors.set_cache(share)?;
+        self.painted.set_cache(share)
+    }
+
+    /// Holds its caches only while it runs.
     fn replay(&mut self, job: &Job, warnings: &mut Warnings, mut take: impl FnMut(&Triangle)) -> Result<()> {
+        self.set_caches(self.cache_bytes)?;
         self.faces.get_mut().rewind()?;
         let mut source = BufReader::with_capacity(1 << 18, self.faces.get_ref());
         let (origin, color_scale, mut triangulator) =
@@ -244,6 +256,6 @@ impl Spilled {
                 }
             }
         }
-        Ok(())
+        self.set_caches(0)
     }
 }

@@ -93,7 +93,7 @@ vec3 lit(vec3 base, vec3 specular, vec3 normal, vec3 to_eye) {
     const vec3 KEY = normalize(vec3(-0.42, 0.58, 0.70));
     const vec3 FILL = normalize(vec3(0.75, -0.10, 0.55));
     float key = max(dot(normal, KEY), 0.0);
-    vec3 light = vec3(0.23 + 0.06 * normal.y) + vec3(0.74, 0.72, 0.68) * key + vec3(0.17, 0.19, 0.22) * max(dot(normal, FILL), 0.0);
+    vec3 light = vec3(0.19 + 0.06 * normal.y) + vec3(0.73, 0.71, 0.68) * key + vec3(0.15, 0.17, 0.19) * max(dot(normal, FILL), 0.0);
     // Even a black surface gives back a little, or its shape could not be seen.
     return max(base, 0.014) * light + specular * (highlight(normal, KEY, to_eye) * key);
   #endif

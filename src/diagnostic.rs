@@ -78,6 +78,7 @@ pub struct Warning {
     subject: Option<String>,
     file: String,
     line: Option<u32>,
+    word: Option<(u64, u32)>,
     message: String,
     count: u64,
 }
@@ -126,6 +127,20 @@ fn write_located(f: &mut fmt::Formatter<'_>, file: &str, line: Option<u32>, mess
     }
 }
 
+/// Where a warning applies: a line, 0 for none, or a word of a list that starts on that line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct At {
+    pub line: u32,
+    /// The byte at which the list starts, and how many words come first.
+    pub word: Option<(u64, u32)>,
+}
+
+impl From<u32> for At {
+    fn from(line: u32) -> Self {
+        Self { line, word: None }
+    }
+}
+
 /// Collects warnings. Each place in the code that warns is one kind; repeats of a kind fold into its earliest.
 ///
 /// Line 0 stands for none. The text is built only for the occurrence that is kept.
@@ -137,19 +152,19 @@ const ENTRIES_PER_KIND: usize = 16;
 
 impl Warnings {
     #[track_caller]
-    pub fn add(&mut self, line: u32, message: impl FnOnce() -> String) {
-        self.add_many(line, 1, message);
+    pub fn add(&mut self, at: impl Into<At>, message: impl FnOnce() -> String) {
+        self.record(Location::caller(), None, "", at.into(), 1, message);
     }
 
     #[track_caller]
     pub fn add_many(&mut self, line: u32, count: u64, message: impl FnOnce() -> String) {
-        self.record(Location::caller(), None, "", line, count, message);
+        self.record(Location::caller(), None, "", line.into(), count, message);
     }
 
     /// A warning about a named material or file, which does not fold with those about other names.
     #[track_caller]
     pub fn add_about(&mut self, subject: &str, line: u32, message: impl FnOnce() -> String) {
-        self.record(Location::caller(), Some(subject), "", line, 1, message);
+        self.record(Location::caller(), Some(subject), "", line.into(), 1, message);
     }
 
     /// Takes in warnings that were collected apart. Those without a file get `file`.
@@ -162,7 +177,14 @@ impl Warnings {
         for warning in other.0 {
             let file = if warning.file.is_empty() { file } else { &warning.file };
             let line = warning.line.map_or(0, |line| line.saturating_add(lines_before));
-            self.record(warning.kind, warning.subject.as_deref(), file, line, warning.count, || warning.message);
+            self.record(
+                warning.kind,
+                warning.subject.as_deref(),
+                file,
+                At { line, word: warning.word },
+                warning.count,
+                || warning.message,
+            );
         }
     }
 
@@ -171,7 +193,7 @@ impl Warnings {
         kind: &'static Location<'static>,
         subject: Option<&str>,
         file: &str,
-        line: u32,
+        At { line, word }: At,
         count: u64,
         message: impl FnOnce() -> String,
     ) {
@@ -182,8 +204,8 @@ impl Warnings {
             let is_same = kept.subject.as_deref() == subject && kept.file == file;
             if is_same || entries == ENTRIES_PER_KIND {
                 kept.count += count;
-                if is_same && line < kept.line {
-                    (kept.line, kept.message) = (line, message());
+                if is_same && (line, word) < (kept.line, kept.word) {
+                    (kept.line, kept.word, kept.message) = (line, word, message());
                 }
                 return;
             }
@@ -193,9 +215,19 @@ impl Warnings {
             subject: subject.map(str::to_owned),
             file: file.to_owned(),
             line,
+            word,
             message: message(),
             count,
         });
+    }
+
+    /// Moves the warnings of a file that are about a word to that word's own line.
+    pub fn find_words(&mut self, file: &str, mut line_of: impl FnMut(u32, (u64, u32)) -> Option<u32>) {
+        for warning in self.0.iter_mut().filter(|warning| warning.file == file) {
+            if let Some((line, word)) = warning.line.zip(warning.word.take()) {
+                warning.line = line_of(line, word).or(warning.line);
+            }
+        }
     }
 
     /// The warnings of `first_file`, then those of other files, each in the order of its lines.

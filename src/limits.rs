@@ -40,29 +40,39 @@ pub fn unpacked_bytes(packed_bytes: u64) -> Limit {
 /// The memory that one load may ask for. Readers charge it before they allocate.
 #[derive(Debug)]
 pub struct Budget {
-    most: u64,
+    chosen: Option<u64>,
+    available: u64,
+    file_bytes: AtomicU64,
     used: AtomicU64,
 }
 
 impl Budget {
-    /// The default grows with the file, so that a small file cannot take much and a large scan still opens.
     pub fn new(chosen_megabytes: Option<u64>, file_bytes: u64) -> Self {
-        let default = (1024 * MEGABYTE).saturating_add(file_bytes.saturating_mul(8));
-        let most =
-            chosen_megabytes.map_or(default.min(crate::memory::available()), |chosen| chosen.saturating_mul(MEGABYTE));
-        Self { most, used: AtomicU64::new(0) }
+        let chosen = chosen_megabytes.map(|chosen| chosen.saturating_mul(MEGABYTE));
+        Self { chosen, available: crate::memory::available(), file_bytes: file_bytes.into(), used: 0.into() }
+    }
+
+    /// Counts a file that holds the model's data towards its size.
+    pub fn add_file(&self, bytes: u64) {
+        self.file_bytes.fetch_add(bytes.min(1 << 48), Ordering::Relaxed);
+    }
+
+    /// The default grows with the file, so that a small file cannot take much and a large scan still opens.
+    fn most(&self) -> u64 {
+        let default = (1024 * MEGABYTE).saturating_add(self.file_bytes.load(Ordering::Relaxed).saturating_mul(8));
+        self.chosen.unwrap_or(default.min(self.available))
     }
 
     pub fn charge(&self, count: usize, bytes_each: usize) -> Result<()> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64).min(1 << 48);
-        if self.used.fetch_add(bytes, Ordering::Relaxed) + bytes > self.most {
-            fail!("over the memory limit of {} MB; --max-memory raises it", thousands(self.most / MEGABYTE));
+        if self.used.fetch_add(bytes, Ordering::Relaxed) + bytes > self.most() {
+            fail!("over the memory limit of {} MB; --max-memory raises it", thousands(self.most() / MEGABYTE));
         }
         Ok(())
     }
 
     /// Whether a charge has been refused: an error that no reader may turn into a warning.
     pub fn is_spent(&self) -> bool {
-        self.used.load(Ordering::Relaxed) > self.most
+        self.used.load(Ordering::Relaxed) > self.most()
     }
 }

@@ -102,7 +102,10 @@ pub fn probe(data: &ImageData) -> Result<[u32; 2]> {
 
 pub fn decode(data: &ImageData) -> Result<Picture> {
     // The file may have changed since it was found.
-    probe(data)?;
+    let [width, height] = probe(data)?;
+    if 8 * u64::from(width) * u64::from(height) > crate::memory::available() {
+        fail!("its {width} × {height} pixels need more memory than there is");
+    }
     let decode = || -> Result<RgbaImage> {
         match open(data)? {
             Opened::Dds(source) => {

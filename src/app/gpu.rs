@@ -30,6 +30,8 @@ pub struct Gpu {
     stage: Option<Stage>,
     incoming: Option<Stage>,
     drawn: Option<Drawn>,
+    /// Whether the driver has refused an aid or the light copy of this model; it is not asked again.
+    is_full: bool,
 }
 
 fn holds(layer: &Layer, prepared: &Arc<Prepared>) -> bool {
@@ -38,7 +40,7 @@ fn holds(layer: &Layer, prepared: &Arc<Prepared>) -> bool {
 
 impl Gpu {
     pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self { renderer: Renderer::new(gl)?, stage: None, incoming: None, drawn: None })
+        Ok(Self { renderer: Renderer::new(gl)?, stage: None, incoming: None, drawn: None, is_full: false })
     }
 
     /// Uploads one slice. Returns whether more is waiting.
@@ -49,7 +51,7 @@ impl Gpu {
             Ok(true) => {
                 state.apply(Command::Uploaded(Ok(())));
                 state.tick(state.now);
-                (self.stage, self.drawn) = (self.incoming.take(), None);
+                (self.stage, self.drawn, self.is_full) = (self.incoming.take(), None, false);
             }
             Err(error) => {
                 self.incoming = None;
@@ -57,6 +59,7 @@ impl Gpu {
             }
         }
         if let Err(error) = self.upload_extras(state, bytes_left) {
+            self.is_full = true;
             state.apply(Command::Fail(error));
         }
         *bytes_left == 0
@@ -95,7 +98,7 @@ impl Gpu {
 
         let preview = shown.preview(&state.view).map(|preview| preview.prepared.clone());
         stage.preview.take_if(|layer| !preview.as_ref().is_some_and(|preview| holds(layer, preview)));
-        if let (None, Some(preview)) = (&stage.preview, preview) {
+        if let (None, Some(preview)) = (&stage.preview, preview.filter(|_| !self.is_full)) {
             stage.preview = Some(Layer::uploaded(gl, preview)?);
         }
 
@@ -103,6 +106,7 @@ impl Gpu {
         for (aid, prepared) in state.aids() {
             let mut layer = match held.iter().position(|(_, layer)| holds(layer, prepared)) {
                 Some(place) => held.swap_remove(place).1,
+                None if self.is_full => continue,
                 None => Layer::new(gl, prepared.clone())?,
             };
             if !layer.is_uploaded() {
@@ -119,8 +123,8 @@ impl Gpu {
     pub fn draw(&mut self, state: &mut State, detail: Detail) -> bool {
         let (Some(stage), Some(shown)) = (&mut self.stage, &state.shown) else { return false };
         let mut view = state.view.clone();
-        // Colouring the only part would tell nothing, and hide its own colours.
-        if shown.scene().instances.len() == 1 {
+        // Colouring the only part in sight would tell nothing, and hide its own colours.
+        if shown.scene().instances.len() == 1 || state.focus.is_isolating() {
             view.selected = InstanceSet::default();
         }
         let wanted = Drawn { view, size: state.viewport, detail, moment: shown.pose.moment };
@@ -149,7 +153,7 @@ impl Gpu {
     pub fn show(&self, corner: [i32; 2], background: [u8; 3]) {
         let gl = self.renderer.gl();
         gl.bind_window();
-        gl.clear([background[0], background[1], background[2], 255].map(|byte| f32::from(byte) / 255.0));
+        gl.clear(Some(background));
         if self.stage.is_some() {
             self.renderer.show(corner);
         }

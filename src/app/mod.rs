@@ -3,6 +3,7 @@
 mod action;
 mod command;
 mod dialog;
+mod drag;
 mod gpu;
 mod loading;
 mod panels;

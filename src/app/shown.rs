@@ -13,6 +13,7 @@ use crate::diagnostic::{Error, Result};
 use crate::inspect::health::Report;
 use crate::inspect::measure;
 use crate::inspect::stats::Stats;
+use crate::inspect::words::Ruler;
 use crate::math::Bounds;
 use crate::picture::{self, Picture};
 use crate::render::Prepared;
@@ -32,6 +33,8 @@ pub struct Measures {
     pub bounds: Bounds,
     pub area: f64,
     pub volume: Option<f64>,
+    /// Whether the health report was there to tell the volume.
+    is_checked: bool,
 }
 
 pub struct Preview {
@@ -59,7 +62,8 @@ pub struct Shown {
     whole: Derived<Measured, Measures>,
     selection: Derived<Measured, Measures>,
     preview: Derived<(InstanceSet, Option<Moment>), Preview>,
-    aids: Vec<Derived<Aid, Arc<Prepared>>>,
+    /// By `slot_of`.
+    aids: [Derived<Aid, Arc<Prepared>>; 4],
 }
 
 impl Shown {
@@ -88,7 +92,7 @@ impl Shown {
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
-            aids: std::iter::repeat_with(Derived::default).take(4).collect(),
+            aids: Default::default(),
         }
     }
 
@@ -113,6 +117,24 @@ impl Shown {
         self.scene().images.iter().filter(|image| image.found.is_some()).count() - self.thumbnails.len()
     }
 
+    pub fn damaged_images(&self) -> impl Iterator<Item = &Error> {
+        self.thumbnails.values().filter_map(|thumbnail| thumbnail.as_ref().err())
+    }
+
+    pub fn health_failure(&self) -> Option<&Error> {
+        self.health.outcome(&())?.as_ref().err()
+    }
+
+    /// The volume of the model or the selection, or why there is none.
+    pub fn volume_text(&self, measures: &Measures, ruler: Ruler) -> String {
+        let unknown = match self.health() {
+            None => "see Health",
+            Some(_) if !measures.is_checked => "…",
+            Some(_) => "not watertight",
+        };
+        measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
+    }
+
     pub fn missing_images(&self) -> impl Iterator<Item = &str> {
         self.scene().images.iter().filter(|image| image.found.is_none()).map(|image| image.written.as_str())
     }
@@ -123,7 +145,12 @@ impl Shown {
 
     pub fn measures(&self) -> Measures {
         let stats = &self.loaded.stats;
-        self.whole.latest().copied().unwrap_or(Measures { bounds: stats.bounds(), area: stats.area, volume: None })
+        self.whole.latest().copied().unwrap_or(Measures {
+            bounds: stats.bounds(),
+            area: stats.area,
+            volume: None,
+            is_checked: false,
+        })
     }
 
     pub fn selection_measures(&self) -> Option<&Measures> {
@@ -179,6 +206,7 @@ impl Shown {
                     Ok(Measures {
                         bounds: measure::bounds(&scene, &pose, &ids),
                         area: measure::area(&scene, &pose, &ids),
+                        is_checked: report.is_some(),
                         volume: report.and_then(|report| report.volume(&scene, &pose, &ids)),
                     })
                 })

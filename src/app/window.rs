@@ -14,6 +14,7 @@ use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
 use winit::window::{Fullscreen, Icon, Window, WindowAttributes, WindowId};
 
 use super::command::{Command, Effect};
+use super::drag::Drag;
 use super::gpu::Gpu;
 use super::panels::Panels;
 use super::settings::{Settings, Store};
@@ -51,6 +52,7 @@ pub struct Program {
     dialog: Option<Task<Option<Command>>>,
     /// The files of one drop come one by one.
     dropped: Vec<PathBuf>,
+    drag: Drag,
     frame_due: Option<Instant>,
     save_due: Option<Instant>,
 }
@@ -74,6 +76,7 @@ impl Program {
             watcher: Watcher::default(),
             dialog: None,
             dropped: Vec::new(),
+            drag: Drag::default(),
             frame_due: None,
             save_due: None,
         }
@@ -112,7 +115,9 @@ impl Program {
         egui.run(&windowed.window, |ui| picture = panels.run(ui, state));
         wants_more |= gpu.upload(state);
         // The panel is to tell the time that this frame took.
-        wants_more |= gpu.draw(state, state.detail()) && state.detail() == crate::render::Detail::Still;
+        wants_more |= windowed.window.is_minimized() != Some(true)
+            && gpu.draw(state, state.detail())
+            && state.detail() == crate::render::Detail::Still;
 
         let size = windowed.window.inner_size();
         if size.width > 0 && size.height > 0 {
@@ -244,9 +249,15 @@ impl ApplicationHandler<Wake> for Program {
                 return self.frame(event_loop).unwrap_or_else(|error| self.give_up(error, event_loop));
             }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => return event_loop.exit(),
-            WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
-            WindowEvent::HoveredFile(_) => self.state.apply(Command::Hover(true)),
-            WindowEvent::HoveredFileCancelled => self.state.apply(Command::Hover(false)),
+            WindowEvent::DroppedFile(path) => {
+                self.drag.note_drop();
+                self.dropped.push(path.clone());
+            }
+            WindowEvent::HoveredFile(_) => self.state.apply(Command::Hover(self.drag.hover(window))),
+            WindowEvent::HoveredFileCancelled => {
+                self.drag.end();
+                self.state.apply(Command::Hover(false));
+            }
             WindowEvent::Resized(size) if size.width > 0 && size.height > 0 => {
                 windowed.resize();
                 let mut settings = Settings { maximized: window.is_maximized(), ..self.state.settings.clone() };

@@ -202,7 +202,7 @@ impl Draft {
                     std::iter::from_fn(|| holes.next_if(|&&hole| hole < corner + size)).map(|hole| hole - corner),
                 );
                 corner += size;
-                let line = || run.trail.after(number).first.line();
+                let line = || run.trail.after(number).first;
                 let noun = ["point", "line", "face"][topology.corners() - 1];
                 if size < topology.corners() {
                     warnings.add(line(), || {

@@ -79,7 +79,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
             return super::wrong_usage("--format disagrees with the extension of the output");
         }
         (Ok(_), false) => vec![arguments.output.clone()],
-        (Err(cause), false) if files == arguments.files && files.len() == 1 && arguments.format.is_none() => {
+        (Err(cause), false)
+            if arguments.format.is_none()
+                && (arguments.output.extension().is_some() || files == arguments.files && files.len() == 1) =>
+        {
             return super::wrong_usage(cause);
         }
         _ => super::paths_in_folder(&files, &arguments.output, arguments.format.unwrap_or(Target::Glb).extension())?,

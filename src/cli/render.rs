@@ -12,7 +12,8 @@ use super::{Status, console, offscreen};
 use crate::diagnostic::{Error, Result};
 use crate::inspect::measure;
 use crate::math::{Axis, Bounds};
-use crate::read::Options;
+use crate::picture::IMAGE_EXTENSIONS;
+use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, Options};
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
@@ -123,12 +124,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let has_extension =
         |wanted: &str| output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
     let is_folder = super::is_folder(output) || !is_one && output.extension().is_none();
+    let others = [&["svg", "pdf", "mtl"], &IMAGE_EXTENSIONS[..], &MODEL_EXTENSIONS, &ARCHIVE_EXTENSIONS].concat();
     let is_gif = if is_folder { arguments.turntable } else { has_extension("gif") };
-    // A thumbnailer's temporary file may have any name, so only the names of other image formats are refused.
-    if !is_folder
-        && !is_gif
-        && (["jpg", "jpeg", "bmp", "tga", "tif", "tiff", "webp", "svg", "pdf"].into_iter().any(has_extension)
-            || arguments.turntable)
+    // A thumbnailer's temporary file may have any name, so only the names of other formats are refused.
+    if !is_folder && !is_gif && (!has_extension("png") && others.into_iter().any(has_extension) || arguments.turntable)
     {
         return super::wrong_usage(if arguments.turntable {
             "--turntable needs a .gif as output"

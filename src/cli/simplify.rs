@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::convert::Placing;
 use super::{Status, console};
-use crate::diagnostic::{Result, printable, thousands};
+use crate::diagnostic::{Error, Result, printable, thousands};
 use crate::read::Options;
 use crate::read::obj::spill::Spilled;
 use crate::scene::{Pose, Scene, Topology};
@@ -46,6 +46,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let (mut scene, simplified) =
         simplified(arguments, options, target).map_err(|error| error.in_file(arguments.file.display()))?;
     let (before, after) = (simplified.triangles_before, simplified.shape.count(Topology::Triangles));
+    if after == 0 {
+        return Err(Error::new("no triangle with an area is left").in_file(arguments.file.display()));
+    }
     let wanted = target(before).min(before);
     if after.abs_diff(wanted) * 10 > wanted {
         let (file, wanted) = (printable(&arguments.file.display().to_string()), thousands(wanted));

@@ -58,12 +58,13 @@ impl Gl {
         }
     }
 
-    /// Clears colour and depth of what is drawn to.
-    pub fn clear(&self, [red, green, blue, alpha]: [f32; 4]) {
+    /// Clears colour and depth of what is drawn to. `None` is transparent.
+    pub fn clear(&self, color: Option<[u8; 3]>) {
+        let [red, green, blue] = color.unwrap_or_default().map(|byte| f32::from(byte) / 255.0);
         self.set(Pass { writes_depth: true, ..Pass::default() });
         // SAFETY: see the module.
         unsafe {
-            self.api().clear_color(red, green, blue, alpha);
+            self.api().clear_color(red, green, blue, color.is_some().into());
             self.api().clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
         }
     }

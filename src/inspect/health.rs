@@ -178,7 +178,15 @@ impl Report {
     fn sound_triangles(&mut self, scene: &Scene, surface: &[ShapeId]) -> Vec<Triangle> {
         let positions: Vec<[f32; 3]> =
             surface.iter().flat_map(|&shape| &scene.shapes[shape].geometry.positions).copied().collect();
-        let (points, mut triangles, mut base) = (first_at_same_position(&positions, &[]), Vec::new(), 0);
+        // Groups with different origins lie far apart, however equal their stored positions are.
+        let mut origins: Vec<DVec3> = Vec::new();
+        let mut tags = Vec::new();
+        for shape in surface.iter().map(|&id| &scene.shapes[id]).filter(|_| surface.len() > 1) {
+            let known = origins.iter().position(|&origin| origin == shape.origin);
+            tags.resize(tags.len() + shape.geometry.positions.len(), known.unwrap_or(origins.len()) as u32);
+            origins.extend(known.is_none().then_some(shape.origin));
+        }
+        let (points, mut triangles, mut base) = (first_at_same_position(&positions, &tags), Vec::new(), 0);
         for &id in surface {
             let shape = &scene.shapes[id];
             for corner in shape.triangle_starts() {

@@ -127,6 +127,9 @@ pub fn savings(stats: &super::stats::Stats) -> String {
 /// "1.26 m tall; the file is in metres, Z up". The height is along `shown_up`, which the user may have overridden.
 pub fn size_sentence(bounds: &Bounds, file_meters: Option<f64>, shown_up: Axis, file_up: Axis, ruler: Ruler) -> String {
     let size = bounds.size();
+    // Nobody says that a screw is 0.012 m tall.
+    let is_small = ruler.unit == Unit::Metres && size.max_element() * ruler.factor < 0.3;
+    let ruler = if is_small { Ruler::new(file_meters, Unit::Millimetres) } else { ruler };
     let extent = match size[shown_up as usize] {
         height if height > size.max_element() * 1e-6 => format!("{} tall", ruler.show(height, 1)),
         _ => format!("Flat, {} across", ruler.show(size.max_element(), 1)),

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3};
 use quick_xml::events::Event;
 
-use super::files::{Files, has_extension};
-use super::{Load, MODEL_EXTENSIONS, Options, sniff};
+use super::files::{Files, has_extension, has_model_name};
+use super::{Load, Options, sniff};
 use crate::diagnostic::{Result, Warnings, fail};
 use crate::job::Job;
 use crate::limits::{self, Budget};
@@ -40,7 +41,7 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         .or(entries.iter().find(|path| has_extension(path, &["kml"])));
     if let Some(index) = index {
         let text = encoding::readable(&files.open(index, job, budget)?.read_text(budget)?);
-        for choice in choices_in(&text)? {
+        for choice in choices_in(&text, budget)? {
             match files.find(choice.link.as_bytes(), index, index) {
                 Some(found) => chosen.push((found.path, choice)),
                 None => warnings
@@ -49,11 +50,17 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         }
     }
     if chosen.is_empty() {
-        let mut models = entries.iter().filter(|path| has_extension(path, &MODEL_EXTENSIONS));
+        let mut models = entries.iter().filter(|path| has_model_name(path));
         let Some(first) = models.next() else {
-            match entries.iter().any(|path| has_extension(path, &["model"])) {
-                true => fail!("this is 3MF, a format that meshlens does not read"),
-                false => fail!("the archive holds no OBJ, COLLADA, STL, PLY or glTF model"),
+            match entries.iter().find(|path| has_extension(path, &["model", "zip", "rar", "7z"])) {
+                Some(path) if has_extension(path, &["model"]) => {
+                    fail!("this is 3MF, a format that meshlens does not read")
+                }
+                Some(path) => fail!(
+                    "the archive holds no model, but another archive, {}; unpack the outer one first",
+                    path.display()
+                ),
+                None => fail!("the archive holds no OBJ, COLLADA, STL, PLY or glTF model"),
             }
         };
         if let others @ 1.. = models.count() {
@@ -62,8 +69,14 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         chosen.push((first.to_path_buf(), Choice::default()));
     }
 
-    let mut scenes: Vec<(Scene, DAffine3)> = Vec::new();
+    let mut places: HashMap<&PathBuf, Vec<&Choice>> = HashMap::default();
+    chosen.iter().for_each(|(path, choice)| places.entry(path).or_default().push(choice));
+    limits::LINKED_FILES.check(places.len())?;
+    let mut outcomes: Vec<Result<(Scene, Vec<DAffine3>)>> = Vec::new();
+    // The first that can be read keeps its own coordinates.
+    let mut first = None;
     for (path, choice) in &chosen {
+        let Some(places) = places.remove(path) else { continue };
         let mut load = Load::new(files, path, options, job, budget);
         load.warnings = std::mem::take(&mut warnings);
         let alias = |(written, target): &(String, String)| {
@@ -74,25 +87,40 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
             let content = sniff::content(&input, path);
             load.run(input, content)
         });
-        let scene = read.map_err(|error| error.in_file(files.describe(path).name))?;
-        let placement = choice.relative_to(&chosen[0].1, scenes.first().map_or(&scene, |first| &first.0));
-        scenes.push((scene, placement));
+        let placed = |scene: Scene| {
+            let (first, meters_from_first) =
+                *first.get_or_insert((choice, scene.up_axis.turned_to(Axis::Z) * scene.unit_meters.unwrap_or(1.0)));
+            // Each further copy has nodes and animation of its own.
+            let keys: usize = scene.animation.channels.iter().map(|channel| 5 * channel.values.len() + 20).sum();
+            let posed: usize = scene
+                .instances
+                .iter()
+                .filter(|own| own.deformer.is_some())
+                .map(|own| scene.shapes[own.shape].geometry.positions.len())
+                .sum();
+            budget.charge(places.len() - 1, 400 * scene.nodes.len() + 8 * keys + 24 * posed)?;
+            Ok((scene, places.iter().map(|place| place.relative_to(first, meters_from_first)).collect()))
+        };
+        match read.and_then(placed).map_err(|error| error.in_file(files.describe(path).name)) {
+            Err(cause) if budget.is_spent() || job.check().is_err() => return Err(cause),
+            outcome => outcomes.push(outcome),
+        }
     }
-    Ok(if scenes.len() == 1 { scenes.remove(0).0 } else { Scene::merged(scenes) })
+    super::merge_readable(outcomes)
 }
 
 impl Choice {
     /// Where this model stands in the axes and unit of the first, which keeps its own coordinates.
-    fn relative_to(&self, first: &Self, first_scene: &Scene) -> DAffine3 {
+    fn relative_to(&self, first: &Self, meters_from_first: DMat3) -> DAffine3 {
         const METERS_PER_DEGREE: f64 = 111_319.5;
         let on_the_map = |choice: &Self| {
             let meters = (choice.location - first.location)
                 * DVec3::new(METERS_PER_DEGREE * first.location.y.to_radians().cos(), METERS_PER_DEGREE, 1.0);
             let [heading, tilt, roll] = choice.orientation.to_array().map(|degrees| -degrees.to_radians());
             let turn = DMat3::from_rotation_z(heading) * DMat3::from_rotation_x(tilt) * DMat3::from_rotation_y(roll);
-            let stand = first_scene.up_axis.turned_to(Axis::Z) * first_scene.unit_meters.unwrap_or(1.0);
+
             DAffine3::from_mat3_translation(
-                turn * DMat3::from_diagonal(choice.scale.unwrap_or(DVec3::ONE)) * stand,
+                turn * DMat3::from_diagonal(choice.scale.unwrap_or(DVec3::ONE)) * meters_from_first,
                 meters,
             )
         };
@@ -106,7 +134,7 @@ impl Choice {
 }
 
 /// The `<Model>`s of a KML, or the `<dae_root>` of a manifest. What follows a fault in the XML is passed over.
-fn choices_in(xml: &str) -> Result<Vec<Choice>> {
+fn choices_in(xml: &str, budget: &Budget) -> Result<Vec<Choice>> {
     let mut reader = quick_xml::Reader::from_str(xml);
     reader.config_mut().allow_dangling_amp = true;
     let (mut choices, mut model, mut alias, mut text) =
@@ -144,7 +172,7 @@ fn choices_in(xml: &str) -> Result<Vec<Choice>> {
                     }
                     _ => {}
                 }
-                limits::LINKED_FILES.check(choices.len())?;
+                budget.charge(usize::from(name.as_ref() == "Model"), 1000)?;
             }
             _ => {}
         }

@@ -80,7 +80,13 @@ fn nth_position(source: impl Read, number: u32) -> Result<Option<Excerpt>> {
     })
 }
 
-fn words_in_list(mut source: impl Read, line: u32, byte: u64, skip: u32, count: u32) -> Result<Option<Excerpt>> {
+pub(super) fn words_in_list(
+    mut source: impl Read,
+    line: u32,
+    byte: u64,
+    skip: u32,
+    count: u32,
+) -> Result<Option<Excerpt>> {
     std::io::copy(&mut source.by_ref().take(byte), &mut std::io::sink())?;
     let mut counter = LineCounter::default();
     let (mut buffer, mut words_begun, mut was_in_word, mut is_in_comment) = (vec![0; CHUNK_BYTES], 0_u64, false, false);

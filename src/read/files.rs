@@ -245,6 +245,9 @@ impl Files {
             Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
                 let (zip, unpacked) = &mut *lock(&archive.zip);
                 let entry = zip.by_index(number).map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
+                if ![zip::CompressionMethod::Stored, zip::CompressionMethod::Deflated].contains(&entry.compression()) {
+                    fail!("it is packed by a method that meshlens does not read; it reads Deflate");
+                }
                 Ok(unpack(entry, archive.limit, unpacked, job, budget)?.into())
             }
             _ => fail!("no such file"),
@@ -307,6 +310,12 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
 }
 
+/// Also where it is gzipped.
+pub fn has_model_name(path: &Path) -> bool {
+    let unpacked = if has_extension(path, &["gz"]) { &path.with_extension("") } else { path };
+    has_extension(unpacked, &super::MODEL_EXTENSIONS)
+}
+
 /// The path that a FILE argument stands for: itself, or what a `file:` URI names on this machine.
 pub fn path_from_argument(argument: &OsStr) -> PathBuf {
     let after_scheme = |text: &'_ str| {
@@ -329,10 +338,7 @@ pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
 
 /// The models that lie directly in a folder, in the order of a file manager: `part2` before `part10`.
 pub fn models_in_folder(folder: &Path) -> Vec<PathBuf> {
-    let is_model = |path: &PathBuf| {
-        let unpacked = if has_extension(path, &["gz"]) { path.with_extension("") } else { path.clone() };
-        has_extension(&unpacked, &super::MODEL_EXTENSIONS) && path.is_file()
-    };
+    let is_model = |path: &PathBuf| has_model_name(path) && path.is_file();
     let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
     let mut models: Vec<PathBuf> = entries.map(|entry| folder.join(entry.file_name())).filter(is_model).collect();
     models.sort_by_cached_key(|path| {

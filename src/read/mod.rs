@@ -39,6 +39,8 @@ pub struct Options {
     pub visual_scene: Option<usize>,
     /// Images, and folders of them, to try for a texture that is not found.
     pub supplied_textures: Vec<PathBuf>,
+    /// The same for material libraries.
+    pub supplied_libraries: Vec<PathBuf>,
     /// Images to use for missing ones of another name, by the name that the model writes.
     pub replaced_textures: Vec<(String, PathBuf)>,
     /// The size of the chunks that text is scanned in, where a test wants another.
@@ -134,8 +136,7 @@ impl<'a> Load<'a> {
                 None => fail!("nothing to draw: the file holds no faces, lines or points"),
             }
         }
-        limits::PLACED_CORNERS
-            .check(scene.instances.iter().map(|instance| scene.shapes[instance.shape].geometry.corner_count()).sum())?;
+        limits::PLACED_CORNERS.check(placed_corners(scene))?;
         scene.dependencies = self.files.dependencies();
         Ok(self.scene)
     }
@@ -148,12 +149,37 @@ pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
 
 /// Reads several files into one scene, in the axis and unit of the first.
 pub fn load_all(paths: &[PathBuf], options: &Options, job: &Job) -> Result<Scene> {
-    match paths {
-        [path] => load(path, options, job),
-        _ => Ok(Scene::merged(
-            paths.iter().map(|path| Ok((load(path, options, job)?, DAffine3::IDENTITY))).collect::<Result<_>>()?,
-        )),
+    let outcomes = paths.iter().map(|path| Ok((load(path, options, job)?, vec![DAffine3::IDENTITY]))).collect();
+    job.check().and_then(|()| merge_readable(outcomes))
+}
+
+/// Places models as [`Scene::merged`] does. One that could not be read is a warning, unless none could.
+fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene> {
+    let (mut scenes, mut failures) = (Vec::new(), Vec::new());
+    outcomes
+        .into_iter()
+        .for_each(|outcome| outcome.map_or_else(|error| failures.push(error), |scene| scenes.push(scene)));
+    let copies_of = |count: fn(&Scene) -> usize| {
+        scenes.iter().map(|(scene, places)| count(scene).saturating_mul(places.len())).fold(0, usize::saturating_add)
+    };
+    limits::INSTANCES.check(copies_of(|scene| scene.nodes.len() + scene.instances.len()))?;
+    limits::PLACED_CORNERS.check(copies_of(placed_corners))?;
+    let mut whole = match &scenes[..] {
+        [] => return Err(failures.into_iter().next().unwrap_or_else(|| Error::new("there is no file to read"))),
+        [(_, places)] if places.len() == 1 => scenes.remove(0).0,
+        _ => Scene::merged(scenes),
+    };
+    for failure in failures {
+        let (mut own, mut named) = (Warnings::default(), Warnings::default());
+        own.add(failure.line().unwrap_or(0), || format!("this file is left out: {}", failure.message()));
+        named.merge(own, failure.file());
+        whole.warnings.extend(named.into_sorted(""));
     }
+    Ok(whole)
+}
+
+fn placed_corners(scene: &Scene) -> usize {
+    scene.instances.iter().map(|instance| scene.shapes[instance.shape].geometry.corner_count()).sum()
 }
 
 /// Reads the first of some files that are held in memory. It can name only the others.

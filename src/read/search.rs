@@ -72,7 +72,7 @@ fn spellings(written: &[u8]) -> Vec<Spelling> {
         .take(if unescaped == written { 1 } else { 2 })
     {
         add(bytes, rule, None);
-        if std::str::from_utf8(bytes).is_err() {
+        if !bytes.is_ascii() {
             for code_page in encoding::LEGACY {
                 if let Some(name) = code_page.decode_without_bom_handling_and_without_replacement(bytes) {
                     add(name.as_bytes(), "with its name read in a legacy code page", Some(code_page));

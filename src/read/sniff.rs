@@ -69,10 +69,14 @@ const SIGNATURES: [(&[u8], Content); 27] = [
     (b"\x28\xb5\x2f\xfd", Content::Foreign("a Zstandard archive")),
 ];
 
-/// Whether the file is exactly as long as the triangle count of a binary STL says, whatever its header reads.
+/// Whether the file is as long as the triangle count of a binary STL says, whatever its header reads.
 pub fn has_binary_stl_size(input: &Input) -> bool {
     let count = input.head.get(80..).and_then(<[u8]>::first_chunk);
-    count.is_some_and(|count| 84 + 50 * u64::from(u32::from_le_bytes(*count)) == input.size)
+    count.is_some_and(|count| {
+        let count = u64::from(u32::from_le_bytes(*count));
+        // Some programs add a line end or a little padding.
+        input.size.checked_sub(84 + 50 * count).is_some_and(|extra| extra == 0 || count > 0 && extra < 50)
+    })
 }
 
 pub fn is_binary(head: &[u8]) -> bool {
@@ -86,6 +90,9 @@ pub fn content(input: &Input, path: &Path) -> Content {
     }
     if let Some(&(_, content)) = SIGNATURES.iter().find(|(signature, _)| input.head.starts_with(signature)) {
         return content;
+    }
+    if input.head.get(257..262) == Some(b"ustar") {
+        return Content::Foreign("a tar archive");
     }
     let decoded = encoding::wide(&input.head).map(|wide| wide.decode_with_bom_removal(&input.head).0);
     let head = decoded.as_ref().map_or(&input.head[..], |text| text.as_bytes());
@@ -101,7 +108,7 @@ pub fn content(input: &Input, path: &Path) -> Content {
         _ if head.starts_with(b"{") && (has_extension(&path, &["gltf", "glb"]) || mentions_gltf(head)) => {
             Content::Model(Format::Gltf)
         }
-        _ if first_word.starts_with(b"solid")
+        _ if (first_word.starts_with(b"solid") || first_word == b"facet")
             && (has_extension(&path, &["stl"]) || memmem::find(head, b"facet").is_some()) =>
         {
             Content::Model(Format::Stl)

@@ -50,7 +50,8 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
         u32::from_le_bytes([header[80], header[81], header[82], header[83]]) as usize,
         (input.size as usize - HEADER_BYTES) / RECORD_BYTES,
     );
-    let count = if stated == 0 { held } else { stated.min(held) };
+    let is_whole = (input.size as usize - HEADER_BYTES).is_multiple_of(RECORD_BYTES);
+    let count = if stated == 0 || is_whole { held } else { stated.min(held) };
     if stated != held {
         let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
         load.warnings.add(0, || {
@@ -151,21 +152,26 @@ fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
     let (mut chunker, mut buffer) = (Chunker::new(source, chunks::after_line, load.chunk_bytes()), Vec::new());
     let (mut solid, mut line, mut is_closed) = (Solid::default(), 0_u32, false);
     while let Some(chunk) = chunker.next(&mut buffer)? {
-        for statement in text::lines(&chunk.padded[..chunk.end]) {
+        for mut statement in text::lines(&chunk.padded[..chunk.end]) {
             line = line.saturating_add(1);
             let (keyword, rest) = text::split_word(statement);
             if keyword.eq_ignore_ascii_case(b"solid") {
                 load.budget.charge(1, 1000)?;
                 std::mem::take(&mut solid).finish(load)?;
-                (solid.draft.name, is_closed) = (crate::diagnostic::shortened(&encoding::readable(rest), 200), false);
+                let name = &rest[..memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len())];
+                (solid.draft.name, is_closed) =
+                    (crate::diagnostic::shortened(&encoding::readable(text::trim(name)), 200), false);
+                statement = &rest[name.len()..];
             }
-            is_closed |= keyword.get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid"));
-            // Some programs write a whole facet on one line.
+            // Some programs write a whole facet, or the whole file, on one line.
             let mut words = text::words(statement);
             while let Some(word) = words.next() {
-                if word.eq_ignore_ascii_case(b"facet") {
+                if word.get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid")) {
+                    is_closed = true;
+                    break;
+                } else if word.eq_ignore_ascii_case(b"facet") {
                     solid.end_facet(line);
-                } else if word.eq_ignore_ascii_case(b"vertex") && !keyword.eq_ignore_ascii_case(b"solid") {
+                } else if word.eq_ignore_ascii_case(b"vertex") {
                     load.budget.charge(1, 48)?;
                     let mut next = || words.next().and_then(number::float).unwrap_or(UNUSABLE[0].into());
                     solid.points.push(DVec3::new(next(), next(), next()));

@@ -142,7 +142,7 @@ impl Marking {
     /// An sRGB colour, and how much of it to mix in.
     pub fn tint(&self, id: InstanceId) -> [u8; 4] {
         if self.selected.contains(id) {
-            return [255, 150, 20, if self.colors_parts { 255 } else { 115 }];
+            return [255, 130, 0, if self.colors_parts { 255 } else { 80 }];
         }
         // Steps of the golden ratio keep the hues of neighbours far apart.
         let hue = (f64::from(id.0) * 0.618_034 + 0.58).fract();

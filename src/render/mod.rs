@@ -121,6 +121,11 @@ impl Renderer {
 
     /// Draws a frame, and returns the number of draw calls that the model took.
     pub fn draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
+        // What a failed frame leaves must not pass for a picture, nor hold on to its memory.
+        self.try_draw(stage, view, size, detail).inspect_err(|_| (self.picture, self.drafts) = Default::default())
+    }
+
+    fn try_draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
         let gl = &self.gl.clone();
         let is_smoothed = !self.is_software || detail == Detail::Still;
         let is_multisampled = !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
@@ -128,10 +133,7 @@ impl Renderer {
         if is_smoothed {
             sized(gl, &mut self.drafts[usize::from(is_multisampled)], size, is_multisampled)?.bind();
         }
-        gl.clear(
-            view.background
-                .map_or([0.0; 4], |[red, green, blue]| [red, green, blue, 255].map(|byte| f32::from(byte) / 255.0)),
-        );
+        gl.clear(view.background);
         let draw_calls = self.paint(stage, view, size, detail)?;
         if let (true, Some(draft), Some(picture)) =
             (is_smoothed, &self.drafts[usize::from(is_multisampled)], &self.picture)
@@ -219,7 +221,7 @@ impl Renderer {
             .picture
             .as_ref()
             .and_then(|picture| RgbaImage::from_raw(picture.size[0], picture.size[1], picture.read()));
-        let mut image = image.ok_or_else(|| Error::new("nothing is drawn yet"))?;
+        let mut image = image.ok_or_else(|| Error::new("there is no picture"))?;
         self.gl.check()?;
         image::imageops::flip_vertical_in_place(&mut image);
         for pixel in image.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {

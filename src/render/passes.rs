@@ -52,7 +52,7 @@ struct Piece<'a> {
     depth: f64,
 }
 
-impl Painter<'_> {
+impl<'a> Painter<'a> {
     pub fn paint(&mut self, layer: &Layer, style: Style, phase: Phase) -> Result<()> {
         self.bound = None;
         let plan = &layer.prepared.plan;
@@ -98,7 +98,10 @@ impl Painter<'_> {
         pieces.iter().try_for_each(|piece| self.paint_piece(layer, piece, style, phase))
     }
 
-    fn look<'b>(&'b self, layer: &'b Layer, group: &Group, draw: &Draw, style: Style) -> Look<'b> {
+    fn look<'b>(&self, layer: &'b Layer, group: &Group, draw: &Draw, style: Style) -> Look<'b>
+    where
+        'a: 'b,
+    {
         Look::new(
             draw.material.map(|id| &layer.prepared.scene.materials[id]),
             draw.topology,
@@ -113,14 +116,7 @@ impl Painter<'_> {
         let (group, stand, view) =
             (&layer.prepared.plan.groups[piece.group], &layer.stands[piece.group], self.lens.view);
         let mesh = &layer.meshes[group.mesh];
-        let look = Look::new(
-            piece.draw.material.map(|id| &layer.prepared.scene.materials[id]),
-            piece.draw.topology,
-            mesh.attributes(),
-            self.textures,
-            view,
-            style,
-        );
+        let look = self.look(layer, group, piece.draw, style);
         let features =
             look.features.with(Feature::Instanced, stand.rows > 0).with(Feature::Tinted, layer.marking.has_tints());
         let bound = match &mut self.bound {

@@ -46,7 +46,7 @@ impl Animation {
 
     /// The time of the last key.
     pub fn seconds(&self) -> f64 {
-        self.channels.iter().filter_map(|channel| channel.times.last().copied()).fold(0.0, f64::max)
+        self.channels.iter().filter_map(|channel| channel.times.last().copied()).reduce(f64::max).unwrap_or(0.0)
     }
 
     /// The clip that plays when none is chosen.
@@ -55,7 +55,8 @@ impl Animation {
     }
 
     pub fn span(&self, clip: Option<usize>) -> Range<f64> {
-        self.clip(clip).map_or_else(|| 0.0..self.seconds(), |clip| clip.seconds.clone())
+        let start = || self.channels.iter().map(|channel| channel.times[0]).fold(0.0, f64::min);
+        self.clip(clip).map_or_else(|| start()..self.seconds(), |clip| clip.seconds.clone())
     }
 
     fn clip(&self, chosen: Option<usize>) -> Option<&Clip> {
@@ -66,11 +67,19 @@ impl Animation {
     pub fn evaluate(&self, moment: Option<Moment>) -> Vec<f64> {
         let mut values = self.parameters.clone();
         let Some(moment) = moment else { return values };
-        let mut play =
-            |channel: &Channel| channel.sample(moment.seconds, &mut values[channel.target.0..][..channel.width]);
-        match self.clip(moment.clip) {
-            Some(clip) => clip.channels.iter().for_each(|&channel| play(&self.channels[channel])),
-            None => self.channels.iter().for_each(play),
+        let mut playing: Vec<&Channel> = match self.clip(moment.clip) {
+            Some(clip) => clip.channels.iter().map(|&channel| &self.channels[channel]).collect(),
+            None => self.channels.iter().collect(),
+        };
+        // Takes on one target may follow each other. The one under way wins, else the last that ended, else the next.
+        let claim = |channel: &Channel| match (channel.times[0], channel.times[channel.times.len() - 1]) {
+            (first, _) if first > moment.seconds => (0, -first),
+            (_, last) if last < moment.seconds => (1, last),
+            _ => (2, 0.0),
+        };
+        playing.sort_by(|a, b| claim(a).partial_cmp(&claim(b)).unwrap_or(std::cmp::Ordering::Equal));
+        for channel in playing {
+            channel.sample(moment.seconds, &mut values[channel.target.0..][..channel.width]);
         }
         values
     }

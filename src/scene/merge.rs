@@ -8,8 +8,8 @@ use super::{Flaw, Node, NodeId, Scene};
 
 impl Scene {
     /// Hangs each scene under a node named after its file, turned and scaled to the first one's axis and unit, then
-    /// moved by its transform.
-    pub fn merged(scenes: Vec<(Self, DAffine3)>) -> Self {
+    /// moved by each of its transforms.
+    pub fn merged(scenes: Vec<(Self, Vec<DAffine3>)>) -> Self {
         let mut whole = match scenes.first() {
             Some((first, _)) => Self {
                 format: first.format,
@@ -20,26 +20,33 @@ impl Scene {
             },
             None => return Self::default(),
         };
-        for (scene, placement) in scenes {
+        for (mut scene, placements) in scenes {
             // A file without a unit is taken to share the other's.
             let scale = scene.unit_meters.zip(whole.unit_meters).map_or(1.0, |(own, first)| own / first);
-            let parent_from_node = placement * DAffine3::from_mat3(scene.up_axis.turned_to(whole.up_axis) * scale);
+            let upright = DAffine3::from_mat3(scene.up_axis.turned_to(whole.up_axis) * scale);
             let name = scene
                 .files
                 .first()
                 .and_then(|file| file.name.rsplit(['/', '\\']).next())
                 .unwrap_or_default()
                 .to_owned();
-            let root =
-                NodeId::push(&mut whole.nodes, Node { name, parent_from_node, is_file: true, ..Node::default() });
-            whole.append(scene, root);
+            whole.take_content(&mut scene);
+            for placement in placements {
+                let node = Node {
+                    name: name.clone(),
+                    parent_from_node: placement * upright,
+                    is_file: true,
+                    ..Node::default()
+                };
+                let root = NodeId::push(&mut whole.nodes, node);
+                whole.add_tree(scene.clone(), root);
+            }
         }
         whole
     }
 
-    fn append(&mut self, mut other: Self, root: NodeId) {
-        other.shift_nodes(self.nodes.len() as u32, root);
-        other.shift_parameters(self.animation.parameters.len());
+    /// Moves here all that is stored once, and points the other's instances at it.
+    fn take_content(&mut self, other: &mut Self) {
         let (shapes, files) = (self.shapes.len() as u32, self.files.len() as u32);
         let (materials, images) = (self.materials.len() as u32, self.images.len() as u32);
         let surfaces = self.shapes.iter().filter_map(|shape| shape.surface).max().map_or(0, |last| last + 1);
@@ -61,30 +68,31 @@ impl Scene {
             flaw.samples.iter_mut().filter_map(|sample| sample.0.as_mut()).for_each(|shape| shape.0 += shapes);
             flaw
         };
-        self.bad_normals.add(shifted(other.bad_normals));
-        self.unused_positions.add(shifted(other.unused_positions));
-        other
-            .animation
-            .clips
-            .iter_mut()
-            .flat_map(|clip| &mut clip.channels)
-            .for_each(|channel| *channel += self.animation.channels.len());
-
+        self.bad_normals.add(shifted(std::mem::take(&mut other.bad_normals)));
+        self.unused_positions.add(shifted(std::mem::take(&mut other.unused_positions)));
         self.shapes.append(&mut other.shapes);
-        self.nodes.append(&mut other.nodes);
-        self.instances.append(&mut other.instances);
         self.materials.append(&mut other.materials);
         self.images.append(&mut other.images);
+        self.files.append(&mut other.files);
+        self.dependencies.append(&mut other.dependencies);
+        self.warnings.append(&mut other.warnings);
+        self.source += other.source;
+        self.document = self.document.take().or(other.document.take());
+    }
+
+    /// Adds the nodes, with what hangs on them and what moves them.
+    fn add_tree(&mut self, mut other: Self, root: NodeId) {
+        other.shift_nodes(self.nodes.len() as u32, root);
+        other.shift_parameters(self.animation.parameters.len());
+        let listed = other.animation.clips.iter_mut().flat_map(|clip| &mut clip.channels);
+        listed.for_each(|channel| *channel += self.animation.channels.len());
+        self.nodes.append(&mut other.nodes);
+        self.instances.append(&mut other.instances);
         self.cameras.append(&mut other.cameras);
         self.lights.append(&mut other.lights);
         self.animation.parameters.append(&mut other.animation.parameters);
         self.animation.channels.append(&mut other.animation.channels);
         self.animation.clips.append(&mut other.animation.clips);
-        self.files.append(&mut other.files);
-        self.dependencies.append(&mut other.dependencies);
-        self.warnings.append(&mut other.warnings);
-        self.source += other.source;
-        self.document = self.document.take().or(other.document);
     }
 
     fn shift_nodes(&mut self, by: u32, root: NodeId) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::FileId;
+use crate::diagnostic::At;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SourceFile {
@@ -46,6 +47,15 @@ impl Spot {
         match self {
             Self::Line(line) | Self::Words { line, .. } => line,
             Self::Nowhere | Self::Position(_) => 0,
+        }
+    }
+}
+
+impl From<Spot> for At {
+    fn from(spot: Spot) -> Self {
+        Self {
+            line: spot.line(),
+            word: if let Spot::Words { byte, skip, .. } = spot { Some((byte, skip)) } else { None },
         }
     }
 }

@@ -13,8 +13,6 @@ use crate::scene::geometry::push_part;
 use crate::scene::stream::Triangle;
 use crate::scene::{Geometry, MaterialId, Shape, Topology};
 
-const BITS_PER_AXIS: u32 = 21;
-
 #[derive(Clone, Copy)]
 pub struct Grid {
     low: DVec3,
@@ -24,8 +22,7 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(bounds: &Bounds, cell_size: f64) -> Self {
-        let cell_size =
-            cell_size.max(bounds.size().max_element() / f64::from((1 << BITS_PER_AXIS) - 2)).max(f64::MIN_POSITIVE);
+        let cell_size = cell_size.max(bounds.size().max_element() / f64::from(u32::MAX - 2)).max(f64::MIN_POSITIVE);
         // Off by an odd share of a cell, so that the round coordinates of a CAD model do not lie on its borders.
         Self { low: bounds.min - cell_size * 0.37, cell_size, cells_per_unit: 1.0 / cell_size }
     }
@@ -40,10 +37,15 @@ impl Grid {
         (point - self.low) * self.cells_per_unit
     }
 
+    /// A hash of the cell's three numbers: among a million cells, two share one about once in ten million runs.
     #[inline]
     fn cell(place: DVec3) -> u64 {
-        let [x, y, z] = place.as_uvec3().to_array();
-        u64::from(x) | u64::from(y) << BITS_PER_AXIS | u64::from(z) << (2 * BITS_PER_AXIS)
+        let terms = place.as_uvec3().to_array().into_iter().zip([
+            0x9e37_79b9_7f4a_7c15,
+            0xc2b2_ae3d_27d4_eb4f,
+            0x1656_67b1_9e37_79f9,
+        ]);
+        terms.fold(0, |sum, (number, factor)| sum.wrapping_add(u64::from(number).wrapping_mul(factor)))
     }
 
     /// The cells of a triangle's corners, if all three differ.

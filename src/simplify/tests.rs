@@ -77,3 +77,14 @@ fn a_crowd_of_small_parts_keeps_its_outline() {
     assert!(light.drawn_triangles * 6 < whole.drawn_triangles);
     assert_eq!(light.bounds(), whole.bounds());
 }
+
+#[test]
+fn a_stray_first_vertex_costs_a_survey_no_detail() {
+    let (folder, job) = (tempfile::tempdir().unwrap(), Job::default());
+    let text = terrain(40, hills).replace("v ", "v 540000").replacen("v 5400000 ", "v 0 ", 1);
+    std::fs::write(folder.path().join("a.obj"), text).unwrap();
+    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job).unwrap().unwrap();
+    let mut places = foldhash::HashSet::default();
+    spilled.each_triangle(&job, |triangle| places.extend(triangle.points.map(|point| point.x.to_bits()))).unwrap();
+    assert_eq!(places.len(), 42);
+}

@@ -107,7 +107,7 @@ impl<'a> Materials<'a> {
         }
         let encoded = match (key[0], opacity) {
             (diffuse, Some(opacity)) => textures::encode_with_opacity(self.scene, diffuse, opacity, self.warnings)?,
-            (Some(image), None) => textures::encode(self.scene, image, self.warnings)?,
+            (Some(image), None) => textures::encode(self.scene, image, false, self.warnings)?,
             (None, None) => None,
         };
         let embedded = encoded.zip(key[0].or(key[1])).map(|(encoded, image)| {

@@ -16,7 +16,7 @@ use glam::{DAffine3, DVec3};
 
 use crate::diagnostic::{Error, Result, Warning, Warnings};
 use crate::job::Job;
-use crate::math::{Axis, Bounds};
+use crate::math::{Axis, Bounds, byte_from_unit, linear_from_srgb, srgb_from_linear};
 use crate::scene::pose::Placed;
 use crate::scene::{InstanceId, Material, Pose, Scene, Shape, Topology};
 use output::Output;
@@ -68,6 +68,10 @@ pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
     let has = |topology: Topology| export.shapes().any(|shape| shape.count(topology) > 0);
     if !(has(Topology::Triangles) || target != Target::Stl && !export.instances.is_empty()) {
         return Err(Error::new("nothing to write: there are no triangles").in_file(path.display()));
+    }
+    let bounds = export.bounds();
+    if !(bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite()) {
+        return Err(Error::new("the coordinates would be too large for 32-bit numbers").in_file(path.display()));
     }
     export.job.expect(export.shapes().map(|shape| shape.geometry.corner_count() as u64).sum());
     let mut warnings = Warnings::default();
@@ -136,21 +140,32 @@ impl<'a> Export<'a> {
         }
     }
 
+    fn bounds(&self) -> Bounds {
+        self.instances.iter().map(|&id| self.flattened(id).world_bounds()).fold(Bounds::EMPTY, Bounds::union)
+    }
+
     /// Whether 32-bit floats would lose detail because the model lies far from its origin.
     fn is_far_off(&self) -> bool {
-        let bounds =
-            self.instances.iter().map(|&id| self.flattened(id).world_bounds()).fold(Bounds::EMPTY, Bounds::union);
+        let bounds = self.bounds();
         bounds.center().abs().max_element() > 30.0 * bounds.size().max_element()
     }
 }
 
-/// The vertices of the triangle, segment or point at a corner, wound so that a mirror does not turn it inside out.
-fn element(shape: &Shape, placed: &Placed, topology: Topology, corner: usize) -> impl Iterator<Item = usize> {
-    let is_mirrored = topology == Topology::Triangles && placed.is_mirrored();
-    (if is_mirrored { [0, 2, 1] } else { [0, 1, 2] })
-        .into_iter()
-        .take(topology.corners())
-        .map(move |n| shape.geometry.vertex(corner + n))
+/// The corners of the triangle, segment or point that starts at one, wound so that a mirror does not turn it inside out.
+fn element(placed: &Placed, topology: Topology, first: usize) -> impl Iterator<Item = usize> + use<> {
+    let order = if topology == Topology::Triangles && placed.is_mirrored() { [0, 2, 1] } else { [0, 1, 2] };
+    order.into_iter().take(topology.corners()).map(move |n| first + n)
+}
+
+/// A vertex colour as it shows: glTF multiplies it with the material's, which the other formats cannot say.
+fn tinted(mut color: [u8; 4], material: Option<&Material>) -> [u8; 4] {
+    for (byte, factor) in color
+        .iter_mut()
+        .zip(material.filter(|material| material.multiplies).into_iter().flat_map(|material| material.color))
+    {
+        *byte = byte_from_unit(srgb_from_linear(linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor)));
+    }
+    color
 }
 
 /// The normals of an instance in the file's coordinates, with zero for those that stand for their face's.

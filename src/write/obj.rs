@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use super::output::Output;
-use super::{Export, element, note, textures, turned_normals};
+use super::{Export, element, note, textures, tinted, turned_normals};
 use crate::diagnostic::{Result, Warnings, printable};
 use crate::math::narrow;
 use crate::scene::geometry::NO_COLOR;
@@ -19,6 +19,21 @@ fn word(name: &str, fallback: &str) -> String {
         "_",
     );
     if word.is_empty() { fallback.to_owned() } else { word }
+}
+
+/// A name beside the OBJ that replaces nothing, unless that `is_ours` from an earlier export to the same place.
+fn free_name(obj: &Path, stem: &str, extension: &str, is_ours: impl Fn(&str) -> bool) -> String {
+    let numbered = (2_u64..).map(|number| format!("{stem}-{number}.{extension}"));
+    let mut names = std::iter::once(format!("{stem}.{extension}")).chain(numbered);
+    names.find(|name| obj.with_file_name(name).symlink_metadata().is_err() || is_ours(name)).unwrap_or_default()
+}
+
+/// The file that is written for each `image_key`.
+type ImageFiles = BTreeMap<(ImageId, bool), Option<String>>;
+
+/// A map's image, and whether it must lose its alpha: in an OBJ, alpha always counts.
+fn image_key(material: &Material, kind: MapKind) -> Option<(ImageId, bool)> {
+    Some((material.map(kind)?.image, kind == MapKind::Diffuse && material.alpha == Alpha::Ignore))
 }
 
 pub fn write(
@@ -41,27 +56,37 @@ pub fn write(
     }
     let stem =
         word(&path.file_stem().unwrap_or_default().to_string_lossy(), "model").trim_start_matches('-').to_owned();
-    let library = names.keys().any(Option::is_some).then(|| format!("{stem}.mtl"));
+    let mark =
+        format!("# Written by meshlens for {}\n", printable(&path.file_name().unwrap_or_default().to_string_lossy()));
+    let earlier = |name: &str| {
+        let file = Some(path.with_file_name(name)).filter(|file| file.is_file());
+        file.and_then(|file| std::fs::read_to_string(file).ok()).filter(|text| text.starts_with(&mark))
+    };
+    let library =
+        names.keys().any(Option::is_some).then(|| free_name(path, &stem, "mtl", |name| earlier(name).is_some()));
     if let Some(library) = &library {
-        let mut files: BTreeMap<ImageId, Option<String>> = BTreeMap::new();
-        for map in export.materials().flat_map(|material| material.maps.iter().flatten()) {
-            if files.contains_key(&map.image) {
+        let (mut files, earlier) = (ImageFiles::new(), earlier(library).unwrap_or_default());
+        for key in export.materials().flat_map(|material| MapKind::ALL.map(|kind| image_key(material, kind))).flatten()
+        {
+            if files.contains_key(&key) {
                 continue;
             }
-            let encoded = textures::encode(export.scene, map.image, warnings)?;
-            let name = encoded
-                .as_ref()
-                .map(|encoded| format!("{stem}_{}.{}", files.len() + 1, encoded.format.extensions_str()[0]));
+            let encoded = textures::encode(export.scene, key.0, key.1, warnings)?;
+            let name = encoded.as_ref().map(|encoded| {
+                let is_ours = |name: &str| earlier.contains(&format!(" {name}\n"));
+                free_name(path, &format!("{stem}_{}", files.len() + 1), encoded.format.extensions_str()[0], is_ours)
+            });
             if let Some((encoded, name)) = encoded.zip(name.as_ref()) {
                 output.stage(&path.with_file_name(name), |out| Ok(out.write_all(&encoded.bytes)?))?;
             }
-            files.insert(map.image, name);
+            files.insert(key, name);
         }
         let plain = Material::PLAIN;
         let mut all = names
             .iter()
             .map(|(material, name)| (material.map_or(&plain, |material| &export.scene.materials[material]), name));
         output.stage(&path.with_file_name(library), |out| {
+            out.write_all(mark.as_bytes())?;
             all.try_for_each(|(material, name)| write_material(out, material, name, &files, lost))
         })?;
     }
@@ -72,7 +97,7 @@ fn write_material(
     out: &mut dyn Write,
     material: &Material,
     name: &str,
-    files: &BTreeMap<ImageId, Option<String>>,
+    files: &ImageFiles,
     lost: &mut Vec<&'static str>,
 ) -> Result<()> {
     writeln!(out, "newmtl {name}")?;
@@ -91,7 +116,9 @@ fn write_material(
         "the tint of textures",
     );
     for (kind, keyword) in MapKind::ALL.into_iter().zip(["map_Kd", "map_Ke", "map_Ks", "map_d", "map_Bump", "norm"]) {
-        let Some((map, Some(file))) = material.map(kind).map(|map| (map, &files[&map.image])) else { continue };
+        let Some((map, Some(file))) = material.map(kind).zip(image_key(material, kind).map(|key| &files[&key])) else {
+            continue;
+        };
         let [u_scale, shear, other_shear, v_scale, u, v] = map.uv_from_texcoord.to_cols_array();
         note(lost, shear != 0.0 || other_shear != 0.0, "the rotation of textures");
         note(lost, map.wrap[0] != map.wrap[1] || map.wrap[0] == Wrap::Mirror, "mirrored or mixed texture wrapping");
@@ -126,11 +153,16 @@ fn write_geometry(
         // Eight digits of the part's own size are all that was stored, wherever it stands.
         let steps =
             10_f64.powf((8.0 - placed.world_bounds().size().max_element().max(1e-20).log10().floor()).clamp(0.0, 22.0));
+        let mut colors = geometry.colors.clone();
+        for part in shape.parts.iter().filter(|_| !geometry.colors.is_empty()) {
+            for vertex in part.corners.clone().map(|corner| geometry.vertex(corner)) {
+                colors[vertex] = tinted(geometry.colors[vertex], export.material(id, part.slot));
+            }
+        }
         for vertex in 0..placed.positions.len() {
             let point = (placed.point(vertex) * steps).round() / steps + 0.0;
             write!(out, "v {} {} {}", point.x, point.y, point.z)?;
-            match geometry
-                .colors
+            match colors
                 .get(vertex)
                 .filter(|color| **color != NO_COLOR)
                 .map(|color| color.map(|byte| f32::from(byte) / 255.0))
@@ -147,7 +179,7 @@ fn write_geometry(
             }
             let is_face = part.topology == Topology::Triangles;
             for corner in part.starts() {
-                let vertices = || element(shape, &placed, part.topology, corner);
+                let vertices = || element(&placed, part.topology, corner).map(|corner| geometry.vertex(corner));
                 let has_normals = is_face
                     && vertices().all(|vertex| placed.normals.get(vertex).is_some_and(|normal| *normal != [0.0; 3]));
                 write!(out, "{}", ["p", "l", "f"][part.topology.corners() - 1])?;

@@ -3,14 +3,14 @@
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use crate::diagnostic::{Error, Result, fail};
 
 /// Files written beside their targets. Dropping it without `commit` removes them.
 pub struct Output<'a> {
     inputs: &'a [PathBuf],
-    staged: Vec<(NamedTempFile, PathBuf)>,
+    staged: Vec<(TempPath, PathBuf)>,
 }
 
 impl<'a> Output<'a> {
@@ -48,7 +48,7 @@ impl<'a> Output<'a> {
             write(&mut buffered)?;
             buffered.flush()?;
             drop(buffered);
-            Ok((file, target))
+            Ok((file.into_temp_path(), target))
         };
         self.staged.push(stage().map_err(|cause| unwritten(&cause, path))?);
         Ok(())
@@ -57,7 +57,7 @@ impl<'a> Output<'a> {
     /// Puts the files in place, in the order in which they were staged.
     pub fn commit(self) -> Result<()> {
         self.staged.into_iter().try_for_each(|(file, target)| {
-            file.persist(&target).map(drop).map_err(|cause| unwritten(&cause.error.into(), &target))
+            file.persist(&target).map_err(|cause| unwritten(&cause.error.into(), &target))
         })
     }
 }

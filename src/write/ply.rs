@@ -1,16 +1,21 @@
 //! Binary PLY. Materials become vertex colours.
 
+use std::cell::OnceCell;
 use std::io::Write;
 
-use super::{Export, element, note, turned_normals};
+use super::{Export, element, note, tinted, turned_normals};
 use crate::diagnostic::{Error, Result};
 use crate::math::{byte_from_unit, narrow};
 use crate::scene::geometry::NO_COLOR;
-use crate::scene::{InstanceId, Material, Topology};
+use crate::scene::{InstanceId, Material, Shape, Topology};
 
 pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>) -> Result<()> {
     let count = |topology: Topology| export.shapes().map(|shape| shape.count(topology)).sum::<u64>();
-    let vertices: usize = export.shapes().map(|shape| shape.geometry.positions.len()).sum();
+    let layouts: Vec<OnceCell<Layout>> = export.scene.shapes.iter().map(|_| OnceCell::new()).collect();
+    let layout_of = |id: InstanceId| {
+        layouts[export.scene.instances[id].shape.index()].get_or_init(|| Layout::new(export.scene.shape_of(id)))
+    };
+    let vertices: usize = export.instances.iter().map(|&id| layout_of(id).vertices.len()).sum();
     i32::try_from(vertices).map_err(|_| Error::new("there are too many vertices for PLY"))?;
     let (faces, edges, is_double) = (count(Topology::Triangles), count(Topology::Lines), export.is_far_off());
     let has_normals =
@@ -47,9 +52,9 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
 
     let (mut record, mut is_first) = (Vec::new(), true);
     for (&id, shape) in export.instances.iter().zip(export.shapes()) {
-        let (placed, colors) = (export.flattened(id), if has_colors { colors_of(export, id) } else { Vec::new() });
-        let mut normals = turned_normals(&placed).filter(|_| has_normals);
-        for vertex in 0..placed.positions.len() {
+        let placed = export.flattened(id);
+        let normals: Vec<_> = turned_normals(&placed).filter(|_| has_normals).map(narrow).collect();
+        for (vertex, slot) in layout_of(id).vertices.iter().map(|&(vertex, slot)| (vertex as usize, slot)) {
             record.clear();
             match placed.point(vertex) {
                 point if is_double => record.extend(point.to_array().into_iter().flat_map(f64::to_le_bytes)),
@@ -58,13 +63,14 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
             let texcoord = has_texcoords.then(|| shape.geometry.texcoords.get(vertex).copied().unwrap_or_default());
             record.extend(
                 normals
-                    .next()
+                    .get(vertex)
                     .into_iter()
-                    .flat_map(narrow)
+                    .flatten()
+                    .copied()
                     .chain(texcoord.into_iter().flatten())
                     .flat_map(f32::to_le_bytes),
             );
-            record.extend(colors.get(vertex).into_iter().flatten());
+            record.extend(has_colors.then(|| color_of(shape, vertex, export.material(id, slot))).into_iter().flatten());
             // Assimp takes a first byte that is LF for part of the header. This changes a coordinate's last bit.
             if std::mem::take(&mut is_first) && record[0] == b'\n' {
                 record[0] += 1;
@@ -81,31 +87,45 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
                 record.clear();
                 record.extend((topology == Topology::Triangles).then_some(3));
                 record.extend(
-                    element(shape, &placed, topology, corner).flat_map(|vertex| ((base + vertex) as u32).to_le_bytes()),
+                    element(&placed, topology, corner)
+                        .flat_map(|corner| (base + layout_of(id).corners[corner]).to_le_bytes()),
                 );
                 out.write_all(&record)?;
             }
-            base += placed.positions.len();
+            base += layout_of(id).vertices.len() as u32;
         }
     }
     Ok(())
 }
 
-/// Each vertex's own colour, or that of a material that uses it.
-fn colors_of(export: &Export, id: InstanceId) -> Vec<[u8; 3]> {
-    let shape = export.scene.shape_of(id);
-    let mut colors = vec![[0; 3]; shape.geometry.positions.len()];
-    for part in &shape.parts {
-        let plain =
-            export.material(id, part.slot).map_or(Material::PLAIN.color, |material| material.color).map(byte_from_unit);
-        for vertex in part.corners.clone().map(|corner| shape.geometry.vertex(corner)) {
-            colors[vertex] = shape
-                .geometry
-                .colors
-                .get(vertex)
-                .filter(|color| **color != NO_COLOR)
-                .map_or(plain, |&[red, green, blue, _]| [red, green, blue]);
+/// A shape's vertices, each once for every material slot that uses it, since each slot gives it another colour.
+struct Layout {
+    /// The shape's vertex, and the slot.
+    vertices: Vec<(u32, u32)>,
+    corners: Vec<u32>,
+}
+
+impl Layout {
+    fn new(shape: &Shape) -> Self {
+        let mut layout = Self { vertices: Vec::new(), corners: Vec::with_capacity(shape.geometry.corner_count()) };
+        let mut latest = vec![u32::MAX; shape.geometry.positions.len()];
+        for part in &shape.parts {
+            for vertex in part.corners.clone().map(|corner| shape.geometry.vertex(corner)) {
+                if layout.vertices.get(latest[vertex] as usize).is_none_or(|known| known.1 != part.slot) {
+                    latest[vertex] = layout.vertices.len() as u32;
+                    layout.vertices.push((vertex as u32, part.slot));
+                }
+                layout.corners.push(latest[vertex]);
+            }
         }
+        layout
     }
-    colors
+}
+
+/// A vertex's own colour, or else that of its material.
+fn color_of(shape: &Shape, vertex: usize, material: Option<&Material>) -> [u8; 3] {
+    match shape.geometry.colors.get(vertex).filter(|color| **color != NO_COLOR).map(|&color| tinted(color, material)) {
+        Some([red, green, blue, _]) => [red, green, blue],
+        None => material.map_or(Material::PLAIN.color, |material| material.color).map(byte_from_unit),
+    }
 }

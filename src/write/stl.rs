@@ -26,7 +26,8 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
     for (&id, shape) in export.instances.iter().zip(export.shapes()) {
         let placed = export.flattened(id);
         for corner in shape.triangle_starts() {
-            let mut points = element(shape, &placed, Topology::Triangles, corner).map(|vertex| placed.point(vertex));
+            let mut points =
+                element(&placed, Topology::Triangles, corner).map(|corner| placed.point(shape.geometry.vertex(corner)));
             let [a, b, c] = std::array::from_fn(|_| points.next().unwrap_or_default());
             let numbers = [area_normal([a, b, c]).normalize_or_zero(), a, b, c]
                 .map(|vector| narrow(vector).map(f32::to_le_bytes));

@@ -99,10 +99,11 @@ fn an_input_is_never_replaced_and_nothing_is_left_behind() {
     std::fs::write(folder.path().join("in.obj"), format!("mtllib out.mtl\nusemtl m\n{CUBE}")).unwrap();
     std::fs::write(folder.path().join("out.mtl"), "newmtl m").unwrap();
     let scene = open(&folder.path().join("in.obj")).unwrap();
-    for name in ["in.obj", "out.obj"] {
-        assert!(export(&scene, &folder.path().join(name)).unwrap_err().message().contains("replace an input"));
-    }
+    assert!(export(&scene, &folder.path().join("in.obj")).unwrap_err().message().contains("replace an input"));
     assert_eq!(names_in(folder.path()), ["in.obj", "out.mtl"]);
+    // A library gives way to one that it did not write itself.
+    (0..2).for_each(|_| drop(export(&scene, &folder.path().join("out.obj")).unwrap()));
+    assert_eq!(names_in(folder.path()), ["in.obj", "out-2.mtl", "out.mtl", "out.obj"]);
 }
 
 #[test]
@@ -119,4 +120,28 @@ fn the_data_of_a_ply_never_starts_with_a_line_end() {
     export(&load("a.obj", &format!("v {x} 0 0\nv 0 1 0\nv 0 0 1\nf 1 2 3")), &folder.path().join("a.ply")).unwrap();
     let bytes = std::fs::read(folder.path().join("a.ply")).unwrap();
     assert!(memchr::memmem::find(&bytes, b"end_header\n\x0b\0\x80\x3f").is_some());
+}
+
+#[test]
+fn colours_show_in_the_output_as_they_did() {
+    let folder = tempfile::tempdir().unwrap();
+    let again = |scene: &Scene, name: &str| {
+        export(scene, &folder.path().join(name)).unwrap();
+        open(&folder.path().join(name)).unwrap()
+    };
+    let obj = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 0\nusemtl red\nf 1 2 3\nusemtl blue\nf 2 4 3\n";
+    let mtl = b"newmtl red\nKd 1 0 0\nmap_Kd a.png\nnewmtl blue\nKd 0 0 1";
+    let files = [("a.obj", &obj[..]), ("a.mtl", mtl), ("a.png", &crate::testing::png(1, 1, |_, _| [9, 9, 9, 0]))];
+    let mut scene = crate::testing::try_load(&files, &Options::default()).unwrap();
+    assert_eq!(
+        again(&scene, "a.ply").shapes[0].geometry.colors,
+        [[[255, 0, 0, 255]; 3], [[0, 0, 255, 255]; 3]].concat()
+    );
+
+    // As glTF has it: the alpha of an opaque material's texture is ignored, and colours multiply.
+    (scene.materials[0].alpha, scene.materials[0].multiplies) = (crate::scene::material::Alpha::Ignore, true);
+    scene.shapes[0].geometry.colors = vec![[255; 4]; 4];
+    let written = again(&scene, "a.obj");
+    assert!(!crate::picture::decode(&written.images[0].found.as_ref().unwrap().data).unwrap().has_alpha);
+    assert_eq!(written.shapes[0].geometry.colors[0], [255, 0, 0, 255]);
 }

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use image::{ImageFormat, RgbaImage, imageops};
+use image::{ImageFormat, RgbaImage};
 
 use crate::diagnostic::{Error, Result, Warnings};
 use crate::picture::{self, Picture};
@@ -39,8 +39,12 @@ fn decode<'a>(scene: &'a Scene, id: ImageId, warnings: &mut Warnings) -> Option<
 }
 
 /// A PNG or JPEG keeps its bytes; any other image becomes a PNG.
-pub fn encode(scene: &Scene, id: ImageId, warnings: &mut Warnings) -> Result<Option<Encoded>> {
-    let Some((data, picture)) = decode(scene, id, warnings) else { return Ok(None) };
+pub fn encode(scene: &Scene, id: ImageId, drops_alpha: bool, warnings: &mut Warnings) -> Result<Option<Encoded>> {
+    let Some((data, mut picture)) = decode(scene, id, warnings) else { return Ok(None) };
+    if drops_alpha && picture.has_alpha {
+        picture.pixels.pixels_mut().for_each(|pixel| pixel[3] = 255);
+        return Encoded::png(&Picture { has_alpha: false, ..picture }).map(Some);
+    }
     let bytes = match data {
         ImageData::File(path) => std::fs::read(path)?,
         ImageData::Bytes(bytes) => bytes.to_vec(),
@@ -61,13 +65,15 @@ pub fn encode_with_opacity(
     warnings: &mut Warnings,
 ) -> Result<Option<Encoded>> {
     let Some((_, mask)) = decode(scene, opacity.image, warnings) else {
-        return diffuse.map_or(Ok(None), |diffuse| encode(scene, diffuse, warnings));
+        return diffuse.map_or(Ok(None), |diffuse| encode(scene, diffuse, false, warnings));
     };
     let white = || RgbaImage::from_pixel(mask.pixels.width(), mask.pixels.height(), [255; 4].into());
     let mut pixels =
         diffuse.and_then(|diffuse| decode(scene, diffuse, warnings)).map_or_else(white, |(_, picture)| picture.pixels);
-    let levels = imageops::resize(&mask.pixels, pixels.width(), pixels.height(), imageops::FilterType::Triangle);
-    for (pixel, level) in pixels.pixels_mut().zip(levels.pixels()) {
+    let scaled = |place: u32, own: u32, other: u32| (u64::from(place) * u64::from(other) / u64::from(own)) as u32;
+    let (width, height) = pixels.dimensions();
+    for (x, y, pixel) in pixels.enumerate_pixels_mut() {
+        let level = &mask.pixels[(scaled(x, width, mask.pixels.width()), scaled(y, height, mask.pixels.height()))];
         let brightness = image::Pixel::to_luma(level)[0];
         let level = if mask.has_alpha {
             level[3]

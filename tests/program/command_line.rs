@@ -48,6 +48,9 @@ fn exit_statuses_and_messages() {
         ("box.obj", 1, "error: there is no display"),
         ("info", 2, "error:"),
         ("convert box.obj -o box.fbx", 2, "error:"),
+        ("convert . -o all.fbx", 2, "error:"),
+        ("convert box.obj -o a.stl --scale 1e39", 1, "error: a.stl: the coordinates"),
+        ("render box.obj -o set.dae", 2, "error:"),
         ("render box.obj -o a.png --size 0x0", 2, "error:"),
         ("simplify box.obj -o a.obj", 2, "error:"),
     ] {

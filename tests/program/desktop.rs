@@ -97,6 +97,15 @@ impl Desktop {
 
     /// Drops files as a file manager does, by the XDND protocol.
     pub fn drop_files(&self, files: &[PathBuf]) {
+        self.drag(files, false);
+    }
+
+    /// Drags files over the window and off it, faster than it can ask for their names.
+    pub fn brush_past(&self, files: &[PathBuf]) {
+        self.drag(files, true);
+    }
+
+    fn drag(&self, files: &[PathBuf], leaves: bool) {
         let x = &self.connection;
         let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
         let (source, uri_list) = (x.generate_id().unwrap(), atom("text/uri-list"));
@@ -121,6 +130,9 @@ impl Desktop {
         };
         send("XdndEnter", [5 << 24, uri_list, 0, 0]);
         send("XdndPosition", [0, 0, 0, atom("XdndActionCopy")]);
+        if leaves {
+            send("XdndLeave", [0; 4]);
+        }
         wait_until("the drop has ended", || {
             while let Some(event) = x.poll_for_event().unwrap() {
                 match event {
@@ -146,6 +158,10 @@ impl Desktop {
                             property,
                         };
                         x.send_event(false, requestor, EventMask::NO_EVENT, answer).unwrap();
+                        if leaves {
+                            x.flush().unwrap();
+                            return true;
+                        }
                         send("XdndDrop", [0; 4]);
                     }
                     Event::ClientMessage(message) if message.type_ == atom("XdndFinished") => return true,

@@ -110,7 +110,7 @@ fn the_window_survives_quick_drops_one_pixel_and_being_hidden() {
     let home = tempfile::tempdir().unwrap();
     write(&home, "a.mtl", "newmtl m\nKd 1 0 0\n");
     let (slow, last) = (
-        write(&home, "slow.obj", SQUARE.repeat(100_000)),
+        write(&home, "slow.obj", "v 0 0 0\n".repeat(500_000) + SQUARE + "f -1 -2 -3\n"),
         write(&home, "last.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}")),
     );
     let desktop = Desktop::open(home.path(), &[]);
@@ -161,4 +161,15 @@ fn memory_stays_flat_over_200_loads() {
     };
     let (early, late) = (after(40), after(160));
     assert!(late < early + 50, "{early} MB became {late} MB");
+}
+
+#[test]
+fn a_drag_that_only_passed_does_not_spoil_the_next_drop() {
+    let home = tempfile::tempdir().unwrap();
+    let desktop = Desktop::open(home.path(), &[]);
+    desktop.wait_for_rest();
+    desktop.brush_past(&[write(&home, "passing.obj", SQUARE)]);
+    desktop.wait_for_rest();
+    desktop.drop_files(&[write(&home, "meant.obj", SQUARE)]);
+    assert!(desktop.expect("Showing").contains("meant.obj"));
 }

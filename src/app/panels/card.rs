@@ -135,14 +135,7 @@ fn selection(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let measures = shown.selection_measures();
     fact(ui, "Size", measures.map_or_else(String::new, |measures| ruler.size(&measures.bounds)));
     fact(ui, "Area", measures.map_or_else(String::new, |measures| ruler.show(measures.area, 2)));
-    let unknown = if shown.health().is_some() { "not watertight" } else { "see Health" };
-    fact(
-        ui,
-        "Volume",
-        measures.map_or_else(String::new, |measures| {
-            measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
-        }),
-    );
+    fact(ui, "Volume", measures.map_or_else(String::new, |measures| shown.volume_text(measures, ruler)));
     ui.horizontal(|ui| {
         [Action::FrameSelection, Action::Isolate, Action::HideSelection]
             .into_iter()

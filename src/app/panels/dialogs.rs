@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use egui::text::CCursorRange;
 use egui::{Frame, Id, Key, Modal, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::Board;
@@ -68,15 +69,22 @@ fn prompt(ui: &mut Ui, purpose: &Purpose, before: &str, board: &mut Board) {
     ui.heading(purpose.title());
     widgets::note(ui, "Type or paste a path.");
     let mut text = before.to_owned();
-    let field = ui.add(TextEdit::singleline(&mut text).desired_width(f32::INFINITY).margin(vec2(6.0, 5.0)));
+    let mut field = TextEdit::singleline(&mut text).desired_width(f32::INFINITY).margin(vec2(6.0, 5.0)).show(ui);
     let is_entered = ui.input(|input| input.key_pressed(Key::Enter));
-    if !field.has_focus() {
-        field.request_focus();
+    if !field.response.has_focus() {
+        // Selected, so that a pasted path replaces the suggestion.
+        field.state.cursor.set_char_range(Some(CCursorRange::select_all(&field.galley)));
+        field.state.store(ui.ctx(), field.response.id);
+        field.response.request_focus();
     }
     let path = match (text.trim().strip_prefix("~/"), dirs::home_dir()) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => path_from_argument(text.trim().trim_matches('"').as_ref()),
     };
+    let is_usable = if purpose.writes() { path != Path::new("") } else { path.exists() };
+    if !is_usable && !text.is_empty() {
+        widgets::note(ui, "There is no such file or folder.");
+    }
     if purpose.writes() && path.is_file() {
         ui.label(RichText::new("This file exists, and will be replaced.").color(ui.visuals().warn_fg_color));
     }
@@ -87,7 +95,7 @@ fn prompt(ui: &mut Ui, purpose: &Purpose, before: &str, board: &mut Board) {
                 || is_entered;
         if ui.button("Cancel").clicked() {
             board.send(Command::Do(Action::Cancel));
-        } else if is_chosen && path != Path::new("") {
+        } else if is_chosen && is_usable {
             board.send(Command::Chosen(purpose.clone(), vec![path]));
         } else if text != before {
             board.send(Command::Prompt(purpose.clone(), text));

@@ -1,25 +1,15 @@
 //! The File tab: where the model is from, its scenes, cameras and lights, and what a COLLADA document holds.
 
-use egui::{Label, RichText, ScrollArea, Ui, vec2};
+use egui::{Label, RichText, Ui};
 
 use super::Board;
-use super::widgets::{self, ROW_HEIGHT, fact, heading};
+use super::widgets::{self, ROW_HEIGHT, fact, heading, list};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::diagnostic::{printable, shortened, thousands};
 use crate::inspect::words::counted;
 use crate::scene::Document;
-
-/// Lays out only the rows in sight, in a box of its own once there are many.
-fn list(ui: &mut Ui, id: &str, count: usize, most: usize, mut show_row: impl FnMut(&mut Ui, usize)) {
-    let height = ROW_HEIGHT * count.min(most) as f32;
-    ui.scope(|ui| {
-        ui.spacing_mut().item_spacing.y = 0.0;
-        let area = ScrollArea::vertical().id_salt(id).max_height(height).min_scrolled_height(height);
-        area.show_rows(ui, ROW_HEIGHT, count, |ui, numbers| numbers.for_each(|number| show_row(ui, number)));
-    });
-}
 
 fn choice(ui: &mut Ui, name: &str, remark: &str, is_chosen: bool) -> bool {
     let response = widgets::row(ui, ROW_HEIGHT, &widgets::name(name), is_chosen);
@@ -66,7 +56,7 @@ fn contents(ui: &mut Ui, document: &Document) {
     }
     for (label, text) in document.asset.iter().take(40) {
         let (label, text) =
-            (widgets::name(label), printable(&shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 600)));
+            (widgets::name(label), printable(&shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 160)));
         if label.len() + text.len() < 40 {
             fact(ui, &label, text);
         } else {
@@ -76,13 +66,7 @@ fn contents(ui: &mut Ui, document: &Document) {
     }
     if !document.elements.is_empty() {
         heading(ui, "Elements");
-        let (_, header) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-        widgets::cells(
-            ui,
-            header,
-            COLUMN,
-            ["Name", "Count", "First line"].map(|title| RichText::new(title).weak().small()),
-        );
+        widgets::header(ui, 0.0, COLUMN, &["Name", "Count", "First line"]);
     }
     list(ui, "elements", document.elements.len(), 200, |ui, number| {
         let (name, count, line) = &document.elements[number];

@@ -14,7 +14,7 @@ use crate::inspect::words::counted;
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     ui.add_space(4.0);
     match shown.health() {
-        None => note(ui, "Checking the model…"),
+        None => note(ui, shown.health_failure().map_or("Checking the model…", |cause| cause.message())),
         Some(report) => {
             let (verdict, color) = match report.is_watertight() {
                 _ if shown.loaded.stats.triangles == 0 => ("There are no faces to check", ui.visuals().text_color()),

@@ -80,7 +80,7 @@ impl Panels {
     }
 
     fn frame(&mut self, ui: &mut Ui, board: &mut Board) -> Rect {
-        const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(560.0, 240.0);
+        const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(740.0, 240.0);
         let (state, room) = (board.state, ui.available_size());
         keys::read(ui, board);
         let bar = Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(8, 5));

@@ -86,13 +86,7 @@ fn controls(ui: &mut Ui, board: &mut Board) {
             widgets::note(ui, "Some parts are hidden");
         });
     }
-    let (_, header) = ui.allocate_space(vec2(ui.available_width(), 16.0));
-    widgets::cells(
-        ui,
-        header.with_max_x(header.right() - 28.0),
-        80.0,
-        ["Name", "Triangles"].map(|title| RichText::new(title).weak().small()),
-    );
+    widgets::header(ui, 28.0, 80.0, &["Name", "Triangles"]);
 }
 
 fn show_row(ui: &mut Ui, row: &Row, is_selected: bool, shown: &Shown, board: &mut Board) {
@@ -118,7 +112,15 @@ fn show_row(ui: &mut Ui, row: &Row, is_selected: bool, shown: &Shown, board: &mu
         rect.left() + indent + if is_tree || row.has_children { 16.0 } else { 4.0 }..=rect.right() - 28.0,
         rect.y_range(),
     );
-    widgets::cells(ui, text, 72.0, [RichText::new(&name).color(color), RichText::new(thousands(row.triangles)).weak()]);
+    widgets::cells(
+        ui,
+        text,
+        72.0,
+        [
+            RichText::new(&name).color(color),
+            RichText::new(thousands(row.triangles)).color(if is_selected { color } else { weak }),
+        ],
+    );
 
     let part = |rect: Rect, label: &str| {
         let part = ui.interact(rect, response.id.with(label), Sense::CLICK);

@@ -113,8 +113,12 @@ fn section_controls(ui: &mut Ui, before: Section, board: &mut Board) {
                 section.axis = axis;
             }
         }
-        ui.spacing_mut().slider_width = 140.0;
+        ui.spacing_mut().slider_width = (ui.available_width() - 250.0).clamp(40.0, 140.0);
         ui.add(Slider::new(&mut section.share, 0.0..=1.0).show_value(false).smart_aim(false));
+        let bounds = board.state.view.bounds;
+        let place = board.state.ruler().show(before.plane(&bounds).0[before.axis as usize], 1);
+        let (_, room) = ui.allocate_space(vec2(84.0, 20.0));
+        widgets::cell(ui, room, egui::Align::Max, place);
         section.is_flipped ^= ui.button("Flip").on_hover_text("Keep the other side").clicked();
         if widgets::sign_button(ui, "×", "End the section").on_hover_text("End the section  (C)").clicked() {
             board.send(Command::Do(Action::Section));

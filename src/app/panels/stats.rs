@@ -1,6 +1,6 @@
 //! The Stats tab: how large the model is, what the file has and what the GPU got.
 
-use egui::{Button, ComboBox, Label, RichText, ScrollArea, Ui, vec2};
+use egui::{Button, ComboBox, Label, RichText, Ui};
 
 use super::widgets::{self, ROW_HEIGHT, fact, heading, note};
 use super::{Board, health};
@@ -92,12 +92,7 @@ fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     ui.add_space(2.0);
     fact(ui, "Size", ruler.size(&measures.bounds));
     fact(ui, "Area", ruler.show(measures.area, 2));
-    let unknown = match shown.health() {
-        None => "see Health",
-        Some(report) if report.is_watertight() => "…",
-        Some(_) => "not watertight",
-    };
-    fact(ui, "Volume", measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3)));
+    fact(ui, "Volume", shown.volume_text(&measures, ruler));
     if scene.unit_meters.is_some() {
         board.edit_settings(|settings| {
             widgets::setting(ui, "Show sizes in", |ui| {
@@ -127,37 +122,21 @@ fn simplification(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 fn geometries(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     const COLUMN: f32 = 66.0;
     let shapes = &shown.scene().shapes;
-    heading(ui, "Geometries");
-    let (_, header) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-    widgets::cells(
-        ui,
-        header,
-        COLUMN,
-        ["Name", "Triangles", "Vertices", "Normals"].map(|title| RichText::new(title).weak().small()),
-    );
-    ui.spacing_mut().item_spacing.y = 0.0;
-    let height = ROW_HEIGHT * shapes.len().min(12) as f32;
-    ScrollArea::vertical().max_height(height).min_scrolled_height(height).show_rows(
-        ui,
-        ROW_HEIGHT,
-        shapes.len(),
-        |ui, numbers| {
-            for number in numbers {
-                let (shape, item) = (&shapes[number], Item::Shape(ShapeId(number as u32)));
-                let name = widgets::name(&shape.name);
-                let response =
-                    widgets::row(ui, ROW_HEIGHT, &name, board.state.focus.subject == Some(Subject::Item(item)));
-                let [triangles, vertices, normals] = [
-                    shape.count(Topology::Triangles),
-                    shape.geometry.positions.len() as u64,
-                    shape.geometry.normals.len() as u64,
-                ]
-                .map(thousands);
-                widgets::cells(ui, response.rect, COLUMN, [name, triangles, vertices, normals].map(RichText::new));
-                if response.clicked() {
-                    board.send(Command::Select(item));
-                }
-            }
-        },
-    );
+    heading(ui, "Geometries on the GPU");
+    widgets::header(ui, 0.0, COLUMN, &["Name", "Triangles", "Vertices", "Normals"]);
+    widgets::list(ui, "geometries", shapes.len(), 12, |ui, number| {
+        let (shape, item) = (&shapes[number], Item::Shape(ShapeId(number as u32)));
+        let name = widgets::name(&shape.name);
+        let response = widgets::row(ui, ROW_HEIGHT, &name, board.state.focus.subject == Some(Subject::Item(item)));
+        let [triangles, vertices, normals] = [
+            shape.count(Topology::Triangles),
+            shape.geometry.positions.len() as u64,
+            shape.geometry.normals.len() as u64,
+        ]
+        .map(thousands);
+        widgets::cells(ui, response.rect, COLUMN, [name, triangles, vertices, normals].map(RichText::new));
+        if response.clicked() {
+            board.send(Command::Select(item));
+        }
+    });
 }

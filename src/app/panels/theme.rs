@@ -37,6 +37,7 @@ fn adjust(style: &mut Style, is_dark: bool) {
     style.spacing.interact_size.y = 22.0;
     style.spacing.slider_rail_height = 4.0;
     style.spacing.scroll.dormant_handle_opacity = 0.35;
+    style.spacing.scroll.floating_allocated_width = 8.0;
     style.interaction.selectable_labels = false;
     // Each frame of a fade is a frame of the whole window.
     style.animation_time = 0.0;

@@ -12,11 +12,11 @@ const SPEEDS: [f64; 6] = [0.1, 0.25, 0.5, 1.0, 2.0, 4.0];
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let (playback, animation) = (&board.state.playback, &shown.scene().animation);
     ui.horizontal(|ui| {
-        board.flat_button(ui, Action::StepBack, "⏮");
+        board.flat_button(ui, Action::StepBack, "‹");
         board.flat_button(ui, Action::Play, if playback.is_playing { "⏸" } else { "▶" });
-        board.flat_button(ui, Action::StepForward, "⏭");
+        board.flat_button(ui, Action::StepForward, "›");
         ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-            if !animation.clips.is_empty() {
+            if !animation.clips.is_empty() && ui.available_width() > 300.0 {
                 let name = |clip: Option<usize>| {
                     clip.map_or_else(|| "Whole timeline".to_owned(), |clip| widgets::name(&animation.clips[clip].name))
                 };
@@ -48,7 +48,10 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
                 board.send(Command::SetLooping(!playback.loops));
             }
             let end = format!("{:.2}", playback.span.end);
-            ui.label(RichText::new(format!("{:1$.2} / {end} s", playback.seconds, end.len())).monospace());
+            let clock = format!("{:1$.2} / {end} s", playback.seconds, end.len());
+            if ui.available_width() > 180.0 {
+                ui.label(RichText::new(if shown.pose.moment.is_some() { &clock } else { "as written" }).monospace());
+            }
             ui.spacing_mut().slider_width = (ui.available_width() - 8.0).max(20.0);
             let mut seconds = playback.seconds;
             if ui

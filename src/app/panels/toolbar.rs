@@ -1,6 +1,6 @@
 //! The menus, and buttons for what is used most.
 
-use egui::{Align, Button, Layout, RichText, Ui};
+use egui::{Align, Button, Layout, RichText, Stroke, Ui, vec2};
 
 use super::{Board, widgets};
 use crate::app::action::{self, Action, Group};
@@ -25,6 +25,9 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
         menu(ui, "View", |ui| groups(ui, &[action::CAMERA, action::SIDES, action::WINDOW], false, board));
         menu(ui, "Display", |ui| groups(ui, &[action::SHADINGS, action::AIDS], false, board));
         menu(ui, "Inspect", |ui| groups(ui, &[action::TOOLS], false, board));
+        if board.state.can(Action::Play) {
+            menu(ui, "Animation", |ui| entries(ui, &action::ANIMATION, board));
+        }
         for group in QUICK.iter().filter(|_| is_wide) {
             ui.add(egui::Separator::default().spacing(14.0).shrink(3.0));
             group.iter().for_each(|&action| board.flat_button(ui, action, action.label()));
@@ -43,9 +46,9 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
 
 fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
     egui::containers::menu::MenuButton::from_button(Button::selectable(false, title)).ui(ui, |ui| {
-        ui.set_min_width(240.0);
+        ui.set_min_width(270.0);
         ui.spacing_mut().item_spacing.y = 1.0;
-        ui.spacing_mut().button_padding.x = 6.0;
+        ui.spacing_mut().button_padding.x = 22.0;
         egui::ScrollArea::vertical()
             .max_height(ui.ctx().content_rect().height() - 60.0)
             .min_scrolled_height(f32::INFINITY)
@@ -65,8 +68,14 @@ fn groups(ui: &mut Ui, groups: &[Group], follow_others: bool, board: &mut Board)
 fn entries(ui: &mut Ui, group: &Group, board: &mut Board) {
     for entry in group.entries {
         let is_on = board.state.is_on(entry.action) == Some(true);
-        let button = Button::new(entry.label).selected(is_on).shortcut_text(widgets::key_text(ui, entry.action));
-        if ui.add_enabled(board.state.can(entry.action), button).clicked() {
+        let button = Button::new(entry.label).shortcut_text(widgets::key_text(ui, entry.action));
+        let response = ui.add_enabled(board.state.can(entry.action), button);
+        if is_on {
+            let (middle, color) = (response.rect.left_center() + vec2(11.0, 0.0), ui.visuals().hyperlink_color);
+            let tick = [vec2(-4.0, 0.0), vec2(-1.0, 3.5), vec2(4.5, -4.0)].map(|corner| middle + corner);
+            ui.painter().line(tick.into(), Stroke::new(1.8, color));
+        }
+        if response.clicked() {
             board.send(Command::Do(entry.action));
         }
     }

@@ -1,8 +1,8 @@
 //! The few pieces that all panels are made of.
 
 use egui::{
-    Align, Align2, Area, Button, Frame, Id, Label, Layout, Rect, Response, RichText, Role, Sense, TextStyle, Ui, Vec2,
-    WidgetInfo, vec2,
+    Align, Align2, Area, Button, Frame, Id, Label, Layout, Rect, Response, RichText, Role, ScrollArea, Sense,
+    TextStyle, Ui, Vec2, WidgetInfo, vec2,
 };
 
 use super::Board;
@@ -85,6 +85,22 @@ pub fn cells(ui: &Ui, rect: Rect, width: f32, texts: impl IntoIterator<Item = Ri
             ),
         }
     }
+}
+
+/// Lays out only the rows in sight, in a box of its own once there are many.
+pub fn list(ui: &mut Ui, id: &str, count: usize, most: usize, mut show_row: impl FnMut(&mut Ui, usize)) {
+    let height = ROW_HEIGHT * count.min(most) as f32;
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let area = ScrollArea::vertical().id_salt(id).max_height(height).min_scrolled_height(height);
+        area.show_rows(ui, ROW_HEIGHT, count, |ui, numbers| numbers.for_each(|number| show_row(ui, number)));
+    });
+}
+
+/// The titles over columns of `cells`, with a margin on the right.
+pub fn header(ui: &mut Ui, margin: f32, width: f32, titles: &[&str]) {
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width() - margin, 16.0));
+    cells(ui, rect, width, titles.iter().map(|title| RichText::new(*title).weak().small()));
 }
 
 /// A card that floats at a side or corner of the picture.

@@ -42,6 +42,16 @@ pub struct Focus {
 }
 
 impl Focus {
+    pub fn is_isolating(&self) -> bool {
+        self.hidden_before_isolating.is_some()
+    }
+
+    /// What still holds for a model that was read again. Faces and findings may have changed, even where parts have not.
+    pub(super) fn after_reload(self, keeps_parts: bool) -> Self {
+        let hidden_before_isolating = self.hidden_before_isolating.filter(|_| keeps_parts);
+        Self { tape: self.tape.map(|_| Vec::new()), hidden_before_isolating, ..Self::default() }
+    }
+
     pub fn excerpt(&self) -> Option<&Result<Excerpt>> {
         self.excerpt.outcome(&())
     }
@@ -179,11 +189,13 @@ impl State {
     }
 
     pub(super) fn hide_selection(&mut self) {
+        self.leave_fit();
         self.view.hidden = self.view.hidden.iter().chain(self.view.selected.iter()).collect();
         self.clear_focus();
     }
 
     pub(super) fn toggle_hidden(&mut self, item: Item) {
+        self.leave_fit();
         let (own, hidden): (InstanceSet, _) = (self.instances_of(item).into_iter().collect(), &self.view.hidden);
         self.view.hidden = match own.iter().all(|id| hidden.contains(id)) {
             true => hidden.iter().filter(|&id| !own.contains(id)).collect(),

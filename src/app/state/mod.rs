@@ -177,14 +177,16 @@ impl State {
         self.follow_focus();
         self.view.background = Some(self.settings.background());
         self.view.point_size = self.settings.point_size;
-        self.view.grid = self.shown.as_ref().filter(|_| self.settings.grid).map(|shown| shown.loaded.stats.bounds());
+        self.view.grid = self
+            .shown
+            .as_ref()
+            .filter(|_| self.settings.grid)
+            .map(|shown| self.playback.bounds.unwrap_or_else(|| shown.loaded.stats.bounds()));
         if let Some(shown) = &mut self.shown {
             let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
             shown.work(&self.view, wants_preview, self.tab == Tab::Health, &self.workers);
         }
-        let incoming = self.opening.as_mut().and_then(Opening::incoming_mut);
-        let failures: Vec<Error> = self.shown.iter_mut().chain(incoming).flat_map(Shown::collect_pictures).collect();
-        failures.into_iter().for_each(|failure| self.fail(failure));
+        self.collect_pictures();
     }
 
     /// When `tick` is due even if nothing happens.

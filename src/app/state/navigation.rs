@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, DVec3};
 
 use super::State;
-use crate::inspect::measure;
+
 use crate::inspect::pick::{self, Hit, Probe};
 use crate::math::{Axis, Bounds};
 use crate::view::camera::radius_of;
@@ -15,6 +15,7 @@ const GLIDE: Duration = Duration::from_millis(260);
 /// After this long without a move, the full picture is drawn.
 const REST: Duration = Duration::from_millis(220);
 const WALKING_SLOPE: f64 = 0.6;
+const EYE_METERS: f64 = 1.65;
 /// In radii of the model a second.
 const WALKING_SPEED: f64 = 0.35;
 
@@ -93,8 +94,8 @@ impl State {
 
     fn visible_bounds(&self) -> Bounds {
         match &self.shown {
-            Some(shown) if !self.view.hidden.is_empty() || shown.pose.moment.is_some() => {
-                let visible = measure::bounds(shown.scene(), &shown.pose, &self.view.shown(shown.scene()));
+            Some(shown) if !self.view.hidden.is_empty() => {
+                let visible = shown.pose.loose_bounds(shown.scene(), self.view.shown(shown.scene()).into_iter());
                 if visible.is_empty() { self.view.bounds } else { visible }
             }
             _ => self.view.bounds,
@@ -124,6 +125,18 @@ impl State {
 
     pub(super) fn fit(&mut self) {
         self.fit_from(self.goal());
+    }
+
+    /// Fits again, unless the user has moved the camera.
+    pub(super) fn stay_fitted(&mut self) {
+        if self.navigation.is_fitted {
+            self.fit();
+        }
+    }
+
+    /// The picture no longer holds just what was fitted, so a resize must not fit it again.
+    pub(super) fn leave_fit(&mut self) {
+        self.navigation.is_fitted = false;
     }
 
     pub(super) fn frame(&mut self, bounds: &Bounds) {
@@ -164,14 +177,24 @@ impl State {
 
     /// A walker sees a wide angle, and has the pivot close ahead, which keeps the near plane out of the walls.
     pub(super) fn set_walking(&mut self, is_walking: bool) {
-        let (camera, radius) = (self.goal(), radius_of(&self.view.bounds));
+        let (camera, radius, was_fitted) = (self.goal(), radius_of(&self.view.bounds), self.navigation.is_fitted);
         let (slope, distance) = match is_walking {
             true => (WALKING_SLOPE, radius * 0.1),
             false => (Camera::default().slope, camera.depth_of(self.view.bounds.center()).max(radius * 0.1)),
         };
         self.view.camera =
             Camera { pivot: camera.eye() - camera.back() * distance, distance, is_orthographic: false, ..camera };
-        self.glide_to(Camera { slope, ..self.view.camera });
+        let mut goal = Camera { slope, ..self.view.camera };
+        if is_walking && was_fitted {
+            // From the overview, a walk starts level, beside the model, a person's height above its foot.
+            let (up, bounds) = (self.view.up.direction(), self.view.bounds);
+            let meters = self.shown.as_ref().and_then(|shown| shown.scene().unit_meters).unwrap_or(1.0);
+            let height = (EYE_METERS / meters).min(bounds.size().dot(up) / 2.0);
+            goal = goal.orbited(DVec2::new(0.0, -goal.back().dot(up).asin()), self.view.up);
+            let foot = bounds.center() - up * bounds.size().dot(up) / 2.0;
+            goal.pivot = foot + up * height + goal.back() * (radius * 1.5 - distance);
+        }
+        self.glide_to(goal);
         self.navigation.is_walking = is_walking;
     }
 

@@ -70,6 +70,12 @@ impl State {
                 !is_companion(file) && !has_extension(file, &["txt", "md", "pdf", "json", "xml", "html"])
             });
         }
+        if self.shown.is_some() && !models.is_empty() && models.iter().all(|file| has_extension(file, &["mtl"])) {
+            return self.reload(Reason::Adjusted, |options| {
+                options.supplied_libraries.extend(models);
+                options.supplied_textures.extend([images, folders].concat());
+            });
+        }
         let supplied = [images.clone(), folders.clone()].concat();
         if models.is_empty() && !paths.is_empty() {
             if read::supplies_any(&missing, &supplied) {
@@ -107,6 +113,11 @@ impl State {
             return;
         }
         let (mut source, reason) = match &self.shown {
+            // What is on its way must not be lost.
+            _ if let Some(opening) = &self.opening => (
+                self.requested.clone(),
+                if reason == Reason::Changed || opening.reason == Reason::Opened { opening.reason } else { reason },
+            ),
             Some(shown) => (shown.loaded.source.clone(), reason),
             None => (self.requested.clone(), Reason::Opened),
         };
@@ -171,7 +182,8 @@ impl State {
         self.view.uses_file_lights &= !scene.lights.is_empty();
         let before = self.shown.replace(shown).filter(|_| reason != Reason::Opened);
         let keeps_parts = before.as_ref().is_some_and(|before| has_same_parts(before.scene(), &scene));
-        self.focus = Focus::default();
+        self.focus =
+            if before.is_some() { std::mem::take(&mut self.focus).after_reload(keeps_parts) } else { Focus::default() };
         self.view.selected = InstanceSet::default();
         if !keeps_parts {
             self.view.hidden = InstanceSet::default();
@@ -195,13 +207,29 @@ impl State {
                 self.compare_with(before, reason);
             }
         }
+        let damage = self.shown.iter().flat_map(Shown::damaged_images).next().cloned();
+        self.notice = damage.map(Notice::Failure).or(self.notice.take());
+    }
+
+    /// Takes in the images that are decoded by now. One that a change on disk has broken keeps the model before.
+    pub(super) fn collect_pictures(&mut self) {
+        let is_unasked = self.opening.as_ref().is_some_and(|opening| opening.reason == Reason::Changed);
+        let incoming =
+            self.opening.as_mut().and_then(Opening::incoming_mut).map(Shown::collect_pictures).unwrap_or_default();
+        let is_known = |failure: &Error| {
+            self.shown.iter().flat_map(Shown::damaged_images).any(|known| known.file() == failure.file())
+        };
+        if is_unasked && !incoming.iter().all(is_known) {
+            self.opening = None;
+        }
+        let own = self.shown.as_mut().map(Shown::collect_pictures).unwrap_or_default();
+        own.into_iter().chain(incoming).for_each(|failure| self.fail(failure));
     }
 
     fn compare_with(&mut self, before: Shown, reason: Reason) {
         let Some(shown) = &mut self.shown else { return };
         let found = before.missing_images().count().saturating_sub(shown.missing_images().count());
         if reason == Reason::Adjusted {
-            shown.earlier_stats = before.earlier_stats;
             if found > 0 {
                 self.tell(format!("Found {}", crate::inspect::words::counted(found as u64, "texture", "textures")));
             }

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::State;
-use crate::scene::Scene;
+use crate::math::Bounds;
 use crate::scene::animation::Moment;
+use crate::scene::{Pose, Scene};
 
 const STEP_SECONDS: f64 = 1.0 / 30.0;
+const SAMPLED_POSES: u32 = 12;
 
 #[derive(Default)]
 pub struct Playback {
@@ -19,6 +21,8 @@ pub struct Playback {
     pub loops: bool,
     pub speed: f64,
     pub has_skins: bool,
+    /// Around the whole clip, once it has been entered.
+    pub bounds: Option<Bounds>,
 }
 
 impl Playback {
@@ -29,7 +33,7 @@ impl Playback {
             .instances
             .iter()
             .any(|instance| instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()));
-        Self { clip, seconds: span.start, span, is_playing: false, loops: true, speed: 1.0, has_skins }
+        Self { clip, seconds: span.start, span, is_playing: false, loops: true, speed: 1.0, has_skins, bounds: None }
     }
 }
 
@@ -39,7 +43,23 @@ impl State {
         let Playback { span, clip, .. } = &self.playback;
         let seconds = seconds.min(span.end).max(span.start);
         shown.pose = Arc::new(shown.pose.moved_to(shown.scene(), Some(Moment { seconds, clip: *clip })));
-        self.view.bounds = shown.pose.loose_bounds(shown.scene(), shown.scene().instance_ids());
+        let (scene, is_first) = (shown.scene(), self.playback.bounds.is_none());
+        let around = |pose: &Pose| pose.loose_bounds(scene, scene.instance_ids());
+        let at = |step: u32| Moment {
+            seconds: span.start + (span.end - span.start) * f64::from(step) / f64::from(SAMPLED_POSES),
+            clip: *clip,
+        };
+        let sampled = || {
+            (0..=SAMPLED_POSES)
+                .map(|step| around(&shown.pose.moved_to(scene, Some(at(step)))))
+                .fold(Bounds::EMPTY, Bounds::union)
+        };
+        self.view.bounds = self.playback.bounds.unwrap_or_else(sampled).union(around(&shown.pose));
+        self.playback.bounds = Some(self.view.bounds);
+        // An animation may take place far from the pose that the file writes.
+        if is_first {
+            self.stay_fitted();
+        }
         self.playback.seconds = seconds;
     }
 
@@ -58,7 +78,7 @@ impl State {
         let Some(shown) = &self.shown else { return };
         let animation = &shown.scene().animation;
         let clip = clip.filter(|&clip| clip < animation.clips.len()).or(animation.default_clip());
-        (self.playback.clip, self.playback.span) = (clip, animation.span(clip));
+        (self.playback.clip, self.playback.span, self.playback.bounds) = (clip, animation.span(clip), None);
         self.pose_at(self.playback.span.start);
     }
 

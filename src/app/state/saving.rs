@@ -10,10 +10,6 @@ use crate::app::settings::unused_path;
 use crate::write::output::write_png;
 use crate::write::{self, Export};
 
-fn with_extension_or(path: PathBuf, extension: &str) -> PathBuf {
-    if path.extension().is_some() { path } else { path.with_extension(extension) }
-}
-
 impl State {
     /// A folder to choose from, or a file to write that does not exist yet.
     pub(super) fn suggestion(&self, purpose: &Purpose) -> PathBuf {
@@ -36,11 +32,19 @@ impl State {
     pub(super) fn use_paths(&mut self, purpose: Purpose, paths: Vec<PathBuf>) {
         self.prompt = None;
         let Some(first) = paths.first().cloned() else { return };
+        // A name that the user has not typed in full must not replace a file.
+        let suggested = self.suggestion(&purpose);
+        let first = match first.extension() {
+            _ if !purpose.writes() => first,
+            _ if first.is_dir() => unused_path(&first.join(suggested.file_name().unwrap_or_default())),
+            None => unused_path(&first.with_extension(suggested.extension().unwrap_or_default())),
+            Some(_) => first,
+        };
         match purpose {
             Purpose::Open => self.open(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
-            Purpose::Picture => self.effects.push(Effect::Capture(Some(with_extension_or(first, "png")))),
-            Purpose::Export { is_all } => self.export(with_extension_or(first, "glb"), is_all),
+            Purpose::Picture => self.effects.push(Effect::Capture(Some(first))),
+            Purpose::Export { is_all } => self.export(first, is_all),
         }
     }
 

@@ -88,3 +88,13 @@ fn the_skeleton_shows_over_the_model() {
     app.press(Key::K);
     assert!(green(&mut app) > 30);
 }
+
+#[test]
+fn an_animation_far_from_the_written_pose_stays_in_the_picture() {
+    let mut app = App::showing(
+        "a.dae",
+        &collada(&animation("far", "a/t.X", "0 1", &[("OUTPUT", "50 55")]), &cube_node("a", 0.0)),
+    );
+    app.press(Key::CloseBracket);
+    assert!([50.0, 56.0].iter().all(|&x| app.harness.state().picture.contains(app.on_screen(DVec3::X * x))));
+}

@@ -28,7 +28,7 @@ fn a_click_shows_the_face_and_the_line_that_wrote_it() {
     app.click_on(DVec3::new(2.2, 1.0, 0.3));
     assert!(app.says("a.dae:6") && app.says("6 3 2") && app.says("left"));
     assert_eq!([app.fact("Area"), app.fact("Volume")], ["6 m²", "1 m³"]);
-    let is_orange = |pixel: &&image::Rgba<u8>| pixel[0].saturating_sub(pixel[2]) > 40;
+    let is_orange = |pixel: &&image::Rgba<u8>| pixel[0].saturating_sub(pixel[2]) > 30;
     assert!(app.picture().pixels().filter(is_orange).count() > 1000 + plain.pixels().filter(is_orange).count());
 }
 

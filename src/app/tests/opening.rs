@@ -133,3 +133,63 @@ fn export_writes_all_or_what_is_visible() {
         assert_eq!(crate::Model::load(&path).unwrap().stats().drawn_triangles, triangles);
     }
 }
+
+#[test]
+fn a_typed_path_replaces_the_suggestion_and_must_exist() {
+    let mut app = App::showing("a.obj", CUBE);
+    app.press_with(Modifiers::COMMAND, Key::L);
+    app.harness.event(egui::Event::Paste(app.folder.path().join("b.obj").display().to_string()));
+    app.press(Key::Enter);
+    assert!(app.says("no such file"));
+    app.write("b.obj", CUBE);
+    app.press(Key::Enter);
+    assert_eq!(app.state().title(), "b.obj - meshlens");
+}
+
+#[test]
+fn an_export_to_a_folder_or_a_bare_name_replaces_nothing() {
+    let mut app = App::showing("a.obj", CUBE);
+    let kept = app.write("out/b.glb", "kept");
+    for (typed, written) in [("out/", "out/a.glb"), ("out/b", "out/b-2.glb")] {
+        app.apply(Command::Chosen(Purpose::Export { is_all: true }, vec![app.folder.path().join(typed)]));
+        app.settle();
+        assert!(app.folder.path().join(written).exists() && std::fs::read(&kept).unwrap() == b"kept");
+    }
+}
+
+#[test]
+fn a_half_written_texture_keeps_the_model_before() {
+    let (mut app, image) = (App::empty(), png(64, 64, |x, y| [x as u8 * 4, (x * y) as u8, 0, 255]));
+    app.write("a.mtl", "newmtl m\nmap_Kd a.png\n");
+    app.write("a.png", &image);
+    app.open(&app.write("a.obj", format!("mtllib a.mtl\nusemtl m\n{CUBE}")));
+    app.write("a.png", &image[..image.len() / 2]);
+    app.apply(Command::FilesChanged);
+    app.settle();
+    assert!(app.says("image cannot be read") && app.shown().damaged_images().count() == 0);
+    app.press(Key::R);
+    assert!(app.says("image cannot be read") && app.shown().damaged_images().count() == 1);
+}
+
+#[test]
+fn a_reload_keeps_a_drop_that_is_under_way_and_an_isolation() {
+    let mut app = App::showing("a.obj", CUBE);
+    app.apply(Command::Open(vec![app.write("b.dae", collada("", &(cube_node("a", 0.0) + &cube_node("b", 2.0))))]));
+    app.apply(Command::Do(crate::app::action::Action::Reload));
+    app.settle();
+    app.click_on(DVec3::new(0.5, 0.5, 1.0));
+    for (key, hidden) in [(Key::Slash, 1), (Key::R, 1), (Key::Slash, 0)] {
+        app.press(key);
+        assert_eq!(app.state().view.hidden.iter().count(), hidden);
+    }
+}
+
+#[test]
+fn a_dropped_library_is_used_and_a_bad_file_among_several_is_a_warning() {
+    let mut app = App::showing("a.obj", &format!("mtllib oak.mtl\nusemtl m\n{CUBE}"));
+    app.open(&app.write("elsewhere/oak.mtl", "newmtl m\nKd 1 0 0\n"));
+    assert_eq!((app.shown().scene().materials.len(), app.shown().scene().warnings.len()), (1, 0));
+    app.apply(Command::Open(vec![app.write("empty.obj", ""), app.write("b.obj", CUBE)]));
+    app.settle();
+    assert!(app.says("this file is left out: the file is empty") && app.shown().loaded.stats.triangles == 12);
+}

@@ -131,10 +131,24 @@ impl<'a> Reader<'a, '_, '_> {
             .map_or(DAffine3::IDENTITY, |rows| affine_from_rows(&rows));
         let ((names, are_ids), mut matrices) =
             (library.names(joints), inverse_binds.chunks_exact(16).map(affine_from_rows));
-        let roots: Vec<Element> = instance
-            .children_named("skeleton")
-            .filter_map(|root| library.find(root.tree.root(), root.text(), &["node", "visual_scene"]))
-            .collect();
+        let mut roots = Vec::new();
+        for skeleton in instance.children_named("skeleton") {
+            match library.find(skeleton.tree.root(), skeleton.text(), &["node", "visual_scene"]) {
+                Some(root) if roots.last().is_some_and(|last: &Element| last.contains(root)) => {}
+                Some(root) => roots.push(root),
+                None => self.warn(skeleton, |warnings, line| {
+                    let name = shortened(skeleton.text(), 200);
+                    warnings.add(line, || format!("<skeleton> skipped: there is no <node> named {name}"));
+                }),
+            }
+        }
+        // With no skeleton named, the joints that stand nearest to the instance are the likeliest.
+        if roots.is_empty() {
+            roots.extend(
+                std::iter::successors(Some(instance.parent()), |node| Some(node.parent()))
+                    .take_while(|node| node.name() == "node"),
+            );
+        }
         self.load.budget.charge(names.len(), size_of::<Joint>() + 8 * roots.len())?;
         let mut found = Vec::new();
         for name in &names {
@@ -155,11 +169,20 @@ impl<'a> Reader<'a, '_, '_> {
         }
         // For the joint -1, which is the bind shape itself.
         found.push(Joint { node: None, joint_from_shape: bind_shape });
-        let influences = self
-            .influences
-            .entry(skin)
-            .or_insert_with(|| Arc::new(influences(list, &library.numbers(weights, 1).flattened(), names.len())))
-            .clone();
+        let influences = match self.influences.get(&skin) {
+            Some(known) => known.clone(),
+            None => {
+                let (influences, is_sound) = influences(list, &library.numbers(weights, 1).flattened(), names.len());
+                if !is_sound {
+                    self.warn(list, |warnings, line| {
+                        warnings.add(line, || {
+                            "weights skipped: <v> is too short, or names a joint or weight that is not there".into()
+                        });
+                    });
+                }
+                self.influences.entry(skin).or_insert(Arc::new(influences)).clone()
+            }
+        };
         Ok(Some(Skin { joints: found, bind_shape, influences }))
     }
 
@@ -191,12 +214,18 @@ impl<'a> Reader<'a, '_, '_> {
     }
 }
 
-fn influences(list: Element, weights: &[f64], joint_count: usize) -> Influences {
+/// Also returns whether all that the list names is there.
+fn influences(list: Element, weights: &[f64], joint_count: usize) -> (Influences, bool) {
     let offset = |semantic: &str| list.input(semantic).and_then(|input| input.count("offset")).unwrap_or(0);
     let (joint, weight) = (offset("JOINT"), offset("WEIGHT"));
     let numbers = |name: &'static str| list.child(name).map_or(&[][..], Element::indices);
     let (mut pairs, mut influences) =
         (numbers("v").chunks_exact(super::geometry::corner_width(list)), Influences::default());
+    let is_there = |pair: &[u32]| {
+        (pair[joint] == NO_INDEX || (pair[joint] as usize) < joint_count) && (pair[weight] as usize) < weights.len()
+    };
+    let is_sound = pairs.clone().all(is_there)
+        && numbers("vcount").iter().map(|&count| count as usize).sum::<usize>() == pairs.len();
     for &count in numbers("vcount") {
         let pair = |pair: &[u32]| {
             (
@@ -206,5 +235,5 @@ fn influences(list: Element, weights: &[f64], joint_count: usize) -> Influences 
         };
         influences.push_point(pairs.by_ref().take(count as usize).map(pair), joint_count + 1);
     }
-    influences
+    (influences, is_sound)
 }

@@ -100,11 +100,14 @@ struct Flattener<'a, 'b> {
     request: &'b Request<'a>,
     budget: &'b Budget,
     positions: Source<'a>,
+    vertices: Option<Element<'a>>,
     draft: Draft,
     built: Built<'a>,
     faces: u32,
     is_used: Vec<bool>,
+    /// By the line of their array, and their index.
     bad_normals: HashSet<(u32, u32)>,
+    first_bad_normal: Option<Spot>,
 }
 
 pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool, budget: &Budget) -> Result<Built<'a>> {
@@ -122,11 +125,13 @@ pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool,
         request,
         budget,
         positions,
+        vertices: mesh.child("vertices"),
         draft,
         built,
         faces: 0,
         is_used: vec![false; positions.len],
         bad_normals: HashSet::default(),
+        first_bad_normal: None,
     };
     let mut slots = HashMap::default();
     for primitive in primitives(mesh) {
@@ -197,7 +202,7 @@ impl<'a> Flattener<'a, '_> {
             // An input of <vertices> goes with the position's index.
             let (input, offset) = own
                 .map(|input| (input, input.count("offset").unwrap_or(0)))
-                .or_else(|| Some((self.request.mesh.child("vertices")?.input(semantic)?, offset)))?;
+                .or_else(|| Some((self.vertices?.input(semantic)?, offset)))?;
             let source = self
                 .library
                 .numbers(self.library.follow(input, "source", &["source"], &mut self.built.warnings)?, usual_width);
@@ -337,6 +342,7 @@ impl<'a> Flattener<'a, '_> {
                 normal(&source, index).ok_or_else(note_fault).unwrap_or(normals::NONE)
             });
         }
+        let mut first_bad_texcoord = None;
         for (corner, vertex) in
             indices.chunks_exact(width).zip(first..).take(if has_fault.into_inner() { usize::MAX } else { 0 })
         {
@@ -344,11 +350,11 @@ impl<'a> Flattener<'a, '_> {
             let named = |input: Option<Input<'a>>| {
                 input.map(|input| (input.source, corner[input.offset])).filter(|(_, index)| *index != NO_INDEX)
             };
-            if let Some((source, index)) = named(texcoords).filter(|(source, index)| texcoord(source, *index).is_none())
-            {
-                self.built.warnings.add(line_of(&source), || {
-                    format!("face drawn without a texcoord: number {index} is not finite, or not there")
-                });
+            if let Some((_, index)) = named(texcoords).filter(|(source, index)| texcoord(source, *index).is_none()) {
+                let at = *first_bad_texcoord.get_or_insert_with(|| self.draft.first_use(vertex));
+                self.built
+                    .warnings
+                    .add(at, || format!("face drawn without a texcoord: number {index} is not finite, or not there"));
             }
             if let Some((source, index)) = named(normals).filter(|(source, index)| normal(source, *index).is_none()) {
                 self.note_bad_normal(&source, index, vertex);
@@ -361,7 +367,8 @@ impl<'a> Flattener<'a, '_> {
         if !self.bad_normals.insert((line_of(source), index)) {
             return;
         }
-        self.built.warnings.add(line_of(source), || {
+        let at = *self.first_bad_normal.get_or_insert_with(|| self.draft.first_use(vertex));
+        self.built.warnings.add(at, || {
             format!("face lit by its own plane: normal {index} has no length, is not finite, or is not there")
         });
         if (index as usize) < source.len {

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Reader;
 use super::geometry::{self, Built, Request};
 use super::tree::Element;
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Result, Warnings, shortened};
 use crate::limits;
 use crate::scene::{Flaw, Instance, MaterialId, ShapeId};
 
@@ -119,6 +119,9 @@ impl<'a> Reader<'a, '_, '_> {
             element =
                 self.library.follow(controller, "source", &["geometry", "controller"], &mut self.load.warnings)?;
         }
+        if let Some(hull) = element.child("convex_mesh") {
+            self.warn(hull, |warnings, line| warnings.add(line, || "<convex_mesh> is not shown".into()));
+        }
         Some((element.child("mesh")?, controllers))
     }
 
@@ -206,6 +209,11 @@ impl<'a> Reader<'a, '_, '_> {
                 None if symbol.is_empty() => None,
                 None => self.library.find(instance.tree.root(), symbol, &["material"]),
             };
+            if binding.is_none() && element.is_none() && !symbol.is_empty() && !bindings.is_empty() {
+                self.warn(instance, |warnings, line| {
+                    warnings.add(line, || format!("no material is bound to the symbol {}", shortened(symbol, 200)));
+                });
+            }
             materials[slot as usize] = element.map(|element| self.material(element)).transpose()?;
         }
         Ok(materials.into())

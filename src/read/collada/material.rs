@@ -191,7 +191,16 @@ impl<'a> Reader<'a, '_, '_> {
             Some(holder) if let Some(bytes) = crate::read::files::data_uri(holder.text()) => {
                 Some(self.load.embedded_image(element.label(), bytes, holder.line(), &mut warnings)?)
             }
-            Some(holder) => Some(self.load.image(holder.text().as_bytes(), &document.path, holder.line())?),
+            Some(holder) => {
+                // The document's code page may be a wrong guess; the bytes as they were written can be tried in all.
+                let (name, code_page) = (holder.text(), self.load.scene.files[document.file].encoding);
+                let is_found = |name: &[u8]| self.load.files.find(name, &document.path, &self.load.model).is_some();
+                let as_written = code_page
+                    .filter(|_| !name.is_ascii() && !is_found(name.as_bytes()))
+                    .map(|code_page| code_page.encode(name).0);
+                let name = as_written.as_deref().filter(|name| is_found(name)).unwrap_or(name.as_bytes());
+                Some(self.load.image(name, &document.path, holder.line())?)
+            }
             None => {
                 warnings.add(element.line(), || {
                     format!("texture skipped: the image {} names no file", shortened(element.label(), 200))

@@ -18,9 +18,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Load;
 use super::files::Input;
+use super::{Load, excerpt};
 use crate::diagnostic::{Result, fail, shortened};
+use crate::job::Job;
 use crate::math::Axis;
 use crate::scene::animation::Parameter;
 use crate::scene::deform::Influences;
@@ -75,6 +76,14 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     reader.warn_of_unplayed(unplayed_channel);
     let (visual_scenes, shown_scene) = reader.walk_visual_scene(tree)?;
     reader.add_instances()?;
+    for document in &documents {
+        let (files, budget, encoding) = (load.files, load.budget, load.scene.files[document.file].encoding);
+        load.warnings.find_words(&document.name, |line, (byte, skip)| {
+            let job = Job::default();
+            let text = files.open(&document.path, &job, budget).ok()?.text(encoding);
+            Some(excerpt::words_in_list(text, line, byte, skip, 1).ok()??.line)
+        });
+    }
     let mut names: Vec<_> = tree.names.iter().filter(|name| name.count > 0).collect();
     names.sort_by_key(|name| name.first_rank);
     let elements = names.into_iter().map(|name| (name.text.clone(), name.count, name.first_line)).collect();
@@ -85,7 +94,11 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
 fn asset_entries(tree: &Tree) -> Vec<(String, String)> {
     let entry = |element: Element| {
         let unit = || {
-            format!("{} ({} m)", element.attribute("name").unwrap_or("unit"), element.attribute("meter").unwrap_or("1"))
+            format!(
+                "{} ({} m)",
+                element.attribute("name").unwrap_or("unit"),
+                element.float("meter").map_or(1.0, |meters| meters as f32)
+            )
         };
         let text = if element.name() == "unit" { unit() } else { shortened(element.text(), 500) };
         (!text.is_empty()).then(|| (element.name().replace('_', " "), text))

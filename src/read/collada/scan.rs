@@ -227,8 +227,8 @@ impl Chunk {
         }
         let (words, before) = (rest.start..end, (self.floats.len(), self.indices.len()));
         let is_sound = match holds {
-            Holds::Floats => parse_floats(padded, words, &mut self.floats, |_| false),
-            _ => parse_indices(padded, words, &mut self.indices, |_| false),
+            Holds::Floats => parse_floats(padded, words, &mut self.floats, |_, _| false),
+            _ => parse_indices(padded, words, &mut self.indices, |_, _| false),
         };
         if !is_sound {
             self.floats.truncate(before.0);
@@ -245,7 +245,12 @@ pub fn malformed(cause: &str) -> Error {
     Error::new(format!("the XML is malformed: {}", shortened(cause, 200)))
 }
 
-pub fn parse_floats(padded: &[u8], words: Range<usize>, out: &mut Vec<f64>, allows: impl FnMut(&[u8]) -> bool) -> bool {
+pub fn parse_floats(
+    padded: &[u8],
+    words: Range<usize>,
+    out: &mut Vec<f64>,
+    allows: impl FnMut(&[u8], usize) -> bool,
+) -> bool {
     parse_words(padded, words, out, number::float_at, |word| number::float(word).ok_or(f64::NAN), allows)
 }
 
@@ -253,14 +258,14 @@ pub fn parse_indices(
     padded: &[u8],
     words: Range<usize>,
     out: &mut Vec<u32>,
-    allows: impl FnMut(&[u8]) -> bool,
+    allows: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
     let odd = |word: &[u8]| number::integer(word).map(|index| index.try_into().unwrap_or(NO_INDEX)).ok_or(NO_INDEX);
     parse_words(padded, words, out, number::digits_at, odd, allows)
 }
 
 /// Appends a number for each word, and returns whether it reached the end. For a word that is no number, `odd` fails
-/// with the value to use, and `allows` says whether to go on.
+/// with the value to use, and `allows`, given the word and its place in `out`, says whether to go on.
 #[inline(always)]
 fn parse_words<T>(
     padded: &[u8],
@@ -268,7 +273,7 @@ fn parse_words<T>(
     out: &mut Vec<T>,
     quick: impl Fn(&[u8], usize) -> Option<(T, usize)>,
     odd: impl Fn(&[u8]) -> Result<T, T>,
-    mut allows: impl FnMut(&[u8]) -> bool,
+    mut allows: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
     while at < end {
         if text::is_space(padded[at]) {
@@ -281,7 +286,7 @@ fn parse_words<T>(
         } else {
             let word = text::words(&padded[at..end]).next().unwrap_or_default();
             match odd(word) {
-                Err(_) if !allows(word) => return false,
+                Err(_) if !allows(word, out.len()) => return false,
                 Ok(value) | Err(value) => out.push(value),
             }
             at += word.len();

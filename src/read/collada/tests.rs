@@ -69,3 +69,57 @@ fn another_visual_scene_can_be_chosen() {
     assert_eq!([None, Some(1)].map(|chosen| stats(&read(chosen).unwrap()).bounds_min[0]), [7.0, 1.0]);
     assert!(read(Some(2)).is_err());
 }
+
+#[test]
+fn takes_on_one_target_follow_each_other() {
+    let takes = animation("one", "a/t.X", "-2 -1", &[("OUTPUT", "0 10")])
+        + &animation("two", "a/t.X", "2 3", &[("OUTPUT", "20 30")]);
+    let scene = load("a.dae", &collada(&takes, &cube_node("a", 0.0)));
+    assert_eq!(
+        [-9.0, -1.5, 0.0, 2.5, 9.0].map(|seconds| left_end(&scene, seconds, None)),
+        [0.0, 5.0, 10.0, 25.0, 30.0]
+    );
+    assert_eq!(scene.animation.span(None), -2.0..3.0);
+}
+
+#[test]
+fn a_fault_in_an_array_has_its_own_line() {
+    let text = collada("", &cube_node("a", 0.0));
+    for (from, to, lines) in [("0 4 6 0", "0 99 6 0", &[5][..]), ("6 7 3 6", "6 x 3 6", &[6, 6])] {
+        let scene = load("a.dae", &text.replace(from, to));
+        assert_eq!(scene.warnings.iter().filter_map(|warning| warning.line()).collect::<Vec<_>>(), lines);
+    }
+}
+
+#[test]
+fn broken_text_in_an_extra_costs_nothing() {
+    let scene =
+        load("a.dae", &collada("<extra><technique><note>a < b</note></technique></extra>", &cube_node("a", 0.0)));
+    assert_eq!(stats(&scene).triangles, 12);
+    let crossed = try_load(&[("a.dae", b"<COLLADA>\n<a>\n</b>")], &Options::default()).unwrap_err();
+    assert_eq!(crossed.to_string(), "a.dae:3: the XML is malformed: </b> stands where <a> is open");
+}
+
+#[test]
+fn a_texture_is_found_whatever_code_page_its_document_seems_to_have() {
+    let text = std::fs::read_to_string(crate::testing::case("collada-basic/texture/model.dae")).unwrap();
+    let (text, image) = (text.replace("tiles.png", "床.png"), crate::testing::png(1, 1, |_, _| [0; 4]));
+    let stale = text.replace("utf-8", "ISO-8859-1");
+    for bytes in
+        [encoding_rs::SHIFT_JIS.encode(&stale).0.into_owned(), [&b"<!-- \xa9 -->"[..], text.as_bytes()].concat()]
+    {
+        assert!(
+            try_load(&[("a.dae", &bytes), ("床.png", &image)], &Options::default()).unwrap().images[0].found.is_some()
+        );
+    }
+}
+
+#[test]
+fn a_broken_skin_is_warned_of() {
+    let text = std::fs::read_to_string(crate::testing::case("collada-animation/skin-bind-shape/model.dae")).unwrap();
+    for (from, to, words) in
+        [("<skeleton>#", "<skeleton>#no", "<skeleton> skipped"), ("<v>", "<v>9", "weights skipped")]
+    {
+        assert!(load("a.dae", &text.replace(from, to)).warnings[0].message().starts_with(words));
+    }
+}

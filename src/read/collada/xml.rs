@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::scan::{self, Chunk, Token};
 use super::tree::{Entry, Holds, Name, Span, Tree};
-use crate::diagnostic::{Error, Result, Warnings, fail, quoted};
+use crate::diagnostic::{At, Error, Result, Warnings, fail, quoted};
 use crate::limits::{self, Budget};
 use crate::text::chunks::{self, Chunker, Text};
 use crate::text::number::PADDING;
@@ -215,15 +215,19 @@ impl Parser<'_> {
     #[inline]
     fn end(&mut self, name: u32) -> Result<()> {
         self.store_pending()?;
+        // Exporters put a user's text into <extra> without escaping it. Nothing there is read, so it may be broken.
+        if self.open_names.len() > self.open.len() {
+            let place = self.open_names[self.open.len()..].iter().rposition(|&open| open == name);
+            self.open_names.truncate(place.map_or(usize::MAX, |place| self.open.len() + place));
+            return Ok(());
+        }
         let expected = self.open_names.pop();
         if expected != Some(name) {
             let text = |name: u32| &self.tree.names[name as usize].text;
             let open = expected.map_or_else(|| "nothing".to_owned(), |expected| format!("<{}>", text(expected)));
             return Err(scan::malformed(&format!("</{}> stands where {open} is open", text(name))));
         }
-        if self.open.len() > self.open_names.len()
-            && let Some(closed) = self.open.pop()
-        {
+        if let Some(closed) = self.open.pop() {
             self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
         }
         (self.holds, self.is_done) = (None, self.open_names.is_empty());
@@ -262,9 +266,9 @@ impl Parser<'_> {
             entry.content = Span { start: strings.len() as u32, len: text.len() as u32 };
             *strings += &text;
         } else {
-            let warn = |word: &[u8]| {
-                self.warnings
-                    .add(entry.line, || format!("<{}> holds {}, which is not a number", name.text, quoted(word)));
+            let warn = |word: &[u8], place: usize| {
+                let at = At { line: entry.line, word: Some((entry.byte, place as u32 - entry.content.start)) };
+                self.warnings.add(at, || format!("<{}> holds {}, which is not a number", name.text, quoted(word)));
                 true
             };
             let before = floats.len() + indices.len();

@@ -36,11 +36,16 @@ pub struct Data<'a> {
 
 impl<'a> Data<'a> {
     pub fn new(root: &'a Root, binary: &'a [u8], load: &Load<'a>) -> Result<Self> {
+        let counted = std::cell::RefCell::new(foldhash::HashSet::default());
         let open = |uri: &str| {
             let found = load
                 .files
                 .find(uri.as_bytes(), &load.model, &load.model)
                 .ok_or_else(|| Error::new(format!("its buffer {} was not found", shortened(uri, 300))))?;
+            // A buffer that is named again and again must not raise the limit again.
+            if counted.borrow_mut().insert(load.files.identity(&found.path)) {
+                load.budget.add_file(load.files.size(&found.path)?);
+            }
             load.open(&found.path)?.read_all(load.budget)
         };
         limits::LINKED_FILES.check(
@@ -95,6 +100,35 @@ impl<'a> Data<'a> {
         Ok(items)
     }
 
+    /// As `read`, for some items alone if `picks` names them. Those that are not there are zero.
+    pub fn read_some<const N: usize, T: Clone>(
+        &self,
+        index: usize,
+        picks: Option<&[u32]>,
+        convert: impl Fn([f64; N]) -> T,
+    ) -> Result<Vec<T>> {
+        let Some(picks) = picks else { return self.read(index, convert) };
+        let accessor = item(&self.root.accessors, index, "accessor")?;
+        let Some(view) = accessor.buffer_view.filter(|_| accessor.sparse.is_none()) else {
+            let all = self.read(index, &convert)?;
+            return Ok(picks
+                .iter()
+                .map(|&pick| all.get(pick as usize).cloned().unwrap_or_else(|| convert([0.0; N])))
+                .collect());
+        };
+        self.budget.charge(picks.len(), size_of::<T>())?;
+        let layout = Layout {
+            component: accessor.component_type,
+            is_normalized: accessor.normalized,
+            width: self.width(index)?,
+        };
+        let item_at = layout.reader(self.view(view)?, accessor.byte_offset, accessor.count)?;
+        Ok(picks
+            .iter()
+            .map(|&pick| convert(if (pick as usize) < accessor.count { item_at(pick as usize) } else { [0.0; N] }))
+            .collect())
+    }
+
     /// The numbers in each item of an accessor.
     pub fn width(&self, index: usize) -> Result<usize> {
         Ok(match item(&self.root.accessors, index, "accessor")?.shape.as_str() {
@@ -118,10 +152,20 @@ struct Layout {
 impl Layout {
     fn items<const N: usize>(
         self,
-        (bytes, stride): (&[u8], usize),
+        view: (&[u8], usize),
         offset: usize,
         count: usize,
     ) -> Result<impl Iterator<Item = [f64; N]>> {
+        Ok((0..count).map(self.reader(view, offset, count)?))
+    }
+
+    /// Checks that `count` items are there, and returns what reads one of them by its number.
+    fn reader<const N: usize>(
+        self,
+        (bytes, stride): (&[u8], usize),
+        offset: usize,
+        count: usize,
+    ) -> Result<impl Fn(usize) -> [f64; N]> {
         let (size, largest) = match self.component {
             5120 => (1, 127.0),
             5121 => (1, 255.0),
@@ -147,8 +191,8 @@ impl Layout {
             };
             if self.is_normalized { (value / largest).max(-1.0) } else { value }
         };
-        Ok(bytes
-            .chunks(stride)
-            .map(move |item| std::array::from_fn(|n| if n < self.width { number(&item[n * size..]) } else { 1.0 })))
+        Ok(move |item: usize| {
+            std::array::from_fn(|n| if n < self.width { number(&bytes[item * stride + n * size..]) } else { 1.0 })
+        })
     }
 }

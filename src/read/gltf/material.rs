@@ -8,7 +8,7 @@ use super::schema::TextureUse;
 use crate::diagnostic::{Error, Result, Warnings};
 use crate::math::srgb_from_linear;
 use crate::read::files::data_uri;
-use crate::scene::material::{Alpha, FLIP_V, Map, MapKind, Wrap};
+use crate::scene::material::{Alpha, FLIP_V, Map, Wrap};
 use crate::scene::{ImageId, Material, MaterialId};
 
 impl Reader<'_, '_> {
@@ -42,12 +42,7 @@ impl Reader<'_, '_> {
             alpha,
             ..Material::PLAIN
         };
-        let textures = [
-            (MapKind::Diffuse, written.base_texture()),
-            (MapKind::Emissive, written.emissive_texture.as_ref()),
-            (MapKind::Normal, written.normal_texture.as_ref()),
-        ];
-        for (kind, texture) in textures {
+        for (kind, texture) in written.textures() {
             let map = texture.map(|texture| self.map(texture)).transpose();
             material.maps[kind as usize] = self.or_warn("texture", map)?.flatten();
         }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
-use super::data::Data;
+use super::data::{Data, item};
 use super::schema::{Attributes, Mesh, Primitive as Written};
 use crate::build::{self, Draft, FaceRun, Primitive, is_finite, normals, weld};
 use crate::diagnostic::{Result, fail};
@@ -12,7 +12,7 @@ use crate::read::Load;
 use crate::scene::deform::Target;
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
-use crate::scene::{Flaw, Shape};
+use crate::scene::{Flaw, Shape, SourceCounts};
 
 pub struct Built {
     pub shape: Option<Shape>,
@@ -21,8 +21,12 @@ pub struct Built {
     pub weights: Vec<Vec<(u32, f32)>>,
 }
 
+/// For each accessor of positions, which of them some primitive uses. Many meshes may share one.
+pub type Uses = HashMap<usize, Vec<bool>>;
+
 struct Builder<'a> {
     data: &'a Data<'a>,
+    uses: &'a mut Uses,
     draft: Draft,
     /// `u32::MAX` for an index that names no vertex.
     corners: Vec<u32>,
@@ -31,10 +35,11 @@ struct Builder<'a> {
     known: HashMap<(&'a Attributes, &'a [Attributes], usize), (u32, u32)>,
 }
 
-pub fn build<'a>(data: &'a Data<'a>, mesh: &'a Mesh, load: &mut Load) -> Result<Built> {
+pub fn build<'a>(data: &'a Data<'a>, mesh: &'a Mesh, uses: &'a mut Uses, load: &mut Load) -> Result<Built> {
     let built = Built { shape: None, targets: Vec::new(), weights: Vec::new() };
     let mut builder = Builder {
         data,
+        uses,
         draft: Draft { name: mesh.name.clone(), ..Draft::default() },
         corners: Vec::new(),
         built,
@@ -66,7 +71,6 @@ pub fn build<'a>(data: &'a Data<'a>, mesh: &'a Mesh, load: &mut Load) -> Result<
     }
     geometry.indices = Some(corners);
     weld::drop_unused(geometry);
-    load.scene.unused_positions.count += (count + usize::from(has_bad_index) - geometry.positions.len()) as u64;
     built.shape = draft.finish(load.scene.is_indexed, load.budget, &mut load.warnings, &|_| {
         "one of its vertices is not finite, or not there".into()
     })?;
@@ -84,19 +88,36 @@ fn append<T: Clone>(all: &mut Vec<T>, own: Option<Vec<T>>, first: usize, count: 
 
 impl<'a> Builder<'a> {
     fn add(&mut self, written: &'a Written, slot: u32, load: &mut Load) -> Result<()> {
-        let indices = written
+        let mut indices = written
             .indices
             .map(|indices| self.data.read(indices, |[index]| if index >= 0.0 { index as u32 } else { u32::MAX }))
             .transpose()?;
-        let texture = written.material.and_then(|material| self.data.root.materials.get(material)?.base_texture());
-        let set = texture.map_or(0, |texture| {
-            texture.extensions.transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(texture.tex_coord)
-        });
+        let material = written.material.and_then(|material| self.data.root.materials.get(material));
+        let mut sets = material
+            .into_iter()
+            .flat_map(|material| material.textures())
+            .filter_map(|(_, texture)| Some(texture?.set()));
+        let set = sets.next().unwrap_or(0);
+        if sets.any(|other| other != set) {
+            load.warnings
+                .add(0, || "a material's textures use several texcoord sets; all get that of its base colour".into());
+        }
+        let stored = self.note_uses(written, indices.as_deref(), set, load)?;
         let key = (&written.attributes, &written.targets[..], set);
-        let (first, count) = match self.known.get(&key) {
-            Some(&known) => known,
-            None => {
-                let added = self.add_vertices(written, set, load)?;
+        let (first, count) = match (self.known.get(&key), &mut indices) {
+            (Some(&known), _) => known,
+            // Of a large pool, only the vertices that are named are read.
+            (None, Some(indices)) if indices.len() < stored / 4 => {
+                let mut picks: Vec<u32> = indices.iter().copied().filter(|&index| (index as usize) < stored).collect();
+                picks.sort_unstable();
+                picks.dedup();
+                indices
+                    .iter_mut()
+                    .for_each(|index| *index = picks.binary_search(index).map_or(u32::MAX, |place| place as u32));
+                self.add_vertices(written, set, Some(&picks), load)?
+            }
+            (None, _) => {
+                let added = self.add_vertices(written, set, None, load)?;
                 *self.known.entry(key).or_insert(added)
             }
         };
@@ -137,19 +158,47 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn add_vertices(&mut self, written: &Written, set: usize, load: &mut Load) -> Result<(u32, u32)> {
+    /// Counts a primitive's vertices as the file's, once, and marks those that it uses. Returns how many there are.
+    fn note_uses(&mut self, written: &Written, indices: Option<&[u32]>, set: usize, load: &mut Load) -> Result<usize> {
+        let Some(&positions) = written.attributes.get("POSITION") else { fail!("it has no positions") };
+        let accessors = &self.data.root.accessors;
+        let count = item(accessors, positions, "accessor")?.count;
+        if !self.uses.contains_key(&positions) {
+            // Reading none of them checks that they are there.
+            self.data.read_some(positions, Some(&[]), |[x]| x)?;
+            load.budget.charge(count, 1)?;
+            let count_if = |name: &str| if written.attributes.contains_key(name) { count as u64 } else { 0 };
+            let (texcoords, normals) = (count_if(&format!("TEXCOORD_{set}")), count_if("NORMAL"));
+            load.scene.source += SourceCounts { positions: count as u64, texcoords, normals, faces: 0 };
+        }
+        let is_used = self.uses.entry(positions).or_insert_with(|| vec![false; count]);
+        match indices {
+            Some(indices) => indices
+                .iter()
+                .filter(|&&index| (index as usize) < count)
+                .for_each(|&index| is_used[index as usize] = true),
+            None => is_used.fill(true),
+        }
+        Ok(count)
+    }
+
+    fn add_vertices(
+        &mut self,
+        written: &Written,
+        set: usize,
+        picks: Option<&[u32]>,
+        load: &mut Load,
+    ) -> Result<(u32, u32)> {
         fn read<const N: usize, T: Clone>(
-            data: &Data,
+            (data, picks): (&Data, Option<&[u32]>),
             attributes: &Attributes,
             name: &str,
             convert: impl Fn([f64; N]) -> T,
         ) -> Result<Option<Vec<T>>> {
-            attributes.get(name).map(|&accessor| data.read(accessor, convert)).transpose()
+            attributes.get(name).map(|&accessor| data.read_some(accessor, picks, convert)).transpose()
         }
-        let (data, attributes) = (self.data, &written.attributes);
-        let Some(positions) = read(data, attributes, "POSITION", |point| narrow(point.into()))? else {
-            fail!("it has no positions")
-        };
+        let (data, attributes) = ((self.data, picks), &written.attributes);
+        let positions = read(data, attributes, "POSITION", |point| narrow(point.into()))?.unwrap_or_default();
         let normals = read(data, attributes, "NORMAL", |normal| normals::checked(narrow(normal.into())))?;
         // glTF's images start at the top.
         let texcoords = read(data, attributes, &format!("TEXCOORD_{set}"), |[u, v]| {
@@ -189,9 +238,6 @@ impl<'a> Builder<'a> {
         }
 
         let (scene, geometry) = (&mut load.scene, &mut self.draft.geometry);
-        scene.source.positions += count as u64;
-        scene.source.normals += normals.as_ref().map_or(0, Vec::len) as u64;
-        scene.source.texcoords += texcoords.as_ref().map_or(0, Vec::len) as u64;
         scene.bad_normals.add(Flaw {
             count: normals.iter().flatten().filter(|normal| **normal == normals::NONE).count() as u64,
             ..Flaw::default()

@@ -14,7 +14,7 @@ use glam::{DAffine3, DMat4};
 use super::Load;
 use super::files::Input;
 use crate::diagnostic::{Error, Result, fail, shortened};
-use crate::limits;
+use crate::limits::{self, Budget};
 use crate::scene::animation::{Parameter, Step, StepKind};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, Skin, Target};
 use crate::scene::{Camera, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
@@ -46,6 +46,7 @@ struct Reader<'a, 'b> {
     /// By node and channel path, with the number of values.
     parameters: HashMap<(usize, &'a str), (Parameter, usize)>,
     meshes: HashMap<usize, Option<Arc<Placed>>>,
+    uses: mesh::Uses,
     materials: HashMap<usize, MaterialId>,
     images: HashMap<usize, ImageId>,
 }
@@ -56,7 +57,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let (json, binary) = if is_binary { data::split_glb(&bytes)? } else { (&bytes[..], &[][..]) };
     // An object of two bytes in the file may be a struct of hundreds.
     load.budget.charge(memchr::memchr_iter(b'{', json).count(), 500)?;
-    let root = parse(json, is_binary)?;
+    let root = parse(json, is_binary, load.budget)?;
     if let Some(lacking) = root.extensions_required.iter().find(|name| !EXTENSIONS.contains(&name.as_str())) {
         fail!("the file requires the extension {}, which meshlens does not read", shortened(lacking, 100));
     }
@@ -82,6 +83,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         animated,
         parameters: HashMap::default(),
         meshes: HashMap::default(),
+        uses: mesh::Uses::default(),
         materials: HashMap::default(),
         images: HashMap::default(),
     };
@@ -92,16 +94,25 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         let added = reader.add_instance(index, node);
         reader.or_warn("mesh", added)?;
     }
+    reader.load.scene.unused_positions.count =
+        reader.uses.values().flatten().filter(|is_used| !**is_used).count() as u64;
     reader.add_animations()
 }
 
-fn parse(json: &[u8], is_binary: bool) -> Result<schema::Root> {
+fn parse(json: &[u8], is_binary: bool, budget: &Budget) -> Result<schema::Root> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         asset: schema::Asset,
     }
     let json = String::from_utf8_lossy(crate::text::trim(json));
-    let parsed = serde_json::from_str::<schema::Root>(&json);
+    let parsed = serde_json::from_str::<schema::Root>(&json).or_else(|cause| {
+        let may_mend = cause.is_data() && budget.charge(json.len(), 32).is_ok();
+        let mended = may_mend.then(|| serde_json::from_str(&json).ok()).flatten().and_then(|mut value| {
+            schema::mend(&mut value);
+            serde_json::from_value(value).ok()
+        });
+        mended.ok_or(cause)
+    });
     let version = parsed
         .as_ref()
         .map(|root| root.asset.version.clone())
@@ -244,7 +255,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(placed.clone());
         }
         let written = item(&self.data.root.meshes, index, "mesh")?;
-        let mesh::Built { shape, targets, weights } = mesh::build(self.data, written, self.load)?;
+        let mesh::Built { shape, targets, weights } = mesh::build(self.data, written, &mut self.uses, self.load)?;
         let mut materials = vec![None; written.primitives.len()];
         for slot in shape.iter().flat_map(|shape| &shape.parts).map(|part| part.slot as usize) {
             let material = written.primitives[slot].material.map(|material| self.material(material)).transpose();

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
+
+use crate::scene::material::MapKind;
 
 /// Declares JSON objects in which every member may be absent.
 macro_rules! objects {
@@ -97,11 +100,38 @@ objects! {
 }
 
 impl Material {
-    pub fn base_texture(&self) -> Option<&TextureUse> {
-        self.extensions
-            .glossy
-            .as_ref()
-            .map_or(&self.pbr_metallic_roughness.base_color_texture, |glossy| &glossy.diffuse_texture)
-            .as_ref()
+    /// The base colour's first.
+    pub fn textures(&self) -> [(MapKind, Option<&TextureUse>); 3] {
+        let base = match &self.extensions.glossy {
+            Some(glossy) => &glossy.diffuse_texture,
+            None => &self.pbr_metallic_roughness.base_color_texture,
+        };
+        [(MapKind::Diffuse, base), (MapKind::Emissive, &self.emissive_texture), (MapKind::Normal, &self.normal_texture)]
+            .map(|(kind, texture)| (kind, texture.as_ref()))
+    }
+}
+
+impl TextureUse {
+    pub fn set(&self) -> usize {
+        self.extensions.transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(self.tex_coord)
+    }
+}
+
+/// Rewrites what exporters mean but these types refuse: `4.0` for an integer, and `null` or -1 for an absent member.
+pub fn mend(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(mend),
+        Value::Object(members) => {
+            let is_index =
+                |key: &str| ["material", "indices", "mesh", "skin", "camera", "sampler", "source"].contains(&key);
+            members.retain(|key, member| !(member.is_null() || is_index(key) && *member == -1));
+            members.values_mut().for_each(mend);
+        }
+        _ if let Some(whole) =
+            value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number)) =>
+        {
+            *value = (whole as u64).into();
+        }
+        _ => {}
     }
 }

@@ -116,7 +116,10 @@ impl Libraries {
     }
 
     fn add_named(&mut self, load: &mut Load, name: &[u8]) -> Result<bool> {
-        let Some(found) = load.files.find(name, &load.model, &load.model) else { return Ok(false) };
+        let Some(found) = load.files.find(name, &load.model, &load.model) else {
+            let supplied = load.files.find_supplied(name, &load.options.supplied_libraries);
+            return supplied.map_or(Ok(false), |path| self.add(load, path).map(|()| true));
+        };
         load.images.code_page = load.images.code_page.or(found.code_page);
         self.add(load, found.path).map(|()| true)
     }

@@ -79,6 +79,8 @@ impl Cleaned {
             b"d" => format!("d {}", numbers.next()??),
             b"tr" => format!("Tr {}", numbers.next()??),
             b"illum" => format!("illum {}", numbers.next()?? as u8),
+            [b'#', ..] => return Some(()),
+            _ if !keyword.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') => return None,
             // Exporters write a map statement with no name for a slot that is not in use.
             _ if rest.is_empty() => return Some(()),
             b"map_kd" => add_map("map_Kd", MapKind::Diffuse)?,
@@ -156,8 +158,10 @@ fn define(read: &tobj::Material, name: Vec<u8>, maps: &[MapStatement]) -> Defini
     let lit_by_map = |color: [f32; 3], kind: MapKind| {
         if color == [0.0; 3] && maps.iter().any(|map| map.kind == kind) { [1.0; 3] } else { color }
     };
+    // No surface gives back twice its light, so such a colour runs to 255.
+    let scale_of = |color: [f32; 3]| if color.iter().any(|&value| value > 2.0) { 1.0 / 255.0 } else { 1.0 };
     let material = Material {
-        color: read.diffuse.unwrap_or(plain.color),
+        color: read.diffuse.map_or(plain.color, |color| color.map(|value| value * scale_of(color))),
         opacity: read.dissolve.or_else(|| Some(1.0 - other("Tr")?.parse::<f32>().ok()?)).unwrap_or(1.0),
         // Illumination models 0 and 1 have no highlight.
         specular: if read.illumination_model.is_some_and(|model| model < 2) {

@@ -76,11 +76,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn build_all(&self, groups: Vec<Group>, job: &Job) -> Result<Vec<Built>> {
-        // The groups of an object share an origin, so that their common points stay equal.
-        let origins: Vec<DVec3> = groups
-            .chunk_by(|a, b| a.object == b.object)
-            .flat_map(|object| std::iter::repeat_n(self.origin_of(object), object.len()))
-            .collect();
+        let origins: Vec<DVec3> =
+            groups.chunk_by(|a, b| a.object == b.object).flat_map(|object| self.origins_of(object)).collect();
         let build = |(group, origin): (Group, DVec3)| job.check().and_then(|()| self.build(group, origin));
         // With one group, the threads are of more use inside it.
         let built: Vec<Result<Built>> = if groups.len() == 1 {
@@ -91,13 +88,49 @@ impl<'a> Builder<'a> {
         built.into_iter().collect()
     }
 
-    fn origin_of(&self, object: &[Group]) -> DVec3 {
+    /// Groups share an origin, so that their common points stay equal, unless a wide gap lies between them.
+    fn origins_of(&self, object: &[Group]) -> Vec<DVec3> {
+        const WIDE_GAP: f64 = 0.25;
+        let mut origins = vec![DVec3::ZERO; object.len()];
         if self.lists.remainders.is_empty() {
-            return DVec3::ZERO;
+            return origins;
         }
-        let positions =
-            object.iter().flat_map(|group| &group.keys).filter_map(|key| entry(&self.lists.positions, key[0]));
-        build::origin_for(&Bounds::around_stored(positions.filter(|position| is_finite(position))))
+        let bounds_of = |group: &Group| {
+            let positions = group.keys.iter().filter_map(|key| entry(&self.lists.positions, key[0]));
+            Bounds::around_stored(positions.filter(|position| is_finite(position)))
+        };
+        let mut boxes: Vec<(Bounds, usize)> = object.iter().map(bounds_of).zip(0..).collect();
+        let around = |boxes: &[(Bounds, usize)]| boxes.iter().fold(Bounds::EMPTY, |all, own| all.union(own.0));
+        let size = around(&boxes).size();
+        let (axis, mut reach) = (size.max_position(), f64::NEG_INFINITY);
+        boxes.sort_by(|a, b| a.0.min[axis].total_cmp(&b.0.min[axis]));
+        let mut rest = &boxes[..];
+        while let Some(first) = rest.first() {
+            reach = reach.max(first.0.max[axis]);
+            let is_near = |(own, _): &&(Bounds, usize)| {
+                let is_near = own.min[axis] - reach <= WIDE_GAP * size[axis];
+                reach = reach.max(own.max[axis]);
+                is_near
+            };
+            let near;
+            (near, rest) = rest.split_at(1 + rest[1..].iter().take_while(is_near).count());
+            let origin = build::origin_for(&around(near));
+            near.iter().for_each(|&(_, group)| origins[group] = origin);
+        }
+        origins
+    }
+
+    /// The first of some sampled vertices whose 32-bit position is far off, beside the length of an edge at it.
+    fn first_blurred(&self, keys: &[Corner], draft: &build::Draft) -> Option<usize> {
+        let corners = draft.geometry.indices.as_deref().filter(|_| !self.lists.remainders.is_empty())?;
+        let exact = |vertex: u32| self.lists.exact_position(keys[vertex as usize][0]) - draft.origin;
+        let is_blurred = |pair: &&[u32]| {
+            let (length, point) = (exact(pair[0]).distance(exact(pair[1])), exact(pair[0]));
+            length > 0.0 && widen(narrow(point)).distance(point) > 0.05 * length
+        };
+        // One sliver among sound faces is no loss.
+        let blurred = corners.windows(2).step_by(corners.len() / 200 + 1).filter(is_blurred);
+        blurred.clone().nth(4).and(blurred.map(|pair| pair[0] as usize).next())
     }
 
     fn build(&self, group: Group, origin: DVec3) -> Result<Built> {
@@ -108,6 +141,11 @@ impl<'a> Builder<'a> {
         let mut built = Built { object, name, ..Built::default() };
         if has_faults {
             self.report_attributes(&keys, &draft, &mut built);
+        }
+        if let Some(vertex) = self.first_blurred(&keys, &draft) {
+            built.warnings.add(draft.first_use(vertex), || {
+                "fine detail is lost: this group has parts that lie very far apart".into()
+            });
         }
         let why_unusable = |vertex: usize| match (keys[vertex][0], self.lists.positions.len()) {
             (ABSENT | INVALID, _) => "one of its position indices is zero, out of range or not a number".to_owned(),

@@ -12,7 +12,7 @@ use super::scan::{self, Chunk, Event, UNCOLORED};
 use super::shapes::{color_bytes, color_scale};
 use super::{materials, scan_file};
 use crate::build::{Primitive, Triangulator, UNUSABLE, is_finite};
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Error, Result, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
 use crate::math::{narrow, widen};
@@ -36,7 +36,7 @@ struct Paged<T> {
 
 impl<T: Pod> Paged<T> {
     fn new() -> Result<Self> {
-        Ok(Self { file: BufWriter::new(tempfile::tempfile()?), len: 0, pages: Vec::new(), cache: Vec::new() })
+        Ok(Self { file: temporary_file()?, len: 0, pages: Vec::new(), cache: Vec::new() })
     }
 
     fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
@@ -73,10 +73,23 @@ impl<T: Pod> Paged<T> {
     }
 }
 
+/// Unlike the mean, it is not drawn away by a stray point.
+fn median(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
+    let mut points: Vec<DVec3> = points.filter(|point| point.as_vec3().is_finite()).collect();
+    let middle = points.len().checked_sub(1)? / 2;
+    Some([0, 1, 2].map(|axis| points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]).into())
+}
+
+fn temporary_file() -> Result<BufWriter<File>> {
+    let explain =
+        |cause| Error::new(format!("no temporary file can be made in {}: {cause}", std::env::temp_dir().display()));
+    tempfile::tempfile().map(BufWriter::new).map_err(explain)
+}
+
 pub struct Spilled {
     /// The file's materials and warnings, with nothing placed.
     pub scene: Scene,
-    /// Positions are kept relative to the first.
+    /// Positions are kept relative to the middle of the first ones.
     origin: Option<DVec3>,
     positions: Paged<[f32; 3]>,
     texcoords: Paged<[f32; 2]>,
@@ -113,7 +126,7 @@ impl Spilled {
             colors: Paged::new()?,
             painted: Paged::new()?,
             largest_color: 0.0,
-            faces: BufWriter::new(tempfile::tempfile()?),
+            faces: temporary_file()?,
             runs: 0,
             triangles: 0,
             cache_bytes: 120 << 20,
@@ -151,7 +164,7 @@ impl Spilled {
         let before = [self.positions.len, self.texcoords.len];
         limits::ELEMENTS.check(before[0] + before[1])?;
         let points = chunk.positions.iter().copied().map(DVec3::from);
-        self.origin = self.origin.or_else(|| points.clone().find(|point| point.as_vec3().is_finite()));
+        self.origin = self.origin.or_else(|| median(points.clone()));
         self.positions.extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
         self.texcoords.extend(chunk.texcoords.iter().copied())?;
         self.painted.extend(chunk.painted.iter().copied())?;

@@ -103,3 +103,12 @@ fn a_bad_line_of_a_library_costs_that_line_alone() {
         [("a.mtl", Some(2))]
     );
 }
+
+#[test]
+fn a_marker_at_the_origin_costs_a_survey_no_detail() {
+    let patch = crate::testing::terrain(20, |_, _| 0.0).replace("v ", "v 540000");
+    let text = |group: &str| format!("{patch}{group}\nv 0 0 0\nv 0 0 1\nv 0 1 0\nf -1 -2 -3\n");
+    let apart = load("a.obj", &text("g marker"));
+    assert!(apart.warnings.is_empty() && apart.shapes[0].geometry.positions.len() == 21 * 21);
+    assert!(load("a.obj", &text("")).warnings[0].message().contains("detail is lost"));
+}

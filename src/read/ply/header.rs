@@ -128,6 +128,10 @@ impl Body<'_> {
         self.rest.len()
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.rest.iter().all(|&byte| text::is_space(byte))
+    }
+
     /// Moves to the next record, and returns its line; 0 in a binary file.
     #[inline]
     pub fn start_record(&mut self) -> u32 {
@@ -152,7 +156,7 @@ impl Body<'_> {
         }
     }
 
-    /// `None` at the end of the file; NaN for a word that is no number.
+    /// `None` at the end of the file, or of a text's line; NaN for a word that is no number.
     #[inline(always)]
     pub fn value(&mut self, scalar: Scalar) -> Option<f64> {
         if self.encoding == Encoding::Text {
@@ -182,7 +186,11 @@ impl Body<'_> {
     }
 
     fn word(&mut self) -> Option<f64> {
-        self.start_record();
+        self.rest =
+            &self.rest[self.rest.iter().position(|&byte| !text::is_space(byte) || text::is_line_end(byte))?..];
+        if text::is_line_end(self.rest[0]) {
+            return None;
+        }
         let quick = number::float_at(self.rest, 0)
             .filter(|&(_, end)| self.rest.get(end).is_some_and(|&byte| text::is_space(byte)));
         let (value, end) = quick.or_else(|| {

@@ -82,12 +82,19 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let file = load.add_source_file(&load.model.clone(), None);
     let (header, mut body) = header::parse(&bytes)?;
     let mut mesh = Mesh::default();
-    for element in &header.elements {
-        let (read, line) = mesh.read_element(element, &mut body, header.textures.len(), load)?;
-        if read < element.count {
-            let [read, stated] = [read, element.count].map(|count| thousands(count as u64));
-            load.warnings.add(line, || {
-                format!("truncated PLY: the file ends after {read} of {stated} records of \"{}\"", element.name)
+    for (element, number) in header.elements.iter().zip(1..) {
+        let (read, line) =
+            mesh.read_element(element, &mut body, header.textures.len(), number == header.elements.len(), load)?;
+        if read != element.count {
+            let [found, stated] = [read, element.count].map(|count| thousands(count as u64));
+            load.warnings.add(line, || match read < element.count {
+                true => {
+                    format!("truncated PLY: the file ends after {found} of {stated} records of \"{}\"", element.name)
+                }
+                false => format!(
+                    "the header says {stated} records of \"{}\", but there are {found}; all are read",
+                    element.name
+                ),
             });
             break;
         }
@@ -153,28 +160,33 @@ fn finite_or_zero(texcoord: [f32; 2]) -> [f32; 2] {
 }
 
 impl Mesh {
-    /// Returns how many records were there, and the line reached.
+    /// Returns how many records were there, and the line reached. The last element has all that is left.
     fn read_element(
         &mut self,
         element: &Element,
         body: &mut Body,
         textures: usize,
-        load: &Load,
+        is_last: bool,
+        load: &mut Load,
     ) -> Result<(usize, u32)> {
-        let properties: Vec<_> =
+        let mut properties: Vec<_> =
             element.properties.iter().map(|property| (field_of(property), property.scalar, property.length)).collect();
+        if properties.iter().all(|property| property.0 != field::INDICES) {
+            let lists = properties.iter_mut().filter(|property| property.0 == field::UNUSED && property.2.is_some());
+            lists.take(1).for_each(|list| list.0 = field::INDICES);
+        }
         let scalar_of =
             |field: usize| properties.iter().find(|property| property.0 == field).map(|property| property.1);
         let [has_normals, has_texcoords, has_corner_texcoords] =
             [field::NORMAL, field::TEXCOORD, field::CORNER_TEXCOORDS].map(|field| scalar_of(field).is_some());
         let color_scalar = scalar_of(field::COLOR);
-        let color = |record: &Record| {
+        let mut full = match color_scalar {
+            Some(Scalar::F32 | Scalar::F64) => 1.0,
+            Some(Scalar::U16) => 65535.0,
+            _ => 255.0,
+        };
+        let color = |record: &Record, full: f64| {
             let color = record.vector(field::COLOR);
-            let full = match color_scalar {
-                Some(Scalar::F32 | Scalar::F64) if color.max_element() <= 1.001 => 1.0,
-                Some(Scalar::U16) => 65535.0,
-                _ => 255.0,
-            };
             let [red, green, blue] = narrow(color / full).map(byte_from_unit);
             [red, green, blue, 255]
         };
@@ -185,12 +197,30 @@ impl Mesh {
             return Ok((element.count, 0));
         }
         // The count is a claim; the bytes that are left are a fact.
-        load.budget.charge(element.count.min(body.bytes_left() / properties.len()), if is_vertex { 64 } else { 32 })?;
-        let mut record = Record::default();
-        for number in 0..element.count {
+        let (likely, bytes_each) =
+            (element.count.min(body.bytes_left() / properties.len()), if is_vertex { 64 } else { 32 });
+        load.budget.charge(likely, bytes_each)?;
+        // What a short line leaves as z, so that its vertex cannot be used.
+        let unread_depth = scalar_of(field::POSITION + 2).map_or(0.0, |_| f64::NAN);
+        let (mut record, mut number) = (Record::default(), 0);
+        while number < element.count || is_last && !body.is_at_end() {
             let line = body.start_record();
+            if number >= likely {
+                load.budget.charge(1, bytes_each)?;
+            }
+            record.values[field::POSITION + 2] = unread_depth;
             if record.read(body, &properties).is_none() {
-                return Ok((number, line));
+                if line == 0 || body.is_at_end() {
+                    return Ok((number, line));
+                }
+                load.warnings.add(line, || format!("this record of \"{}\" has too few values", element.name));
+                record.indices.clear();
+            }
+            // Floats run to 255 in a file where any is above 1, which those before it turn out to do as well.
+            if full == 1.0 && record.vector(field::COLOR).max_element() > 1.001 {
+                full = 255.0;
+                let earlier = if is_vertex { &mut self.draft.geometry.colors } else { &mut self.corner_colors };
+                earlier.iter_mut().flat_map(|color| &mut color[..3]).for_each(|byte| *byte /= 128);
             }
             let trail = if line == 0 {
                 Trail::binary(number as u32)
@@ -205,7 +235,7 @@ impl Mesh {
                 geometry.texcoords.extend(
                     has_texcoords.then(|| finite_or_zero([0, 1].map(|n| record.values[field::TEXCOORD + n] as f32))),
                 );
-                geometry.colors.extend(color_scalar.map(|_| color(&record)));
+                geometry.colors.extend(color_scalar.map(|_| color(&record, full)));
             } else if is_face {
                 if has_corner_texcoords {
                     self.corner_texcoords.resize(self.corners.len(), [0.0; 2]);
@@ -222,7 +252,7 @@ impl Mesh {
                 }
                 if color_scalar.is_some() {
                     self.corner_colors.resize(self.corners.len(), NO_COLOR);
-                    self.corner_colors.resize(self.corners.len() + record.indices.len(), color(&record));
+                    self.corner_colors.resize(self.corners.len() + record.indices.len(), color(&record, full));
                 }
                 self.add(
                     Primitive::Polygon,
@@ -244,9 +274,10 @@ impl Mesh {
                     trail,
                 );
             }
+            number += 1;
         }
         load.job.check()?;
-        Ok((element.count, 0))
+        Ok((number, 0))
     }
 
     #[inline]

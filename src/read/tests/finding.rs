@@ -100,10 +100,12 @@ fn a_kmz_shows_every_model_that_it_links() {
     let link = |altitude| {
         format!("<Model><Location><altitude>{altitude}</altitude></Location><Link><href>a.dae</href></Link></Model>")
     };
-    let kml = format!("<kml>{}{}</kml>", link(0), link(10));
-    let kmz = zip(&[("doc.kml", kml.as_bytes()), ("a.dae", model.as_bytes())]);
-    let stats = stats(&try_load(&[("a.kmz", &kmz)], &Options::default()).unwrap());
-    assert_eq!((stats.instances, stats.bounds_max[1].round()), (2, 11.0));
+    let kml = format!("<kml>{}{}</kml>", link(0), link(10).repeat(1200) + &link(5).replace("a.dae", "bad.dae"));
+    let kmz = zip(&[("doc.kml", kml.as_bytes()), ("a.dae", model.as_bytes()), ("bad.dae", b"<COLLADA>")]);
+    let scene = try_load(&[("a.kmz", &kmz)], &Options::default()).unwrap();
+    let stats = stats(&scene);
+    assert_eq!((stats.shapes, stats.instances, stats.bounds_max[1].round()), (1, 1201, 11.0));
+    assert_eq!(scene.warnings[0].file(), "a.kmz/bad.dae");
 }
 
 #[test]

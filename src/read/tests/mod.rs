@@ -3,6 +3,7 @@
 mod damage;
 mod finding;
 mod limits;
+mod neighbours;
 mod resaving;
 
 use super::Options;
@@ -76,6 +77,7 @@ fn what_is_no_model_is_named() {
         (b"<!DOCTYPE html><html>", "web page"),
         (b"\x64\x86\x03\0\0\0", "compiler"),
         (b"<COLLADA><asset>", "truncated XML"),
+        (&[&[b'a'; 257][..], b"ustar\0\nv 0 0 0\n"].concat(), "tar archive"),
         (b"Kaydara FBX Binary  \0", "FBX, a format that meshlens does not read"),
     ] {
         let error = error_of("a.obj", bytes);

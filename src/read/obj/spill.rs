@@ -11,11 +11,11 @@ use super::assemble::MaterialUses;
 use super::scan::{self, Chunk, Event, UNCOLORED};
 use super::shapes::{color_bytes, color_scale};
 use super::{materials, scan_file};
-use crate::build::{Primitive, Triangulator, UNUSABLE, is_finite};
+use crate::build::{Primitive, Triangulator, UNUSABLE, is_finite, origin_for};
 use crate::diagnostic::{Error, Result, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
-use crate::math::{narrow, widen};
+use crate::math::{Bounds, narrow, widen};
 use crate::read::files::Files;
 use crate::read::sniff::{self, Content};
 use crate::read::{Load, Options};
@@ -73,11 +73,16 @@ impl<T: Pod> Paged<T> {
     }
 }
 
-/// Unlike the mean, it is not drawn away by a stray point.
-fn median(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
+/// From the box around the middle half of some points, which a stray one cannot stretch.
+fn origin_of(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
     let mut points: Vec<DVec3> = points.filter(|point| point.as_vec3().is_finite()).collect();
-    let middle = points.len().checked_sub(1)? / 2;
-    Some([0, 1, 2].map(|axis| points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis]).into())
+    let last = points.len().checked_sub(1)?;
+    let mut ranked = |rank: usize| {
+        DVec3::from(
+            [0, 1, 2].map(|axis| points.select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis])).1[axis]),
+        )
+    };
+    Some(origin_for(&Bounds { min: ranked(last / 4), max: ranked(last - last / 4) }))
 }
 
 fn temporary_file() -> Result<BufWriter<File>> {
@@ -89,7 +94,7 @@ fn temporary_file() -> Result<BufWriter<File>> {
 pub struct Spilled {
     /// The file's materials and warnings, with nothing placed.
     pub scene: Scene,
-    /// Positions are kept relative to the middle of the first ones.
+    /// Positions are kept relative to this, which the first chunk decides.
     origin: Option<DVec3>,
     positions: Paged<[f32; 3]>,
     texcoords: Paged<[f32; 2]>,
@@ -164,7 +169,7 @@ impl Spilled {
         let before = [self.positions.len, self.texcoords.len];
         limits::ELEMENTS.check(before[0] + before[1])?;
         let points = chunk.positions.iter().copied().map(DVec3::from);
-        self.origin = self.origin.or_else(|| median(points.clone()));
+        self.origin = self.origin.or_else(|| origin_of(points.clone()));
         self.positions.extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
         self.texcoords.extend(chunk.texcoords.iter().copied())?;
         self.painted.extend(chunk.painted.iter().copied())?;

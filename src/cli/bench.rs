@@ -16,6 +16,7 @@ use crate::view::{Side, View};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A model, or an archive that holds one
     #[arg(value_parser = super::model_path())]
     file: PathBuf,
     /// Pixels

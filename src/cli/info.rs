@@ -13,6 +13,7 @@ use crate::scene::{Material, Pose, Scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A model, or an archive that holds one
     #[arg(value_parser = super::model_path())]
     file: PathBuf,
     /// Print one JSON object

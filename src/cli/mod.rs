@@ -8,7 +8,7 @@ mod info;
 mod json;
 mod offscreen;
 mod render;
-mod sheet;
+
 mod simplify;
 
 use std::ffi::OsString;

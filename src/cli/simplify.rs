@@ -14,6 +14,7 @@ use crate::write::Target;
 #[derive(clap::Args)]
 #[group(id = "amount", required = true, multiple = false, args = ["triangles", "ratio"])]
 pub struct Arguments {
+    /// A model, or an archive that holds one
     #[arg(value_parser = super::model_path())]
     file: PathBuf,
     /// A .glb, .obj, .stl or .ply file

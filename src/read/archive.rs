@@ -6,7 +6,8 @@ use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3};
 use quick_xml::events::Event;
 
-use super::files::{Files, has_extension, has_model_name};
+use super::files::Files;
+use super::paths::{has_extension, has_model_name};
 use super::{Load, Options, sniff};
 use crate::diagnostic::{Result, Warnings, fail};
 use crate::job::Job;

@@ -7,6 +7,7 @@ mod files;
 mod gltf;
 mod images;
 pub mod obj;
+mod paths;
 mod ply;
 mod search;
 mod sniff;
@@ -24,7 +25,7 @@ use crate::limits::{self, Budget};
 use crate::scene::material::Alpha;
 use crate::scene::{Buffers, FileId, Format, Scene, SourceFile};
 use files::{Files, Input};
-pub use files::{has_extension, models_in_folder, path_from_argument};
+pub use paths::{has_extension, models_in_folder, path_from_argument};
 use sniff::Content;
 
 /// The extensions by which a model is known in a folder or an archive. A file that is opened is told by its content.

@@ -4,7 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use encoding_rs::Encoding;
 
-use super::files::{Files, path_from_bytes};
+use super::files::Files;
+use super::paths::path_from_bytes;
 use crate::text::{self, encoding};
 
 /// Tried from the folder of the file that names it, and from the model's.

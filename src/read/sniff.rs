@@ -4,7 +4,8 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use super::files::{Input, has_extension};
+use super::files::Input;
+use super::paths::has_extension;
 use crate::diagnostic::{Result, fail};
 use crate::scene::Format;
 use crate::text::{self, encoding};

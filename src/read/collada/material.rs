@@ -188,7 +188,7 @@ impl<'a> Reader<'a, '_, '_> {
                 holder.line(),
                 &mut warnings,
             )?),
-            Some(holder) if let Some(bytes) = crate::read::files::data_uri(holder.text()) => {
+            Some(holder) if let Some(bytes) = crate::read::paths::data_uri(holder.text()) => {
                 Some(self.load.embedded_image(element.label(), bytes, holder.line(), &mut warnings)?)
             }
             Some(holder) => {

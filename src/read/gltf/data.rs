@@ -6,7 +6,7 @@ use super::schema::Root;
 use crate::diagnostic::{Error, Result, fail, shortened};
 use crate::limits::{self, Budget};
 use crate::read::Load;
-use crate::read::files::data_uri;
+use crate::read::paths::data_uri;
 
 /// The entry of a list that an index in the file names.
 pub fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {

@@ -7,7 +7,7 @@ use super::data::item;
 use super::schema::TextureUse;
 use crate::diagnostic::{Error, Result, Warnings};
 use crate::math::srgb_from_linear;
-use crate::read::files::data_uri;
+use crate::read::paths::data_uri;
 use crate::scene::material::{Alpha, FLIP_V, Map, Wrap};
 use crate::scene::{ImageId, Material, MaterialId};
 

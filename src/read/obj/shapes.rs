@@ -129,8 +129,9 @@ impl<'a> Builder<'a> {
             length > 0.0 && widen(narrow(point)).distance(point) > 0.05 * length
         };
         // One sliver among sound faces is no loss.
-        let blurred = corners.windows(2).step_by(corners.len() / 200 + 1).filter(is_blurred);
-        blurred.clone().nth(4).and(blurred.map(|pair| pair[0] as usize).next())
+        let samples = corners.windows(2).step_by(corners.len() / 200 + 1);
+        let mut blurred = samples.clone().filter(is_blurred).map(|pair| pair[0] as usize);
+        (blurred.clone().count() * 20 > samples.len()).then(|| blurred.next())?
     }
 
     fn build(&self, group: Group, origin: DVec3) -> Result<Built> {

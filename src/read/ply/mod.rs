@@ -203,7 +203,7 @@ impl Mesh {
         // What a short line leaves as z, so that its vertex cannot be used.
         let unread_depth = scalar_of(field::POSITION + 2).map_or(0.0, |_| f64::NAN);
         let (mut record, mut number) = (Record::default(), 0);
-        while number < element.count || is_last && !body.is_at_end() {
+        while number < element.count || is_last && element.count > 0 && !body.is_at_end() {
             let line = body.start_record();
             if number >= likely {
                 load.budget.charge(1, bytes_each)?;
@@ -214,7 +214,10 @@ impl Mesh {
                     return Ok((number, line));
                 }
                 load.warnings.add(line, || format!("this record of \"{}\" has too few values", element.name));
-                record.indices.clear();
+                if !is_vertex {
+                    number += 1;
+                    continue;
+                }
             }
             // Floats run to 255 in a file where any is above 1, which those before it turn out to do as well.
             if full == 1.0 && record.vector(field::COLOR).max_element() > 1.001 {

@@ -1,5 +1,6 @@
 //! What `render` and `bench` share: a renderer without a display, and a model on it.
 
+use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use super::console;
@@ -24,11 +25,16 @@ pub fn open() -> Result<Renderer> {
     Renderer::new(&gl)
 }
 
-/// Starts the driver on this thread while `work` runs on another.
-pub fn open_during<T: Send>(work: impl FnOnce() -> T + Send) -> (Result<Renderer>, T) {
+/// Starts the driver on this thread while `load` reads a file on another.
+pub fn open_during<T: Send>(file: &Path, load: impl FnOnce() -> T + Send) -> (Result<Renderer>, T) {
+    // A smaller file is read before the driver could warm up.
+    const LARGE_FILE: u64 = 20 << 20;
     std::thread::scope(|scope| {
-        let working = scope.spawn(work);
-        (open(), working.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let loading = scope.spawn(load);
+        let is_large = file.metadata().is_ok_and(|found| found.len() > LARGE_FILE);
+        let renderer =
+            open().and_then(|mut renderer| is_large.then(|| renderer.warm_up()).transpose().map(|_| renderer));
+        (renderer, loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 

@@ -13,7 +13,7 @@ use crate::math::{Axis, Bounds, narrow};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{SourceCounts, Spot};
-use crate::text::chunks::{self, Chunker};
+use crate::text::chunks::{self, Chunker, Text};
 use crate::text::{self, encoding, number};
 
 const HEADER_BYTES: usize = 84;
@@ -60,37 +60,24 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
     }
     crate::limits::ELEMENTS.check(3 * count)?;
     load.budget.charge(count, 3 * 16)?;
-    let mut draft = Draft::default();
-    let (geometry, mut indices) = (&mut draft.geometry, Vec::with_capacity(3 * count));
-    // Neighbouring triangles repeat their corners, so a small table folds most before the exact weld.
-    let mut recent = vec![0_u32; 1 << 14];
-    let (mut source, mut records) = (input.bytes(), vec![[0; RECORD_BYTES]; 4096]);
+    let (mut draft, mut indices, mut source) = (Draft::default(), Vec::with_capacity(3 * count), input.bytes());
+    let (geometry, is_magics) = (&mut draft.geometry, memchr::memmem::find(&header, b"COLOR=").is_some());
     source.read_exact(&mut [0; HEADER_BYTES])?;
-    let is_magics = memchr::memmem::find(&header, b"COLOR=").is_some();
-    while let left @ 1.. = count - indices.len() / 3 {
-        let records = &mut records[..left.min(4096)];
-        source.read_exact(records.as_flattened_mut())?;
-        for record in records {
-            let color = facet_color(u16::from_le_bytes([record[48], record[49]]), is_magics);
-            for corner in record[12..48].as_chunks::<12>().0 {
-                let bits = bytemuck::pod_read_unaligned::<[u32; 3]>(corner).map(u32::from_le);
-                let guess = &mut recent[((bits[0] ^ bits[1].rotate_left(11) ^ bits[2].rotate_left(22))
-                    .wrapping_mul(0x9e37_79b1)
-                    >> 18) as usize];
-                let position = bits.map(f32::from_bits);
-                if geometry.positions.get(*guess as usize) != Some(&position)
-                    || geometry.colors.get(*guess as usize).unwrap_or(&NO_COLOR) != &color
-                {
-                    *guess = geometry.positions.len() as u32;
-                    if color != NO_COLOR {
-                        geometry.colors.resize(geometry.positions.len(), NO_COLOR);
-                        geometry.colors.push(color);
-                    }
-                    geometry.positions.push(position);
-                }
-                indices.push(*guess);
-            }
+    let after_record = |bytes: &[u8]| Some(bytes.len() / RECORD_BYTES * RECORD_BYTES).filter(|&length| length > 0);
+    let chunker = Chunker::new(source.take((count * RECORD_BYTES) as u64), after_record, load.chunk_bytes());
+    let scan = |chunk: &Text, facets: &mut Facets| facets.scan(chunk.padded[..chunk.written].as_chunks().0, is_magics);
+    chunks::scan_in_parallel(chunker, scan, |_, facets| {
+        let first = geometry.positions.len();
+        indices.extend(facets.corners.iter().map(|vertex| vertex + first as u32));
+        geometry.positions.extend(facets.vertices.iter().map(|&[x, y, z, _]| [x, y, z].map(f32::from_bits)));
+        if facets.vertices.iter().any(|vertex| vertex[3] != 0) {
+            geometry.colors.resize(first, NO_COLOR);
+            geometry.colors.extend(facets.vertices.iter().map(|vertex| vertex[3].to_le_bytes()));
         }
+        Ok(())
+    })?;
+    if indices.len() < 3 * count {
+        fail!("truncated STL: the file was cut while it was read");
     }
     build::pad_attributes(geometry);
     geometry.indices = Some(indices);
@@ -102,6 +89,38 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
         trail: Trail::binary(0),
     });
     place(load, draft)
+}
+
+/// The triangles of one chunk of a binary file.
+#[derive(Default)]
+struct Facets {
+    /// The bits of a position and a colour.
+    vertices: Vec<[u32; 4]>,
+    corners: Vec<u32>,
+    /// Neighbouring triangles repeat their corners, so a small table folds most before the exact weld.
+    recent: Vec<u32>,
+}
+
+impl Facets {
+    fn scan(&mut self, records: &[[u8; RECORD_BYTES]], is_magics: bool) {
+        const TABLE_BITS: u32 = 12;
+        self.vertices.clear();
+        self.corners.clear();
+        self.recent.resize(1 << TABLE_BITS, 0);
+        for record in records {
+            let color = u32::from_le_bytes(facet_color(u16::from_le_bytes([record[48], record[49]]), is_magics));
+            for corner in record[12..48].as_chunks::<12>().0 {
+                let [x, y, z] = bytemuck::pod_read_unaligned::<[u32; 3]>(corner).map(u32::from_le);
+                let hash = (x ^ y.rotate_left(11) ^ z.rotate_left(22)).wrapping_mul(0x9e37_79b1);
+                let guess = &mut self.recent[(hash >> (32 - TABLE_BITS)) as usize];
+                if self.vertices.get(*guess as usize) != Some(&[x, y, z, color]) {
+                    *guess = self.vertices.len() as u32;
+                    self.vertices.push([x, y, z, color]);
+                }
+                self.corners.push(*guess);
+            }
+        }
+    }
 }
 
 /// Five bits a channel. Magics marks a colour with a clear top bit and starts with red; VisCAM does the opposite.

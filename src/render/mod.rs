@@ -11,13 +11,13 @@ mod shaders;
 mod tests;
 mod textures;
 
-use glam::{DMat3, Mat3, Vec2};
+use glam::{DMat3, DVec3, Mat3, Vec2};
 use image::RgbaImage;
 
 use crate::diagnostic::{Error, Result};
 use crate::gl::{Framebuffer, Gl, Pass, VertexArray};
-use crate::scene::Topology;
 use crate::scene::material::Wrap;
+use crate::scene::{Geometry, Part, Scene, Shape, Topology};
 use crate::view::{Aid, View};
 use layer::Marking;
 pub use layer::{Layer, Prepared};
@@ -119,16 +119,40 @@ impl Renderer {
         &self.gl
     }
 
-    /// Draws a frame, and returns the number of draw calls that the model took.
-    pub fn draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
-        // What a failed frame leaves must not pass for a picture, nor hold on to its memory.
-        self.try_draw(stage, view, size, detail).inspect_err(|_| (self.picture, self.drafts) = Default::default())
+    /// Draws a triangle as a large bare model would be drawn, so that the driver has compiled for one.
+    pub fn warm_up(&mut self) -> Result<()> {
+        let geometry = Geometry {
+            positions: vec![[0.0; 3], [0.1, 0.0, 0.0], [0.0, 0.1, 0.0]],
+            indices: Some(vec![0, 1, 2]),
+            ..Geometry::default()
+        };
+        let parts = vec![Part { topology: Topology::Triangles, corners: 0..3, slot: 0 }];
+        let (shape, mut scene) = (Shape::new(String::new(), DVec3::ZERO, geometry, parts), Scene::default());
+        let view = View { bounds: shape.bounds, ..View::default() };
+        scene.place(shape, Vec::new());
+        let mut stage = Stage::new(Layer::uploaded(&self.gl, Prepared::at_rest(scene))?);
+        self.try_draw(&mut stage, &view, [64; 2], Detail::Still, !self.is_software).map(drop)
     }
 
-    fn try_draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
+    /// Draws a frame, and returns the number of draw calls that the model took.
+    pub fn draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
+        let is_multisampled = !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
+        // What a failed frame leaves must not pass for a picture, nor hold on to its memory.
+        self.try_draw(stage, view, size, detail, is_multisampled)
+            .inspect_err(|_| (self.picture, self.drafts) = Default::default())
+    }
+
+    fn try_draw(
+        &mut self,
+        stage: &mut Stage,
+        view: &View,
+        size: [u32; 2],
+        detail: Detail,
+        is_multisampled: bool,
+    ) -> Result<usize> {
         let gl = &self.gl.clone();
         let is_smoothed = !self.is_software || detail == Detail::Still;
-        let is_multisampled = !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
+
         sized(gl, &mut self.picture, size, false)?.bind();
         if is_smoothed {
             sized(gl, &mut self.drafts[usize::from(is_multisampled)], size, is_multisampled)?.bind();

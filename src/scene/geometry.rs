@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::source_map::SourceMap;
 use crate::job;
@@ -174,17 +175,20 @@ impl Shape {
     /// All corners in order, in blocks. Measured on first use.
     pub fn blocks(&self) -> &[Block] {
         self.blocks.get_or_init(|| {
-            let mut blocks = Vec::new();
-            for part in &self.parts {
-                for start in part.corners.clone().step_by(Self::BLOCK_CORNERS) {
-                    let corners = start..part.corners.end.min(start + Self::BLOCK_CORNERS);
-                    blocks.push(Block {
-                        bounds: self.geometry.bounds_of_corners(corners.clone()),
-                        part: Part { corners, ..*part },
-                    });
-                }
+            let cut = |part: &Part| {
+                let Part { corners, topology, slot } = part.clone();
+                corners.clone().step_by(Self::BLOCK_CORNERS).map(move |start| Part {
+                    corners: start..corners.end.min(start + Self::BLOCK_CORNERS),
+                    topology,
+                    slot,
+                })
+            };
+            let parts: Vec<Part> = self.parts.iter().flat_map(cut).collect();
+            let measure = |part: Part| Block { bounds: self.geometry.bounds_of_corners(part.corners.clone()), part };
+            match self.geometry.corner_count() < 8 * job::PARALLEL_GRAIN {
+                true => parts.into_iter().map(measure).collect(),
+                false => parts.into_par_iter().map(measure).collect(),
             }
-            blocks
         })
     }
 }

@@ -139,8 +139,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     } else {
         vec![output.clone()]
     };
-    let (renderer, first) = offscreen::open_during(|| Subject::load(&files[0], arguments, options));
-    let (mut renderer, mut first, size) = (renderer?, Some(first), arguments.size.unwrap_or([1280, 720]));
+    let size = arguments.size.unwrap_or([1280, 720]);
+    let (renderer, first) = offscreen::open_during(&files[0], || Subject::load(&files[0], arguments, options));
+    let (mut renderer, mut first) = (renderer?, Some(first));
     Ok(super::for_each_file(files.iter().zip(outputs), |(file, output)| {
         let subject = first.take().unwrap_or_else(|| Subject::load(file, arguments, options))?;
         let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();

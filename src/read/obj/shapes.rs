@@ -148,6 +148,13 @@ impl<'a> Builder<'a> {
                 "fine detail is lost: this group has parts that lie very far apart".into()
             });
         }
+        // Only a bad position needs the keys from here on, and they take as much memory as the positions.
+        let keys = if draft.geometry.positions.iter().fold(true, |all, position| all & is_finite(position)) {
+            drop(keys);
+            Vec::new()
+        } else {
+            keys
+        };
         let why_unusable = |vertex: usize| match (keys[vertex][0], self.lists.positions.len()) {
             (ABSENT | INVALID, _) => "one of its position indices is zero, out of range or not a number".to_owned(),
             (index, count) if index as usize > count => {

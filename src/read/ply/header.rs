@@ -132,6 +132,20 @@ impl Body<'_> {
         self.rest.iter().all(|&byte| text::is_space(byte))
     }
 
+    /// Reads up to `most` binary records that are a byte 3 and three 32-bit indices, as nearly all faces are.
+    pub fn plain_triangles(&mut self, most: usize, corners: &mut Vec<u32>) -> usize {
+        let records = if self.encoding == Encoding::Text { &[] } else { self.rest.as_chunks::<13>().0 };
+        let count = records.iter().take(most).take_while(|record| record[0] == 3).count();
+        let indices = |record: &[u8; 13]| bytemuck::pod_read_unaligned::<[u32; 3]>(&record[1..]).map(u32::from_le);
+        let first = corners.len();
+        corners.extend(records[..count].iter().flat_map(indices));
+        if self.encoding == Encoding::BigEndian {
+            corners[first..].iter_mut().for_each(|corner| *corner = corner.swap_bytes());
+        }
+        self.rest = &self.rest[13 * count..];
+        count
+    }
+
     /// Moves to the next record, and returns its line; 0 in a binary file.
     #[inline]
     pub fn start_record(&mut self) -> u32 {

@@ -203,6 +203,12 @@ impl Mesh {
         // What a short line leaves as z, so that its vertex cannot be used.
         let unread_depth = scalar_of(field::POSITION + 2).map_or(0.0, |_| f64::NAN);
         let (mut record, mut number) = (Record::default(), 0);
+        if is_face && matches!(properties[..], [(_, Scalar::I32 | Scalar::U32, Some(Scalar::U8))]) {
+            number = body.plain_triangles(likely, &mut self.corners);
+            self.faces += number as u64;
+            let (primitive, trail) = (Primitive::Polygon, Trail::binary(0));
+            self.draft.push_run(FaceRun { primitive, corners_each: 3, faces: number as u32, slot: 0, trail });
+        }
         while number < element.count || is_last && element.count > 0 && !body.is_at_end() {
             let line = body.start_record();
             if number >= likely {

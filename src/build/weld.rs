@@ -129,9 +129,10 @@ fn first_equal(
 ) -> Vec<u32> {
     // Taking the top half of a product spreads what one round of `mix` leaves in a pattern.
     let hashes = job::collect(count, |item| (hash(item).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32);
+    let first_slot =
+        |table: &[u32], item: u32| ((u64::from(hashes[item as usize]) * table.len() as u64) >> 32) as usize;
     let find = |table: &mut [u32], item: u32| {
-        let hash = hashes[item as usize];
-        let mut slot = ((u64::from(hash) * table.len() as u64) >> 32) as usize;
+        let (hash, mut slot) = (hashes[item as usize], first_slot(table, item));
         loop {
             let Some(other) = table[slot].checked_sub(1) else {
                 table[slot] = item + 1;
@@ -153,7 +154,9 @@ fn first_equal(
     (0..shares).into_par_iter().for_each(|share| {
         let is_ours = |hash: &u32| hash & (shares - 1) == share;
         let ours = hashes.iter().filter(|hash| is_ours(hash)).count();
-        let mut table = vec![0; 3 * ours + 1];
+        // Written, not just reserved: a page that is first read and then written faults twice.
+        let mut table = Vec::with_capacity(3 * ours + 1);
+        table.resize(3 * ours + 1, std::hint::black_box(0));
         let mut batch = [0; 1024];
         for (block, start) in hashes.chunks(batch.len()).zip((0..).step_by(batch.len())) {
             // Sorted out without a branch, which would be mispredicted half the time.
@@ -162,6 +165,9 @@ fn first_equal(
                 batch[size] = item;
                 size += usize::from(is_ours(hash));
             }
+            // These loads overlap, and bring into the cache what the probes would wait for one by one.
+            let occupant = |item: u32| table[first_slot(&table, item)].saturating_sub(1) as usize;
+            std::hint::black_box(batch[..size].iter().fold(0, |all, &item| all ^ hashes[occupant(item)]));
             for &item in &batch[..size] {
                 let found = find(&mut table, item);
                 if found != item {

@@ -3,6 +3,7 @@
 mod sheet;
 mod studio;
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use super::{Status, offscreen};
@@ -141,7 +142,8 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     };
     let size = arguments.size.unwrap_or([1280, 720]);
     let (renderer, first) = offscreen::open_during(&files[0], || Subject::load(&files[0], arguments, options));
-    let (mut renderer, mut first) = (renderer?, Some(first));
+    // The process ends after the last picture, which frees it all at once.
+    let (mut renderer, mut first) = (ManuallyDrop::new(renderer?), Some(first));
     Ok(super::for_each_file(files.iter().zip(outputs), |(file, output)| {
         let subject = first.take().unwrap_or_else(|| Subject::load(file, arguments, options))?;
         let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();
@@ -151,6 +153,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
             Output::single(&output, &inputs, |out| studio.film(out))?;
         } else {
             write_png(&studio.still().map_err(|error| error.in_file(file.display()))?, &output, &inputs)?;
+        }
+        if is_one {
+            std::mem::forget(studio);
         }
         Ok(Status::Done)
     }))

@@ -77,7 +77,8 @@ fn tape(canvas: &Canvas) {
 fn section_plane(ui: &Ui, canvas: &Canvas, section: Section, board: &mut Board) {
     let (model, axis) = (canvas.state.view.bounds, section.axis as usize);
     let mut flat: Bounds = model.grown(model.radius() * 0.04);
-    (flat.min[axis], flat.max[axis]) = (section.plane(&model).0[axis], section.plane(&model).0[axis]);
+    let level = section.plane(&model).0[axis];
+    (flat.min[axis], flat.max[axis]) = (level, level);
     let (across, along) = (1 << ((axis + 1) % 3), 1 << ((axis + 2) % 3));
     let corners = [0, across, across | along, along].map(|number| flat.corners()[number]);
     let color = AXIS_COLORS[axis];

@@ -195,14 +195,14 @@ impl State {
         let times = [
             (self.playback.is_playing || self.navigation.is_gliding()).then_some(self.now),
             is_busy.then_some(self.now + PROGRESS_STEP),
-            self.navigation.rests_at().filter(|&time| time > self.now),
+            self.navigation.rests_after(self.now),
             if let Some(Notice::News(_, until)) = self.notice { Some(until) } else { None },
         ];
         times.into_iter().flatten().min()
     }
 
     pub fn detail(&self) -> Detail {
-        let is_moving = self.navigation.rests_at().is_some_and(|time| time > self.now);
+        let is_moving = self.navigation.rests_after(self.now).is_some();
         let has_use = |shown: &Shown| shown.is_slow() && shown.preview(&self.view).is_some();
         match is_moving || self.playback.is_playing {
             true if self.settings.simplify_while_moving && self.shown.as_ref().is_some_and(has_use) => {

@@ -40,8 +40,9 @@ impl Navigation {
         self.glide.is_some()
     }
 
-    pub fn rests_at(&self) -> Option<Instant> {
-        self.moved_at.map(|time| time + REST)
+    /// When the camera will count as at rest; `None` if it does already.
+    pub fn rests_after(&self, now: Instant) -> Option<Instant> {
+        self.moved_at.map(|time| time + REST).filter(|&time| time > now)
     }
 
     /// Where the camera is going.
@@ -147,12 +148,7 @@ impl State {
     }
 
     pub(super) fn look_from(&mut self, side: Side) {
-        let turned = self.goal().seen_from(side, self.view.up);
-        if self.navigation.is_fitted || self.navigation.is_walking {
-            self.fit_from(turned)
-        } else {
-            self.glide_to(turned)
-        }
+        self.change_to(self.goal().seen_from(side, self.view.up));
     }
 
     pub(super) fn set_up(&mut self, up: Axis) {
@@ -161,7 +157,11 @@ impl State {
     }
 
     pub(super) fn set_orthographic(&mut self, is_orthographic: bool) {
-        let camera = Camera { is_orthographic, ..self.goal() };
+        self.change_to(Camera { is_orthographic, ..self.goal() });
+    }
+
+    /// A fitted view stays fitted, and a walk ends in one.
+    fn change_to(&mut self, camera: Camera) {
         if self.navigation.is_fitted || self.navigation.is_walking {
             self.fit_from(camera)
         } else {
@@ -241,7 +241,7 @@ impl State {
         if self.navigation.is_walking {
             return self.stride(DVec3::Z * factor.ln());
         }
-        let is_same_gesture = self.navigation.rests_at().is_some_and(|time| time > self.now);
+        let is_same_gesture = self.navigation.rests_after(self.now).is_some();
         let known = self.navigation.anchor.filter(|(known, _)| is_same_gesture && *known == place);
         let point = known.map_or_else(|| self.point_at(place), |(_, point)| point);
         self.navigation.anchor = Some((place, point));

@@ -10,7 +10,7 @@ use super::{Status, offscreen};
 use crate::diagnostic::Result;
 use crate::math::Axis;
 use crate::picture::IMAGE_EXTENSIONS;
-use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, Options};
+use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, Options, has_extension};
 use crate::view::{Section, Shading, Side};
 use crate::write::output::{Output, write_png};
 use sheet::Sheet;
@@ -114,13 +114,13 @@ fn section(text: &str) -> Result<Section, String> {
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let (files, output) = (super::expand_folders(&arguments.files)?, &arguments.output);
     let is_one = files == arguments.files && files.len() == 1;
-    let has_extension =
-        |wanted: &str| output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
     let is_folder = super::is_folder(output) || !is_one && output.extension().is_none();
     let others = [&["svg", "pdf", "mtl"], &IMAGE_EXTENSIONS[..], &MODEL_EXTENSIONS, &ARCHIVE_EXTENSIONS].concat();
-    let is_gif = if is_folder { arguments.turntable } else { has_extension("gif") };
+    let is_gif = if is_folder { arguments.turntable } else { has_extension(output, &["gif"]) };
     // A thumbnailer's temporary file may have any name, so only the names of other formats are refused.
-    if !is_folder && !is_gif && (!has_extension("png") && others.into_iter().any(has_extension) || arguments.turntable)
+    if !is_folder
+        && !is_gif
+        && (!has_extension(output, &["png"]) && has_extension(output, &others) || arguments.turntable)
     {
         return super::wrong_usage(if arguments.turntable {
             "--turntable needs a .gif as output"

@@ -8,7 +8,10 @@ const SIDE: usize = 224;
 const JOINTS: usize = 32;
 
 fn words<T: ToString>(items: impl Iterator<Item = T>) -> String {
-    items.map(|item| item.to_string()).collect::<Vec<_>>().join(" ")
+    items
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// A ring with normals, each of whose points hangs on four joints, which all turn.
@@ -20,11 +23,21 @@ fn character() -> String {
     let names = words((0..JOINTS).map(|joint| format!("j{joint}")));
     let binds = "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1 ".repeat(JOINTS);
     let counts = "4 ".repeat(SIDE * SIDE);
-    let pairs =
-        (0..4 * SIDE * SIDE).flat_map(|pair| [(pair / 4 * JOINTS / (SIDE * SIDE) + pair % 4) % JOINTS, pair % 4]);
+    let pairs = (0..4 * SIDE * SIDE).flat_map(|pair| {
+        [
+            (pair / 4 * JOINTS / (SIDE * SIDE) + pair % 4) % JOINTS,
+            pair % 4,
+        ]
+    });
     let pairs = words(pairs);
-    let nodes = words((0..JOINTS).map(|n| format!("<node id='j{n}'><rotate sid='r'>{} 1 0 0</rotate></node>", n % 3)));
-    let channels = words((0..JOINTS).map(|n| format!("<channel source='#turn' target='j{n}/r.ANGLE'/>")));
+    let nodes = words((0..JOINTS).map(|n| {
+        format!(
+            "<node id='j{n}'><rotate sid='r'>{} 1 0 0</rotate></node>",
+            n % 3
+        )
+    }));
+    let channels =
+        words((0..JOINTS).map(|n| format!("<channel source='#turn' target='j{n}/r.ANGLE'/>")));
     format!(
         "<COLLADA><geometry id='ring'><mesh>
          <source id='p'><float_array>{positions}</float_array></source>
@@ -51,9 +64,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     std::fs::write(&file, character())?;
     let mut subject = Subject::load(file.path())?;
     let [posing, drawing] = common::best_of(60, |round| {
-        [common::seconds(|| subject.pose(round as f64 + 1.0)), common::seconds(|| subject.draw().unwrap())]
+        [
+            common::seconds(|| subject.pose(round as f64 + 1.0)),
+            common::seconds(|| subject.draw().unwrap()),
+        ]
     });
     let share = posing / drawing;
-    println!("posing {:.2} ms, drawing {:.2} ms: {share:.3} of it (target under 0.2)", posing * 1e3, drawing * 1e3);
+    println!(
+        "posing {:.2} ms, drawing {:.2} ms: {share:.3} of it (target under 0.2)",
+        posing * 1e3,
+        drawing * 1e3
+    );
     Ok(())
 }

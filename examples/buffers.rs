@@ -13,7 +13,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     for shape in model.shapes() {
         let indices = shape.indices().unwrap_or_default();
-        println!("{}: {} vertices, {} indices", shape.name(), shape.positions().len(), indices.len());
+        println!(
+            "{}: {} vertices, {} indices",
+            shape.name(),
+            shape.positions().len(),
+            indices.len()
+        );
     }
     let stats = model.stats();
     println!(

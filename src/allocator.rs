@@ -38,7 +38,13 @@ fn advise(block: *mut u8, size: usize) -> *mut u8 {
         // Whole pages, so that the mapping stays in one piece and can grow without a copy.
         let into_page = block.addr() % PAGE;
         // SAFETY: the pages are mapped, and this advice leaves their content alone. A refusal costs only speed.
-        unsafe { libc::madvise(block.wrapping_sub(into_page).cast(), size + into_page, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                block.wrapping_sub(into_page).cast(),
+                size + into_page,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
     block
 }

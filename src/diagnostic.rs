@@ -15,7 +15,11 @@ pub struct Error {
 
 impl Error {
     pub(crate) fn new(message: impl fmt::Display) -> Self {
-        Self { file: String::new(), line: None, message: message.to_string() }
+        Self {
+            file: String::new(),
+            line: None,
+            message: message.to_string(),
+        }
     }
 
     /// Names the line, unless one is named already. Line 0 stands for none.
@@ -98,7 +102,11 @@ impl Warning {
     pub fn message(&self) -> String {
         match self.count {
             1 => self.message.clone(),
-            count => format!("{} (and {} more like it)", self.message, thousands(count - 1)),
+            count => format!(
+                "{} (and {} more like it)",
+                self.message,
+                thousands(count - 1)
+            ),
         }
     }
 
@@ -119,7 +127,12 @@ impl fmt::Display for Warning {
     }
 }
 
-fn write_located(f: &mut fmt::Formatter<'_>, file: &str, line: Option<u32>, message: &str) -> fmt::Result {
+fn write_located(
+    f: &mut fmt::Formatter<'_>,
+    file: &str,
+    line: Option<u32>,
+    message: &str,
+) -> fmt::Result {
     match line {
         _ if file.is_empty() => write!(f, "{}", printable(message)),
         Some(line) => write!(f, "{}:{line}: {}", printable(file), printable(message)),
@@ -164,7 +177,14 @@ impl Warnings {
     /// A warning about a named material or file, which does not fold with those about other names.
     #[track_caller]
     pub fn add_about(&mut self, subject: &str, line: u32, message: impl FnOnce() -> String) {
-        self.record(Location::caller(), Some(subject), "", line.into(), 1, message);
+        self.record(
+            Location::caller(),
+            Some(subject),
+            "",
+            line.into(),
+            1,
+            message,
+        );
     }
 
     /// Takes in warnings that were collected apart. Those without a file get `file`.
@@ -175,13 +195,22 @@ impl Warnings {
     /// As `merge`, for a piece of a file that has `lines_before` above it.
     pub fn merge_shifted(&mut self, other: Self, file: &str, lines_before: u32) {
         for warning in other.0 {
-            let file = if warning.file.is_empty() { file } else { &warning.file };
-            let line = warning.line.map_or(0, |line| line.saturating_add(lines_before));
+            let file = if warning.file.is_empty() {
+                file
+            } else {
+                &warning.file
+            };
+            let line = warning
+                .line
+                .map_or(0, |line| line.saturating_add(lines_before));
             self.record(
                 warning.kind,
                 warning.subject.as_deref(),
                 file,
-                At { line, word: warning.word },
+                At {
+                    line,
+                    word: warning.word,
+                },
                 warning.count,
                 || warning.message,
             );
@@ -222,7 +251,11 @@ impl Warnings {
     }
 
     /// Moves the warnings of a file that are about a word to that word's own line.
-    pub fn find_words(&mut self, file: &str, mut line_of: impl FnMut(u32, (u64, u32)) -> Option<u32>) {
+    pub fn find_words(
+        &mut self,
+        file: &str,
+        mut line_of: impl FnMut(u32, (u64, u32)) -> Option<u32>,
+    ) {
         for warning in self.0.iter_mut().filter(|warning| warning.file == file) {
             if let Some((line, word)) = warning.line.zip(warning.word.take()) {
                 warning.line = line_of(line, word).or(warning.line);
@@ -233,7 +266,13 @@ impl Warnings {
     /// The warnings of `first_file`, then those of other files, each in the order of its lines.
     pub fn into_sorted(mut self, first_file: &str) -> Vec<Warning> {
         self.0.sort_by_cached_key(|w| {
-            (w.file != first_file, w.file.clone(), w.line.is_none(), w.line, w.message.clone())
+            (
+                w.file != first_file,
+                w.file.clone(),
+                w.line.is_none(),
+                w.line,
+                w.message.clone(),
+            )
         });
         self.0
     }
@@ -250,17 +289,27 @@ pub fn is_unprintable(character: char) -> bool {
 
 /// At most the first `most` characters.
 pub fn shortened(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.to_owned(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 /// The start of a word from a file, to quote in a message.
 pub fn quoted(bytes: &[u8]) -> String {
-    format!("\"{}\"", shortened(&String::from_utf8_lossy(&bytes[..bytes.len().min(400)]), 60))
+    format!(
+        "\"{}\"",
+        shortened(&String::from_utf8_lossy(&bytes[..bytes.len().min(400)]), 60)
+    )
 }
 
 pub fn thousands(number: u64) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    let groups: Vec<_> = digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .collect();
     groups.join(",")
 }
 
@@ -275,8 +324,18 @@ mod tests {
             warnings.add(line, || format!("on {line}"));
         }
         warnings.add(2, || "other".into());
-        let shown: Vec<_> = warnings.into_sorted("").iter().map(|w| (w.line(), w.message())).collect();
-        assert_eq!(shown, [(Some(2), "other".into()), (Some(4), "on 4 (and 2 more like it)".into())]);
+        let shown: Vec<_> = warnings
+            .into_sorted("")
+            .iter()
+            .map(|w| (w.line(), w.message()))
+            .collect();
+        assert_eq!(
+            shown,
+            [
+                (Some(2), "other".into()),
+                (Some(4), "on 4 (and 2 more like it)".into())
+            ]
+        );
     }
 
     #[test]
@@ -286,11 +345,17 @@ mod tests {
             warnings.add_about(&n.to_string(), 1, String::new);
         }
         let all = warnings.into_sorted("");
-        assert_eq!((all.len(), all.iter().map(Warning::count).sum::<u64>()), (ENTRIES_PER_KIND, 1000));
+        assert_eq!(
+            (all.len(), all.iter().map(Warning::count).sum::<u64>()),
+            (ENTRIES_PER_KIND, 1000)
+        );
     }
 
     #[test]
     fn numbers_get_separators() {
-        assert_eq!([0, 999, 1000, 12_345_678].map(thousands), ["0", "999", "1,000", "12,345,678"]);
+        assert_eq!(
+            [0, 999, 1000, 12_345_678].map(thousands),
+            ["0", "999", "1,000", "12,345,678"]
+        );
     }
 }

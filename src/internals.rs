@@ -26,9 +26,20 @@ pub struct Subject {
 impl Subject {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let prepared = Prepared::at_rest(read::load(path, &Options::default(), &Job::default())?);
-        let (scene, pose, gl) = (prepared.scene.clone(), prepared.pose.clone(), context::headless()?);
-        let mut view = View { up: scene.up_axis, bounds: Stats::of(&scene, &pose).bounds(), ..View::default() };
-        view.camera = view.camera.seen_from(Default::default(), view.up).fitted(&view.bounds, 16.0 / 9.0);
+        let (scene, pose, gl) = (
+            prepared.scene.clone(),
+            prepared.pose.clone(),
+            context::headless()?,
+        );
+        let mut view = View {
+            up: scene.up_axis,
+            bounds: Stats::of(&scene, &pose).bounds(),
+            ..View::default()
+        };
+        view.camera = view
+            .camera
+            .seen_from(Default::default(), view.up)
+            .fitted(&view.bounds, 16.0 / 9.0);
         Ok(Self {
             renderer: Renderer::new(&gl)?,
             stage: Stage::new(Layer::uploaded(&gl, prepared)?),
@@ -39,13 +50,17 @@ impl Subject {
     }
 
     pub fn pose(&mut self, seconds: f64) {
-        self.pose = Arc::new(self.pose.moved_to(&self.scene, Some(Moment::on_timeline(seconds))));
+        self.pose = Arc::new(
+            self.pose
+                .moved_to(&self.scene, Some(Moment::on_timeline(seconds))),
+        );
     }
 
     /// One finished frame of the last pose, as the window draws it during playback.
     pub fn draw(&mut self) -> Result<(), Error> {
         self.stage.model.set_pose(&self.pose);
-        self.renderer.draw(&mut self.stage, &self.view, [1280, 720], Detail::Moving)?;
+        self.renderer
+            .draw(&mut self.stage, &self.view, [1280, 720], Detail::Moving)?;
         self.renderer.gl().finish();
         Ok(())
     }

@@ -67,7 +67,11 @@ pub fn collect<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync + Send) -
     if count < 2 * PARALLEL_GRAIN {
         return (0..count).map(item).collect();
     }
-    (0..count).into_par_iter().with_min_len(PARALLEL_GRAIN).map(item).collect()
+    (0..count)
+        .into_par_iter()
+        .with_min_len(PARALLEL_GRAIN)
+        .map(item)
+        .collect()
 }
 
 /// Folds fixed blocks of `0..count` on every core. The results come in order, so a sum of them is the same for any
@@ -83,6 +87,8 @@ pub fn fold_blocks<T: Send>(
         return join(start, block(0..count));
     }
     let blocks = (0..count.div_ceil(PARALLEL_GRAIN)).into_par_iter();
-    let results: Vec<T> = blocks.map(|n| block(n * PARALLEL_GRAIN..count.min((n + 1) * PARALLEL_GRAIN))).collect();
+    let results: Vec<T> = blocks
+        .map(|n| block(n * PARALLEL_GRAIN..count.min((n + 1) * PARALLEL_GRAIN)))
+        .collect();
     results.into_iter().fold(start, join)
 }

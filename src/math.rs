@@ -16,7 +16,10 @@ impl Default for Bounds {
 }
 
 impl Bounds {
-    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+    pub const EMPTY: Self = Self {
+        min: DVec3::INFINITY,
+        max: DVec3::NEG_INFINITY,
+    };
 
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
         points.into_iter().fold(Self::EMPTY, Self::with)
@@ -28,19 +31,31 @@ impl Bounds {
             min = min.min((*point).into());
             max = max.max((*point).into());
         }
-        Self { min: min.as_dvec3(), max: max.as_dvec3() }
+        Self {
+            min: min.as_dvec3(),
+            max: max.as_dvec3(),
+        }
     }
 
     pub fn with(self, point: DVec3) -> Self {
-        Self { min: self.min.min(point), max: self.max.max(point) }
+        Self {
+            min: self.min.min(point),
+            max: self.max.max(point),
+        }
     }
 
     pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     pub fn grown(self, margin: f64) -> Self {
-        Self { min: self.min - margin, max: self.max + margin }
+        Self {
+            min: self.min - margin,
+            max: self.max + margin,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -52,11 +67,19 @@ impl Bounds {
     }
 
     pub fn size(&self) -> DVec3 {
-        if self.is_empty() { DVec3::ZERO } else { self.max - self.min }
+        if self.is_empty() {
+            DVec3::ZERO
+        } else {
+            self.max - self.min
+        }
     }
 
     pub fn center(&self) -> DVec3 {
-        if self.is_empty() { DVec3::ZERO } else { (self.min + self.max) / 2.0 }
+        if self.is_empty() {
+            DVec3::ZERO
+        } else {
+            (self.min + self.max) / 2.0
+        }
     }
 
     /// The radius of the sphere around the box.
@@ -66,7 +89,13 @@ impl Bounds {
 
     /// Bit 0 of a corner's number picks the high x, bit 1 the high y, bit 2 the high z.
     pub fn corners(&self) -> [DVec3; 8] {
-        std::array::from_fn(|n| DVec3::select(glam::BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0), self.max, self.min))
+        std::array::from_fn(|n| {
+            DVec3::select(
+                glam::BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0),
+                self.max,
+                self.min,
+            )
+        })
     }
 
     /// The box around this one once it is moved: tight only if the axes stay axes.
@@ -74,7 +103,10 @@ impl Bounds {
         if self.is_empty() {
             return *self;
         }
-        let mut moved = Self { min: transform.translation, max: transform.translation };
+        let mut moved = Self {
+            min: transform.translation,
+            max: transform.translation,
+        };
         for axis in 0..3 {
             let column = transform.matrix3.col(axis);
             let (low, high) = (column * self.min[axis], column * self.max[axis]);
@@ -88,7 +120,10 @@ impl Bounds {
     pub fn entry(&self, ray: &Ray) -> Option<f64> {
         let (mut enter, mut leave) = (0.0_f64, f64::INFINITY);
         for axis in 0..3 {
-            let (low, high) = (self.min[axis] - ray.origin[axis], self.max[axis] - ray.origin[axis]);
+            let (low, high) = (
+                self.min[axis] - ray.origin[axis],
+                self.max[axis] - ray.origin[axis],
+            );
             let step = ray.direction[axis];
             if step != 0.0 {
                 enter = enter.max((low / step).min(high / step));
@@ -125,7 +160,8 @@ impl Ray {
         }
         let along = from_a.cross(ab);
         let (v, distance) = (self.direction.dot(along) * scale, ac.dot(along) * scale);
-        (v >= -SLACK && u + v <= 1.0 + SLACK && distance >= 0.0).then(|| (distance, DVec3::new(1.0 - u - v, u, v)))
+        (v >= -SLACK && u + v <= 1.0 + SLACK && distance >= 0.0)
+            .then(|| (distance, DVec3::new(1.0 - u - v, u, v)))
     }
 }
 
@@ -182,15 +218,28 @@ pub fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
 /// The matrix for normals: the inverse transpose up to a positive factor, defined for flattened shapes too.
 pub fn normal_matrix(linear: &DMat3) -> DMat3 {
     let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
-    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * if linear.determinant() < 0.0 { -1.0 } else { 1.0 }
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+        * if linear.determinant() < 0.0 {
+            -1.0
+        } else {
+            1.0
+        }
 }
 
 pub fn linear_from_srgb(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
+    if value <= 0.04045 {
+        value / 12.92
+    } else {
+        ((value + 0.055) / 1.055).powf(2.4)
+    }
 }
 
 pub fn srgb_from_linear(value: f32) -> f32 {
-    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
+    if value <= 0.003_130_8 {
+        value * 12.92
+    } else {
+        1.055 * value.powf(1.0 / 2.4) - 0.055
+    }
 }
 
 pub fn byte_from_unit(value: f32) -> u8 {

@@ -47,7 +47,10 @@ impl Model {
             ..read::Options::default()
         };
         let scene = read::load(path.as_ref(), &options, &Job::default())?;
-        Ok(Self { pose: Pose::new(&scene, None), scene })
+        Ok(Self {
+            pose: Pose::new(&scene, None),
+            scene,
+        })
     }
 
     /// Its counts, area and bounds. Each call measures the model again.
@@ -70,7 +73,10 @@ impl Model {
         self.scene.instances.iter().map(|instance| {
             let matrix = self.pose.world_from_node[instance.node.index()]
                 * glam::DAffine3::from_translation(self.scene.shapes[instance.shape].origin);
-            Instance { shape: instance.shape.index(), matrix: glam::DMat4::from(matrix).to_cols_array() }
+            Instance {
+                shape: instance.shape.index(),
+                matrix: glam::DMat4::from(matrix).to_cols_array(),
+            }
         })
     }
 }
@@ -122,6 +128,8 @@ impl<'a> Shape<'a> {
 
     /// The stretches of the indices, or for flat buffers of the vertices, that are triangles. The rest are lines and points.
     pub fn triangle_ranges(self) -> impl Iterator<Item = std::ops::Range<usize>> + use<'a> {
-        self.0.parts_of(Topology::Triangles).map(|part| part.corners.clone())
+        self.0
+            .parts_of(Topology::Triangles)
+            .map(|part| part.corners.clone())
     }
 }

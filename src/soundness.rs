@@ -20,7 +20,9 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
         ..Options::default()
     };
     let job = Job::default();
-    let Ok(scene) = read::load_from_memory(files, &options, &job) else { return false };
+    let Ok(scene) = read::load_from_memory(files, &options, &job) else {
+        return false;
+    };
     invariants::assert_sound(&scene);
     let prepared = Prepared::at_rest(scene);
     prepared.assert_draws_stay_in_buffers();
@@ -29,8 +31,17 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
     if let Ok(report) = Report::new(scene, &job) {
         report.volume(scene, pose, &scene.instance_ids().collect::<Vec<_>>());
     }
-    assert_eq!(Outline::new(scene).rows(scene, &Query::default()).len(), scene.nodes.len());
-    let aid = [Aid::Edges, Aid::NormalLines, Aid::Seams, Aid::Smoothed(30), Aid::Skeleton][length % 5];
+    assert_eq!(
+        Outline::new(scene).rows(scene, &Query::default()).len(),
+        scene.nodes.len()
+    );
+    let aid = [
+        Aid::Edges,
+        Aid::NormalLines,
+        Aid::Seams,
+        Aid::Smoothed(30),
+        Aid::Skeleton,
+    ][length % 5];
     Prepared::at_rest(aid.derive(scene, pose)).assert_draws_stay_in_buffers();
     true
 }

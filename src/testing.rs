@@ -12,12 +12,19 @@ use crate::scene::{Pose, Scene, invariants};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(0x6d65_7368), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x6d65_7368),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// A path under tests/cases.
 pub fn case(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/cases")
+        .join(path)
 }
 
 pub fn try_load(files: &[(&str, &[u8])], options: &Options) -> Result<Scene> {
@@ -32,18 +39,29 @@ pub fn load(name: &str, text: &str) -> Scene {
 pub fn terrain(side: usize, height: impl Fn(f64, f64) -> f64) -> String {
     let mut text = String::new();
     for vertex in 0..(side + 1).pow(2) {
-        let [x, y] = [vertex % (side + 1), vertex / (side + 1)].map(|step| step as f64 / side as f64);
+        let [x, y] =
+            [vertex % (side + 1), vertex / (side + 1)].map(|step| step as f64 / side as f64);
         text += &format!("v {x} {y} {}\n", height(x, y));
     }
     for first in (0..side * side).map(|quad| quad + quad / side + 1) {
-        text += &format!("f {first} {} {} {}\n", first + 1, first + side + 2, first + side + 1);
+        text += &format!(
+            "f {first} {} {} {}\n",
+            first + 1,
+            first + side + 2,
+            first + side + 1
+        );
     }
     text
 }
 
 /// Every file under tests/cases that has one of some extensions.
 pub fn case_files(extensions: &[&str]) -> Vec<PathBuf> {
-    let inside = |folder: PathBuf| std::fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let inside = |folder: PathBuf| {
+        std::fs::read_dir(folder)
+            .into_iter()
+            .flatten()
+            .map(|entry| entry.unwrap().path())
+    };
     let mut files: Vec<_> = inside(case(""))
         .flat_map(inside)
         .flat_map(inside)
@@ -86,14 +104,20 @@ pub fn geometry(id: &str, positions: &str, triangles: &str) -> String {
 
 /// A node with the unit cube, moved along X.
 pub fn cube_node(name: &str, x: f64) -> String {
-    format!("<node id=\"{name}\"><translate sid=\"t\">{x} 0 0</translate><instance_geometry url=\"#cube\"/></node>")
+    format!(
+        "<node id=\"{name}\"><translate sid=\"t\">{x} 0 0</translate><instance_geometry url=\"#cube\"/></node>"
+    )
 }
 
 /// An animation of one channel. `sources` are the semantic and the content of each input beyond the times.
 pub fn animation(id: &str, target: &str, times: &str, sources: &[(&str, &str)]) -> String {
     let (mut arrays, mut inputs) = (String::new(), String::new());
     for (semantic, content) in [&[("INPUT", times)], sources].concat() {
-        let array = if semantic == "INTERPOLATION" { "Name_array" } else { "float_array" };
+        let array = if semantic == "INTERPOLATION" {
+            "Name_array"
+        } else {
+            "float_array"
+        };
         arrays += &format!("<source id=\"{id}-{semantic}\"><{array}>{content}</{array}></source>");
         inputs += &format!("<input semantic=\"{semantic}\" source=\"#{id}-{semantic}\"/>");
     }
@@ -113,7 +137,8 @@ pub fn png(width: u32, height: u32, pixel: impl Fn(u32, u32) -> [u8; 4]) -> Vec<
 pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (name, bytes) in files {
-        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(*name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         std::io::Write::write_all(&mut zip, bytes).unwrap();
     }
     zip.finish().unwrap().into_inner()

@@ -142,34 +142,52 @@ pub const ANIMATION: Group = group! { "Animation":
 };
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
-    [OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION]
-        .into_iter()
-        .flat_map(|group| group.entries)
+    [
+        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION,
+    ]
+    .into_iter()
+    .flat_map(|group| group.entries)
 }
 
 impl Action {
     pub fn label(self) -> &'static str {
-        entries().find(|entry| entry.action == self).map_or("", |entry| entry.label)
+        entries()
+            .find(|entry| entry.action == self)
+            .map_or("", |entry| entry.label)
     }
 
     pub fn keys(self) -> &'static [KeyboardShortcut] {
-        entries().find(|entry| entry.action == self).map_or(&[], |entry| entry.keys)
+        entries()
+            .find(|entry| entry.action == self)
+            .map_or(&[], |entry| entry.keys)
     }
 
     pub fn of_key(key: Key, held: Modifiers) -> Option<Self> {
         let with = |held: Modifiers| {
-            let is_it =
-                |shortcut: &KeyboardShortcut| shortcut.logical_key == key && held.matches_exact(shortcut.modifiers);
-            entries().find(|entry| entry.keys.iter().any(is_it)).map(|entry| entry.action)
+            let is_it = |shortcut: &KeyboardShortcut| {
+                shortcut.logical_key == key && held.matches_exact(shortcut.modifiers)
+            };
+            entries()
+                .find(|entry| entry.keys.iter().any(is_it))
+                .map(|entry| entry.action)
         };
         // On many layouts, a digit or a sign takes Shift.
         let is_sign = !key.symbol_or_name().starts_with(char::is_alphabetic);
-        with(held).or_else(|| with(Modifiers { shift: false, ..held }).filter(|_| is_sign))
+        with(held).or_else(|| {
+            with(Modifiers {
+                shift: false,
+                ..held
+            })
+            .filter(|_| is_sign)
+        })
     }
 
     /// Whether holding its key does it again and again.
     pub fn repeats(self) -> bool {
-        matches!(self, Self::PreviousModel | Self::NextModel | Self::StepBack | Self::StepForward)
+        matches!(
+            self,
+            Self::PreviousModel | Self::NextModel | Self::StepBack | Self::StepForward
+        )
     }
 }
 
@@ -182,7 +200,10 @@ mod tests {
         for entry in entries() {
             assert!(!entry.keys.is_empty());
             for shortcut in entry.keys {
-                assert_eq!(Action::of_key(shortcut.logical_key, shortcut.modifiers), Some(entry.action));
+                assert_eq!(
+                    Action::of_key(shortcut.logical_key, shortcut.modifiers),
+                    Some(entry.action)
+                );
             }
         }
         assert_eq!(Action::of_key(Key::Slash, SHIFT), Some(Action::Isolate));

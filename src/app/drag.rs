@@ -19,7 +19,9 @@ impl Drag {
     /// Returns whether the files are really there.
     pub fn hover(&mut self, window: &Window) -> bool {
         self.is_hovering = true;
-        let is_late = self.left_unseen_at.is_some_and(|time| time.elapsed() < LATE);
+        let is_late = self
+            .left_unseen_at
+            .is_some_and(|time| time.elapsed() < LATE);
         if is_late {
             end_in_winit(window);
         }
@@ -40,11 +42,25 @@ impl Drag {
 fn end_in_winit(window: &Window) -> Option<()> {
     use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
     use x11rb::protocol::xproto::{ClientMessageEvent, ConnectionExt, EventMask};
-    let RawWindowHandle::Xlib(handle) = window.window_handle().ok()?.as_raw() else { return None };
-    let (id, connection) = (u32::try_from(handle.window).ok()?, x11rb::connect(None).ok()?.0);
-    let leave = connection.intern_atom(false, b"XdndLeave").ok()?.reply().ok()?.atom;
+    let RawWindowHandle::Xlib(handle) = window.window_handle().ok()?.as_raw() else {
+        return None;
+    };
+    let (id, connection) = (
+        u32::try_from(handle.window).ok()?,
+        x11rb::connect(None).ok()?.0,
+    );
+    let leave = connection
+        .intern_atom(false, b"XdndLeave")
+        .ok()?
+        .reply()
+        .ok()?
+        .atom;
     let message = ClientMessageEvent::new(32, id, leave, [0_u32; 5]);
-    connection.send_event(false, id, EventMask::NO_EVENT, message).ok()?.check().ok()
+    connection
+        .send_event(false, id, EventMask::NO_EVENT, message)
+        .ok()?
+        .check()
+        .ok()
 }
 
 #[cfg(not(target_os = "linux"))]

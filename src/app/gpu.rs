@@ -40,7 +40,13 @@ fn holds(layer: &Layer, prepared: &Arc<Prepared>) -> bool {
 
 impl Gpu {
     pub fn new(gl: &Gl) -> Result<Self> {
-        Ok(Self { renderer: Renderer::new(gl)?, stage: None, incoming: None, drawn: None, is_full: false })
+        Ok(Self {
+            renderer: Renderer::new(gl)?,
+            stage: None,
+            incoming: None,
+            drawn: None,
+            is_full: false,
+        })
     }
 
     /// Uploads one slice. Returns whether more is waiting.
@@ -68,22 +74,27 @@ impl Gpu {
     /// Returns whether the new model is ready to be shown.
     fn upload_incoming(&mut self, state: &mut State, bytes_left: &mut usize) -> Result<bool> {
         let (gl, kept) = (self.renderer.gl(), self.incoming.take());
-        let Some((reason, shown)) =
-            state.opening.as_mut().and_then(|opening| Some((opening.reason, opening.incoming_mut()?)))
+        let Some((reason, shown)) = state
+            .opening
+            .as_mut()
+            .and_then(|opening| Some((opening.reason, opening.incoming_mut()?)))
         else {
             return Ok(false);
         };
-        let stage = self.incoming.insert(match kept.filter(|stage| holds(&stage.model, &shown.loaded.prepared)) {
-            Some(stage) => stage,
-            None => Stage::new(Layer::new(gl, shown.loaded.prepared.clone())?),
-        });
+        let stage = self.incoming.insert(
+            match kept.filter(|stage| holds(&stage.model, &shown.loaded.prepared)) {
+                Some(stage) => stage,
+                None => Stage::new(Layer::new(gl, shown.loaded.prepared.clone())?),
+            },
+        );
         stage.model.upload(bytes_left)?;
         // A new model shows before its textures; the same one again must not flash white.
         let waits = reason != Reason::Opened;
         if waits {
             upload_textures(gl, stage, shown, bytes_left)?;
         }
-        Ok(stage.model.is_uploaded() && (!waits || shown.images_left() == 0 && stage.textures.is_uploaded()))
+        Ok(stage.model.is_uploaded()
+            && (!waits || shown.images_left() == 0 && stage.textures.is_uploaded()))
     }
 
     fn upload_extras(&mut self, state: &mut State, bytes_left: &mut usize) -> Result<()> {
@@ -96,8 +107,14 @@ impl Gpu {
         let textures = upload_textures(gl, stage, shown, bytes_left);
         let mut has_changed = stage.textures.ready_count() != textures_before;
 
-        let preview = shown.preview(&state.view).map(|preview| preview.prepared.clone());
-        stage.preview.take_if(|layer| !preview.as_ref().is_some_and(|preview| holds(layer, preview)));
+        let preview = shown
+            .preview(&state.view)
+            .map(|preview| preview.prepared.clone());
+        stage.preview.take_if(|layer| {
+            !preview
+                .as_ref()
+                .is_some_and(|preview| holds(layer, preview))
+        });
         if let (None, Some(preview)) = (&stage.preview, preview.filter(|_| !self.is_full)) {
             stage.preview = Some(Layer::uploaded(gl, preview)?);
         }
@@ -121,13 +138,20 @@ impl Gpu {
 
     /// Brings the picture up to the state. Returns whether that took drawing.
     pub fn draw(&mut self, state: &mut State, detail: Detail) -> bool {
-        let (Some(stage), Some(shown)) = (&mut self.stage, &state.shown) else { return false };
+        let (Some(stage), Some(shown)) = (&mut self.stage, &state.shown) else {
+            return false;
+        };
         let mut view = state.view.clone();
         // Colouring the only part in sight would tell nothing, and hide its own colours.
         if shown.scene().instances.len() == 1 || state.focus.is_isolating() {
             view.selected = InstanceSet::default();
         }
-        let wanted = Drawn { view, size: state.viewport, detail, moment: shown.pose.moment };
+        let wanted = Drawn {
+            view,
+            size: state.viewport,
+            detail,
+            moment: shown.pose.moment,
+        };
         let is_as_good = |drawn: &Drawn| {
             (&drawn.view, drawn.size, drawn.moment) == (&wanted.view, wanted.size, wanted.moment)
                 && (drawn.detail == detail || detail != Detail::Still)
@@ -145,7 +169,11 @@ impl Gpu {
             draw_calls,
             is_simplified: detail == Detail::Simplified,
         };
-        state.apply(outcome.map(frame).map_or_else(Command::Fail, Command::Drawn));
+        state.apply(
+            outcome
+                .map(frame)
+                .map_or_else(Command::Fail, Command::Drawn),
+        );
         true
     }
 
@@ -165,7 +193,15 @@ impl Gpu {
     }
 }
 
-fn upload_textures(gl: &Gl, stage: &mut Stage, shown: &mut Shown, bytes_left: &mut usize) -> Result<()> {
-    shown.pictures.drain(..).for_each(|(id, picture)| stage.textures.add(id, picture));
+fn upload_textures(
+    gl: &Gl,
+    stage: &mut Stage,
+    shown: &mut Shown,
+    bytes_left: &mut usize,
+) -> Result<()> {
+    shown
+        .pictures
+        .drain(..)
+        .for_each(|(id, picture)| stage.textures.add(id, picture));
     stage.textures.upload(gl, bytes_left)
 }

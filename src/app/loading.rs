@@ -22,7 +22,14 @@ pub struct Source {
 
 impl Source {
     pub fn name(&self) -> String {
-        let name = |file: &Path| printable(&file.file_name().unwrap_or(file.as_os_str()).to_string_lossy());
+        let name = |file: &Path| {
+            printable(
+                &file
+                    .file_name()
+                    .unwrap_or(file.as_os_str())
+                    .to_string_lossy(),
+            )
+        };
         match &self.files[..] {
             [] => "sample.obj".to_owned(),
             [file] => name(file),
@@ -31,7 +38,14 @@ impl Source {
     }
 
     fn stamps(&self) -> Vec<Option<(u64, Option<SystemTime>)>> {
-        self.files.iter().map(|file| file.metadata().ok().map(|found| (found.len(), found.modified().ok()))).collect()
+        self.files
+            .iter()
+            .map(|file| {
+                file.metadata()
+                    .ok()
+                    .map(|found| (found.len(), found.modified().ok()))
+            })
+            .collect()
     }
 }
 
@@ -53,12 +67,18 @@ pub fn load(source: Source, job: &Job) -> Result<Loaded> {
             [] => read::load_sample(&source.options, job),
             files => read::load_all(files, &source.options, job),
         };
-        let ends_with_line_end = source.files.iter().all(|file| matches!(last_byte(file), Some(b'\n' | b'\r')));
+        let ends_with_line_end = source
+            .files
+            .iter()
+            .all(|file| matches!(last_byte(file), Some(b'\n' | b'\r')));
         job.check()?;
         crate::memory::release_unused();
         if source.stamps() == stamps {
             let prepared = Prepared::at_rest(scene?);
-            let (stats, outline) = (Stats::of(&prepared.scene, &prepared.pose), Outline::new(&prepared.scene));
+            let (stats, outline) = (
+                Stats::of(&prepared.scene, &prepared.pose),
+                Outline::new(&prepared.scene),
+            );
             return Ok(Loaded {
                 source,
                 prepared,
@@ -75,8 +95,14 @@ pub fn load(source: Source, job: &Job) -> Result<Loaded> {
 }
 
 fn last_byte(path: &Path) -> Option<u8> {
-    let (mut file, mut byte) = (std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?, [0]);
-    file.seek(SeekFrom::End(-1)).and_then(|_| file.read_exact(&mut byte)).ok().map(|()| byte[0])
+    let (mut file, mut byte) = (
+        std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?,
+        [0],
+    );
+    file.seek(SeekFrom::End(-1))
+        .and_then(|_| file.read_exact(&mut byte))
+        .ok()
+        .map(|()| byte[0])
 }
 
 impl Loaded {
@@ -85,7 +111,10 @@ impl Loaded {
         let drawn = |stats: &Stats| (stats.drawn_triangles, stats.drawn_lines, stats.drawn_points);
         let (scene, good_scene) = (&self.prepared.scene, &good.prepared.scene);
         let is_text = scene.format == Format::Obj;
-        let orphans = scene.unused_positions.count.saturating_sub(good_scene.unused_positions.count);
+        let orphans = scene
+            .unused_positions
+            .count
+            .saturating_sub(good_scene.unused_positions.count);
         drawn(&self.stats) < drawn(&good.stats)
             && (self.stats.drawn_triangles == 0 && good.stats.drawn_triangles > 0
                 || scene.warnings.len() > good_scene.warnings.len()

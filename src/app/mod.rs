@@ -46,11 +46,16 @@ pub fn run(files: Vec<PathBuf>, options: Options, console: Console) -> Result<()
 }
 
 fn no_display(cause: &winit::error::EventLoopError) -> Error {
-    let is_named =
-        ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
+    let is_named = ["DISPLAY", "WAYLAND_DISPLAY"]
+        .iter()
+        .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
     // winit starts its message with the place in its own source.
     let cause = cause.to_string();
-    let cause = if is_named { cause.split_once(": ").map_or(&*cause, |parts| parts.1) } else { "DISPLAY is not set" };
+    let cause = if is_named {
+        cause.split_once(": ").map_or(&*cause, |parts| parts.1)
+    } else {
+        "DISPLAY is not set"
+    };
     Error::new(format!(
         "there is no display to open a window on ({cause}). `meshlens info FILE` and `meshlens render FILE -o OUT.png` work without one"
     ))

@@ -61,12 +61,19 @@ impl Settings {
     pub const POINT_SIZES: std::ops::RangeInclusive<f32> = 1.0..=12.0;
 
     pub fn background(&self) -> [u8; 3] {
-        self.background.unwrap_or(if self.dark_theme { [41, 44, 51] } else { [226, 229, 235] })
+        self.background.unwrap_or(if self.dark_theme {
+            [41, 44, 51]
+        } else {
+            [226, 229, 235]
+        })
     }
 
     /// JSON cannot hold a path that is not Unicode, so such a file is not remembered.
     pub fn remember(&mut self, file: &Path) {
-        if let Some(file) = std::path::absolute(file).ok().filter(|file| file.to_str().is_some()) {
+        if let Some(file) = std::path::absolute(file)
+            .ok()
+            .filter(|file| file.to_str().is_some())
+        {
             self.recent_files.retain(|known| *known != file);
             self.recent_files.insert(0, file);
             self.recent_files.truncate(MOST_RECENT);
@@ -91,25 +98,38 @@ impl Store {
         struct Versioned {
             version: u32,
         }
-        let mut store = Self { path, saved: Settings::default() };
-        let Some(path) = store.path.clone().filter(|path| path.is_file()) else { return (store, None) };
+        let mut store = Self {
+            path,
+            saved: Settings::default(),
+        };
+        let Some(path) = store.path.clone().filter(|path| path.is_file()) else {
+            return (store, None);
+        };
         let bytes = std::fs::read(&path).unwrap_or_default();
-        let is_newer = serde_json::from_slice(&bytes).is_ok_and(|file: Versioned| file.version > VERSION);
+        let is_newer =
+            serde_json::from_slice(&bytes).is_ok_and(|file: Versioned| file.version > VERSION);
         let complaint = match serde_json::from_slice::<Settings>(&bytes) {
             _ if is_newer => {
                 store.path = None;
                 Some("these settings are from a newer meshlens, so they are neither used nor changed".to_owned())
             }
             Ok(settings) => {
-                let point_size =
-                    settings.point_size.clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
-                store.saved = Settings { point_size, ..settings };
+                let point_size = settings
+                    .point_size
+                    .clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
+                store.saved = Settings {
+                    point_size,
+                    ..settings
+                };
                 None
             }
             Err(cause) => {
                 let aside = unused_path(&path.with_file_name("settings-damaged.json"));
                 Some(match std::fs::rename(&path, &aside) {
-                    Ok(()) => format!("the settings were damaged ({cause}), and are set aside as {}", aside.display()),
+                    Ok(()) => format!(
+                        "the settings were damaged ({cause}), and are set aside as {}",
+                        aside.display()
+                    ),
                     Err(_) => {
                         store.path = None;
                         format!("the settings are damaged ({cause}), and cannot be set aside")
@@ -117,7 +137,10 @@ impl Store {
                 })
             }
         };
-        (store, complaint.map(|message| Error::new(message).in_file(path.display())))
+        (
+            store,
+            complaint.map(|message| Error::new(message).in_file(path.display())),
+        )
     }
 
     pub fn save(&mut self, settings: &Settings) -> Result<()> {
@@ -125,20 +148,30 @@ impl Store {
             return Ok(());
         }
         self.saved = settings.clone();
-        let Some(path) = &self.path else { return Ok(()) };
+        let Some(path) = &self.path else {
+            return Ok(());
+        };
         // If this fails, so does the next step, which names the file.
         _ = path.parent().map(std::fs::create_dir_all);
-        Output::single(path, &[], |out| serde_json::to_writer_pretty(out, settings).map_err(Error::new))
-            .inspect_err(|_| self.path = None)
+        Output::single(path, &[], |out| {
+            serde_json::to_writer_pretty(out, settings).map_err(Error::new)
+        })
+        .inspect_err(|_| self.path = None)
     }
 }
 
 /// The path, or else the first like it with a number that does not exist.
 pub fn unused_path(path: &Path) -> PathBuf {
-    let (stem, extension) =
-        (path.file_stem().unwrap_or_default().display(), path.extension().unwrap_or_default().display());
-    let numbered = (2_u64..).map(|number| path.with_file_name(format!("{stem}-{number}.{extension}")));
-    std::iter::once(path.to_owned()).chain(numbered).find(|path| !path.exists()).unwrap_or_default()
+    let (stem, extension) = (
+        path.file_stem().unwrap_or_default().display(),
+        path.extension().unwrap_or_default().display(),
+    );
+    let numbered =
+        (2_u64..).map(|number| path.with_file_name(format!("{stem}-{number}.{extension}")));
+    std::iter::once(path.to_owned())
+        .chain(numbered)
+        .find(|path| !path.exists())
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -183,10 +216,16 @@ mod tests {
     #[test]
     fn a_save_keeps_fields_of_later_releases() {
         let (_folder, path, mut store, _) = open(r#"{"version": 1, "later": [7]}"#);
-        let changed = Settings { grid: false, ..store.saved.clone() };
+        let changed = Settings {
+            grid: false,
+            ..store.saved.clone()
+        };
         store.save(&changed).unwrap();
         let again = Store::open(Some(path)).0.saved;
-        assert_eq!((again.grid, &again.unknown["later"]), (false, &serde_json::json!([7])));
+        assert_eq!(
+            (again.grid, &again.unknown["later"]),
+            (false, &serde_json::json!([7]))
+        );
     }
 
     #[test]
@@ -201,7 +240,12 @@ mod tests {
     fn a_newer_version_is_left_alone() {
         let text = r#"{"version": 2, "grid": "fine"}"#;
         let (_folder, path, mut store, complaint) = open(text);
-        store.save(&Settings { origin: false, ..Settings::default() }).unwrap();
+        store
+            .save(&Settings {
+                origin: false,
+                ..Settings::default()
+            })
+            .unwrap();
         assert!(complaint.unwrap().message().contains("newer"));
         assert_eq!(std::fs::read_to_string(path).unwrap(), text);
     }

@@ -68,7 +68,11 @@ pub struct Shown {
 
 impl Shown {
     pub fn new(loaded: Loaded, workers: &Workers) -> Self {
-        let (scene, its_workers, (sender, decoded)) = (loaded.prepared.scene.clone(), workers.clone(), mpsc::channel());
+        let (scene, its_workers, (sender, decoded)) = (
+            loaded.prepared.scene.clone(),
+            workers.clone(),
+            mpsc::channel(),
+        );
         let decoding = workers.start(move |job| {
             picture::decode_all(&scene, job, |id, picture| {
                 let with_thumbnail = |picture: Picture| {
@@ -108,17 +112,27 @@ impl Shown {
                 self.pictures.push((id, picture));
                 Arc::new(thumbnail)
             });
-            self.thumbnails.insert(id, thumbnail.inspect_err(|cause| failures.push(cause.clone())));
+            self.thumbnails.insert(
+                id,
+                thumbnail.inspect_err(|cause| failures.push(cause.clone())),
+            );
         }
         failures
     }
 
     pub fn images_left(&self) -> usize {
-        self.scene().images.iter().filter(|image| image.found.is_some()).count() - self.thumbnails.len()
+        self.scene()
+            .images
+            .iter()
+            .filter(|image| image.found.is_some())
+            .count()
+            - self.thumbnails.len()
     }
 
     pub fn damaged_images(&self) -> impl Iterator<Item = &Error> {
-        self.thumbnails.values().filter_map(|thumbnail| thumbnail.as_ref().err())
+        self.thumbnails
+            .values()
+            .filter_map(|thumbnail| thumbnail.as_ref().err())
     }
 
     pub fn health_failure(&self) -> Option<&Error> {
@@ -132,11 +146,17 @@ impl Shown {
             Some(_) if !measures.is_checked => "…",
             Some(_) => "not watertight",
         };
-        measures.volume.map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
+        measures
+            .volume
+            .map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
     }
 
     pub fn missing_images(&self) -> impl Iterator<Item = &str> {
-        self.scene().images.iter().filter(|image| image.found.is_none()).map(|image| image.written.as_str())
+        self.scene()
+            .images
+            .iter()
+            .filter(|image| image.found.is_none())
+            .map(|image| image.written.as_str())
     }
 
     pub fn health(&self) -> Option<&Report> {
@@ -158,7 +178,10 @@ impl Shown {
     }
 
     pub fn is_slow(&self) -> bool {
-        preview::is_of_use(&self.loaded.stats) && self.frame.is_some_and(|frame| frame.seconds > SLOW_FRAME_SECONDS)
+        preview::is_of_use(&self.loaded.stats)
+            && self
+                .frame
+                .is_some_and(|frame| frame.seconds > SLOW_FRAME_SECONDS)
     }
 
     pub fn preview(&self, view: &View) -> Option<&Preview> {
@@ -171,11 +194,23 @@ impl Shown {
     }
 
     /// Starts the work that the view needs and has not got.
-    pub fn work(&mut self, view: &View, wants_preview: bool, wants_health: bool, workers: &Workers) {
+    pub fn work(
+        &mut self,
+        view: &View,
+        wants_preview: bool,
+        wants_health: bool,
+        workers: &Workers,
+    ) {
         let inputs = (self.scene().clone(), self.pose.clone());
-        for (slot, aid) in view.aids.iter().filter_map(|&aid| Some((slot_of(aid)?, aid))) {
+        for (slot, aid) in view
+            .aids
+            .iter()
+            .filter_map(|&aid| Some((slot_of(aid)?, aid)))
+        {
             let (scene, pose) = inputs.clone();
-            self.aids[slot].update(aid, || workers.start(move |_| Ok(Prepared::at_rest(aid.derive(&scene, &pose)))));
+            self.aids[slot].update(aid, || {
+                workers.start(move |_| Ok(Prepared::at_rest(aid.derive(&scene, &pose))))
+            });
         }
         let wants_preview = wants_preview && self.is_slow();
         let preview_key = (view.hidden.clone(), self.pose.moment);
@@ -183,8 +218,16 @@ impl Shown {
             let ((scene, pose), view) = (inputs.clone(), view.clone());
             self.preview.update(preview_key.clone(), || {
                 workers.start(move |job| {
-                    let prepared = Prepared::at_rest(preview::preview(&scene, &pose, &view.shown(&scene), job)?);
-                    Ok(Preview { triangles: Stats::of(&prepared.scene, &prepared.pose).drawn_triangles, prepared })
+                    let prepared = Prepared::at_rest(preview::preview(
+                        &scene,
+                        &pose,
+                        &view.shown(&scene),
+                        job,
+                    )?);
+                    Ok(Preview {
+                        triangles: Stats::of(&prepared.scene, &prepared.pose).drawn_triangles,
+                        prepared,
+                    })
                 })
             });
         }
@@ -194,15 +237,20 @@ impl Shown {
             && (!wants_preview || self.preview.outcome(&preview_key).is_some());
         if wants_health || is_calm && self.loaded.stats.triangles <= TRIANGLES_CHECKED_UNASKED {
             let scene = inputs.0.clone();
-            self.health.update((), || workers.start(move |job| Report::new(&scene, job).map(Arc::new)));
+            self.health.update((), || {
+                workers.start(move |job| Report::new(&scene, job).map(Arc::new))
+            });
         }
         let report = self.health.get(&());
         let measure = |derived: &mut Derived<Measured, Measures>, chosen: InstanceSet| {
             let ((scene, pose), report) = (inputs.clone(), report.cloned());
             derived.update((chosen.clone(), pose.moment, report.is_some()), || {
                 workers.start(move |_| {
-                    let ids: Vec<InstanceId> =
-                        if chosen.is_empty() { scene.instance_ids().collect() } else { chosen.iter().collect() };
+                    let ids: Vec<InstanceId> = if chosen.is_empty() {
+                        scene.instance_ids().collect()
+                    } else {
+                        chosen.iter().collect()
+                    };
                     Ok(Measures {
                         bounds: measure::bounds(&scene, &pose, &ids),
                         area: measure::area(&scene, &pose, &ids),

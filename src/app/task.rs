@@ -19,16 +19,25 @@ impl Workers {
         (self.0)();
     }
 
-    pub fn start<T: Send + 'static>(&self, work: impl FnOnce(&Job) -> Result<T> + Send + 'static) -> Task<T> {
+    pub fn start<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Job) -> Result<T> + Send + 'static,
+    ) -> Task<T> {
         let (job, (sender, outcome)) = (Arc::new(Job::default()), mpsc::channel());
         let (its_job, workers) = (job.clone(), self.clone());
         // If there is no thread to be had, the sender drops, and the task fails like one that panicked.
-        _ = std::thread::Builder::new().stack_size(8 << 20).spawn(move || {
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&its_job)));
-            if sender.send(outcome.unwrap_or_else(|_| Err(broke_off()))).is_ok() {
-                workers.wake();
-            }
-        });
+        _ = std::thread::Builder::new()
+            .stack_size(8 << 20)
+            .spawn(move || {
+                let outcome =
+                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&its_job)));
+                if sender
+                    .send(outcome.unwrap_or_else(|_| Err(broke_off())))
+                    .is_ok()
+                {
+                    workers.wake();
+                }
+            });
         Task { job, outcome }
     }
 
@@ -81,7 +90,10 @@ pub struct Derived<K, T> {
 
 impl<K, T> Default for Derived<K, T> {
     fn default() -> Self {
-        Self { running: None, done: None }
+        Self {
+            running: None,
+            done: None,
+        }
     }
 }
 
@@ -101,7 +113,10 @@ impl<K: PartialEq, T> Derived<K, T> {
     }
 
     pub fn outcome(&self, key: &K) -> Option<&Result<T>> {
-        self.done.as_ref().filter(|(known, _)| known == key).map(|(_, outcome)| outcome)
+        self.done
+            .as_ref()
+            .filter(|(known, _)| known == key)
+            .map(|(_, outcome)| outcome)
     }
 
     pub fn get(&self, key: &K) -> Option<&T> {

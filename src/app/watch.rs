@@ -28,7 +28,9 @@ pub struct Watcher {
 /// first of its folders that does not exist yet.
 fn reported_names(file: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let whole = Path::new(".").join(file);
-    let own = whole.ancestors().find_map(|path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
+    let own = whole
+        .ancestors()
+        .find_map(|path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)));
     own.into_iter().chain(file.canonicalize().ok())
 }
 
@@ -38,36 +40,62 @@ impl Watcher {
         if self.files == files {
             return Ok(());
         }
-        *self = Self { files: files.to_vec(), ..Self::default() };
+        *self = Self {
+            files: files.to_vec(),
+            ..Self::default()
+        };
         if files.is_empty() {
             return Ok(());
         }
         let names: BTreeSet<PathBuf> = files.iter().flat_map(|file| reported_names(file)).collect();
-        let folders: BTreeSet<PathBuf> = names.iter().filter_map(|name| Some(name.parent()?.to_owned())).collect();
+        let folders: BTreeSet<PathBuf> = names
+            .iter()
+            .filter_map(|name| Some(name.parent()?.to_owned()))
+            .collect();
         let ((sender, changes), workers) = (mpsc::channel(), workers.clone());
-        let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let Ok(event) = event else { return };
-            let is_open = match event.kind {
-                EventKind::Modify(ModifyKind::Data(_)) => cfg!(target_os = "linux"),
-                EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write) => return,
-                _ => false,
-            };
-            for path in event.paths.into_iter().filter(|path| names.contains(path)) {
-                _ = sender.send((path, is_open));
-                workers.wake();
-            }
-        })?;
+        let mut watcher =
+            notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+                let Ok(event) = event else { return };
+                let is_open = match event.kind {
+                    EventKind::Modify(ModifyKind::Data(_)) => cfg!(target_os = "linux"),
+                    EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write) => {
+                        return;
+                    }
+                    _ => false,
+                };
+                for path in event.paths.into_iter().filter(|path| names.contains(path)) {
+                    _ = sender.send((path, is_open));
+                    workers.wake();
+                }
+            })?;
         // A folder that cannot be watched costs only its own files.
-        folders.iter().take(MOST_FOLDERS).for_each(|folder| _ = watcher.watch(folder, RecursiveMode::NonRecursive));
+        folders
+            .iter()
+            .take(MOST_FOLDERS)
+            .for_each(|folder| _ = watcher.watch(folder, RecursiveMode::NonRecursive));
         self.changes = Some((watcher, changes));
         Ok(())
     }
 
     /// Whether it is time to read the files again.
     pub fn poll(&mut self, now: Instant) -> bool {
-        for (path, is_open) in self.changes.iter().flat_map(|(_, changes)| changes.try_iter()) {
-            _ = if is_open { self.still_open.insert(path) } else { self.still_open.remove(&path) };
-            self.due = Some(now + if self.still_open.is_empty() { QUIET } else { QUIET_WHILE_OPEN });
+        for (path, is_open) in self
+            .changes
+            .iter()
+            .flat_map(|(_, changes)| changes.try_iter())
+        {
+            _ = if is_open {
+                self.still_open.insert(path)
+            } else {
+                self.still_open.remove(&path)
+            };
+            self.due = Some(
+                now + if self.still_open.is_empty() {
+                    QUIET
+                } else {
+                    QUIET_WHILE_OPEN
+                },
+            );
         }
         let is_due = self.due.take_if(|due| *due <= now).is_some();
         if is_due {

@@ -59,13 +59,20 @@ pub struct Program {
 
 impl Program {
     /// Starts loading at once, while the window is yet to be made.
-    pub fn new(proxy: EventLoopProxy<Wake>, files: Vec<PathBuf>, options: Options, console: Console) -> Self {
+    pub fn new(
+        proxy: EventLoopProxy<Wake>,
+        files: Vec<PathBuf>,
+        options: Options,
+        console: Console,
+    ) -> Self {
         let (store, complaint) = Store::open(Store::usual_path());
         let its_proxy = proxy.clone();
         let workers = Workers::new(move || _ = its_proxy.send_event(Wake(Duration::ZERO)));
         let mut state = State::new(store.saved.clone(), options, workers, console);
         state.apply(Command::Open(files));
-        complaint.into_iter().for_each(|complaint| state.apply(Command::Fail(complaint)));
+        complaint
+            .into_iter()
+            .for_each(|complaint| state.apply(Command::Fail(complaint)));
         Self {
             outcome: Ok(()),
             state,
@@ -83,15 +90,26 @@ impl Program {
     }
 
     fn open_window(&self, event_loop: &ActiveEventLoop) -> Result<Surface> {
-        let (windowed, gl) = Windowed::open(event_loop, attributes(event_loop, &self.state.settings))?;
+        let (windowed, gl) =
+            Windowed::open(event_loop, attributes(event_loop, &self.state.settings))?;
         (self.console.log)(&gl.driver());
-        let egui =
-            EguiGlow::new(event_loop, gl.api().clone(), None, Some(windowed.window.scale_factor() as f32), false);
-        egui.egui_ctx.add_font_provider(Arc::new(egui_system_font_provider::SystemFontProvider::new()));
+        let egui = EguiGlow::new(
+            event_loop,
+            gl.api().clone(),
+            None,
+            Some(windowed.window.scale_factor() as f32),
+            false,
+        );
+        egui.egui_ctx.add_font_provider(Arc::new(
+            egui_system_font_provider::SystemFontProvider::new(),
+        ));
         let proxy = self.proxy.clone();
-        egui.egui_ctx.set_request_repaint_callback(move |request| _ = proxy.send_event(Wake(request.delay)));
-        let is_wayland =
-            matches!(event_loop.display_handle().map(|display| display.as_raw()), Ok(RawDisplayHandle::Wayland(_)));
+        egui.egui_ctx
+            .set_request_repaint_callback(move |request| _ = proxy.send_event(Wake(request.delay)));
+        let is_wayland = matches!(
+            event_loop.display_handle().map(|display| display.as_raw()),
+            Ok(RawDisplayHandle::Wayland(_))
+        );
         Ok(Surface {
             panels: Panels::new(&egui.egui_ctx, !is_wayland),
             egui,
@@ -106,7 +124,17 @@ impl Program {
     }
 
     fn frame(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
-        let (Some(Surface { egui, panels, gpu, title, windowed }), state) = (&mut self.surface, &mut self.state) else {
+        let (
+            Some(Surface {
+                egui,
+                panels,
+                gpu,
+                title,
+                windowed,
+            }),
+            state,
+        ) = (&mut self.surface, &mut self.state)
+        else {
             return Ok(());
         };
         state.tick(Instant::now());
@@ -122,7 +150,10 @@ impl Program {
         let size = windowed.window.inner_size();
         if size.width > 0 && size.height > 0 {
             gpu.show(
-                [picture.left() as i32, size.height as i32 - picture.bottom() as i32],
+                [
+                    picture.left() as i32,
+                    size.height as i32 - picture.bottom() as i32,
+                ],
                 state.settings.background(),
             );
             egui.paint(&windowed.window);
@@ -132,40 +163,63 @@ impl Program {
             *title = state.title();
             windowed.window.set_title(title);
         }
-        self.frame_due = if wants_more { Some(state.now) } else { state.next_tick() };
-        self.state.take_effects().into_iter().for_each(|effect| self.perform(effect, event_loop));
+        self.frame_due = if wants_more {
+            Some(state.now)
+        } else {
+            state.next_tick()
+        };
+        self.state
+            .take_effects()
+            .into_iter()
+            .for_each(|effect| self.perform(effect, event_loop));
         Ok(())
     }
 
     /// Acts on the input so far, without drawing.
     fn take_input(&mut self) {
-        if let Some(Surface { egui, panels, windowed, .. }) = &mut self.surface {
+        if let Some(Surface {
+            egui,
+            panels,
+            windowed,
+            ..
+        }) = &mut self.surface
+        {
             self.state.tick(Instant::now());
             egui.run(&windowed.window, |ui| _ = panels.run(ui, &mut self.state));
         }
     }
 
     fn perform(&mut self, effect: Effect, event_loop: &ActiveEventLoop) {
-        let (Some(surface), state) = (&mut self.surface, &mut self.state) else { return };
+        let (Some(surface), state) = (&mut self.surface, &mut self.state) else {
+            return;
+        };
         match effect {
             Effect::Ask(purpose, start) => {
-                self.dialog.get_or_insert_with(|| state.workers.start(move |_| Ok(dialog::ask(purpose, &start))));
+                self.dialog.get_or_insert_with(|| {
+                    state
+                        .workers
+                        .start(move |_| Ok(dialog::ask(purpose, &start)))
+                });
             }
             Effect::Capture(path) => {
                 let command = match (surface.gpu.capture(state), path) {
                     (Ok(image), Some(path)) => Command::Captured(path, image),
                     (Ok(image), None) => {
                         let size = [image.width() as usize, image.height() as usize];
-                        surface.egui.egui_ctx.copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image));
+                        surface
+                            .egui
+                            .egui_ctx
+                            .copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image));
                         Command::Tell("Copied the picture".to_owned())
                     }
                     (Err(error), _) => Command::Fail(error),
                 };
                 state.apply(command);
             }
-            Effect::FullScreen(on) => {
-                surface.windowed.window.set_fullscreen(on.then_some(Fullscreen::Borderless(None)))
-            }
+            Effect::FullScreen(on) => surface
+                .windowed
+                .window
+                .set_fullscreen(on.then_some(Fullscreen::Borderless(None))),
             Effect::Quit => event_loop.exit(),
         }
         self.frame_at(Some(Instant::now()));
@@ -181,14 +235,24 @@ impl Program {
             self.dialog = None;
             commands.extend(answer.unwrap_or_else(|error| Some(Command::Fail(error))));
         }
-        if let Err(cause) = self.watcher.follow(self.state.watched(), &self.state.workers) {
-            commands.push(Command::Tell(format!("Changes on disk will not be noticed: {cause}")));
+        if let Err(cause) = self
+            .watcher
+            .follow(self.state.watched(), &self.state.workers)
+        {
+            commands.push(Command::Tell(format!(
+                "Changes on disk will not be noticed: {cause}"
+            )));
         }
         if self.watcher.poll(now) {
             commands.push(Command::FilesChanged);
         }
         if self.save_due.take_if(|due| *due <= now).is_some() {
-            commands.extend(self.store.save(&self.state.settings).err().map(Command::Fail));
+            commands.extend(
+                self.store
+                    .save(&self.state.settings)
+                    .err()
+                    .map(Command::Fail),
+            );
         } else if self.state.settings != self.store.saved {
             self.save_due.get_or_insert(now + SAVE_DELAY);
         }
@@ -202,22 +266,31 @@ impl Program {
 }
 
 fn attributes(event_loop: &ActiveEventLoop, settings: &Settings) -> WindowAttributes {
-    let monitor = event_loop.primary_monitor().or_else(|| event_loop.available_monitors().next());
+    let monitor = event_loop
+        .primary_monitor()
+        .or_else(|| event_loop.available_monitors().next());
     let room = monitor
         .map(|monitor| <[u32; 2]>::from(monitor.size().to_logical::<u32>(monitor.scale_factor())))
         .filter(|room| room[0] > 0);
-    let [width, height] =
-        [0, 1].map(|side| settings.window_size[side].min(room.map_or(8192, |room| room[side] * 19 / 20)).max(320));
-    let icon =
-        image::load_from_memory(include_bytes!("../../assets/icon.png")).ok().map(image::DynamicImage::into_rgba8);
+    let [width, height] = [0, 1].map(|side| {
+        settings.window_size[side]
+            .min(room.map_or(8192, |room| room[side] * 19 / 20))
+            .max(320)
+    });
+    let icon = image::load_from_memory(include_bytes!("../../assets/icon.png"))
+        .ok()
+        .map(image::DynamicImage::into_rgba8);
     let attributes = Window::default_attributes()
         .with_title("meshlens")
         .with_inner_size(LogicalSize::new(width, height))
         .with_maximized(settings.maximized)
-        .with_window_icon(icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok()));
+        .with_window_icon(
+            icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok()),
+        );
     // The name by which a desktop finds our entry.
     #[cfg(all(unix, not(target_os = "macos")))]
-    let attributes = winit::platform::x11::WindowAttributesExtX11::with_name(attributes, "meshlens", "meshlens");
+    let attributes =
+        winit::platform::x11::WindowAttributesExtX11::with_name(attributes, "meshlens", "meshlens");
     attributes
 }
 
@@ -225,7 +298,9 @@ impl ApplicationHandler<Wake> for Program {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.surface.is_none() {
             match self.open_window(event_loop) {
-                Ok(surface) => (self.surface, self.frame_due) = (Some(surface), Some(Instant::now())),
+                Ok(surface) => {
+                    (self.surface, self.frame_due) = (Some(surface), Some(Instant::now()))
+                }
                 Err(error) => self.give_up(error, event_loop),
             }
         }
@@ -241,26 +316,35 @@ impl ApplicationHandler<Wake> for Program {
         if is_button {
             self.take_input();
         }
-        let Some(Surface { egui, windowed, .. }) = &mut self.surface else { return };
+        let Some(Surface { egui, windowed, .. }) = &mut self.surface else {
+            return;
+        };
         let window = &windowed.window;
         match &event {
             // egui would answer this one by asking for another frame, without end.
             WindowEvent::RedrawRequested => {
-                return self.frame(event_loop).unwrap_or_else(|error| self.give_up(error, event_loop));
+                return self
+                    .frame(event_loop)
+                    .unwrap_or_else(|error| self.give_up(error, event_loop));
             }
             WindowEvent::CloseRequested | WindowEvent::Destroyed => return event_loop.exit(),
             WindowEvent::DroppedFile(path) => {
                 self.drag.note_drop();
                 self.dropped.push(path.clone());
             }
-            WindowEvent::HoveredFile(_) => self.state.apply(Command::Hover(self.drag.hover(window))),
+            WindowEvent::HoveredFile(_) => {
+                self.state.apply(Command::Hover(self.drag.hover(window)))
+            }
             WindowEvent::HoveredFileCancelled => {
                 self.drag.end();
                 self.state.apply(Command::Hover(false));
             }
             WindowEvent::Resized(size) if size.width > 0 && size.height > 0 => {
                 windowed.resize();
-                let mut settings = Settings { maximized: window.is_maximized(), ..self.state.settings.clone() };
+                let mut settings = Settings {
+                    maximized: window.is_maximized(),
+                    ..self.state.settings.clone()
+                };
                 if !settings.maximized && !self.state.is_full_screen {
                     settings.window_size = size.to_logical::<u32>(window.scale_factor()).into();
                 }
@@ -290,7 +374,10 @@ impl ApplicationHandler<Wake> for Program {
         {
             window.request_redraw();
         }
-        let next = [self.frame_due, self.save_due, self.watcher.due].into_iter().flatten().min();
+        let next = [self.frame_due, self.save_due, self.watcher.due]
+            .into_iter()
+            .flatten()
+            .min();
         event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
@@ -299,6 +386,8 @@ impl ApplicationHandler<Wake> for Program {
             surface.egui.destroy();
         }
         self.state.finish_saving();
-        self.store.save(&self.state.settings).unwrap_or_else(|error| (self.console.error)(&error));
+        self.store
+            .save(&self.state.settings)
+            .unwrap_or_else(|error| (self.console.error)(&error));
     }
 }

@@ -69,7 +69,8 @@ struct Drawable {
 impl Draft {
     pub fn push_run(&mut self, run: FaceRun) {
         if let Some(last) = self.runs.last_mut()
-            && (last.primitive, last.corners_each, last.slot) == (run.primitive, run.corners_each, run.slot)
+            && (last.primitive, last.corners_each, last.slot)
+                == (run.primitive, run.corners_each, run.slot)
             && last.trail.join(last.faces, run.trail, run.faces)
         {
             last.faces += run.faces;
@@ -84,11 +85,18 @@ impl Draft {
             .geometry
             .indices
             .as_ref()
-            .map_or(Some(vertex), |indices| indices.iter().position(|&v| v as usize == vertex));
+            .map_or(Some(vertex), |indices| {
+                indices.iter().position(|&v| v as usize == vertex)
+            });
         for run in &self.runs {
             let size = run.corners_each as usize * run.faces as usize;
             match corner {
-                Some(at) if at < size => return run.trail.after((at / run.corners_each as usize) as u32).first,
+                Some(at) if at < size => {
+                    return run
+                        .trail
+                        .after((at / run.corners_each as usize) as u32)
+                        .first;
+                }
                 _ => corner = corner.map(|at| at - size),
             }
         }
@@ -123,13 +131,25 @@ impl Draft {
         let positions = &self.geometry.positions;
         let is_sound = job::fold_blocks(
             positions.len(),
-            |block| positions[block].iter().fold(true, |all, p| all & is_finite(p)),
+            |block| {
+                positions[block]
+                    .iter()
+                    .fold(true, |all, p| all & is_finite(p))
+            },
             true,
             |a, b| a & b,
         );
-        let is_ready = is_sound && self.holes.is_empty() && self.runs.iter().all(FaceRun::is_drawable);
+        let is_ready =
+            is_sound && self.holes.is_empty() && self.runs.iter().all(FaceRun::is_drawable);
         if !(is_ready && is_indexed == self.geometry.indices.is_some()) {
-            budget.charge(corners, if is_indexed { 4 } else { self.geometry.vertex_bytes() })?;
+            budget.charge(
+                corners,
+                if is_indexed {
+                    4
+                } else {
+                    self.geometry.vertex_bytes()
+                },
+            )?;
         }
         let Drawable { parts, source, .. } = if is_ready {
             self.describe_runs()
@@ -146,7 +166,12 @@ impl Draft {
             normals::smooth_groups(&mut geometry, &parts, &self.smoothing);
         }
         if is_indexed {
-            let has_skipped = source.faces_len() != self.runs.iter().map(|run| run.faces as usize).sum::<usize>();
+            let has_skipped = source.faces_len()
+                != self
+                    .runs
+                    .iter()
+                    .map(|run| run.faces as usize)
+                    .sum::<usize>();
             if has_skipped {
                 weld::drop_unused(&mut geometry);
             }
@@ -163,7 +188,12 @@ impl Draft {
         let (mut drawable, mut start) = (Drawable::default(), 0);
         for run in &self.runs {
             let end = start + run.corners_each as usize * run.faces as usize;
-            push_part(&mut drawable.parts, run.primitive.topology(), run.slot, start..end);
+            push_part(
+                &mut drawable.parts,
+                run.primitive.topology(),
+                run.slot,
+                start..end,
+            );
             drawable.source.push(run.corners_each, run.faces, run.trail);
             start = end;
         }
@@ -186,12 +216,21 @@ impl Draft {
                 &in_order
             }
         };
-        let Drawable { mut indices, mut parts, mut source } = Drawable::default();
+        let Drawable {
+            mut indices,
+            mut parts,
+            mut source,
+        } = Drawable::default();
         indices.reserve(most_corners / 3 * 2);
-        let (mut triangulator, mut holes, mut corner) = (Triangulator::default(), self.holes.iter().peekable(), 0);
+        let (mut triangulator, mut holes, mut corner) =
+            (Triangulator::default(), self.holes.iter().peekable(), 0);
         let mut holes_of_face = Vec::new();
         for run in &self.runs {
-            let (size, topology, run_start) = (run.corners_each as usize, run.primitive.topology(), indices.len());
+            let (size, topology, run_start) = (
+                run.corners_each as usize,
+                run.primitive.topology(),
+                indices.len(),
+            );
             // Faces that follow each other with equal results are recorded together: (first, count, corners each).
             let mut alike = (0, 0, 0);
             for number in 0..run.faces {
@@ -199,29 +238,45 @@ impl Draft {
                 (face, rest) = rest.split_at(size);
                 holes_of_face.clear();
                 holes_of_face.extend(
-                    std::iter::from_fn(|| holes.next_if(|&&hole| hole < corner + size)).map(|hole| hole - corner),
+                    std::iter::from_fn(|| holes.next_if(|&&hole| hole < corner + size))
+                        .map(|hole| hole - corner),
                 );
                 corner += size;
                 let line = || run.trail.after(number).first;
                 let noun = ["point", "line", "face"][topology.corners() - 1];
                 if size < topology.corners() {
                     warnings.add(line(), || {
-                        format!("{noun} skipped: it has {size} of at least {} corners", topology.corners())
+                        format!(
+                            "{noun} skipped: it has {size} of at least {} corners",
+                            topology.corners()
+                        )
                     });
                     continue;
                 }
                 if !is_sound
-                    && let Some(&vertex) = face.iter().find(|&&vertex| !is_finite(&geometry.positions[vertex as usize]))
+                    && let Some(&vertex) = face
+                        .iter()
+                        .find(|&&vertex| !is_finite(&geometry.positions[vertex as usize]))
                 {
-                    warnings.add(line(), || format!("{noun} skipped: {}", why_unusable(vertex as usize)));
+                    warnings.add(line(), || {
+                        format!("{noun} skipped: {}", why_unusable(vertex as usize))
+                    });
                     continue;
                 }
                 let start = indices.len();
                 match run.primitive {
-                    Primitive::Polygon => triangulator.split(&geometry.positions, face, &holes_of_face, &mut indices),
-                    Primitive::Fan => indices.extend(face[1..].windows(2).flat_map(|pair| [face[0], pair[0], pair[1]])),
+                    Primitive::Polygon => {
+                        triangulator.split(&geometry.positions, face, &holes_of_face, &mut indices)
+                    }
+                    Primitive::Fan => indices.extend(
+                        face[1..]
+                            .windows(2)
+                            .flat_map(|pair| [face[0], pair[0], pair[1]]),
+                    ),
                     Primitive::Strip => indices.extend(
-                        face.windows(3).enumerate().flat_map(|(n, three)| [three[n % 2], three[1 - n % 2], three[2]]),
+                        face.windows(3)
+                            .enumerate()
+                            .flat_map(|(n, three)| [three[n % 2], three[1 - n % 2], three[2]]),
                     ),
                     Primitive::Polyline => indices.extend(face.windows(2).flatten()),
                     Primitive::Points => indices.extend(face),
@@ -236,6 +291,10 @@ impl Draft {
             source.push(alike.2, alike.1, run.trail.after(alike.0));
             push_part(&mut parts, topology, run.slot, run_start..indices.len());
         }
-        Drawable { indices, parts, source }
+        Drawable {
+            indices,
+            parts,
+            source,
+        }
     }
 }

@@ -22,7 +22,9 @@ pub fn origin_for(bounds: &Bounds) -> DVec3 {
     // Nearer than this many of its own sizes, a shape loses too little to be worth moving.
     const FAR_OFF: f64 = 4.0;
     let center = bounds.center();
-    if center.abs().max_element() > FAR_OFF * bounds.size().max_element() && center.as_vec3().is_finite() {
+    if center.abs().max_element() > FAR_OFF * bounds.size().max_element()
+        && center.as_vec3().is_finite()
+    {
         center.as_vec3().as_dvec3()
     } else {
         DVec3::ZERO
@@ -31,7 +33,9 @@ pub fn origin_for(bounds: &Bounds) -> DVec3 {
 
 #[inline]
 pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
-    values.iter().fold(true, |all, value| all & value.is_finite())
+    values
+        .iter()
+        .fold(true, |all, value| all & value.is_finite())
 }
 
 /// Appends a vertex for the corners whose index names none, so that their faces are skipped.

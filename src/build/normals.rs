@@ -26,7 +26,8 @@ fn normal_and_angles(positions: &[[f32; 3]], vertices: [usize; 3]) -> (Vec3A, [f
     let [a, b, c] = triangle_points(positions, vertices);
     let normal = area_normal([a, b, c]);
     let length = normal.length();
-    let angles = [(b - a).dot(c - a), (c - b).dot(a - b), (a - c).dot(b - c)].map(|cosine| length.atan2(cosine) as f32);
+    let angles = [(b - a).dot(c - a), (c - b).dot(a - b), (a - c).dot(b - c)]
+        .map(|cosine| length.atan2(cosine) as f32);
     (normal.normalize_or_zero().as_vec3a(), angles)
 }
 
@@ -44,18 +45,32 @@ pub fn around_owners(
             sums[owners[vertex] as usize] += Vec3::from(normal * angle);
         }
     }
-    sums.iter_mut().for_each(|sum| *sum = sum.normalize_or_zero());
+    sums.iter_mut()
+        .for_each(|sum| *sum = sum.normalize_or_zero());
     sums
 }
 
 /// Gives each vertex of a smoothing group the normal of that group's faces at its position.
 pub fn smooth_groups(geometry: &mut Geometry, parts: &[Part], groups: &[u32]) {
     let owners = first_at_same_position(&geometry.positions, groups);
-    let corners = parts.iter().filter(|part| part.topology == Topology::Triangles).flat_map(Part::starts);
-    let smooth =
-        around_owners(&geometry.positions, corners.map(|corner| geometry.triangle(corner)), &owners, owners.len());
+    let corners = parts
+        .iter()
+        .filter(|part| part.topology == Topology::Triangles)
+        .flat_map(Part::starts);
+    let smooth = around_owners(
+        &geometry.positions,
+        corners.map(|corner| geometry.triangle(corner)),
+        &owners,
+        owners.len(),
+    );
     geometry.normals.resize(owners.len(), NONE);
-    for ((normal, owner), _) in geometry.normals.iter_mut().zip(owners).zip(groups).filter(|(_, group)| **group != 0) {
+    for ((normal, owner), _) in geometry
+        .normals
+        .iter_mut()
+        .zip(owners)
+        .zip(groups)
+        .filter(|(_, group)| **group != 0)
+    {
         *normal = smooth[owner as usize].into();
     }
 }
@@ -70,15 +85,30 @@ pub fn by_crease_angle(shape: &Shape, degrees: f32) -> Vec<[f32; 3]> {
     for start in shape.triangle_starts() {
         let vertices = geometry.triangle(start);
         let (normal, angles) = normal_and_angles(&geometry.positions, vertices);
-        corners.extend((0..3).map(|n| (owners[vertices[n]], (start + n) as u32, normal.into(), angles[n])));
+        corners.extend((0..3).map(|n| {
+            (
+                owners[vertices[n]],
+                (start + n) as u32,
+                normal.into(),
+                angles[n],
+            )
+        }));
     }
-    rayon::slice::ParallelSliceMut::par_sort_unstable_by_key(&mut corners[..], |corner| (corner.0, corner.1));
-    let (mut normals, least_cosine) = (vec![NONE; geometry.corner_count()], degrees.to_radians().cos() - 1e-6);
+    rayon::slice::ParallelSliceMut::par_sort_unstable_by_key(&mut corners[..], |corner| {
+        (corner.0, corner.1)
+    });
+    let (mut normals, least_cosine) = (
+        vec![NONE; geometry.corner_count()],
+        degrees.to_radians().cos() - 1e-6,
+    );
     for around in corners.chunk_by(|a, b| a.0 == b.0) {
         for (n, &(_, corner, normal, _)) in around.iter().enumerate() {
             let near = &around[n.saturating_sub(REACH)..around.len().min(n + REACH)];
-            let sum: Vec3 =
-                near.iter().filter(|other| other.2.dot(normal) >= least_cosine).map(|other| other.2 * other.3).sum();
+            let sum: Vec3 = near
+                .iter()
+                .filter(|other| other.2.dot(normal) >= least_cosine)
+                .map(|other| other.2 * other.3)
+                .sum();
             normals[corner as usize] = sum.normalize_or_zero().into();
         }
     }

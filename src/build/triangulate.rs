@@ -36,7 +36,13 @@ fn turn(a: DVec2, b: DVec2, c: DVec2) -> f64 {
 impl Triangulator {
     /// Appends the triangles of `face`, wound as it is. `holes` are the places in `face` where a hole starts.
     #[inline]
-    pub fn split(&mut self, positions: &[[f32; 3]], face: &[u32], holes: &[usize], out: &mut Vec<u32>) {
+    pub fn split(
+        &mut self,
+        positions: &[[f32; 3]],
+        face: &[u32],
+        holes: &[usize],
+        out: &mut Vec<u32>,
+    ) {
         match (face, holes) {
             (&[a, b, c], []) => out.extend([a, b, c]),
             (&[a, b, c, d], []) => {
@@ -44,16 +50,29 @@ impl Triangulator {
                 let (ab, ac, ad) = (at(b) - at(a), at(c) - at(a), at(d) - at(a));
                 // The two halves face opposite ways if their diagonal lies outside the quad.
                 let is_outside = ab.cross(ac).dot(ac.cross(ad)) < 0.0;
-                out.extend(if is_outside { [a, b, d, b, c, d] } else { [a, b, c, a, c, d] });
+                out.extend(if is_outside {
+                    [a, b, d, b, c, d]
+                } else {
+                    [a, b, c, a, c, d]
+                });
             }
             _ => self.split_any(positions, face, holes, out),
         }
     }
 
-    fn split_any(&mut self, positions: &[[f32; 3]], face: &[u32], holes: &[usize], out: &mut Vec<u32>) {
+    fn split_any(
+        &mut self,
+        positions: &[[f32; 3]],
+        face: &[u32],
+        holes: &[usize],
+        out: &mut Vec<u32>,
+    ) {
         let outline = &face[..holes.first().copied().unwrap_or(face.len())];
         let project = projection(positions, outline);
-        let corner = |&vertex: &u32| Corner { at: project(vertex), vertex };
+        let corner = |&vertex: &u32| Corner {
+            at: project(vertex),
+            vertex,
+        };
         self.ring.clear();
         self.ring.extend(outline.iter().map(corner));
         self.work_left = WORK_PER_CORNER * face.len();
@@ -68,14 +87,19 @@ impl Triangulator {
 
         let count = self.ring.len();
         self.links.clear();
-        self.links.extend((0..count).map(|n| Some([(n + count - 1) % count, (n + 1) % count])));
+        self.links
+            .extend((0..count).map(|n| Some([(n + count - 1) % count, (n + 1) % count])));
         let blockers: Vec<usize> = (0..count).filter(|&n| self.bend(n) <= 0.0).collect();
         if !blockers.is_empty() {
             self.blockers.fill(&self.ring, blockers);
             self.clip_ears(out);
         }
-        let mut rest =
-            self.ring.iter().zip(&self.links).filter(|(_, links)| links.is_some()).map(|(corner, _)| corner.vertex);
+        let mut rest = self
+            .ring
+            .iter()
+            .zip(&self.links)
+            .filter(|(_, links)| links.is_some())
+            .map(|(corner, _)| corner.vertex);
         if let (Some(hub), Some(mut last)) = (rest.next(), rest.next()) {
             rest.for_each(|next| out.extend([hub, std::mem::replace(&mut last, next), next]));
         }
@@ -83,8 +107,13 @@ impl Triangulator {
 
     /// Positive at a convex corner; not a number once it is clipped.
     fn bend(&self, corner: usize) -> f64 {
-        self.links[corner]
-            .map_or(f64::NAN, |[before, after]| turn(self.ring[before].at, self.ring[corner].at, self.ring[after].at))
+        self.links[corner].map_or(f64::NAN, |[before, after]| {
+            turn(
+                self.ring[before].at,
+                self.ring[corner].at,
+                self.ring[after].at,
+            )
+        })
     }
 
     fn clip_ears(&mut self, out: &mut Vec<u32>) {
@@ -94,15 +123,30 @@ impl Triangulator {
         while left > 3 {
             let before_round = left;
             self.queue.clear();
-            self.queue.extend((0..self.ring.len()).filter(|&n| self.links[n].is_some()));
+            self.queue
+                .extend((0..self.ring.len()).filter(|&n| self.links[n].is_some()));
             self.work_left = self.work_left.saturating_sub(self.ring.len());
-            while let Some(corner) = self.queue.pop_front().filter(|_| left > 3 && self.work_left > 0) {
-                let (Some([before, after]), bend) = (self.links[corner], self.bend(corner)) else { continue };
-                if if takes_straight { bend == 0.0 } else { bend > 0.0 && self.is_ear([before, corner, after]) } {
+            while let Some(corner) = self
+                .queue
+                .pop_front()
+                .filter(|_| left > 3 && self.work_left > 0)
+            {
+                let (Some([before, after]), bend) = (self.links[corner], self.bend(corner)) else {
+                    continue;
+                };
+                if if takes_straight {
+                    bend == 0.0
+                } else {
+                    bend > 0.0 && self.is_ear([before, corner, after])
+                } {
                     out.extend([before, corner, after].map(|n| self.ring[n].vertex));
                     self.links[corner] = None;
-                    self.links[before].iter_mut().for_each(|links| links[1] = after);
-                    self.links[after].iter_mut().for_each(|links| links[0] = before);
+                    self.links[before]
+                        .iter_mut()
+                        .for_each(|links| links[1] = after);
+                    self.links[after]
+                        .iter_mut()
+                        .for_each(|links| links[0] = before);
                     // Passing over the next corner keeps triangles small, where a fan would make them long.
                     if self.queue.front() == Some(&after) {
                         self.queue.pop_front();
@@ -122,20 +166,23 @@ impl Triangulator {
     fn is_ear(&mut self, corners: [usize; 3]) -> bool {
         let [a, b, c] = corners.map(|n| self.ring[n].at);
         let mut work = 1;
-        let is_blocked = self.blockers.rows_near(a.min(b).min(c), a.max(b).max(c)).any(|row| {
-            work += row.len() + 1;
-            row.iter().any(|&other| {
-                let p = self.ring[other].at;
-                // The two ends of a bridge stand twice in the ring, and do not block their own twins.
-                turn(a, b, p) >= 0.0
-                    && turn(b, c, p) >= 0.0
-                    && turn(c, a, p) >= 0.0
-                    && p != a
-                    && p != b
-                    && p != c
-                    && self.bend(other) <= 0.0
-            })
-        });
+        let is_blocked = self
+            .blockers
+            .rows_near(a.min(b).min(c), a.max(b).max(c))
+            .any(|row| {
+                work += row.len() + 1;
+                row.iter().any(|&other| {
+                    let p = self.ring[other].at;
+                    // The two ends of a bridge stand twice in the ring, and do not block their own twins.
+                    turn(a, b, p) >= 0.0
+                        && turn(b, c, p) >= 0.0
+                        && turn(c, a, p) >= 0.0
+                        && p != a
+                        && p != b
+                        && p != c
+                        && self.bend(other) <= 0.0
+                })
+            });
         self.work_left = self.work_left.saturating_sub(work);
         !is_blocked
     }
@@ -144,7 +191,11 @@ impl Triangulator {
     fn bridge(&mut self, hole: &[Corner]) {
         self.work_left = self.work_left.saturating_sub(self.ring.len());
         let last = self.ring.len() - 1;
-        let anchor = if self.work_left > 0 { self.visible_from(hole[0].at).unwrap_or(last) } else { last };
+        let anchor = if self.work_left > 0 {
+            self.visible_from(hole[0].at).unwrap_or(last)
+        } else {
+            last
+        };
         let detour = hole.iter().copied().chain([hole[0], self.ring[anchor]]);
         self.ring.splice(anchor + 1..anchor + 1, detour);
     }
@@ -155,43 +206,83 @@ impl Triangulator {
         let crossing = |n: usize| {
             let (a, b) = (at(n), at(n + 1));
             let x = a.x + (from.y - a.y) / (b.y - a.y) * (b.x - a.x);
-            let end = if a.y == from.y || b.y != from.y && a.x > b.x { a } else { b };
+            let end = if a.y == from.y || b.y != from.y && a.x > b.x {
+                a
+            } else {
+                b
+            };
             (a.y <= from.y && from.y <= b.y && x >= from.x).then_some((DVec2::new(x, from.y), end))
         };
-        let (hit, end) = (0..count).filter_map(crossing).min_by(|a, b| a.0.x.total_cmp(&b.0.x))?;
+        let (hit, end) = (0..count)
+            .filter_map(crossing)
+            .min_by(|a, b| a.0.x.total_cmp(&b.0.x))?;
         // Of the corners between the ray and that edge's end, the one nearest to the ray has nothing in front of it.
         let side = (end.y - from.y).signum();
         let is_between = |p: DVec2| {
             p == end
                 || p.x >= from.x
                     && p.x <= hit.x.max(end.x)
-                    && [turn(from, hit, p), turn(hit, end, p), turn(end, from, p)].iter().all(|t| t * side >= 0.0)
+                    && [turn(from, hit, p), turn(hit, end, p), turn(end, from, p)]
+                        .iter()
+                        .all(|t| t * side >= 0.0)
         };
         let opens_toward = |n: usize| {
             let (before, here, after) = (at(n + count - 1), at(n), at(n + 1));
-            let (left_of_in, left_of_out) = (turn(before, here, from) >= 0.0, turn(here, after, from) >= 0.0);
-            if turn(before, here, after) > 0.0 { left_of_in && left_of_out } else { left_of_in || left_of_out }
+            let (left_of_in, left_of_out) = (
+                turn(before, here, from) >= 0.0,
+                turn(here, after, from) >= 0.0,
+            );
+            if turn(before, here, after) > 0.0 {
+                left_of_in && left_of_out
+            } else {
+                left_of_in || left_of_out
+            }
         };
-        let rank = |&n: &usize| ((at(n).y - from.y).abs() / (at(n).x - from.x).max(f64::MIN_POSITIVE), at(n).x);
+        let rank = |&n: &usize| {
+            (
+                (at(n).y - from.y).abs() / (at(n).x - from.x).max(f64::MIN_POSITIVE),
+                at(n).x,
+            )
+        };
         (0..count)
             .filter(|&n| is_between(at(n)) && opens_toward(n))
-            .min_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(std::cmp::Ordering::Equal))
+            .min_by(|a, b| {
+                rank(a)
+                    .partial_cmp(&rank(b))
+                    .unwrap_or(std::cmp::Ordering::Equal)
+            })
     }
 }
 
 /// Drops the axis along which the polygon faces, keeping its winding counter-clockwise. Exact, unlike a rotation.
 fn projection<'a>(positions: &'a [[f32; 3]], outline: &[u32]) -> impl Fn(u32) -> DVec2 + use<'a> {
     let at = |vertex: u32| widen(positions[vertex as usize]);
-    let normal: DVec3 =
-        outline.windows(2).map(|pair| (at(pair[0]) - at(outline[0])).cross(at(pair[1]) - at(outline[0]))).sum();
+    let normal: DVec3 = outline
+        .windows(2)
+        .map(|pair| (at(pair[0]) - at(outline[0])).cross(at(pair[1]) - at(outline[0])))
+        .sum();
     let axis = normal.abs().max_position();
-    let (x, y) = if normal[axis] >= 0.0 { ((axis + 1) % 3, (axis + 2) % 3) } else { ((axis + 2) % 3, (axis + 1) % 3) };
-    move |vertex| DVec2::new(positions[vertex as usize][x].into(), positions[vertex as usize][y].into())
+    let (x, y) = if normal[axis] >= 0.0 {
+        ((axis + 1) % 3, (axis + 2) % 3)
+    } else {
+        ((axis + 2) % 3, (axis + 1) % 3)
+    };
+    move |vertex| {
+        DVec2::new(
+            positions[vertex as usize][x].into(),
+            positions[vertex as usize][y].into(),
+        )
+    }
 }
 
 /// Winds a loop clockwise, starting at its rightmost corner.
 fn as_hole(mut corners: Vec<Corner>) -> Vec<Corner> {
-    if corners.windows(2).map(|pair| turn(corners[0].at, pair[0].at, pair[1].at)).sum::<f64>() > 0.0 {
+    if corners
+        .windows(2)
+        .map(|pair| turn(corners[0].at, pair[0].at, pair[1].at))
+        .sum::<f64>()
+        > 0.0
+    {
         corners.reverse();
     }
     let rightmost = (0..corners.len()).max_by(|&a, &b| corners[a].at.x.total_cmp(&corners[b].at.x));
@@ -212,9 +303,10 @@ struct Blockers {
 
 impl Blockers {
     fn fill(&mut self, ring: &[Corner], mut corners: Vec<usize>) {
-        let (low, high) = ring.iter().fold((DVec2::INFINITY, DVec2::NEG_INFINITY), |(low, high), corner| {
-            (low.min(corner.at), high.max(corner.at))
-        });
+        let (low, high) = ring.iter().fold(
+            (DVec2::INFINITY, DVec2::NEG_INFINITY),
+            |(low, high), corner| (low.min(corner.at), high.max(corner.at)),
+        );
         self.side = corners.len().isqrt().max(1);
         (self.low, self.cells_per_unit) = (low, self.side as f64 / (high - low));
         let number = |blockers: &Self, corner: usize| {
@@ -229,13 +321,16 @@ impl Blockers {
     }
 
     fn cell(&self, point: DVec2) -> [usize; 2] {
-        ((point - self.low) * self.cells_per_unit).to_array().map(|place| (place as usize).min(self.side - 1))
+        ((point - self.low) * self.cells_per_unit)
+            .to_array()
+            .map(|place| (place as usize).min(self.side - 1))
     }
 
     fn rows_near(&self, low: DVec2, high: DVec2) -> impl Iterator<Item = &[usize]> {
         let ([left, bottom], [right, top]) = (self.cell(low), self.cell(high));
         (bottom..=top).map(move |row| {
-            &self.corners[self.starts[row * self.side + left]..self.starts[row * self.side + right + 1]]
+            &self.corners
+                [self.starts[row * self.side + left]..self.starts[row * self.side + right + 1]]
         })
     }
 }
@@ -250,21 +345,37 @@ mod tests {
     fn split(points: &[[f32; 2]], holes: &[usize]) -> (usize, f64) {
         let positions: Vec<_> = points.iter().map(|&[x, y]| [y, 7.0, x]).collect();
         let mut out = Vec::new();
-        Triangulator::default().split(&positions, &(0..points.len() as u32).collect::<Vec<_>>(), holes, &mut out);
-        let area =
-            out.chunks(3).map(|t| area_normal([0, 1, 2].map(|n| widen(positions[t[n] as usize]))).length() / 2.0).sum();
+        Triangulator::default().split(
+            &positions,
+            &(0..points.len() as u32).collect::<Vec<_>>(),
+            holes,
+            &mut out,
+        );
+        let area = out
+            .chunks(3)
+            .map(|t| area_normal([0, 1, 2].map(|n| widen(positions[t[n] as usize]))).length() / 2.0)
+            .sum();
         (out.len() / 3, area)
     }
 
     fn shoelace(points: &[[f32; 2]]) -> f64 {
         let next = points.iter().cycle().skip(1);
-        points.iter().zip(next).map(|(a, b)| a[0] as f64 * b[1] as f64 - a[1] as f64 * b[0] as f64).sum::<f64>().abs()
+        points
+            .iter()
+            .zip(next)
+            .map(|(a, b)| a[0] as f64 * b[1] as f64 - a[1] as f64 * b[0] as f64)
+            .sum::<f64>()
+            .abs()
             / 2.0
     }
 
     fn star(radii: &[f32]) -> Vec<[f32; 2]> {
         let step = std::f32::consts::TAU / radii.len() as f32;
-        radii.iter().enumerate().map(|(n, r)| [r * (n as f32 * step).cos(), r * (n as f32 * step).sin()]).collect()
+        radii
+            .iter()
+            .enumerate()
+            .map(|(n, r)| [r * (n as f32 * step).cos(), r * (n as f32 * step).sin()])
+            .collect()
     }
 
     proptest! {
@@ -300,7 +411,11 @@ mod tests {
 
     #[test]
     fn a_gear_of_many_teeth_is_clipped_not_fanned() {
-        let points = star(&(0..20_000).map(|n| [100.0, 100.0, 99.0, 99.0][n % 4]).collect::<Vec<_>>());
+        let points = star(
+            &(0..20_000)
+                .map(|n| [100.0, 100.0, 99.0, 99.0][n % 4])
+                .collect::<Vec<_>>(),
+        );
         assert!((split(&points, &[]).1 / shoelace(&points) - 1.0).abs() < 1e-9);
     }
 }

@@ -10,7 +10,8 @@ use crate::job::{self, PARALLEL_GRAIN};
 use crate::scene::Geometry;
 
 /// Differs from run to run, so that no file can be built to collide. Results do not depend on it.
-static SEED: LazyLock<[u64; 2]> = LazyLock::new(|| [0, 1].map(|n| std::hash::RandomState::new().hash_one(n)));
+static SEED: LazyLock<[u64; 2]> =
+    LazyLock::new(|| [0, 1].map(|n| std::hash::RandomState::new().hash_one(n)));
 
 #[inline]
 fn mix(seed: [u64; 2], [a, b, c, d]: [u32; 4]) -> u64 {
@@ -32,17 +33,37 @@ fn mix_vector(seed: [u64; 2], [x, y, z]: [f32; 3], extra: u32) -> u64 {
 
 /// Gives the geometry indices, and leaves one of each set of equal vertices.
 pub fn weld(geometry: &mut Geometry) {
-    let Geometry { positions, normals, texcoords, colors, points, .. } = &*geometry;
+    let Geometry {
+        positions,
+        normals,
+        texcoords,
+        colors,
+        points,
+        ..
+    } = &*geometry;
     let seed = *SEED;
     let hash = |vertex: usize| {
-        let mut hash =
-            mix_vector(seed, positions[vertex], colors.get(vertex).map_or(0, |color| u32::from_le_bytes(*color)));
+        let mut hash = mix_vector(
+            seed,
+            positions[vertex],
+            colors
+                .get(vertex)
+                .map_or(0, |color| u32::from_le_bytes(*color)),
+        );
         if let Some(normal) = normals.get(vertex) {
             hash = mix_vector([hash, seed[1]], *normal, 0);
         }
         if !(texcoords.is_empty() && points.is_empty()) {
             let [u, v] = texcoords.get(vertex).copied().unwrap_or_default();
-            hash = mix([hash, seed[1]], [bits(u), bits(v), points.get(vertex).copied().unwrap_or_default(), 0]);
+            hash = mix(
+                [hash, seed[1]],
+                [
+                    bits(u),
+                    bits(v),
+                    points.get(vertex).copied().unwrap_or_default(),
+                    0,
+                ],
+            );
         }
         hash
     };
@@ -60,15 +81,27 @@ pub fn weld(geometry: &mut Geometry) {
 /// For each position, the first that is equal to it and has the same tag. With no tags, positions alone decide.
 pub fn first_at_same_position(positions: &[[f32; 3]], tags: &[u32]) -> Vec<u32> {
     let seed = *SEED;
-    let hash = |vertex: usize| mix_vector(seed, positions[vertex], tags.get(vertex).copied().unwrap_or_default());
-    first_equal(positions.len(), hash, |a, b| positions[a] == positions[b] && tags.get(a) == tags.get(b))
+    let hash = |vertex: usize| {
+        mix_vector(
+            seed,
+            positions[vertex],
+            tags.get(vertex).copied().unwrap_or_default(),
+        )
+    };
+    first_equal(positions.len(), hash, |a, b| {
+        positions[a] == positions[b] && tags.get(a) == tags.get(b)
+    })
 }
 
 /// Removes the vertices that no corner uses.
 pub fn drop_unused(geometry: &mut Geometry) {
-    let Some(indices) = &geometry.indices else { return };
+    let Some(indices) = &geometry.indices else {
+        return;
+    };
     let mut first = vec![DROPPED; geometry.positions.len()];
-    indices.iter().for_each(|&vertex| first[vertex as usize] = vertex);
+    indices
+        .iter()
+        .for_each(|&vertex| first[vertex as usize] = vertex);
     keep(geometry, first);
 }
 
@@ -85,11 +118,22 @@ fn keep(geometry: &mut Geometry, mut first: Vec<u32>) {
         values.truncate(kept);
         values.shrink_to_fit();
     }
-    if first.iter().zip(0..).fold(true, |all, (&first, vertex)| all & (first == vertex)) {
+    if first
+        .iter()
+        .zip(0..)
+        .fold(true, |all, (&first, vertex)| all & (first == vertex))
+    {
         geometry.indices.get_or_insert(first);
         return;
     }
-    let Geometry { positions, normals, texcoords, colors, points, indices } = geometry;
+    let Geometry {
+        positions,
+        normals,
+        texcoords,
+        colors,
+        points,
+        indices,
+    } = geometry;
     let mut compact_most = || {
         compact(positions, &first);
         compact(colors, &first);
@@ -108,10 +152,21 @@ fn keep(geometry: &mut Geometry, mut first: Vec<u32>) {
     let mut kept = 0;
     for vertex in 0..first.len() {
         let is_kept = first[vertex] as usize == vertex;
-        first[vertex] = if is_kept { kept } else { first.get(first[vertex] as usize).copied().unwrap_or(DROPPED) };
+        first[vertex] = if is_kept {
+            kept
+        } else {
+            first
+                .get(first[vertex] as usize)
+                .copied()
+                .unwrap_or(DROPPED)
+        };
         kept += u32::from(is_kept);
     }
-    let renumber = |block: &mut [u32]| block.iter_mut().for_each(|index| *index = first[*index as usize]);
+    let renumber = |block: &mut [u32]| {
+        block
+            .iter_mut()
+            .for_each(|index| *index = first[*index as usize])
+    };
     match indices {
         Some(indices) if indices.len() < PARALLEL_GRAIN => renumber(indices),
         Some(indices) => indices.par_chunks_mut(PARALLEL_GRAIN).for_each(renumber),
@@ -128,9 +183,12 @@ fn first_equal(
     equal: impl Fn(usize, usize) -> bool + Sync,
 ) -> Vec<u32> {
     // Taking the top half of a product spreads what one round of `mix` leaves in a pattern.
-    let hashes = job::collect(count, |item| (hash(item).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32);
-    let first_slot =
-        |table: &[u32], item: u32| ((u64::from(hashes[item as usize]) * table.len() as u64) >> 32) as usize;
+    let hashes = job::collect(count, |item| {
+        (hash(item).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+    });
+    let first_slot = |table: &[u32], item: u32| {
+        ((u64::from(hashes[item as usize]) * table.len() as u64) >> 32) as usize
+    };
     let find = |table: &mut [u32], item: u32| {
         let (hash, mut slot) = (hashes[item as usize], first_slot(table, item));
         loop {
@@ -147,7 +205,9 @@ fn first_equal(
     if count < PARALLEL_GRAIN {
         // A sparse table costs little while it fits the cache, and saves mispredicted probes.
         let mut table = vec![0; 8 * count];
-        return (0..count as u32).map(|item| find(&mut table, item)).collect();
+        return (0..count as u32)
+            .map(|item| find(&mut table, item))
+            .collect();
     }
     let first: Vec<AtomicU32> = job::collect(count, |item| AtomicU32::new(item as u32));
     let shares = rayon::current_num_threads().next_power_of_two().min(16) as u32;
@@ -167,7 +227,11 @@ fn first_equal(
             }
             // These loads overlap, and bring into the cache what the probes would wait for one by one.
             let occupant = |item: u32| table[first_slot(&table, item)].saturating_sub(1) as usize;
-            std::hint::black_box(batch[..size].iter().fold(0, |all, &item| all ^ hashes[occupant(item)]));
+            std::hint::black_box(
+                batch[..size]
+                    .iter()
+                    .fold(0, |all, &item| all ^ hashes[occupant(item)]),
+            );
             for &item in &batch[..size] {
                 let found = find(&mut table, item);
                 if found != item {
@@ -185,11 +249,20 @@ mod tests {
     use proptest::prelude::*;
 
     fn assert_welds(positions: Vec<[f32; 3]>) {
-        let distinct: std::collections::HashSet<_> = positions.iter().map(|p| p.map(bits)).collect();
-        let mut geometry = Geometry { positions: positions.clone(), ..Geometry::default() };
+        let distinct: std::collections::HashSet<_> =
+            positions.iter().map(|p| p.map(bits)).collect();
+        let mut geometry = Geometry {
+            positions: positions.clone(),
+            ..Geometry::default()
+        };
         weld(&mut geometry);
         assert_eq!(geometry.positions.len(), distinct.len());
-        assert_eq!(geometry.gather(geometry.indices.as_ref().unwrap()).positions, positions);
+        assert_eq!(
+            geometry
+                .gather(geometry.indices.as_ref().unwrap())
+                .positions,
+            positions
+        );
     }
 
     proptest! {
@@ -202,6 +275,10 @@ mod tests {
 
     #[test]
     fn many_vertices_weld_across_threads() {
-        assert_welds((0..200_000u32).map(|n| [(n % 301) as f32, (n % 211) as f32, 0.0]).collect());
+        assert_welds(
+            (0..200_000u32)
+                .map(|n| [(n % 301) as f32, (n % 211) as f32, 0.0])
+                .collect(),
+        );
     }
 }

@@ -48,15 +48,27 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    let (prepared, load_seconds) = timed(|| super::load(&arguments.file, options).map(Prepared::at_rest))?;
+    let (prepared, load_seconds) =
+        timed(|| super::load(&arguments.file, options).map(Prepared::at_rest))?;
     let (scene, stats) = (&prepared.scene, Stats::of(&prepared.scene, &prepared.pose));
     let mut renderer = offscreen::open()?;
     let gl = renderer.gl().clone();
-    let (mut stage, upload_seconds) = timed(|| offscreen::stage(&renderer, &prepared).inspect(|_| gl.finish()))?;
+    let (mut stage, upload_seconds) =
+        timed(|| offscreen::stage(&renderer, &prepared).inspect(|_| gl.finish()))?;
 
     let (up, bounds) = (scene.up_axis, stats.bounds());
-    let mut view = View { up, bounds, grid: Some(bounds), background: Some([40, 42, 48]), ..View::default() };
-    view.camera = view.camera.seen_from(Side::Iso, up).fitted_for_turn(&bounds, offscreen::aspect(arguments.size), up);
+    let mut view = View {
+        up,
+        bounds,
+        grid: Some(bounds),
+        background: Some([40, 42, 48]),
+        ..View::default()
+    };
+    view.camera = view.camera.seen_from(Side::Iso, up).fitted_for_turn(
+        &bounds,
+        offscreen::aspect(arguments.size),
+        up,
+    );
     let (mut triangles, mut simplify_seconds) = (stats.drawn_triangles, None);
     if arguments.detail == Dragging::Moving && preview::is_of_use(&stats) {
         let (light, seconds) = timed(|| {
@@ -65,19 +77,27 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
             })
             .map(Prepared::at_rest)
         })?;
-        (triangles, simplify_seconds) = (Stats::of(&light.scene, &light.pose).drawn_triangles, Some(seconds));
+        (triangles, simplify_seconds) = (
+            Stats::of(&light.scene, &light.pose).drawn_triangles,
+            Some(seconds),
+        );
         stage.preview = Some(Layer::uploaded(&gl, light)?);
     }
-    let mut draw =
-        |view: &View| renderer.draw(&mut stage, view, arguments.size, Detail::Simplified).inspect(|_| gl.finish());
+    let mut draw = |view: &View| {
+        renderer
+            .draw(&mut stage, view, arguments.size, Detail::Simplified)
+            .inspect(|_| gl.finish())
+    };
     // The first frame compiles the shaders.
     let draw_calls = draw(&view)?;
     let ((), orbit_seconds) = timed(|| {
         console::with_progress("Orbiting", |job| {
             job.expect(arguments.frames.into());
             (0..arguments.frames).try_for_each(|_| {
-                view.camera =
-                    view.camera.orbited(DVec2::new(std::f64::consts::TAU / f64::from(arguments.frames), 0.0), up);
+                view.camera = view.camera.orbited(
+                    DVec2::new(std::f64::consts::TAU / f64::from(arguments.frames), 0.0),
+                    up,
+                );
                 draw(&view).and_then(|_| job.advance(1))
             })
         })
@@ -96,17 +116,28 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         simplify_seconds,
         frame_seconds: orbit_seconds / f64::from(arguments.frames),
     };
-    console::print(&if arguments.json { json::text(&result, false)? } else { describe(&result, arguments.size) })
+    console::print(&if arguments.json {
+        json::text(&result, false)?
+    } else {
+        describe(&result, arguments.size)
+    })
 }
 
 fn describe(result: &json::Bench, [width, height]: [u32; 2]) -> String {
     let mut rows = vec![
         ("Driver", result.driver.to_owned()),
-        ("Buffers", format!("{}, {}", result.buffers, bytes(result.buffer_bytes))),
+        (
+            "Buffers",
+            format!("{}, {}", result.buffers, bytes(result.buffer_bytes)),
+        ),
         ("Load", duration(result.load_seconds)),
         ("Upload", duration(result.upload_seconds)),
     ];
-    rows.extend(result.simplify_seconds.map(|seconds| ("Simplify", duration(seconds))));
+    rows.extend(
+        result
+            .simplify_seconds
+            .map(|seconds| ("Simplify", duration(seconds))),
+    );
     rows.extend([
         ("Triangles", thousands(result.triangles)),
         ("Draw calls", thousands(result.draw_calls as u64)),

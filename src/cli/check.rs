@@ -24,38 +24,70 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    Ok(super::for_each_file(super::expand_folders(&arguments.files)?, |path| check(&path, arguments, options)))
+    Ok(super::for_each_file(
+        super::expand_folders(&arguments.files)?,
+        |path| check(&path, arguments, options),
+    ))
 }
 
 fn check(path: &Path, arguments: &Arguments, options: &Options) -> Result<Status> {
     let file = path.display().to_string();
     let scene = super::load(path, options);
     if let (Err(cause), true) = (&scene, arguments.json) {
-        console::print(&json::text(&json::Unread { file: &file, error: cause.to_string() }, true)?)?;
+        console::print(&json::text(
+            &json::Unread {
+                file: &file,
+                error: cause.to_string(),
+            },
+            true,
+        )?)?;
     }
     let scene = scene?;
     let report = console::with_progress("Checking", |job| Report::new(&scene, job))?;
-    let volume = report.volume(&scene, &Pose::new(&scene, None), &scene.instance_ids().collect::<Vec<_>>());
+    let volume = report.volume(
+        &scene,
+        &Pose::new(&scene, None),
+        &scene.instance_ids().collect::<Vec<_>>(),
+    );
     console::print(&if arguments.json {
         json::text(&json::Check::new(&file, &scene, &report, volume), true)?
     } else {
         describe(&file, &scene, &report, volume)
     })?;
-    let has_findings = !scene.warnings.is_empty() || Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0);
-    Ok(if arguments.strict && has_findings { Status::Findings } else { Status::Done })
+    let has_findings =
+        !scene.warnings.is_empty() || Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0);
+    Ok(if arguments.strict && has_findings {
+        Status::Findings
+    } else {
+        Status::Done
+    })
 }
 
 fn describe(file: &str, scene: &Scene, report: &Report, volume: Option<f64>) -> String {
     let verdict = volume.map_or_else(
         || "not watertight".to_owned(),
-        |volume| format!("watertight, {}", Ruler::new(scene.unit_meters, Unit::File).show(volume, 3)),
+        |volume| {
+            format!(
+                "watertight, {}",
+                Ruler::new(scene.unit_meters, Unit::File).show(volume, 3)
+            )
+        },
     );
     let mut text = format!("{}: {verdict}\n", printable(file));
-    for (kind, finding) in
-        Kind::ALL.map(|kind| (kind, report.finding(kind))).into_iter().filter(|(_, finding)| finding.count > 0)
+    for (kind, finding) in Kind::ALL
+        .map(|kind| (kind, report.finding(kind)))
+        .into_iter()
+        .filter(|(_, finding)| finding.count > 0)
     {
-        let first = finding.first.and_then(|place| locate(scene, place)).map(|place| format!(", first at {place}"));
-        text += &format!("  {}{}\n", counted(finding.count, kind.names().0, kind.names().1), first.unwrap_or_default());
+        let first = finding
+            .first
+            .and_then(|place| locate(scene, place))
+            .map(|place| format!(", first at {place}"));
+        text += &format!(
+            "  {}{}\n",
+            counted(finding.count, kind.names().0, kind.names().1),
+            first.unwrap_or_default()
+        );
     }
     text
 }
@@ -65,7 +97,9 @@ fn locate(scene: &Scene, place: Place) -> Option<String> {
     let line = if let Spot::Line(line) = place.spot {
         line
     } else {
-        excerpt::look_up(file, place.spot, &Job::default()).ok()?.line
+        excerpt::look_up(file, place.spot, &Job::default())
+            .ok()?
+            .line
     };
     Some(format!("{}:{line}", printable(&file.name)))
 }

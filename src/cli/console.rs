@@ -22,7 +22,12 @@ pub fn set_verbose(is_verbose: bool) {
 
 pub fn log(message: &str) {
     if let Some(start) = VERBOSE.get() {
-        _ = writeln!(io::stderr(), "log: {:7.3} s: {}", start.elapsed().as_secs_f64(), printable(message));
+        _ = writeln!(
+            io::stderr(),
+            "log: {:7.3} s: {}",
+            start.elapsed().as_secs_f64(),
+            printable(message)
+        );
     }
 }
 
@@ -39,16 +44,27 @@ pub fn warn_of(warning: &impl std::fmt::Display) {
 }
 
 pub fn print(text: &str) -> Result<Status> {
-    match io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()) {
+    match io::stdout()
+        .write_all(text.as_bytes())
+        .and_then(|()| io::stdout().flush())
+    {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        outcome => outcome.map(|()| Status::Done).map_err(|cause| Error::from(cause).in_file("standard output")),
+        outcome => outcome
+            .map(|()| Status::Done)
+            .map_err(|cause| Error::from(cause).in_file("standard output")),
     }
 }
 
 /// Lines of a label and a value, with the values in a column.
 pub fn table(rows: &[(&str, String)]) -> String {
-    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
-    rows.iter().map(|(label, value)| format!("  {:width$}  {}\n", printable(label), printable(value))).collect()
+    let width = rows
+        .iter()
+        .map(|(label, _)| label.chars().count())
+        .max()
+        .unwrap_or(0);
+    rows.iter()
+        .map(|(label, value)| format!("  {:width$}  {}\n", printable(label), printable(value)))
+        .collect()
 }
 
 /// Runs long work. On a terminal, a bar shows its progress once it has taken a moment.
@@ -67,11 +83,12 @@ pub fn with_progress<T>(what: &'static str, work: impl FnOnce(&Job) -> T) -> T {
 }
 
 fn show_bar(what: &'static str, job: &Job, ended: &mpsc::Receiver<()>) {
-    let is_running_after =
-        |milliseconds: u64| ended.recv_timeout(Duration::from_millis(milliseconds)) == Err(RecvTimeoutError::Timeout);
+    let is_running_after = |milliseconds: u64| {
+        ended.recv_timeout(Duration::from_millis(milliseconds)) == Err(RecvTimeoutError::Timeout)
+    };
     if is_running_after(300) {
-        let style =
-            ProgressStyle::with_template("{msg} {bar:40} {percent}%").unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template("{msg} {bar:40} {percent}%")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::new(1000).with_style(style).with_message(what);
         while is_running_after(50) {
             bar.set_position((job.fraction() * 1000.0) as u64);

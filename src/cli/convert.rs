@@ -44,11 +44,22 @@ pub struct Placing {
 
 impl Placing {
     /// Writes all of a scene. Neither the files that it was read from nor `other_inputs` can be replaced.
-    pub fn write(&self, scene: &Scene, pose: &Pose, output: &Path, other_inputs: &[PathBuf]) -> Result<Status> {
+    pub fn write(
+        &self,
+        scene: &Scene,
+        pose: &Pose,
+        output: &Path,
+        other_inputs: &[PathBuf],
+    ) -> Result<Status> {
         let is_glb = Target::of(output)? == Target::Glb;
-        let up = self.input_up.or(self.up.filter(|&up| is_glb && up != Axis::Y)).unwrap_or(scene.up_axis);
-        let (instances, inputs): (Vec<_>, _) =
-            (scene.instance_ids().collect(), [&scene.dependencies, other_inputs].concat());
+        let up = self
+            .input_up
+            .or(self.up.filter(|&up| is_glb && up != Axis::Y))
+            .unwrap_or(scene.up_axis);
+        let (instances, inputs): (Vec<_>, _) = (
+            scene.instance_ids().collect(),
+            [&scene.dependencies, other_inputs].concat(),
+        );
         let write = |job: &_| {
             write::write(
                 &Export {
@@ -71,9 +82,14 @@ impl Placing {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let files = super::expand_folders(&arguments.files)?;
-    let outputs = match (Target::of(&arguments.output), super::is_folder(&arguments.output)) {
+    let outputs = match (
+        Target::of(&arguments.output),
+        super::is_folder(&arguments.output),
+    ) {
         (Ok(_), false) if files.len() > 1 => {
-            return super::wrong_usage("several models need a folder as output; --format picks their format");
+            return super::wrong_usage(
+                "several models need a folder as output; --format picks their format",
+            );
         }
         (Ok(target), false) if arguments.format.is_some_and(|format| format != target) => {
             return super::wrong_usage("--format disagrees with the extension of the output");
@@ -81,19 +97,36 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         (Ok(_), false) => vec![arguments.output.clone()],
         (Err(cause), false)
             if arguments.format.is_none()
-                && (arguments.output.extension().is_some() || files == arguments.files && files.len() == 1) =>
+                && (arguments.output.extension().is_some()
+                    || files == arguments.files && files.len() == 1) =>
         {
             return super::wrong_usage(cause);
         }
-        _ => super::paths_in_folder(&files, &arguments.output, arguments.format.unwrap_or(Target::Glb).extension())?,
+        _ => super::paths_in_folder(
+            &files,
+            &arguments.output,
+            arguments.format.unwrap_or(Target::Glb).extension(),
+        )?,
     };
     // Files are smaller with shared vertices, whatever the GPU would get.
     let options = Options {
-        buffers: if options.buffers == Buffers::Auto { Buffers::Indexed } else { options.buffers },
+        buffers: if options.buffers == Buffers::Auto {
+            Buffers::Indexed
+        } else {
+            options.buffers
+        },
         ..options.clone()
     };
-    Ok(super::for_each_file(files.iter().zip(outputs), |(file, output)| {
-        let scene = super::load(file, &options)?;
-        arguments.placing.write(&scene, &Pose::new(&scene, arguments.time.map(Moment::on_timeline)), &output, &files)
-    }))
+    Ok(super::for_each_file(
+        files.iter().zip(outputs),
+        |(file, output)| {
+            let scene = super::load(file, &options)?;
+            arguments.placing.write(
+                &scene,
+                &Pose::new(&scene, arguments.time.map(Moment::on_timeline)),
+                &output,
+                &files,
+            )
+        },
+    ))
 }

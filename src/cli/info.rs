@@ -30,12 +30,22 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     // The process ends next, which frees it all at once.
     let scene = std::mem::ManuallyDrop::new(super::load(&arguments.file, options)?);
-    let stats = Stats::of(&scene, &Pose::new(&scene, arguments.time.map(Moment::on_timeline)));
+    let stats = Stats::of(
+        &scene,
+        &Pose::new(&scene, arguments.time.map(Moment::on_timeline)),
+    );
     let file = arguments.file.display().to_string();
     if arguments.json {
-        return console::print(&json::text(&json::Info::new(&file, &scene, &stats, arguments.elements), false)?);
+        return console::print(&json::text(
+            &json::Info::new(&file, &scene, &stats, arguments.elements),
+            false,
+        )?);
     }
-    let mut text = format!("{}\n{}", printable(&file), console::table(&facts(&scene, &stats)));
+    let mut text = format!(
+        "{}\n{}",
+        printable(&file),
+        console::table(&facts(&scene, &stats))
+    );
     let mut add_section = |title: &str, rows: Vec<(&str, String)>| {
         if !rows.is_empty() {
             text += &format!("\n{title}\n{}", console::table(&rows));
@@ -43,13 +53,26 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     };
     add_section(
         "Materials",
-        scene.materials.iter().map(|material| (material.name.as_str(), describe(material, &scene))).collect(),
+        scene
+            .materials
+            .iter()
+            .map(|material| (material.name.as_str(), describe(material, &scene)))
+            .collect(),
     );
-    let elements = scene.document.iter().filter(|_| arguments.elements).flat_map(|document| &document.elements);
+    let elements = scene
+        .document
+        .iter()
+        .filter(|_| arguments.elements)
+        .flat_map(|document| &document.elements);
     add_section(
         "Elements",
         elements
-            .map(|(name, count, line)| (name.as_str(), format!("{:>9}  first on line {line}", thousands(*count))))
+            .map(|(name, count, line)| {
+                (
+                    name.as_str(),
+                    format!("{:>9}  first on line {line}", thousands(*count)),
+                )
+            })
             .collect(),
     );
     console::print(&text)
@@ -58,12 +81,19 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
 fn facts(scene: &Scene, stats: &Stats) -> Vec<(&'static str, String)> {
     let (ruler, bounds) = (Ruler::new(scene.unit_meters, Unit::File), stats.bounds());
     let list = |counts: &[(u64, &str, &str)]| {
-        let present = counts.iter().filter(|count| count.0 > 0).map(|&(count, one, many)| counted(count, one, many));
+        let present = counts
+            .iter()
+            .filter(|count| count.0 > 0)
+            .map(|&(count, one, many)| counted(count, one, many));
         present.collect::<Vec<_>>().join(", ")
     };
     let names = |names: Vec<&str>| names.join(", ");
     let corner = |point: glam::DVec3| words::coordinates(point, bounds.size().max_element());
-    let buffers = if scene.is_indexed { "indexed, for glDrawElements" } else { "flat, for glDrawArrays" };
+    let buffers = if scene.is_indexed {
+        "indexed, for glDrawElements"
+    } else {
+        "flat, for glDrawArrays"
+    };
     let rows = [
         ("Format", scene.format.label().to_owned()),
         (
@@ -84,8 +114,18 @@ fn facts(scene: &Scene, stats: &Stats) -> Vec<(&'static str, String)> {
                 (stats.triangles, "triangle", "triangles"),
             ]),
         ),
-        ("Buffers", format!("{}, {buffers}", words::bytes(stats.buffer_bytes))),
-        ("Deduplication", if scene.is_indexed { words::savings(stats) } else { String::new() }),
+        (
+            "Buffers",
+            format!("{}, {buffers}", words::bytes(stats.buffer_bytes)),
+        ),
+        (
+            "Deduplication",
+            if scene.is_indexed {
+                words::savings(stats)
+            } else {
+                String::new()
+            },
+        ),
         (
             "Drawn",
             list(&[
@@ -96,9 +136,24 @@ fn facts(scene: &Scene, stats: &Stats) -> Vec<(&'static str, String)> {
             ]),
         ),
         ("Size", ruler.size(&bounds)),
-        ("", words::size_sentence(&bounds, scene.unit_meters, scene.up_axis, scene.up_axis, ruler)),
-        ("", words::scale_hint(&bounds, scene.unit_meters).unwrap_or_default()),
-        ("Bounds", format!("({}) to ({})", corner(bounds.min), corner(bounds.max))),
+        (
+            "",
+            words::size_sentence(
+                &bounds,
+                scene.unit_meters,
+                scene.up_axis,
+                scene.up_axis,
+                ruler,
+            ),
+        ),
+        (
+            "",
+            words::scale_hint(&bounds, scene.unit_meters).unwrap_or_default(),
+        ),
+        (
+            "Bounds",
+            format!("({}) to ({})", corner(bounds.min), corner(bounds.max)),
+        ),
         ("Area", ruler.show(stats.area, 2)),
         (
             "Animation",
@@ -108,10 +163,31 @@ fn facts(scene: &Scene, stats: &Stats) -> Vec<(&'static str, String)> {
                 format!("{} s", words::rounded(scene.animation.seconds(), 4))
             },
         ),
-        ("Clips", names(scene.animation.clips.iter().map(|clip| clip.name.as_str()).collect())),
-        ("Cameras", names(scene.cameras.iter().map(|camera| camera.name.as_str()).collect())),
+        (
+            "Clips",
+            names(
+                scene
+                    .animation
+                    .clips
+                    .iter()
+                    .map(|clip| clip.name.as_str())
+                    .collect(),
+            ),
+        ),
+        (
+            "Cameras",
+            names(
+                scene
+                    .cameras
+                    .iter()
+                    .map(|camera| camera.name.as_str())
+                    .collect(),
+            ),
+        ),
     ];
-    rows.into_iter().filter(|(_, value)| !value.is_empty()).collect()
+    rows.into_iter()
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
 }
 
 fn describe(material: &Material, scene: &Scene) -> String {
@@ -120,11 +196,14 @@ fn describe(material: &Material, scene: &Scene) -> String {
     if material.opacity < 1.0 {
         text += &format!(", {:.0}% opaque", material.opacity * 100.0);
     }
-    if let Some(image) = material.map(MapKind::Diffuse).map(|map| &scene.images[map.image]) {
-        text += &image
-            .found
-            .as_ref()
-            .map_or_else(|| format!(", {} (missing)", image.written), |found| format!(", {}", found.path));
+    if let Some(image) = material
+        .map(MapKind::Diffuse)
+        .map(|map| &scene.images[map.image])
+    {
+        text += &image.found.as_ref().map_or_else(
+            || format!(", {} (missing)", image.written),
+            |found| format!(", {}", found.path),
+        );
     }
     text
 }

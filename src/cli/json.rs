@@ -111,7 +111,11 @@ impl<'a> Info<'a> {
             .document
             .iter()
             .flat_map(|document| &document.elements)
-            .map(|(name, count, first_line)| Element { name, count: *count, first_line: *first_line });
+            .map(|(name, count, first_line)| Element {
+                name,
+                count: *count,
+                first_line: *first_line,
+            });
         Self {
             file,
             format: scene.format.id(),
@@ -137,12 +141,24 @@ impl<'a> Info<'a> {
                 lines: stats.drawn_lines,
                 points: stats.drawn_points,
                 area: stats.area,
-                bounds: Bounds { min: stats.bounds_min, max: stats.bounds_max },
+                bounds: Bounds {
+                    min: stats.bounds_min,
+                    max: stats.bounds_max,
+                },
             },
             materials: scene.materials.iter().map(material).collect(),
             animation_seconds: scene.animation.seconds(),
-            cameras: scene.cameras.iter().map(|camera| camera.name.as_str()).collect(),
-            clips: scene.animation.clips.iter().map(|clip| clip.name.as_str()).collect(),
+            cameras: scene
+                .cameras
+                .iter()
+                .map(|camera| camera.name.as_str())
+                .collect(),
+            clips: scene
+                .animation
+                .clips
+                .iter()
+                .map(|clip| clip.name.as_str())
+                .collect(),
             warnings: warnings(scene),
             elements: lists_elements.then(|| elements.collect()),
         }
@@ -185,7 +201,13 @@ impl<'a> Check<'a> {
             unused_vertices: count(Kind::UnusedVertices),
             missing_textures: count(Kind::MissingTextures),
         };
-        Self { file, watertight: report.is_watertight(), volume, counts, warnings: warnings(scene) }
+        Self {
+            file,
+            watertight: report.is_watertight(),
+            volume,
+            counts,
+            warnings: warnings(scene),
+        }
     }
 }
 
@@ -214,8 +236,12 @@ pub struct Bench<'a> {
 
 /// With a line end. Characters that JSON allows but a terminal obeys are escaped too.
 pub fn text(value: &impl Serialize, is_one_line: bool) -> Result<String> {
-    let text = if is_one_line { serde_json::to_string(value) } else { serde_json::to_string_pretty(value) }
-        .map_err(Error::new)?;
+    let text = if is_one_line {
+        serde_json::to_string(value)
+    } else {
+        serde_json::to_string_pretty(value)
+    }
+    .map_err(Error::new)?;
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars() {
         match character != '\n' && crate::diagnostic::is_unprintable(character) {

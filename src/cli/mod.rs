@@ -92,15 +92,22 @@ enum Status {
 }
 
 fn model_path() -> impl TypedValueParser<Value = PathBuf> {
-    clap::builder::OsStringValueParser::new().map(|argument: OsString| read::path_from_argument(&argument))
+    clap::builder::OsStringValueParser::new()
+        .map(|argument: OsString| read::path_from_argument(&argument))
 }
 
 fn finite(text: &str) -> Result<f64, String> {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| "expected a number".to_owned())
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .ok_or_else(|| "expected a number".to_owned())
 }
 
 fn positive(text: &str) -> Result<f64, String> {
-    finite(text).ok().filter(|&value| value > 0.0).ok_or_else(|| "expected a number above 0".to_owned())
+    finite(text)
+        .ok()
+        .filter(|&value| value > 0.0)
+        .ok_or_else(|| "expected a number above 0".to_owned())
 }
 
 fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
@@ -119,7 +126,13 @@ fn load(path: &Path, options: &Options) -> Result<Scene> {
 fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let files: Vec<PathBuf> = paths
         .iter()
-        .flat_map(|path| if path.is_dir() { read::models_in_folder(path) } else { vec![path.clone()] })
+        .flat_map(|path| {
+            if path.is_dir() {
+                read::models_in_folder(path)
+            } else {
+                vec![path.clone()]
+            }
+        })
         .collect();
     match paths.first() {
         Some(folder) if files.is_empty() => {
@@ -130,40 +143,69 @@ fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// Does something for each file, and goes on past those that fail.
-fn for_each_file<T>(files: impl IntoIterator<Item = T>, mut work: impl FnMut(T) -> Result<Status>) -> Status {
-    let outcome = |file: T| work(file).inspect_err(console::error).unwrap_or(Status::Failed);
-    files.into_iter().map(outcome).fold(Status::Done, Status::max)
+fn for_each_file<T>(
+    files: impl IntoIterator<Item = T>,
+    mut work: impl FnMut(T) -> Result<Status>,
+) -> Status {
+    let outcome = |file: T| {
+        work(file)
+            .inspect_err(console::error)
+            .unwrap_or(Status::Failed)
+    };
+    files
+        .into_iter()
+        .map(outcome)
+        .fold(Status::Done, Status::max)
 }
 
 /// A path in a folder for each file, named after it. Files with one name get numbers.
 fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    std::fs::create_dir_all(folder).map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| Error::from(cause).in_file(folder.display()))?;
     let mut taken = foldhash::HashSet::default();
-    let name_for =
-        |file: &PathBuf| {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let mut names = (1..).map(|number| {
-                if number == 1 { format!("{stem}.{extension}") } else { format!("{stem}-{number}.{extension}") }
-            });
-            folder.join(names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default())
-        };
+    let name_for = |file: &PathBuf| {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let mut names = (1..).map(|number| {
+            if number == 1 {
+                format!("{stem}.{extension}")
+            } else {
+                format!("{stem}-{number}.{extension}")
+            }
+        });
+        folder.join(
+            names
+                .find(|name| taken.insert(name.to_lowercase()))
+                .unwrap_or_default(),
+        )
+    };
     Ok(files.iter().map(name_for).collect())
 }
 
 /// Whether an output path is meant as a folder.
 fn is_folder(path: &Path) -> bool {
-    path.is_dir() || path.as_os_str().to_string_lossy().ends_with(std::path::is_separator)
+    path.is_dir()
+        || path
+            .as_os_str()
+            .to_string_lossy()
+            .ends_with(std::path::is_separator)
 }
 
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     console::set_verbose(arguments.verbose);
-    let status = dispatch(arguments).inspect_err(console::error).unwrap_or(Status::Failed);
+    let status = dispatch(arguments)
+        .inspect_err(console::error)
+        .unwrap_or(Status::Failed);
     ExitCode::from([0, 3, 1, 2][status as usize])
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
-    let Loading { buffers, scene, textures, max_memory } = arguments.loading;
+    let Loading {
+        buffers,
+        scene,
+        textures,
+        max_memory,
+    } = arguments.loading;
     let options = Options {
         buffers,
         visual_scene: scene.map(|number| number as usize - 1),
@@ -172,13 +214,22 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         ..Options::default()
     };
     if arguments.version {
-        let driver =
-            crate::gl::context::headless().map_or_else(|_| "no OpenGL 3.3 driver found".to_owned(), |gl| gl.driver());
-        return console::print(&format!("meshlens {}\n{driver}\n", env!("CARGO_PKG_VERSION")));
+        let driver = crate::gl::context::headless().map_or_else(
+            |_| "no OpenGL 3.3 driver found".to_owned(),
+            |gl| gl.driver(),
+        );
+        return console::print(&format!(
+            "meshlens {}\n{driver}\n",
+            env!("CARGO_PKG_VERSION")
+        ));
     }
     match arguments.command {
         None => {
-            let console = crate::app::Console { log: console::log, warn: console::warn, error: console::error };
+            let console = crate::app::Console {
+                log: console::log,
+                warn: console::warn,
+                error: console::error,
+            };
             crate::app::run(arguments.files, options, console).map(|()| Status::Done)
         }
         Some(_) if !arguments.files.is_empty() => wrong_usage("files go after the subcommand"),

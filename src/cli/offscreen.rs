@@ -10,8 +10,14 @@ use crate::picture;
 use crate::render::{Layer, Prepared, Renderer, Stage};
 
 pub fn size(text: &str) -> Result<[u32; 2], String> {
-    let length = |text: &str| text.parse().ok().filter(|length| (1..=16_384).contains(length));
-    let size = text.split_once(['x', 'X']).and_then(|(width, height)| Some([length(width)?, length(height)?]));
+    let length = |text: &str| {
+        text.parse()
+            .ok()
+            .filter(|length| (1..=16_384).contains(length))
+    };
+    let size = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some([length(width)?, length(height)?]));
     size.ok_or_else(|| "expected WxH, such as 1280x720, with sides from 1 to 16384".to_owned())
 }
 
@@ -32,9 +38,18 @@ pub fn open_during<T: Send>(file: &Path, load: impl FnOnce() -> T + Send) -> (Re
     std::thread::scope(|scope| {
         let loading = scope.spawn(load);
         let is_large = file.metadata().is_ok_and(|found| found.len() > LARGE_FILE);
-        let renderer =
-            open().and_then(|mut renderer| is_large.then(|| renderer.warm_up()).transpose().map(|_| renderer));
-        (renderer, loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        let renderer = open().and_then(|mut renderer| {
+            is_large
+                .then(|| renderer.warm_up())
+                .transpose()
+                .map(|_| renderer)
+        });
+        (
+            renderer,
+            loading
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        )
     })
 }
 
@@ -46,7 +61,9 @@ pub fn stage(renderer: &Renderer, prepared: &Arc<Prepared>) -> Result<Stage> {
         if !prepared.scene.images.is_empty() {
             let deliver = deliver.clone();
             scope.spawn(move || {
-                picture::decode_all(&prepared.scene, &Job::default(), |id, picture| _ = deliver.send((id, picture)))
+                picture::decode_all(&prepared.scene, &Job::default(), |id, picture| {
+                    _ = deliver.send((id, picture))
+                })
             });
         }
         drop(deliver);

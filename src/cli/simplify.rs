@@ -42,30 +42,52 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         return super::wrong_usage(cause);
     }
     let target = |before: u64| {
-        arguments.triangles.unwrap_or_else(|| (before as f64 * arguments.ratio.unwrap_or(1.0)).round() as u64)
+        arguments
+            .triangles
+            .unwrap_or_else(|| (before as f64 * arguments.ratio.unwrap_or(1.0)).round() as u64)
     };
-    let (mut scene, simplified) =
-        simplified(arguments, options, target).map_err(|error| error.in_file(arguments.file.display()))?;
-    let (before, after) = (simplified.triangles_before, simplified.shape.count(Topology::Triangles));
+    let (mut scene, simplified) = simplified(arguments, options, target)
+        .map_err(|error| error.in_file(arguments.file.display()))?;
+    let (before, after) = (
+        simplified.triangles_before,
+        simplified.shape.count(Topology::Triangles),
+    );
     if after == 0 {
-        return Err(Error::new("no triangle with an area is left").in_file(arguments.file.display()));
+        return Err(
+            Error::new("no triangle with an area is left").in_file(arguments.file.display())
+        );
     }
     let wanted = target(before).min(before);
     if after.abs_diff(wanted) * 10 > wanted {
-        let (file, wanted) = (printable(&arguments.file.display().to_string()), thousands(wanted));
+        let (file, wanted) = (
+            printable(&arguments.file.display().to_string()),
+            thousands(wanted),
+        );
         console::warn_of(&format!(
             "{file}: {} triangles are written in place of {wanted}: the model's own repeat each other, or are too few to choose from",
             thousands(after)
         ));
     }
     scene.place(simplified.shape, simplified.materials);
-    arguments.placing.write(&scene, &Pose::new(&scene, None), &arguments.output, &[])?;
-    console::print(&format!("{} triangles became {}\n", thousands(before), thousands(after)))
+    arguments
+        .placing
+        .write(&scene, &Pose::new(&scene, None), &arguments.output, &[])?;
+    console::print(&format!(
+        "{} triangles became {}\n",
+        thousands(before),
+        thousands(after)
+    ))
 }
 
 /// The result, with a scene that holds the model's materials. An OBJ is never held in memory.
-fn simplified(arguments: &Arguments, options: &Options, target: impl Fn(u64) -> u64) -> Result<(Scene, Simplified)> {
-    if let Some(mut spilled) = console::with_progress("Reading", |job| Spilled::read(&arguments.file, options, job))? {
+fn simplified(
+    arguments: &Arguments,
+    options: &Options,
+    target: impl Fn(u64) -> u64,
+) -> Result<(Scene, Simplified)> {
+    if let Some(mut spilled) = console::with_progress("Reading", |job| {
+        Spilled::read(&arguments.file, options, job)
+    })? {
         console::warn(&spilled.scene.warnings);
         // The result takes about 200 bytes a triangle while it is made, and the two are to fit 250 MB.
         let left = (200_u64 << 20).saturating_sub(target(spilled.triangles).saturating_mul(200));
@@ -76,15 +98,27 @@ fn simplified(arguments: &Arguments, options: &Options, target: impl Fn(u64) -> 
         return Ok((spilled.scene, simplified));
     }
     let scene = super::load(&arguments.file, options)?;
-    if scene.shapes.iter().flat_map(|shape| &shape.parts).any(|part| part.topology != Topology::Triangles) {
+    if scene
+        .shapes
+        .iter()
+        .flat_map(|shape| &shape.parts)
+        .any(|part| part.topology != Topology::Triangles)
+    {
         console::warn_of(&format!(
             "{}: lines and points are left out: only triangles are simplified",
             printable(&arguments.file.display().to_string())
         ));
     }
-    let (pose, instances) = (Pose::new(&scene, None), scene.instance_ids().collect::<Vec<_>>());
+    let (pose, instances) = (
+        Pose::new(&scene, None),
+        scene.instance_ids().collect::<Vec<_>>(),
+    );
     let simplified = console::with_progress("Simplifying", |job| {
-        simplify::simplify(&mut simplify::stream_of(&scene, &pose, &instances, job), target, job)
+        simplify::simplify(
+            &mut simplify::stream_of(&scene, &pose, &instances, job),
+            target,
+            job,
+        )
     })?;
     Ok((scene.without_content(), simplified))
 }

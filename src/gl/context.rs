@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use glutin::config::{Config, ConfigTemplateBuilder};
 use glutin::context::{
-    ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, PossiblyCurrentContext, Version,
+    ContextApi, ContextAttributesBuilder, GlProfile, NotCurrentContext, PossiblyCurrentContext,
+    Version,
 };
 use glutin::display::GetGlDisplay;
 use glutin::prelude::*;
@@ -52,30 +53,55 @@ pub struct Windowed {
 }
 
 impl Windowed {
-    pub fn open(event_loop: &ActiveEventLoop, attributes: WindowAttributes) -> Result<(Rc<Self>, Gl)> {
+    pub fn open(
+        event_loop: &ActiveEventLoop,
+        attributes: WindowAttributes,
+    ) -> Result<(Rc<Self>, Gl)> {
         let open = || {
             // The picture is drawn into framebuffers of our own, so the plainest configuration is the best.
             let plainest = |configs: Box<dyn Iterator<Item = Config> + '_>| {
                 let cost = |config: &Config| {
-                    (config.num_samples(), config.supports_transparency() == Some(true), config.depth_size())
+                    (
+                        config.num_samples(),
+                        config.supports_transparency() == Some(true),
+                        config.depth_size(),
+                    )
                 };
-                configs.min_by_key(cost).expect("glutin fails before it offers no configuration")
+                configs
+                    .min_by_key(cost)
+                    .expect("glutin fails before it offers no configuration")
             };
-            let template = ConfigTemplateBuilder::new().with_alpha_size(0).with_depth_size(0).with_stencil_size(0);
+            let template = ConfigTemplateBuilder::new()
+                .with_alpha_size(0)
+                .with_depth_size(0)
+                .with_stencil_size(0);
             let (window, config) = DisplayBuilder::new()
                 .with_window_attributes(Some(attributes))
                 .build(event_loop, template, plainest)
                 .map_err(Error::new)?;
             let window = window.ok_or_else(|| Error::new("no window could be made"))?;
-            let context = create_context(&config, Some(window.window_handle().map_err(Error::new)?.as_raw()))?;
-            let surface = window.build_surface_attributes(Default::default()).map_err(Error::new)?;
+            let context = create_context(
+                &config,
+                Some(window.window_handle().map_err(Error::new)?.as_raw()),
+            )?;
+            let surface = window
+                .build_surface_attributes(Default::default())
+                .map_err(Error::new)?;
             // SAFETY: `Windowed` drops the surface before the window.
-            let surface = unsafe { config.display().create_window_surface(&config, &surface) }.map_err(Error::new)?;
+            let surface = unsafe { config.display().create_window_surface(&config, &surface) }
+                .map_err(Error::new)?;
             let context = context.make_current(&surface).map_err(Error::new)?;
             // Without it frames may tear, which is no reason to give up.
             _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
-            let windowed = Rc::new(Self { context, surface, window });
-            Ok((windowed.clone(), Gl::new(load(&config.display()), windowed)?))
+            let windowed = Rc::new(Self {
+                context,
+                surface,
+                window,
+            });
+            Ok((
+                windowed.clone(),
+                Gl::new(load(&config.display()), windowed)?,
+            ))
         };
         open().map_err(|cause| missing(&cause, "libgl1 libglx-mesa0 libgl1-mesa-dri"))
     }
@@ -98,7 +124,9 @@ pub fn headless() -> Result<Gl> {
 #[cfg(not(windows))]
 fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
     // The default template asks for a window surface, which no configuration here has.
-    let template = ConfigTemplateBuilder::new().with_surface_type(glutin::config::ConfigSurfaceTypes::empty()).build();
+    let template = ConfigTemplateBuilder::new()
+        .with_surface_type(glutin::config::ConfigSurfaceTypes::empty())
+        .build();
     // SAFETY: the template names no window.
     let config = unsafe { display.find_configs(template) }
         .map_err(Error::new)?
@@ -138,7 +166,10 @@ fn open_headless() -> Result<Gl> {
     // SAFETY: AppKit's display handle holds no pointer.
     surfaceless(
         &unsafe {
-            Display::new(winit::raw_window_handle::AppKitDisplayHandle::new().into(), DisplayApiPreference::Cgl)
+            Display::new(
+                winit::raw_window_handle::AppKitDisplayHandle::new().into(),
+                DisplayApiPreference::Cgl,
+            )
         }
         .map_err(Error::new)?,
     )
@@ -151,13 +182,22 @@ fn open_headless() -> Result<Gl> {
     struct Opener(Result<Gl>);
     impl winit::application::ApplicationHandler for Opener {
         fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-            self.0 = Windowed::open(event_loop, Window::default_attributes().with_visible(false)).map(|(_, gl)| gl);
+            self.0 = Windowed::open(event_loop, Window::default_attributes().with_visible(false))
+                .map(|(_, gl)| gl);
         }
 
-        fn window_event(&mut self, _: &ActiveEventLoop, _: winit::window::WindowId, _: winit::event::WindowEvent) {}
+        fn window_event(
+            &mut self,
+            _: &ActiveEventLoop,
+            _: winit::window::WindowId,
+            _: winit::event::WindowEvent,
+        ) {
+        }
     }
-    let (mut event_loop, mut opener) =
-        (winit::event_loop::EventLoop::new().map_err(Error::new)?, Opener(Err(Error::new("no window could be made"))));
+    let (mut event_loop, mut opener) = (
+        winit::event_loop::EventLoop::new().map_err(Error::new)?,
+        Opener(Err(Error::new("no window could be made"))),
+    );
     event_loop.pump_app_events(Some(std::time::Duration::ZERO), &mut opener);
     // The window needs its event loop until the process ends.
     std::mem::forget(event_loop);

@@ -46,26 +46,44 @@ impl Gl {
         // SAFETY: see the module.
         unsafe {
             for (switch, is_on) in switches {
-                if is_on { api.enable(switch) } else { api.disable(switch) }
+                if is_on {
+                    api.enable(switch)
+                } else {
+                    api.disable(switch)
+                }
             }
             api.depth_func(glow::LEQUAL);
             api.depth_mask(pass.writes_depth);
             api.blend_equation(glow::FUNC_ADD);
             api.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
-            api.cull_face(if pass.only_front == Some(false) { glow::FRONT } else { glow::BACK });
+            api.cull_face(if pass.only_front == Some(false) {
+                glow::FRONT
+            } else {
+                glow::BACK
+            });
             api.polygon_offset(pass.depth_steps.into(), 3.0 * f32::from(pass.depth_steps));
-            api.polygon_mode(glow::FRONT_AND_BACK, [glow::FILL, glow::LINE, glow::POINT][pass.fill as usize]);
+            api.polygon_mode(
+                glow::FRONT_AND_BACK,
+                [glow::FILL, glow::LINE, glow::POINT][pass.fill as usize],
+            );
         }
     }
 
     /// Clears colour and depth of what is drawn to. `None` is transparent.
     pub fn clear(&self, color: Option<[u8; 3]>) {
-        let [red, green, blue] = color.unwrap_or_default().map(|byte| f32::from(byte) / 255.0);
-        self.set(Pass { writes_depth: true, ..Pass::default() });
+        let [red, green, blue] = color
+            .unwrap_or_default()
+            .map(|byte| f32::from(byte) / 255.0);
+        self.set(Pass {
+            writes_depth: true,
+            ..Pass::default()
+        });
         // SAFETY: see the module.
         unsafe {
-            self.api().clear_color(red, green, blue, color.is_some().into());
-            self.api().clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+            self.api()
+                .clear_color(red, green, blue, color.is_some().into());
+            self.api()
+                .clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
         }
     }
 

@@ -35,10 +35,17 @@ impl Gl {
     fn new(api: glow::Context, context: Rc<dyn Any>) -> Result<Self> {
         let version = api.version();
         if version.is_embedded || (version.major, version.minor) < (3, 3) {
-            fail!("the driver offers only version {}.{}", version.major, version.minor);
+            fail!(
+                "the driver offers only version {}.{}",
+                version.major,
+                version.minor
+            );
         }
         #[allow(clippy::arc_with_non_send_sync, reason = "egui_glow takes an Arc")]
-        Ok(Self(Rc::new(Inner { api: Arc::new(api), _context: context })))
+        Ok(Self(Rc::new(Inner {
+            api: Arc::new(api),
+            _context: context,
+        })))
     }
 
     /// For egui's painter, and for this module.
@@ -60,7 +67,15 @@ impl Gl {
     /// Whether the CPU does the drawing, so that every sample costs time.
     pub fn is_software(&self) -> bool {
         let driver = self.driver().to_lowercase();
-        ["llvmpipe", "softpipe", "swiftshader", "software", "basic render"].iter().any(|name| driver.contains(name))
+        [
+            "llvmpipe",
+            "softpipe",
+            "swiftshader",
+            "software",
+            "basic render",
+        ]
+        .iter()
+        .any(|name| driver.contains(name))
     }
 
     pub fn largest_texture(&self) -> u32 {
@@ -81,11 +96,15 @@ impl Gl {
     /// Fails if the driver has refused a call since the last check.
     pub fn check(&self) -> Result<()> {
         // SAFETY: see the module. A lost context reports without end, hence the bound.
-        let errors: Vec<u32> =
-            (0..8).map(|_| unsafe { self.api().get_error() }).take_while(|&code| code != glow::NO_ERROR).collect();
+        let errors: Vec<u32> = (0..8)
+            .map(|_| unsafe { self.api().get_error() })
+            .take_while(|&code| code != glow::NO_ERROR)
+            .collect();
         match errors[..] {
             [] => Ok(()),
-            _ if errors.contains(&glow::OUT_OF_MEMORY) => fail!("the graphics driver is out of memory"),
+            _ if errors.contains(&glow::OUT_OF_MEMORY) => {
+                fail!("the graphics driver is out of memory")
+            }
             [code, ..] => fail!("the graphics driver refused a call (OpenGL error {code:#06x})"),
         }
     }

@@ -20,11 +20,18 @@ impl Program {
         let api = gl.api();
         // SAFETY: see the module.
         let raw = unsafe { api.create_program() }.map_err(refused)?;
-        let program = Self { gl: gl.clone(), raw, locations: RefCell::default() };
+        let program = Self {
+            gl: gl.clone(),
+            raw,
+            locations: RefCell::default(),
+        };
         // SAFETY: see the module. A deleted shader lives on until its program is deleted.
         unsafe {
             let mut log = String::new();
-            for (stage, source) in [(glow::VERTEX_SHADER, vertex), (glow::FRAGMENT_SHADER, fragment)] {
+            for (stage, source) in [
+                (glow::VERTEX_SHADER, vertex),
+                (glow::FRAGMENT_SHADER, fragment),
+            ] {
                 let shader = api.create_shader(stage).map_err(refused)?;
                 api.shader_source(shader, source);
                 api.compile_shader(shader);

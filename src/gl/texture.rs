@@ -17,8 +17,16 @@ impl Texture {
     pub fn new(gl: &Gl, size: [u32; 2], is_srgb: bool) -> Result<Self> {
         let api = gl.api();
         // SAFETY: see the module.
-        let texture = Self { gl: gl.clone(), raw: unsafe { api.create_texture() }.map_err(refused)?, size };
-        let format = if is_srgb { glow::SRGB8_ALPHA8 } else { glow::RGBA8 };
+        let texture = Self {
+            gl: gl.clone(),
+            raw: unsafe { api.create_texture() }.map_err(refused)?,
+            size,
+        };
+        let format = if is_srgb {
+            glow::SRGB8_ALPHA8
+        } else {
+            glow::RGBA8
+        };
         texture.bind(0, [Wrap::Clamp; 2]);
         // SAFETY: see the module.
         unsafe {
@@ -33,7 +41,11 @@ impl Texture {
                 glow::UNSIGNED_BYTE,
                 PixelUnpackData::Slice(None),
             );
-            api.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::LINEAR as i32);
+            api.tex_parameter_i32(
+                glow::TEXTURE_2D,
+                glow::TEXTURE_MIN_FILTER,
+                glow::LINEAR as i32,
+            );
         }
         gl.check().map(|()| texture)
     }
@@ -60,18 +72,25 @@ impl Texture {
 
     pub fn make_mipmaps(&self) -> Result<()> {
         let api = self.gl.api();
-        let is_anisotropic =
-            !self.gl.is_software() && api.supported_extensions().contains("GL_EXT_texture_filter_anisotropic");
+        let is_anisotropic = !self.gl.is_software()
+            && api
+                .supported_extensions()
+                .contains("GL_EXT_texture_filter_anisotropic");
         self.bind(0, [Wrap::Clamp; 2]);
         // SAFETY: see the module.
         unsafe {
             api.generate_mipmap(glow::TEXTURE_2D);
-            api.tex_parameter_i32(glow::TEXTURE_2D, glow::TEXTURE_MIN_FILTER, glow::LINEAR_MIPMAP_LINEAR as i32);
+            api.tex_parameter_i32(
+                glow::TEXTURE_2D,
+                glow::TEXTURE_MIN_FILTER,
+                glow::LINEAR_MIPMAP_LINEAR as i32,
+            );
             if is_anisotropic {
                 api.tex_parameter_f32(
                     glow::TEXTURE_2D,
                     glow::TEXTURE_MAX_ANISOTROPY_EXT,
-                    api.get_parameter_f32(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT).min(8.0),
+                    api.get_parameter_f32(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT)
+                        .min(8.0),
                 );
             }
         }
@@ -84,11 +103,15 @@ impl Texture {
         unsafe {
             api.active_texture(glow::TEXTURE0 + unit);
             api.bind_texture(glow::TEXTURE_2D, Some(self.raw));
-            for (axis, wrap) in [glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T].into_iter().zip(wrap) {
+            for (axis, wrap) in [glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T]
+                .into_iter()
+                .zip(wrap)
+            {
                 api.tex_parameter_i32(
                     glow::TEXTURE_2D,
                     axis,
-                    [glow::REPEAT, glow::MIRRORED_REPEAT, glow::CLAMP_TO_EDGE][wrap as usize] as i32,
+                    [glow::REPEAT, glow::MIRRORED_REPEAT, glow::CLAMP_TO_EDGE][wrap as usize]
+                        as i32,
                 );
             }
         }
@@ -116,14 +139,28 @@ impl Framebuffer {
     pub fn new(gl: &Gl, size: [u32; 2], is_multisampled: bool) -> Result<Self> {
         let api = gl.api();
         if size[0].max(size[1]) > gl.largest_texture() {
-            fail!("the graphics driver draws at most {} pixels a side", gl.largest_texture());
+            fail!(
+                "the graphics driver draws at most {} pixels a side",
+                gl.largest_texture()
+            );
         }
-        let color = (!is_multisampled).then(|| Texture::new(gl, size, false)).transpose()?;
+        let color = (!is_multisampled)
+            .then(|| Texture::new(gl, size, false))
+            .transpose()?;
         // SAFETY: see the module.
         let raw = unsafe { api.create_framebuffer() }.map_err(refused)?;
-        let mut target = Self { gl: gl.clone(), raw, renderbuffers: Vec::new(), color, size };
+        let mut target = Self {
+            gl: gl.clone(),
+            raw,
+            renderbuffers: Vec::new(),
+            color,
+            size,
+        };
         target.bind();
-        let stores = [(glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24), (glow::COLOR_ATTACHMENT0, glow::RGBA8)];
+        let stores = [
+            (glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24),
+            (glow::COLOR_ATTACHMENT0, glow::RGBA8),
+        ];
         // SAFETY: see the module. OpenGL 3.3 promises four samples.
         let is_complete = unsafe {
             api.framebuffer_texture_2d(
@@ -144,19 +181,32 @@ impl Framebuffer {
                     size[0] as i32,
                     size[1] as i32,
                 );
-                api.framebuffer_renderbuffer(glow::FRAMEBUFFER, attachment, glow::RENDERBUFFER, Some(store));
+                api.framebuffer_renderbuffer(
+                    glow::FRAMEBUFFER,
+                    attachment,
+                    glow::RENDERBUFFER,
+                    Some(store),
+                );
             }
             api.check_framebuffer_status(glow::FRAMEBUFFER) == glow::FRAMEBUFFER_COMPLETE
         };
         gl.check()?;
-        if is_complete { Ok(target) } else { Err(refused("a framebuffer".into())) }
+        if is_complete {
+            Ok(target)
+        } else {
+            Err(refused("a framebuffer".into()))
+        }
     }
 
     pub fn bind(&self) {
         // SAFETY: see the module.
         unsafe {
-            self.gl.api().bind_framebuffer(glow::FRAMEBUFFER, Some(self.raw));
-            self.gl.api().viewport(0, 0, self.size[0] as i32, self.size[1] as i32);
+            self.gl
+                .api()
+                .bind_framebuffer(glow::FRAMEBUFFER, Some(self.raw));
+            self.gl
+                .api()
+                .viewport(0, 0, self.size[0] as i32, self.size[1] as i32);
         }
     }
 
@@ -208,7 +258,9 @@ impl Drop for Framebuffer {
         // SAFETY: see the module; nothing else deletes them.
         unsafe {
             self.gl.api().delete_framebuffer(self.raw);
-            self.renderbuffers.iter().for_each(|&store| self.gl.api().delete_renderbuffer(store));
+            self.renderbuffers
+                .iter()
+                .for_each(|&store| self.gl.api().delete_renderbuffer(store));
         }
     }
 }

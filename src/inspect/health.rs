@@ -96,7 +96,10 @@ struct Triangle {
 
 impl Triangle {
     fn edge(&self, side: u32) -> Mark {
-        Mark { shape: self.shape, corners: [self.corner + side, self.corner + (side + 1) % 3] }
+        Mark {
+            shape: self.shape,
+            corners: [self.corner + side, self.corner + (side + 1) % 3],
+        }
     }
 }
 
@@ -104,7 +107,10 @@ impl Report {
     pub fn new(scene: &Scene, job: &Job) -> Result<Self> {
         let ids: Vec<ShapeId> = (0..scene.shapes.len() as u32).map(ShapeId).collect();
         let surfaces: Vec<&[ShapeId]> = ids
-            .chunk_by(|&a, &b| scene.shapes[a].surface.is_some() && scene.shapes[a].surface == scene.shapes[b].surface)
+            .chunk_by(|&a, &b| {
+                scene.shapes[a].surface.is_some()
+                    && scene.shapes[a].surface == scene.shapes[b].surface
+            })
             .collect();
         let mut report = Self::default();
         job.expect(surfaces.len() as u64);
@@ -115,11 +121,18 @@ impl Report {
                 .collect::<Result<_>>()?;
             for (surface, own) in batch.iter().zip(judged) {
                 report.verdicts.extend(own.verdicts);
-                for (all, own) in
-                    report.findings.iter_mut().zip(own.findings).filter(|_| !scene.shapes[surface[0]].is_variant)
+                for (all, own) in report
+                    .findings
+                    .iter_mut()
+                    .zip(own.findings)
+                    .filter(|_| !scene.shapes[surface[0]].is_variant)
                 {
                     all.count += own.count;
-                    all.marks.extend(own.marks.into_iter().take(MOST_MARKS.saturating_sub(all.marks.len())));
+                    all.marks.extend(
+                        own.marks
+                            .into_iter()
+                            .take(MOST_MARKS.saturating_sub(all.marks.len())),
+                    );
                 }
             }
         }
@@ -127,14 +140,29 @@ impl Report {
             finding.first = finding
                 .marks
                 .first()
-                .and_then(|mark| scene.shapes[mark.shape].source.face_at(mark.corners[0] as usize))
+                .and_then(|mark| {
+                    scene.shapes[mark.shape]
+                        .source
+                        .face_at(mark.corners[0] as usize)
+                })
                 .map(|face| face.place);
         }
-        for (kind, flaw) in [(Kind::BadNormals, &scene.bad_normals), (Kind::UnusedVertices, &scene.unused_positions)] {
-            report.findings[kind as usize] = Finding { count: flaw.count, first: flaw.first, marks: Vec::new() };
+        for (kind, flaw) in [
+            (Kind::BadNormals, &scene.bad_normals),
+            (Kind::UnusedVertices, &scene.unused_positions),
+        ] {
+            report.findings[kind as usize] = Finding {
+                count: flaw.count,
+                first: flaw.first,
+                marks: Vec::new(),
+            };
         }
-        let missing: foldhash::HashSet<&str> =
-            scene.images.iter().filter(|image| image.found.is_none()).map(|image| image.written.as_str()).collect();
+        let missing: foldhash::HashSet<&str> = scene
+            .images
+            .iter()
+            .filter(|image| image.found.is_none())
+            .map(|image| image.written.as_str())
+            .collect();
         report.findings[Kind::MissingTextures as usize].count = missing.len() as u64;
         Ok(report)
     }
@@ -148,7 +176,10 @@ impl Report {
     }
 
     fn of_surface(scene: &Scene, surface: &[ShapeId]) -> Self {
-        let mut report = Self { verdicts: vec![Verdict::default(); surface.len()], ..Self::default() };
+        let mut report = Self {
+            verdicts: vec![Verdict::default(); surface.len()],
+            ..Self::default()
+        };
         let mut triangles = report.sound_triangles(scene, surface);
         report.set_duplicates_aside(&mut triangles, surface[0]);
         report.judge_edges(&triangles);
@@ -164,7 +195,8 @@ impl Report {
             finding.marks.truncate(MOST_MARKS);
         }
         if report.finding(Kind::Holes).count > 0 {
-            report.findings[Kind::Holes as usize].marks = report.finding(Kind::OpenEdges).marks.clone();
+            report.findings[Kind::Holes as usize].marks =
+                report.finding(Kind::OpenEdges).marks.clone();
         }
         report
     }
@@ -176,30 +208,50 @@ impl Report {
 
     /// The surface's triangles that have an area.
     fn sound_triangles(&mut self, scene: &Scene, surface: &[ShapeId]) -> Vec<Triangle> {
-        let positions: Vec<[f32; 3]> =
-            surface.iter().flat_map(|&shape| &scene.shapes[shape].geometry.positions).copied().collect();
+        let positions: Vec<[f32; 3]> = surface
+            .iter()
+            .flat_map(|&shape| &scene.shapes[shape].geometry.positions)
+            .copied()
+            .collect();
         // Groups with different origins lie far apart, however equal their stored positions are.
         let mut origins: Vec<DVec3> = Vec::new();
         let mut tags = Vec::new();
-        for shape in surface.iter().map(|&id| &scene.shapes[id]).filter(|_| surface.len() > 1) {
+        for shape in surface
+            .iter()
+            .map(|&id| &scene.shapes[id])
+            .filter(|_| surface.len() > 1)
+        {
             let known = origins.iter().position(|&origin| origin == shape.origin);
-            tags.resize(tags.len() + shape.geometry.positions.len(), known.unwrap_or(origins.len()) as u32);
+            tags.resize(
+                tags.len() + shape.geometry.positions.len(),
+                known.unwrap_or(origins.len()) as u32,
+            );
             origins.extend(known.is_none().then_some(shape.origin));
         }
-        let (points, mut triangles, mut base) = (first_at_same_position(&positions, &tags), Vec::new(), 0);
+        let (points, mut triangles, mut base) =
+            (first_at_same_position(&positions, &tags), Vec::new(), 0);
         for &id in surface {
             let shape = &scene.shapes[id];
             for corner in shape.triangle_starts() {
                 let vertices = shape.geometry.triangle(corner).map(|vertex| base + vertex);
-                let triangle =
-                    Triangle { points: vertices.map(|vertex| points[vertex]), shape: id, corner: corner as u32 };
+                let triangle = Triangle {
+                    points: vertices.map(|vertex| points[vertex]),
+                    shape: id,
+                    corner: corner as u32,
+                };
                 let [a, b, c] = triangle_points(&positions, vertices);
                 // Thinner than this, a triangle's height is the rounding of its coordinates.
-                let longest = (b - a).length_squared().max((c - a).length_squared()).max((c - b).length_squared());
+                let longest = (b - a)
+                    .length_squared()
+                    .max((c - a).length_squared())
+                    .max((c - b).length_squared());
                 if area_normal([a, b, c]).length() > longest * 3e-8 {
                     triangles.push(triangle);
                 } else {
-                    self.add(Kind::DegenerateFaces, (0..3).map(|side| triangle.edge(side)));
+                    self.add(
+                        Kind::DegenerateFaces,
+                        (0..3).map(|side| triangle.edge(side)),
+                    );
                 }
             }
             base += shape.geometry.positions.len();
@@ -212,12 +264,16 @@ impl Report {
             let [a, b, c] = triangle.points;
             (a.min(b).min(c), a.max(b).max(c), a ^ b ^ c)
         };
-        triangles.par_sort_unstable_by_key(|triangle| (sorted(triangle), triangle.shape, triangle.corner));
+        triangles.par_sort_unstable_by_key(|triangle| {
+            (sorted(triangle), triangle.shape, triangle.corner)
+        });
         triangles.dedup_by(|later, earlier| {
             let is_duplicate = sorted(later) == sorted(earlier);
             if is_duplicate {
                 self.add(Kind::DuplicateFaces, (0..3).map(|side| later.edge(side)));
-                self.verdicts[later.shape.index() - first_shape.index()].duplicates.push(later.corner);
+                self.verdicts[later.shape.index() - first_shape.index()]
+                    .duplicates
+                    .push(later.corner);
             }
             is_duplicate
         });
@@ -233,16 +289,23 @@ impl Report {
             .map(|side| (ends(side), side))
             .map(|((a, b), side)| [a.min(b), a.max(b), side])
             .collect();
-        sides.par_sort_unstable_by_key(|&[low, high, side]| (u64::from(low) << 32 | u64::from(high), side));
+        sides.par_sort_unstable_by_key(|&[low, high, side]| {
+            (u64::from(low) << 32 | u64::from(high), side)
+        });
         let mut loops = Loops::default();
         for edge in sides.chunk_by(|a, b| a[..2] == b[..2]) {
-            let marks = edge.iter().map(|&[.., side]| triangles[side as usize / 3].edge(side % 3)).max();
+            let marks = edge
+                .iter()
+                .map(|&[.., side]| triangles[side as usize / 3].edge(side % 3))
+                .max();
             match edge {
                 [[a, b, _]] => {
                     self.add(Kind::OpenEdges, marks);
                     self.findings[Kind::Holes as usize].count += u64::from(loops.closes(*a, *b));
                 }
-                [[.., one], [.., other]] if ends(*one) == ends(*other) => self.add(Kind::FlippedEdges, marks),
+                [[.., one], [.., other]] if ends(*one) == ends(*other) => {
+                    self.add(Kind::FlippedEdges, marks)
+                }
                 [_, _] => {}
                 _ => self.add(Kind::NonManifoldEdges, marks),
             }
@@ -255,31 +318,51 @@ impl Report {
         // For each object of several groups: its signed volume, its point of reference, and how many groups were seen.
         let mut objects: BTreeMap<u32, (f64, DVec3, usize)> = BTreeMap::new();
         for &id in instances {
-            let (shape_id, shape, placed) = (scene.instances[id].shape, scene.shape_of(id), pose.placed(scene, id));
-            let verdict = Some(&self.verdicts[shape_id.index()]).filter(|verdict| verdict.is_closed)?;
+            let (shape_id, shape, placed) = (
+                scene.instances[id].shape,
+                scene.shape_of(id),
+                pose.placed(scene, id),
+            );
+            let verdict =
+                Some(&self.verdicts[shape_id.index()]).filter(|verdict| verdict.is_closed)?;
             let signed_about = |center: DVec3| {
                 let corners = shape
                     .triangle_starts()
                     .filter(|&corner| verdict.duplicates.binary_search(&(corner as u32)).is_err());
                 let cones = corners.map(|corner| {
-                    triangle_points(placed.positions, shape.geometry.triangle(corner)).map(|point| point - center)
+                    triangle_points(placed.positions, shape.geometry.triangle(corner))
+                        .map(|point| point - center)
                 });
                 cones.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
             };
-            let (scale, center) = (placed.world_from_stored.matrix3.determinant().abs(), widen(placed.positions[0]));
+            let (scale, center) = (
+                placed.world_from_stored.matrix3.determinant().abs(),
+                widen(placed.positions[0]),
+            );
             match shape.surface {
                 Some(surface) => {
                     let object = objects.entry(surface).or_insert((0.0, center, 0));
-                    (object.0, object.2) = (object.0 + signed_about(object.1) * scale, object.2 + 1);
+                    (object.0, object.2) =
+                        (object.0 + signed_about(object.1) * scale, object.2 + 1);
                 }
                 None if pose.deformed(id).is_some() => total += signed_about(center).abs() * scale,
-                None => total += stored_volumes.entry(shape_id).or_insert_with(|| signed_about(center)).abs() * scale,
+                None => {
+                    total += stored_volumes
+                        .entry(shape_id)
+                        .or_insert_with(|| signed_about(center))
+                        .abs()
+                        * scale
+                }
             }
         }
         let groups = scene
             .shapes
             .iter()
-            .filter(|shape| shape.surface.is_some_and(|surface| objects.contains_key(&surface)))
+            .filter(|shape| {
+                shape
+                    .surface
+                    .is_some_and(|surface| objects.contains_key(&surface))
+            })
             .count();
         (groups == objects.values().map(|object| object.2).sum::<usize>())
             .then(|| total + objects.values().map(|object| object.0.abs()).sum::<f64>())

@@ -52,8 +52,14 @@ impl Item {
     pub fn name(self, scene: &Scene) -> &str {
         match self {
             Self::Node(node) => {
-                match scene.instances.get(scene.instances.partition_point(|instance| instance.node < node)) {
-                    Some(instance) if scene.nodes[node].name.is_empty() && instance.node == node => {
+                match scene.instances.get(
+                    scene
+                        .instances
+                        .partition_point(|instance| instance.node < node),
+                ) {
+                    Some(instance)
+                        if scene.nodes[node].name.is_empty() && instance.node == node =>
+                    {
                         &scene.shapes[instance.shape].name
                     }
                     _ => &scene.nodes[node].name,
@@ -84,8 +90,12 @@ impl Outline {
                     .for_each(|material| outline.material_triangles[material.index()] += triangles);
             }
         }
-        for (node, parent) in
-            scene.nodes.iter().enumerate().rev().filter_map(|(number, node)| Some((number, node.parent?.index())))
+        for (node, parent) in scene
+            .nodes
+            .iter()
+            .enumerate()
+            .rev()
+            .filter_map(|(number, node)| Some((number, node.parent?.index())))
         {
             outline.node_triangles[parent] += outline.node_triangles[node];
             outline.node_ends[parent] = outline.node_ends[parent].max(outline.node_ends[node]);
@@ -95,17 +105,28 @@ impl Outline {
 
     /// The instances at and below a node.
     pub fn below(&self, scene: &Scene, node: NodeId) -> Range<usize> {
-        let first_at = |node: u32| scene.instances.partition_point(|instance| instance.node.0 < node);
+        let first_at = |node: u32| {
+            scene
+                .instances
+                .partition_point(|instance| instance.node.0 < node)
+        };
         first_at(node.0)..first_at(self.node_ends[node.index()])
     }
 
     pub fn instances(&self, scene: &Scene, item: Item) -> Vec<InstanceId> {
         match item {
-            Item::Node(node) => self.below(scene, node).map(|number| InstanceId(number as u32)).collect(),
-            Item::Shape(shape) => scene.instance_ids().filter(|&id| scene.instances[id].shape == shape).collect(),
-            Item::Material(material) => {
-                scene.instance_ids().filter(|&id| scene.instances[id].materials.contains(&Some(material))).collect()
-            }
+            Item::Node(node) => self
+                .below(scene, node)
+                .map(|number| InstanceId(number as u32))
+                .collect(),
+            Item::Shape(shape) => scene
+                .instance_ids()
+                .filter(|&id| scene.instances[id].shape == shape)
+                .collect(),
+            Item::Material(material) => scene
+                .instance_ids()
+                .filter(|&id| scene.instances[id].materials.contains(&Some(material)))
+                .collect(),
         }
     }
 
@@ -115,7 +136,9 @@ impl Outline {
             Listing::Nodes if query.filter.trim().is_empty() => return self.tree(query),
             Listing::Nodes => (&self.node_triangles, |number| Item::Node(NodeId(number))),
             Listing::Shapes => (&self.shape_triangles, |number| Item::Shape(ShapeId(number))),
-            Listing::Materials => (&self.material_triangles, |number| Item::Material(MaterialId(number))),
+            Listing::Materials => (&self.material_triangles, |number| {
+                Item::Material(MaterialId(number))
+            }),
         };
         let filter = query.filter.trim().to_lowercase();
         let rows = weights.iter().zip(0..).map(|(&triangles, number)| Row {
@@ -124,8 +147,11 @@ impl Outline {
             has_children: false,
             triangles,
         });
-        let mut rows: Vec<Row> =
-            rows.filter(|row| filter.is_empty() || row.item.name(scene).to_lowercase().contains(&filter)).collect();
+        let mut rows: Vec<Row> = rows
+            .filter(|row| {
+                filter.is_empty() || row.item.name(scene).to_lowercase().contains(&filter)
+            })
+            .collect();
         if query.is_by_weight {
             rows.sort_by_key(|row| std::cmp::Reverse(row.triangles));
         }
@@ -136,11 +162,15 @@ impl Outline {
         let (mut rows, mut waiting) = (Vec::new(), Vec::new());
         let queue_siblings = |waiting: &mut Vec<(u32, u32)>, nodes: Range<u32>, depth: u32| {
             let first = waiting.len();
-            let siblings = std::iter::successors(Some(nodes.start), |&node| self.node_ends.get(node as usize).copied())
-                .take_while(|&node| node < nodes.end);
+            let siblings = std::iter::successors(Some(nodes.start), |&node| {
+                self.node_ends.get(node as usize).copied()
+            })
+            .take_while(|&node| node < nodes.end);
             waiting.extend(siblings.map(|node| (node, depth)));
             if query.is_by_weight {
-                waiting[first..].sort_by_key(|&(node, _)| std::cmp::Reverse(self.node_triangles[node as usize]));
+                waiting[first..].sort_by_key(|&(node, _)| {
+                    std::cmp::Reverse(self.node_triangles[node as usize])
+                });
             }
             waiting[first..].reverse();
         };

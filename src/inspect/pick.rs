@@ -26,8 +26,9 @@ impl Probe {
     /// How far along the ray a point is, if it lies within some pixels of it.
     fn passes(&self, point: DVec3, pixels: f64) -> Option<f64> {
         let distance = (point - self.ray.origin).dot(self.ray.direction);
-        (distance >= 0.0 && self.ray.at(distance).distance(point) <= pixels * self.pixel_at(distance))
-            .then_some(distance)
+        (distance >= 0.0
+            && self.ray.at(distance).distance(point) <= pixels * self.pixel_at(distance))
+        .then_some(distance)
     }
 }
 
@@ -45,8 +46,12 @@ pub struct Hit {
 
 impl Hit {
     fn vertices(&self, scene: &Scene) -> [usize; 3] {
-        [0, 1, 2]
-            .map(|n| scene.shape_of(self.instance).geometry.vertex(self.corner + n.min(self.topology.corners() - 1)))
+        [0, 1, 2].map(|n| {
+            scene
+                .shape_of(self.instance)
+                .geometry
+                .vertex(self.corner + n.min(self.topology.corners() - 1))
+        })
     }
 
     fn blend(&self, scene: &Scene, value: impl Fn(usize) -> DVec3) -> DVec3 {
@@ -65,17 +70,26 @@ impl Hit {
     /// As it is lit, in the file's axes.
     pub fn normal(&self, scene: &Scene, pose: &Pose) -> Option<DVec3> {
         let placed = pose.placed(scene, self.instance);
-        let given =
-            self.blend(scene, |vertex| widen(placed.normals.get(vertex).copied().unwrap_or_default())).try_normalize();
+        let given = self
+            .blend(scene, |vertex| {
+                widen(placed.normals.get(vertex).copied().unwrap_or_default())
+            })
+            .try_normalize();
         (normal_matrix(&placed.world_from_stored.matrix3)
-            * given.unwrap_or_else(|| area_normal(triangle_points(placed.positions, self.vertices(scene)))))
+            * given.unwrap_or_else(|| {
+                area_normal(triangle_points(placed.positions, self.vertices(scene)))
+            }))
         .try_normalize()
     }
 
     pub fn texcoord(&self, scene: &Scene) -> Option<glam::DVec2> {
         let texcoords = &scene.shape_of(self.instance).geometry.texcoords;
-        (!texcoords.is_empty())
-            .then(|| self.blend(scene, |vertex| Vec2::from(texcoords[vertex]).as_dvec2().extend(0.0)).truncate())
+        (!texcoords.is_empty()).then(|| {
+            self.blend(scene, |vertex| {
+                Vec2::from(texcoords[vertex]).as_dvec2().extend(0.0)
+            })
+            .truncate()
+        })
     }
 
     /// The same hit moved to the nearest vertex, if one is close to the pointer.
@@ -83,8 +97,15 @@ impl Hit {
         let (placed, point) = (pose.placed(scene, self.instance), self.point(scene, pose));
         let corners = self.vertices(scene).map(|vertex| placed.point(vertex));
         let near = (0..3).filter(|&n| probe.passes(corners[n], Probe::SNAP_PIXELS).is_some());
-        near.min_by(|&a, &b| corners[a].distance(point).total_cmp(&corners[b].distance(point)))
-            .map_or(self, |n| Self { weights: DVec3::AXES[n], ..self })
+        near.min_by(|&a, &b| {
+            corners[a]
+                .distance(point)
+                .total_cmp(&corners[b].distance(point))
+        })
+        .map_or(self, |n| Self {
+            weights: DVec3::AXES[n],
+            ..self
+        })
     }
 }
 
@@ -97,7 +118,8 @@ pub fn pick(
     is_kept: impl Fn(DVec3) -> bool,
 ) -> Option<Hit> {
     let entry = |bounds: crate::math::Bounds| {
-        let reach = Probe::REACH_PIXELS * probe.pixel_at(bounds.center().distance(probe.ray.origin) + bounds.radius());
+        let reach = Probe::REACH_PIXELS
+            * probe.pixel_at(bounds.center().distance(probe.ray.origin) + bounds.radius());
         bounds.grown(reach).entry(&probe.ray)
     };
     let mut candidates: Vec<(f64, InstanceId)> = scene
@@ -108,7 +130,8 @@ pub fn pick(
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
     let mut best: Option<Hit> = None;
     for (distance, instance) in candidates {
-        let is_beyond = |best: Option<Hit>, distance: f64| best.is_some_and(|best| best.distance < distance);
+        let is_beyond =
+            |best: Option<Hit>, distance: f64| best.is_some_and(|best| best.distance < distance);
         if is_beyond(best, distance) {
             break;
         }
@@ -120,7 +143,12 @@ pub fn pick(
         let parts: Vec<&Part> = if pose.deformed(instance).is_some() {
             shape.parts.iter().collect()
         } else {
-            shape.blocks().iter().filter(is_on_the_way).map(|block| &block.part).collect()
+            shape
+                .blocks()
+                .iter()
+                .filter(is_on_the_way)
+                .map(|block| &block.part)
+                .collect()
         };
         for part in parts {
             for corner in part.starts() {
@@ -128,14 +156,21 @@ pub fn pick(
                 let hit = match part.topology {
                     Topology::Triangles => probe.ray.hit_triangle([point(0), point(1), point(2)]),
                     Topology::Lines => hit_segment(probe, point(0), point(1)),
-                    Topology::Points => {
-                        probe.passes(point(0), Probe::REACH_PIXELS).map(|distance| (distance, DVec3::X))
-                    }
+                    Topology::Points => probe
+                        .passes(point(0), Probe::REACH_PIXELS)
+                        .map(|distance| (distance, DVec3::X)),
                 };
                 if let Some((distance, weights)) =
                     hit.filter(|hit| !is_beyond(best, hit.0) && is_kept(probe.ray.at(hit.0)))
                 {
-                    best = Some(Hit { instance, topology: part.topology, slot: part.slot, corner, weights, distance });
+                    best = Some(Hit {
+                        instance,
+                        topology: part.topology,
+                        slot: part.slot,
+                        corner,
+                        weights,
+                        distance,
+                    });
                 }
             }
         }
@@ -147,5 +182,7 @@ fn hit_segment(probe: &Probe, a: DVec3, b: DVec3) -> Option<(f64, DVec3)> {
     let across = |vector: DVec3| vector.reject_from_normalized(probe.ray.direction);
     let (start, run) = (across(a - probe.ray.origin), across(b - a));
     let share = (-start.dot(run) / run.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    probe.passes(a.lerp(b, share), Probe::REACH_PIXELS).map(|distance| (distance, DVec3::new(1.0 - share, share, 0.0)))
+    probe
+        .passes(a.lerp(b, share), Probe::REACH_PIXELS)
+        .map(|distance| (distance, DVec3::new(1.0 - share, share, 0.0)))
 }

@@ -60,7 +60,10 @@ impl Stats {
         let counts: Vec<[u64; 3]> = scene
             .shapes
             .iter()
-            .map(|shape| [Topology::Triangles, Topology::Lines, Topology::Points].map(|topology| shape.count(topology)))
+            .map(|shape| {
+                [Topology::Triangles, Topology::Lines, Topology::Points]
+                    .map(|topology| shape.count(topology))
+            })
             .collect();
         for (shape, [triangles, ..]) in scene.shapes.iter().zip(&counts) {
             let geometry = &shape.geometry;
@@ -79,7 +82,11 @@ impl Stats {
             stats.flat_vertices += corners;
             stats.flat_bytes += corners * vertex_bytes;
         }
-        for [triangles, lines, points] in scene.instances.iter().map(|instance| counts[instance.shape.index()]) {
+        for [triangles, lines, points] in scene
+            .instances
+            .iter()
+            .map(|instance| counts[instance.shape.index()])
+        {
             stats.drawn_triangles += triangles;
             stats.drawn_lines += lines;
             stats.drawn_points += points;
@@ -92,11 +99,17 @@ impl Stats {
     pub(crate) fn measure(&mut self, scene: &Scene, pose: &Pose) {
         let all: Vec<_> = scene.instance_ids().collect();
         let bounds = measure::bounds(scene, pose, &all);
-        (self.area, self.bounds_min, self.bounds_max) =
-            (measure::area(scene, pose, &all), bounds.min.into(), bounds.max.into());
+        (self.area, self.bounds_min, self.bounds_max) = (
+            measure::area(scene, pose, &all),
+            bounds.min.into(),
+            bounds.max.into(),
+        );
     }
 
     pub(crate) fn bounds(&self) -> Bounds {
-        Bounds { min: self.bounds_min.into(), max: self.bounds_max.into() }
+        Bounds {
+            min: self.bounds_min.into(),
+            max: self.bounds_max.into(),
+        }
     }
 }

@@ -11,23 +11,53 @@ use crate::testing::{CUBE, case, load, stats, terrain};
 /// The counts in the order of `Kind::ALL`, and the volume.
 fn health(scene: &Scene) -> ([u64; 9], Option<f64>) {
     let report = Report::new(scene, &Default::default()).unwrap();
-    let volume = report.volume(scene, &Pose::new(scene, None), &scene.instance_ids().collect::<Vec<_>>());
+    let volume = report.volume(
+        scene,
+        &Pose::new(scene, None),
+        &scene.instance_ids().collect::<Vec<_>>(),
+    );
     (Kind::ALL.map(|kind| report.finding(kind).count), volume)
 }
 
 fn down_on(x: f64, y: f64) -> Probe {
-    Probe { ray: Ray { origin: DVec3::new(x, y, 10.0), direction: DVec3::NEG_Z }, pixel: [0.01, 0.0] }
+    Probe {
+        ray: Ray {
+            origin: DVec3::new(x, y, 10.0),
+            direction: DVec3::NEG_Z,
+        },
+        pixel: [0.01, 0.0],
+    }
 }
 
 #[test]
 fn each_defect_of_a_cube_is_counted() {
     for (text, counts, volume) in [
         (CUBE.to_owned(), [0; 9], Some(8.0)),
-        (CUBE.replace("f 5 6 8 7\n", ""), [4, 1, 0, 0, 0, 0, 0, 0, 0], None),
-        (CUBE.replace("f 5 6 8 7\nf 2 1 3 4\n", ""), [8, 2, 0, 0, 0, 0, 0, 0, 0], None),
-        (CUBE.replace("f 5 6 8 7", "f 7 8 6 5"), [0, 0, 0, 4, 0, 0, 0, 0, 0], None),
-        (format!("{CUBE}v 0 -5 -5\nf 1 2 9\n"), [2, 0, 1, 0, 0, 0, 0, 0, 0], None),
-        (format!("{CUBE}f 1 1 2\nf 6 8 5\nv 7 7 7\n"), [0, 0, 0, 0, 1, 1, 0, 1, 0], Some(8.0)),
+        (
+            CUBE.replace("f 5 6 8 7\n", ""),
+            [4, 1, 0, 0, 0, 0, 0, 0, 0],
+            None,
+        ),
+        (
+            CUBE.replace("f 5 6 8 7\nf 2 1 3 4\n", ""),
+            [8, 2, 0, 0, 0, 0, 0, 0, 0],
+            None,
+        ),
+        (
+            CUBE.replace("f 5 6 8 7", "f 7 8 6 5"),
+            [0, 0, 0, 4, 0, 0, 0, 0, 0],
+            None,
+        ),
+        (
+            format!("{CUBE}v 0 -5 -5\nf 1 2 9\n"),
+            [2, 0, 1, 0, 0, 0, 0, 0, 0],
+            None,
+        ),
+        (
+            format!("{CUBE}f 1 1 2\nf 6 8 5\nv 7 7 7\n"),
+            [0, 0, 0, 0, 1, 1, 0, 1, 0],
+            Some(8.0),
+        ),
         (
             CUBE.replace("f 5 6 8 7", "vn 0 0 0\nvn nan 0 0\nf 5//1 6//1 8//2 7//2"),
             [0, 0, 0, 0, 0, 0, 2, 0, 0],
@@ -42,8 +72,16 @@ fn each_defect_of_a_cube_is_counted() {
 fn a_finding_names_its_line_and_marks_its_edges() {
     let scene = load("a.obj", &format!("{CUBE}f 6 8 5\n"));
     let report = Report::new(&scene, &Default::default()).unwrap();
-    assert_eq!(report.finding(Kind::DuplicateFaces).first.unwrap().spot, Spot::Line(15));
-    let marks = locate::finding(&scene, &Pose::new(&scene, None), &report, Kind::DuplicateFaces);
+    assert_eq!(
+        report.finding(Kind::DuplicateFaces).first.unwrap().spot,
+        Spot::Line(15)
+    );
+    let marks = locate::finding(
+        &scene,
+        &Pose::new(&scene, None),
+        &report,
+        Kind::DuplicateFaces,
+    );
     assert!(marks.segments.len() == 3 && marks.points.iter().all(|point| point.z == 1.0));
 }
 
@@ -69,13 +107,29 @@ proptest! {
 
 #[test]
 fn a_pick_follows_the_pose() {
-    let scene = load("a.dae", &std::fs::read_to_string(case("collada-animation/skin-bind-shape/model.dae")).unwrap());
-    let pose = Pose::new(&scene, Some(crate::scene::animation::Moment::on_timeline(scene.animation.seconds())));
+    let scene = load(
+        "a.dae",
+        &std::fs::read_to_string(case("collada-animation/skin-bind-shape/model.dae")).unwrap(),
+    );
+    let pose = Pose::new(
+        &scene,
+        Some(crate::scene::animation::Moment::on_timeline(
+            scene.animation.seconds(),
+        )),
+    );
     let mut found = 0;
     crate::scene::stream::each_triangle(&scene, &pose, Default::default(), |triangle| {
-        let (middle, normal) =
-            (triangle.points.iter().sum::<DVec3>() / 3.0, crate::math::area_normal(triangle.points).normalize());
-        let probe = Probe { ray: Ray { origin: middle + normal * 1e-3, direction: -normal }, pixel: [0.0; 2] };
+        let (middle, normal) = (
+            triangle.points.iter().sum::<DVec3>() / 3.0,
+            crate::math::area_normal(triangle.points).normalize(),
+        );
+        let probe = Probe {
+            ray: Ray {
+                origin: middle + normal * 1e-3,
+                direction: -normal,
+            },
+            pixel: [0.0; 2],
+        };
         let hit = pick(&scene, &pose, &probe, |_| true, |_| true).unwrap();
         found += usize::from(hit.point(&scene, &pose).distance(middle) < 1e-6);
     });
@@ -86,10 +140,20 @@ fn a_pick_follows_the_pose() {
 fn edges_are_the_files_own_and_seams_are_split_vertices() {
     let cube = load("a.obj", CUBE);
     assert_eq!(
-        (stats(&derived::polygon_edges(&cube)).drawn_lines, stats(&derived::seams(&cube)).drawn_points),
+        (
+            stats(&derived::polygon_edges(&cube)).drawn_lines,
+            stats(&derived::seams(&cube)).drawn_points
+        ),
         (12, 0)
     );
     let [hard, soft] = [30.0, 100.0].map(|degrees| derived::smoothed(&cube, degrees));
-    assert_eq!((stats(&hard).vertices, stats(&soft).vertices, stats(&derived::seams(&hard)).drawn_points), (24, 8, 8));
+    assert_eq!(
+        (
+            stats(&hard).vertices,
+            stats(&soft).vertices,
+            stats(&derived::seams(&hard)).drawn_points
+        ),
+        (24, 8, 8)
+    );
     assert_eq!(stats(&derived::normal_lines(&hard)).drawn_lines, 24);
 }

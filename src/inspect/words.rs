@@ -19,11 +19,26 @@ pub enum Unit {
 }
 
 impl Unit {
-    pub const ALL: [Self; 7] =
-        [Self::File, Self::Millimetres, Self::Centimetres, Self::Metres, Self::Kilometres, Self::Inches, Self::Feet];
+    pub const ALL: [Self; 7] = [
+        Self::File,
+        Self::Millimetres,
+        Self::Centimetres,
+        Self::Metres,
+        Self::Kilometres,
+        Self::Inches,
+        Self::Feet,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["as in the file", "millimetres", "centimetres", "metres", "kilometres", "inches", "feet"][self as usize]
+        [
+            "as in the file",
+            "millimetres",
+            "centimetres",
+            "metres",
+            "kilometres",
+            "inches",
+            "feet",
+        ][self as usize]
     }
 
     fn symbol(self) -> &'static str {
@@ -31,11 +46,22 @@ impl Unit {
     }
 
     pub fn meters(self) -> Option<f64> {
-        [None, Some(0.001), Some(0.01), Some(1.0), Some(1000.0), Some(0.0254), Some(0.3048)][self as usize]
+        [
+            None,
+            Some(0.001),
+            Some(0.01),
+            Some(1.0),
+            Some(1000.0),
+            Some(0.0254),
+            Some(0.3048),
+        ][self as usize]
     }
 
     fn of_size(meters: f64) -> Option<Self> {
-        Self::ALL.into_iter().find(|unit| unit.meters().is_some_and(|own| (own / meters - 1.0).abs() < 1e-4))
+        Self::ALL.into_iter().find(|unit| {
+            unit.meters()
+                .is_some_and(|own| (own / meters - 1.0).abs() < 1e-4)
+        })
     }
 }
 
@@ -49,22 +75,42 @@ pub struct Ruler {
 impl Ruler {
     /// Without a unit in the file there is nothing to convert from, so numbers stay plain.
     pub fn new(file_meters: Option<f64>, chosen: Unit) -> Self {
-        let Some(file_meters) = file_meters else { return Self { unit: Unit::File, factor: 1.0 } };
-        let unit = if chosen == Unit::File { Unit::of_size(file_meters).unwrap_or(Unit::Metres) } else { chosen };
-        Self { unit, factor: file_meters / unit.meters().unwrap_or(1.0) }
+        let Some(file_meters) = file_meters else {
+            return Self {
+                unit: Unit::File,
+                factor: 1.0,
+            };
+        };
+        let unit = if chosen == Unit::File {
+            Unit::of_size(file_meters).unwrap_or(Unit::Metres)
+        } else {
+            chosen
+        };
+        Self {
+            unit,
+            factor: file_meters / unit.meters().unwrap_or(1.0),
+        }
     }
 
     /// A length, area or volume, by `power`.
     pub fn show(self, value: f64, power: i32) -> String {
         let number = rounded(value * self.factor.powi(power), 4);
-        let symbol = if self.unit == Unit::File && number == "1" { "unit" } else { self.unit.symbol() };
+        let symbol = if self.unit == Unit::File && number == "1" {
+            "unit"
+        } else {
+            self.unit.symbol()
+        };
         format!("{number} {symbol}{}", ["", "²", "³"][power as usize - 1])
     }
 
     pub fn size(self, bounds: &Bounds) -> String {
         format!(
             "{} {}",
-            bounds.size().to_array().map(|length| rounded(length * self.factor, 4)).join(" × "),
+            bounds
+                .size()
+                .to_array()
+                .map(|length| rounded(length * self.factor, 4))
+                .join(" × "),
             self.unit.symbol()
         )
     }
@@ -75,10 +121,17 @@ pub fn rounded(value: f64, digits: i32) -> String {
     if value != 0.0 && !(1e-6..1e15).contains(&value.abs()) {
         return format!("{value:.2e}");
     }
-    let decimals = if value == 0.0 { 0 } else { (digits - 1 - value.abs().log10().floor() as i32).max(0) as usize };
+    let decimals = if value == 0.0 {
+        0
+    } else {
+        (digits - 1 - value.abs().log10().floor() as i32).max(0) as usize
+    };
     let text = format!("{:.decimals$}", value.abs());
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let (sign, fraction) = (if value < 0.0 { "-" } else { "" }, fraction.trim_end_matches('0'));
+    let (sign, fraction) = (
+        if value < 0.0 { "-" } else { "" },
+        fraction.trim_end_matches('0'),
+    );
     format!(
         "{sign}{}{}{fraction}",
         thousands(whole.parse().unwrap_or_default()),
@@ -91,7 +144,11 @@ pub fn coordinates(point: glam::DVec3, size: f64) -> String {
     let decimals = (4.0 - size.max(1e-9).log10().floor()).clamp(0.0, 12.0) as usize;
     let show = |value: f64| {
         let text = format!("{value:.decimals$}");
-        let text = if decimals > 0 { text.trim_end_matches('0').trim_end_matches('.') } else { &text };
+        let text = if decimals > 0 {
+            text.trim_end_matches('0').trim_end_matches('.')
+        } else {
+            &text
+        };
         if text == "-0" { "0" } else { text }.to_owned()
     };
     point.to_array().map(show).join(", ")
@@ -107,12 +164,20 @@ pub fn bytes(count: u64) -> String {
 }
 
 pub fn duration(seconds: f64) -> String {
-    if seconds < 1.0 { format!("{} ms", rounded(seconds * 1e3, 2)) } else { format!("{} s", rounded(seconds, 3)) }
+    if seconds < 1.0 {
+        format!("{} ms", rounded(seconds * 1e3, 2))
+    } else {
+        format!("{} s", rounded(seconds, 3))
+    }
 }
 
 /// "1 hole", "2,000 holes".
 pub fn counted(count: u64, singular: &str, plural: &str) -> String {
-    format!("{} {}", thousands(count), if count == 1 { singular } else { plural })
+    format!(
+        "{} {}",
+        thousands(count),
+        if count == 1 { singular } else { plural }
+    )
 }
 
 /// What indexed buffers gain over flat ones. Where few vertices are shared, the indices cost more than that.
@@ -120,16 +185,29 @@ pub fn savings(stats: &super::stats::Stats) -> String {
     let vertices = counted(stats.flat_vertices - stats.vertices, "vertex", "vertices");
     match stats.flat_bytes.checked_sub(stats.buffer_bytes) {
         Some(saved) => format!("saved {vertices} and {}", bytes(saved)),
-        None => format!("saved {vertices}, cost {}", bytes(stats.buffer_bytes - stats.flat_bytes)),
+        None => format!(
+            "saved {vertices}, cost {}",
+            bytes(stats.buffer_bytes - stats.flat_bytes)
+        ),
     }
 }
 
 /// "1.26 m tall; the file is in metres, Z up". The height is along `shown_up`, which the user may have overridden.
-pub fn size_sentence(bounds: &Bounds, file_meters: Option<f64>, shown_up: Axis, file_up: Axis, ruler: Ruler) -> String {
+pub fn size_sentence(
+    bounds: &Bounds,
+    file_meters: Option<f64>,
+    shown_up: Axis,
+    file_up: Axis,
+    ruler: Ruler,
+) -> String {
     let size = bounds.size();
     // Nobody says that a screw is 0.012 m tall.
     let is_small = ruler.unit == Unit::Metres && size.max_element() * ruler.factor < 0.3;
-    let ruler = if is_small { Ruler::new(file_meters, Unit::Millimetres) } else { ruler };
+    let ruler = if is_small {
+        Ruler::new(file_meters, Unit::Millimetres)
+    } else {
+        ruler
+    };
     let extent = match size[shown_up as usize] {
         height if height > size.max_element() * 1e-6 => format!("{} tall", ruler.show(height, 1)),
         _ => format!("Flat, {} across", ruler.show(size.max_element(), 1)),
@@ -152,12 +230,14 @@ pub fn scale_hint(bounds: &Bounds, file_meters: Option<f64>) -> Option<String> {
             "Large for an object. If the unit is 1,000 times off, it is {} m long.",
             rounded(longest / 1000.0, 3)
         )),
-        Some(_) if longest > 0.0 && longest < 0.003 => {
-            Some(format!("Tiny. If the unit is 1,000 times off, it is {} m long.", rounded(longest * 1000.0, 3)))
-        }
-        None if longest >= 300.0 => {
-            Some(format!("Perhaps in millimetres: then it is {} m long.", rounded(longest / 1000.0, 3)))
-        }
+        Some(_) if longest > 0.0 && longest < 0.003 => Some(format!(
+            "Tiny. If the unit is 1,000 times off, it is {} m long.",
+            rounded(longest * 1000.0, 3)
+        )),
+        None if longest >= 300.0 => Some(format!(
+            "Perhaps in millimetres: then it is {} m long.",
+            rounded(longest / 1000.0, 3)
+        )),
         _ => None,
     }
 }
@@ -169,15 +249,34 @@ mod tests {
 
     #[test]
     fn sizes_read_plainly() {
-        let bounds = Bounds { min: DVec3::ZERO, max: DVec3::new(0.5, 0.3, 1.26) };
+        let bounds = Bounds {
+            min: DVec3::ZERO,
+            max: DVec3::new(0.5, 0.3, 1.26),
+        };
         assert_eq!(
-            size_sentence(&bounds, Some(1.0), Axis::Z, Axis::Z, Ruler::new(Some(1.0), Unit::File)),
+            size_sentence(
+                &bounds,
+                Some(1.0),
+                Axis::Z,
+                Axis::Z,
+                Ruler::new(Some(1.0), Unit::File)
+            ),
             "1.26 m tall; the file is in metres, Z up"
         );
-        assert_eq!(Ruler::new(Some(0.0254), Unit::Millimetres).show(2.0, 2), "1,290 mm²");
-        assert_eq!(Ruler::new(None, Unit::Feet).show(0.000_123_46, 1), "0.0001235 units");
+        assert_eq!(
+            Ruler::new(Some(0.0254), Unit::Millimetres).show(2.0, 2),
+            "1,290 mm²"
+        );
+        assert_eq!(
+            Ruler::new(None, Unit::Feet).show(0.000_123_46, 1),
+            "0.0001235 units"
+        );
         assert_eq!(scale_hint(&bounds, Some(1.0)), None);
-        assert!(scale_hint(&bounds, Some(1000.0)).unwrap().contains("1.26 m"));
+        assert!(
+            scale_hint(&bounds, Some(1000.0))
+                .unwrap()
+                .contains("1.26 m")
+        );
         assert!(scale_hint(&bounds, Some(0.001)).unwrap().contains("1.26 m"));
     }
 }

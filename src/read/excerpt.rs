@@ -21,8 +21,12 @@ pub struct Excerpt {
 impl Excerpt {
     fn new(line: u32, text: &[u8]) -> Self {
         let text = text::trim(text);
-        let text = encoding::readable(&text[..text.len().min(4 * MOST_CHARACTERS)]).replace('\t', " ");
-        Self { line, text: printable(&shortened(&text, MOST_CHARACTERS)) }
+        let text =
+            encoding::readable(&text[..text.len().min(4 * MOST_CHARACTERS)]).replace('\t', " ");
+        Self {
+            line,
+            text: printable(&shortened(&text, MOST_CHARACTERS)),
+        }
     }
 }
 
@@ -34,7 +38,9 @@ pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
     let budget = Budget::new(None, files.size(&path)?);
     let mut input = files.open(&path, job, &budget)?;
     if let Some(entry) = &file.entry {
-        input = files.open_archive(&path, input, &budget)?.open(entry, job, &budget)?;
+        input = files
+            .open_archive(&path, input, &budget)?
+            .open(entry, job, &budget)?;
     }
     let encoding = file.encoding.or(encoding::wide(&input.head));
     let source = input.text(encoding);
@@ -42,7 +48,12 @@ pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
         Spot::Nowhere => None,
         Spot::Line(wanted) => line_numbered(source, wanted)?,
         Spot::Position(number) => nth_position(source, number)?,
-        Spot::Words { line, byte, skip, count } => words_in_list(source, line, byte, skip, count)?,
+        Spot::Words {
+            line,
+            byte,
+            skip,
+            count,
+        } => words_in_list(source, line, byte, skip, count)?,
     };
     found.map_or_else(|| fail!("the file has changed since it was read"), Ok)
 }
@@ -52,8 +63,11 @@ fn search_lines(
     source: impl Read,
     mut visit: impl FnMut(u32, u32, &[u8]) -> Option<Excerpt>,
 ) -> Result<Option<Excerpt>> {
-    let (mut chunker, mut buffer, mut counter) =
-        (Chunker::new(source, chunks::after_line, CHUNK_BYTES), Vec::new(), LineCounter::default());
+    let (mut chunker, mut buffer, mut counter) = (
+        Chunker::new(source, chunks::after_line, CHUNK_BYTES),
+        Vec::new(),
+        LineCounter::default(),
+    );
     while let Some(chunk) = chunker.next(&mut buffer)? {
         let (first, text) = (counter.line, &chunk.padded[..chunk.end]);
         counter.pass(text);
@@ -66,7 +80,9 @@ fn search_lines(
 
 fn line_numbered(source: impl Read, wanted: u32) -> Result<Option<Excerpt>> {
     search_lines(source, |first, end, text| {
-        let line = (first..end).contains(&wanted).then(|| text::lines(text).nth((wanted - first) as usize))?;
+        let line = (first..end)
+            .contains(&wanted)
+            .then(|| text::lines(text).nth((wanted - first) as usize))?;
         Some(Excerpt::new(wanted, line?))
     })
 }
@@ -74,9 +90,12 @@ fn line_numbered(source: impl Read, wanted: u32) -> Result<Option<Excerpt>> {
 fn nth_position(source: impl Read, number: u32) -> Result<Option<Excerpt>> {
     let mut numbers = 0..;
     search_lines(source, |first, _, text| {
-        let mut positions =
-            text::lines(text).zip(first..).filter(|(line, _)| text::split_word(line).0.eq_ignore_ascii_case(b"v"));
-        positions.find(|_| numbers.next() == Some(number)).map(|(text, line)| Excerpt::new(line, text))
+        let mut positions = text::lines(text)
+            .zip(first..)
+            .filter(|(line, _)| text::split_word(line).0.eq_ignore_ascii_case(b"v"));
+        positions
+            .find(|_| numbers.next() == Some(number))
+            .map(|(text, line)| Excerpt::new(line, text))
     })
 }
 
@@ -89,7 +108,8 @@ pub(super) fn words_in_list(
 ) -> Result<Option<Excerpt>> {
     std::io::copy(&mut source.by_ref().take(byte), &mut std::io::sink())?;
     let mut counter = LineCounter::default();
-    let (mut buffer, mut words_begun, mut was_in_word, mut is_in_comment) = (vec![0; CHUNK_BYTES], 0_u64, false, false);
+    let (mut buffer, mut words_begun, mut was_in_word, mut is_in_comment) =
+        (vec![0; CHUNK_BYTES], 0_u64, false, false);
     let (mut words, mut first_line, mut last_three) = (Vec::new(), None, [0; 3]);
     let (skip, end) = (u64::from(skip), u64::from(skip) + u64::from(count));
     while let size @ 1.. = source.read(&mut buffer)? {
@@ -103,9 +123,16 @@ pub(super) fn words_in_list(
                     counter.line - 1
                 });
                 if words_begun == end && !is_in_word || words.len() > MOST_CHARACTERS {
-                    return Ok(Some(Excerpt::new(line.saturating_add(lines_before), &words)));
+                    return Ok(Some(Excerpt::new(
+                        line.saturating_add(lines_before),
+                        &words,
+                    )));
                 }
-                words.extend(if is_in_word { Some(byte) } else { was_in_word.then_some(b' ') });
+                words.extend(if is_in_word {
+                    Some(byte)
+                } else {
+                    was_in_word.then_some(b' ')
+                });
             }
             last_three = [last_three[1], last_three[2], byte];
             is_in_comment &= last_three != *b"-->";

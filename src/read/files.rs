@@ -32,7 +32,11 @@ impl<'a> Input<'a> {
     fn new(mut source: Box<dyn Read + Send + 'a>, size: u64) -> Result<Self> {
         let mut head = Vec::new();
         source.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-        Ok(Self { head, size, rest: source })
+        Ok(Self {
+            head,
+            size,
+            rest: source,
+        })
     }
 
     pub fn bytes(self) -> impl Read + Send + 'a {
@@ -91,7 +95,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Files {
     fn new(root: Root) -> Self {
-        Self { root, listings: Mutex::default(), dependencies: Mutex::default() }
+        Self {
+            root,
+            listings: Mutex::default(),
+            dependencies: Mutex::default(),
+        }
     }
 
     pub fn on_disk() -> Self {
@@ -99,20 +107,30 @@ impl Files {
     }
 
     pub fn in_memory(files: &[(&str, &[u8])]) -> Self {
-        Self::new(Root::Memory(files.iter().map(|&(name, bytes)| (name.into(), bytes.into())).collect()))
+        Self::new(Root::Memory(
+            files
+                .iter()
+                .map(|&(name, bytes)| (name.into(), bytes.into()))
+                .collect(),
+        ))
     }
 
     /// The files inside the zip archive at `path`, which `input` has open.
     pub fn open_archive(&self, path: &Path, input: Input, budget: &Budget) -> Result<Self> {
         let size = self.size(path)?;
         let packed: Box<dyn Packed> = match self.root {
-            Root::Disk if input.size == size => Box::new(std::io::BufReader::new(File::open(path)?)),
+            Root::Disk if input.size == size => {
+                Box::new(std::io::BufReader::new(File::open(path)?))
+            }
             _ => Box::new(Cursor::new(input.read_all(budget)?)),
         };
-        let zip = zip::ZipArchive::new(packed)
-            .map_err(|cause| Error::new(format!("the zip archive is damaged or truncated ({cause})")))?;
+        let zip = zip::ZipArchive::new(packed).map_err(|cause| {
+            Error::new(format!("the zip archive is damaged or truncated ({cause})"))
+        })?;
         let code_page = encoding::guess(zip.file_names_raw());
-        let names = zip.file_names_raw().map(|name| encoding::name(name, code_page).replace('\\', "/"));
+        let names = zip
+            .file_names_raw()
+            .map(|name| encoding::name(name, code_page).replace('\\', "/"));
         let entries = names
             .zip(0..)
             .filter(|(name, _)| !name.ends_with('/'))
@@ -142,8 +160,15 @@ impl Files {
     pub fn describe(&self, path: &Path) -> SourceFile {
         let name = path.display().to_string();
         match &self.root {
-            Root::Disk => SourceFile { name, path: Some(path.to_owned()), ..SourceFile::default() },
-            Root::Memory(_) => SourceFile { name, ..SourceFile::default() },
+            Root::Disk => SourceFile {
+                name,
+                path: Some(path.to_owned()),
+                ..SourceFile::default()
+            },
+            Root::Memory(_) => SourceFile {
+                name,
+                ..SourceFile::default()
+            },
             Root::Zip(archive) => SourceFile {
                 name: format!("{}/{name}", archive.file.name),
                 entry: Some(path.to_owned()),
@@ -156,7 +181,11 @@ impl Files {
     pub fn existing(&self, path: &Path) -> Option<PathBuf> {
         match &self.root {
             Root::Disk if names_windows_device(path) => None,
-            Root::Disk => path.is_file().then(|| path.components().filter(|part| *part != Component::CurDir).collect()),
+            Root::Disk => path.is_file().then(|| {
+                path.components()
+                    .filter(|part| *part != Component::CurDir)
+                    .collect()
+            }),
             Root::Memory(files) => inside(path).filter(|path| files.contains_key(path)),
             Root::Zip(archive) => inside(path).filter(|path| archive.entries.contains_key(path)),
         }
@@ -176,7 +205,10 @@ impl Files {
         let mut listings = lock(&self.listings);
         if let Root::Disk = self.root {
             let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
-                let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+                let entries = fs::read_dir(Path::new(".").join(folder))
+                    .into_iter()
+                    .flatten()
+                    .flatten();
                 let names: BTreeSet<OsString> = entries.map(|entry| entry.file_name()).collect();
                 Arc::new(names.into_iter().map(|name| (key(&name), name)).collect())
             });
@@ -185,7 +217,8 @@ impl Files {
         if listings.is_empty() {
             for path in self.entries().flat_map(|entry| entry.ancestors().take(32)) {
                 if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
-                    Arc::make_mut(listings.entry(folder.to_owned()).or_default()).insert(key(name), name.to_owned());
+                    Arc::make_mut(listings.entry(folder.to_owned()).or_default())
+                        .insert(key(name), name.to_owned());
                 }
             }
         }
@@ -218,15 +251,21 @@ impl Files {
                 let size = self.size(path)?;
                 watched(Box::new(File::open(path)?.take(size)), size)
             }
-            _ => self
-                .read_held(path, job, budget)
-                .and_then(|bytes| watched(Box::new(Cursor::new(bytes.clone())), bytes.len() as u64)),
+            _ => self.read_held(path, job, budget).and_then(|bytes| {
+                watched(Box::new(Cursor::new(bytes.clone())), bytes.len() as u64)
+            }),
         }?;
         if !input.head.starts_with(&[0x1f, 0x8b, 8]) {
             return Ok(input);
         }
         let limit = limits::unpacked_bytes(input.size);
-        let bytes = unpack(flate2::read::MultiGzDecoder::new(input.bytes()), limit, &mut 0, job, budget)?;
+        let bytes = unpack(
+            flate2::read::MultiGzDecoder::new(input.bytes()),
+            limit,
+            &mut 0,
+            job,
+            budget,
+        )?;
         let size = bytes.len() as u64;
         watched(Box::new(Cursor::new(bytes)), size)
     }
@@ -244,8 +283,15 @@ impl Files {
             Root::Memory(files) if let Some(bytes) = files.get(path) => Ok(bytes.clone()),
             Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
                 let (zip, unpacked) = &mut *lock(&archive.zip);
-                let entry = zip.by_index(number).map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
-                if ![zip::CompressionMethod::Stored, zip::CompressionMethod::Deflated].contains(&entry.compression()) {
+                let entry = zip
+                    .by_index(number)
+                    .map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
+                if ![
+                    zip::CompressionMethod::Stored,
+                    zip::CompressionMethod::Deflated,
+                ]
+                .contains(&entry.compression())
+                {
                     fail!("it is packed by a method that meshlens does not read; it reads Deflate");
                 }
                 Ok(unpack(entry, archive.limit, unpacked, job, budget)?.into())
@@ -268,12 +314,20 @@ impl Files {
 }
 
 /// Reads a compressed stream, whose stated size is not to be trusted.
-fn unpack(mut packed: impl Read, limit: Limit, unpacked: &mut usize, job: &Job, budget: &Budget) -> Result<Vec<u8>> {
+fn unpack(
+    mut packed: impl Read,
+    limit: Limit,
+    unpacked: &mut usize,
+    job: &Job,
+    budget: &Budget,
+) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     loop {
         let step = packed.by_ref().take(1 << 20).read_to_end(&mut bytes);
         job.check()?;
-        let count = step.map_err(|cause| Error::new(format!("the archive is damaged or truncated ({cause})")))?;
+        let count = step.map_err(|cause| {
+            Error::new(format!("the archive is damaged or truncated ({cause})"))
+        })?;
         if count == 0 {
             return Ok(bytes);
         }
@@ -298,7 +352,11 @@ fn inside(path: &Path) -> Option<PathBuf> {
 
 /// Windows opens a device for these names in any folder and with any extension.
 fn names_windows_device(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_uppercase();
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_ascii_uppercase();
     let stem = name.split(['.', ':']).next().unwrap_or_default().trim_end();
     let is_port = stem.len() == 4
         && (stem.starts_with("COM") || stem.starts_with("LPT"))

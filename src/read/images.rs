@@ -27,7 +27,10 @@ pub struct Known {
 impl Load<'_> {
     /// The image that a line of the file `named_in` names.
     pub(super) fn image(&mut self, written: &[u8], named_in: &Path, line: u32) -> Result<ImageId> {
-        let key = (named_in.parent().unwrap_or(named_in).to_owned(), written.to_vec());
+        let key = (
+            named_in.parent().unwrap_or(named_in).to_owned(),
+            written.to_vec(),
+        );
         if let Some(&id) = self.images.by_name.get(&key) {
             return Ok(id);
         }
@@ -38,22 +41,29 @@ impl Load<'_> {
             .get(written)
             .and_then(|(target, kml)| self.files.find(target.as_bytes(), kml, &self.model));
         let found = match aliased {
-            Some(found) => Some(Found { rule: "under the name that the KML gives it", ..found }),
+            Some(found) => Some(Found {
+                rule: "under the name that the KML gives it",
+                ..found
+            }),
             None if search::is_web_address(written) => None,
             None => self.files.find(written, named_in, &self.model),
         };
-        self.images.code_page = self.images.code_page.or(found.as_ref().and_then(|found| found.code_page));
-        let name = self
+        self.images.code_page = self
             .images
             .code_page
-            .map_or_else(|| encoding::readable(written), |code_page| encoding::name(written, code_page));
+            .or(found.as_ref().and_then(|found| found.code_page));
+        let name = self.images.code_page.map_or_else(
+            || encoding::readable(written),
+            |code_page| encoding::name(written, code_page),
+        );
         let name = shortened(&name, 300);
         let mut warnings = Warnings::default();
         let id = match found {
             Some(found) => self.image_in(self.files, found, name, line, &mut warnings)?,
             None => self.missing_image(written, name, named_in, line, &mut warnings)?,
         };
-        self.warnings.merge(warnings, &self.files.describe(named_in).name);
+        self.warnings
+            .merge(warnings, &self.files.describe(named_in).name);
         self.images.by_name.insert(key, id);
         Ok(id)
     }
@@ -73,24 +83,45 @@ impl Load<'_> {
             .iter()
             .rfind(|(missing, _)| *missing == name)
             .and_then(|(_, path)| disk.existing(path));
-        if let Some(path) = replacement.or_else(|| disk.find_supplied(written, &self.options.supplied_textures)) {
+        if let Some(path) =
+            replacement.or_else(|| disk.find_supplied(written, &self.options.supplied_textures))
+        {
             self.files.depend_on(&path);
             return self.image_in(
                 &disk,
-                Found { path, rule: "among the files that you supplied", code_page: None },
+                Found {
+                    path,
+                    rule: "among the files that you supplied",
+                    code_page: None,
+                },
                 name,
                 line,
                 warnings,
             );
         }
-        let home =
-            self.files.describe(named_in.parent().filter(|home| *home != Path::new("")).unwrap_or(Path::new("."))).name;
+        let home = self
+            .files
+            .describe(
+                named_in
+                    .parent()
+                    .filter(|home| *home != Path::new(""))
+                    .unwrap_or(Path::new(".")),
+            )
+            .name;
         let folders = search::TEXTURE_FOLDERS.join(", ");
         warnings.add_about(&name, line, || match search::is_web_address(written) {
             true => format!("texture {name} is on the web, and nothing is ever fetched"),
-            false => format!("texture {name} not found; looked for it in {home}, and from there in {folders}"),
+            false => format!(
+                "texture {name} not found; looked for it in {home}, and from there in {folders}"
+            ),
         });
-        Ok(ImageId::push(&mut self.scene.images, Image { written: name, found: None }))
+        Ok(ImageId::push(
+            &mut self.scene.images,
+            Image {
+                written: name,
+                found: None,
+            },
+        ))
     }
 
     fn image_in(
@@ -106,7 +137,14 @@ impl Load<'_> {
             return Ok(id);
         }
         let data = files.image_data(&found.path, self.job, self.budget);
-        let id = self.add_image(name, found.path.display().to_string(), found.rule, data, line, warnings)?;
+        let id = self.add_image(
+            name,
+            found.path.display().to_string(),
+            found.rule,
+            data,
+            line,
+            warnings,
+        )?;
         self.images.by_path.insert(identity, id);
         Ok(id)
     }
@@ -139,14 +177,26 @@ impl Load<'_> {
         line: u32,
         warnings: &mut Warnings,
     ) -> Result<ImageId> {
-        let found = match data.and_then(|data| Ok(FoundImage { path, rule, size: picture::probe(&data)?, data })) {
+        let found = match data.and_then(|data| {
+            Ok(FoundImage {
+                path,
+                rule,
+                size: picture::probe(&data)?,
+                data,
+            })
+        }) {
             Ok(found) => Some(found),
             Err(cause) if self.budget.is_spent() => return Err(cause),
             Err(cause) => {
-                warnings.add_about(&written, line, || format!("texture {written} cannot be read: {}", cause.message()));
+                warnings.add_about(&written, line, || {
+                    format!("texture {written} cannot be read: {}", cause.message())
+                });
                 None
             }
         };
-        Ok(ImageId::push(&mut self.scene.images, Image { written, found }))
+        Ok(ImageId::push(
+            &mut self.scene.images,
+            Image { written, found },
+        ))
     }
 }

@@ -62,7 +62,13 @@ struct Load<'a> {
 }
 
 impl<'a> Load<'a> {
-    fn new(files: &'a Files, model: &Path, options: &'a Options, job: &'a Job, budget: &'a Budget) -> Self {
+    fn new(
+        files: &'a Files,
+        model: &Path,
+        options: &'a Options,
+        job: &'a Job,
+        budget: &'a Budget,
+    ) -> Self {
         Self {
             options,
             job,
@@ -76,20 +82,36 @@ impl<'a> Load<'a> {
     }
 
     fn chunk_bytes(&self) -> usize {
-        self.options.chunk_bytes.unwrap_or(crate::text::chunks::CHUNK_BYTES)
+        self.options
+            .chunk_bytes
+            .unwrap_or(crate::text::chunks::CHUNK_BYTES)
     }
 
     /// The name for a shape that has none.
     fn model_name(&self) -> String {
-        self.model.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+        self.model
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn open(&self, path: &Path) -> Result<Input<'a>> {
         self.files.open(path, self.job, self.budget)
     }
 
-    fn add_source_file(&mut self, path: &Path, encoding: Option<&'static encoding_rs::Encoding>) -> FileId {
-        FileId::push(&mut self.scene.files, SourceFile { encoding, ..self.files.describe(path) })
+    fn add_source_file(
+        &mut self,
+        path: &Path,
+        encoding: Option<&'static encoding_rs::Encoding>,
+    ) -> FileId {
+        FileId::push(
+            &mut self.scene.files,
+            SourceFile {
+                encoding,
+                ..self.files.describe(path)
+            },
+        )
     }
 
     /// Reads a model file, and checks what all formats have in common.
@@ -111,18 +133,25 @@ impl<'a> Load<'a> {
         self.job.check()?;
         let scene = &mut self.scene;
         let is_invisible = |slot: u32, instance: &crate::scene::Instance| {
-            instance
-                .material(slot)
-                .is_some_and(|id| scene.materials[id].opacity < 0.004 && scene.materials[id].alpha != Alpha::Ignore)
+            instance.material(slot).is_some_and(|id| {
+                scene.materials[id].opacity < 0.004 && scene.materials[id].alpha != Alpha::Ignore
+            })
         };
         if !scene.instances.is_empty()
-            && scene
-                .instances
-                .iter()
-                .all(|instance| scene.shapes[instance.shape].parts.iter().all(|part| is_invisible(part.slot, instance)))
+            && scene.instances.iter().all(|instance| {
+                scene.shapes[instance.shape]
+                    .parts
+                    .iter()
+                    .all(|part| is_invisible(part.slot, instance))
+            })
         {
-            self.warnings.add(0, || "every material is fully transparent, so all are drawn opaque".into());
-            scene.materials.iter_mut().for_each(|material| material.opacity = 1.0);
+            self.warnings.add(0, || {
+                "every material is fully transparent, so all are drawn opaque".into()
+            });
+            scene
+                .materials
+                .iter_mut()
+                .for_each(|material| material.opacity = 1.0);
         }
         let (name, mut warnings) = (self.files.describe(&self.model).name, Warnings::default());
         warnings.merge(self.warnings, &name);
@@ -150,29 +179,42 @@ pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
 
 /// Reads several files into one scene, in the axis and unit of the first.
 pub fn load_all(paths: &[PathBuf], options: &Options, job: &Job) -> Result<Scene> {
-    let outcomes = paths.iter().map(|path| Ok((load(path, options, job)?, vec![DAffine3::IDENTITY]))).collect();
+    let outcomes = paths
+        .iter()
+        .map(|path| Ok((load(path, options, job)?, vec![DAffine3::IDENTITY])))
+        .collect();
     job.check().and_then(|()| merge_readable(outcomes))
 }
 
 /// Places models as [`Scene::merged`] does. One that could not be read is a warning, unless none could.
 fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene> {
     let (mut scenes, mut failures) = (Vec::new(), Vec::new());
-    outcomes
-        .into_iter()
-        .for_each(|outcome| outcome.map_or_else(|error| failures.push(error), |scene| scenes.push(scene)));
+    outcomes.into_iter().for_each(|outcome| {
+        outcome.map_or_else(|error| failures.push(error), |scene| scenes.push(scene))
+    });
     let copies_of = |count: fn(&Scene) -> usize| {
-        scenes.iter().map(|(scene, places)| count(scene).saturating_mul(places.len())).fold(0, usize::saturating_add)
+        scenes
+            .iter()
+            .map(|(scene, places)| count(scene).saturating_mul(places.len()))
+            .fold(0, usize::saturating_add)
     };
     limits::INSTANCES.check(copies_of(|scene| scene.nodes.len() + scene.instances.len()))?;
     limits::PLACED_CORNERS.check(copies_of(placed_corners))?;
     let mut whole = match &scenes[..] {
-        [] => return Err(failures.into_iter().next().unwrap_or_else(|| Error::new("there is no file to read"))),
+        [] => {
+            return Err(failures
+                .into_iter()
+                .next()
+                .unwrap_or_else(|| Error::new("there is no file to read")));
+        }
         [(_, places)] if places.len() == 1 => scenes.remove(0).0,
         _ => Scene::merged(scenes),
     };
     for failure in failures {
         let (mut own, mut named) = (Warnings::default(), Warnings::default());
-        own.add(failure.line().unwrap_or(0), || format!("this file is left out: {}", failure.message()));
+        own.add(failure.line().unwrap_or(0), || {
+            format!("this file is left out: {}", failure.message())
+        });
         named.merge(own, failure.file());
         whole.warnings.extend(named.into_sorted(""));
     }
@@ -180,13 +222,22 @@ fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene
 }
 
 fn placed_corners(scene: &Scene) -> usize {
-    scene.instances.iter().map(|instance| scene.shapes[instance.shape].geometry.corner_count()).sum()
+    scene
+        .instances
+        .iter()
+        .map(|instance| scene.shapes[instance.shape].geometry.corner_count())
+        .sum()
 }
 
 /// Reads the first of some files that are held in memory. It can name only the others.
 #[cfg(any(test, feature = "internals"))]
 pub fn load_from_memory(files: &[(&str, &[u8])], options: &Options, job: &Job) -> Result<Scene> {
-    load_from(&Files::in_memory(files), Path::new(files.first().map_or("", |file| file.0)), options, job)
+    load_from(
+        &Files::in_memory(files),
+        Path::new(files.first().map_or("", |file| file.0)),
+        options,
+        job,
+    )
 }
 
 fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
@@ -194,7 +245,12 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
         let budget = Budget::new(options.max_memory_megabytes, files.size(path)?);
         let input = files.open(path, job, &budget)?;
         match sniff::content(&input, path) {
-            Content::Zip => archive::read(&files.open_archive(path, input, &budget)?, options, job, &budget),
+            Content::Zip => archive::read(
+                &files.open_archive(path, input, &budget)?,
+                options,
+                job,
+                &budget,
+            ),
             content => Load::new(files, path, options, job, &budget).run(input, content),
         }
     };
@@ -204,7 +260,9 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
 /// Whether some images, or folders of them, hold a texture for one of these names.
 pub fn supplies_any(names: &[String], supplied: &[PathBuf]) -> bool {
     let disk = Files::on_disk();
-    names.iter().any(|name| disk.find_supplied(name.as_bytes(), supplied).is_some())
+    names
+        .iter()
+        .any(|name| disk.find_supplied(name.as_bytes(), supplied).is_some())
 }
 
 /// The model that the window shows when it is given none.

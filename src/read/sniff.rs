@@ -31,10 +31,18 @@ impl Content {
             Self::Model(format) => Ok(format),
             Self::Zip => fail!("this is an archive inside an archive; unpack the outer one first"),
             Self::Empty => fail!("the file is empty"),
-            Self::LfsPointer => fail!("this is a Git LFS pointer, not the model itself; `git lfs pull` fetches that"),
-            Self::WebPage => fail!("this is a saved web page (HTML), not a model; download the raw file instead"),
-            Self::CompilerOutput => fail!("this is a compiler's object file, not a Wavefront OBJ model"),
-            Self::Foreign(what) => fail!("this is {what}, a format that meshlens does not read; {READ}"),
+            Self::LfsPointer => fail!(
+                "this is a Git LFS pointer, not the model itself; `git lfs pull` fetches that"
+            ),
+            Self::WebPage => {
+                fail!("this is a saved web page (HTML), not a model; download the raw file instead")
+            }
+            Self::CompilerOutput => {
+                fail!("this is a compiler's object file, not a Wavefront OBJ model")
+            }
+            Self::Foreign(what) => {
+                fail!("this is {what}, a format that meshlens does not read; {READ}")
+            }
             Self::Unknown => fail!("this is not a format that meshlens reads; {READ}"),
         }
     }
@@ -57,8 +65,14 @@ const SIGNATURES: [(&[u8], Content); 27] = [
     (b"#VRML", Content::Foreign("VRML")),
     (b"OFF", Content::Foreign("OFF")),
     (b"3D Geometry File", Content::Foreign("a Rhino file")),
-    (b"\xff\xfe\xff\x0eS\0k\0", Content::Foreign("a SketchUp file")),
-    (b"\xd0\xcf\x11\xe0", Content::Foreign("a 3ds Max or other compound file")),
+    (
+        b"\xff\xfe\xff\x0eS\0k\0",
+        Content::Foreign("a SketchUp file"),
+    ),
+    (
+        b"\xd0\xcf\x11\xe0",
+        Content::Foreign("a 3ds Max or other compound file"),
+    ),
     (b"DRACO", Content::Foreign("Draco")),
     (b"LASF", Content::Foreign("LAS")),
     (b"%PDF", Content::Foreign("PDF")),
@@ -76,7 +90,10 @@ pub fn has_binary_stl_size(input: &Input) -> bool {
     count.is_some_and(|count| {
         let count = u64::from(u32::from_le_bytes(*count));
         // Some programs add a line end or a little padding.
-        input.size.checked_sub(84 + 50 * count).is_some_and(|extra| extra == 0 || count > 0 && extra < 50)
+        input
+            .size
+            .checked_sub(84 + 50 * count)
+            .is_some_and(|extra| extra == 0 || count > 0 && extra < 50)
     })
 }
 
@@ -85,28 +102,42 @@ pub fn is_binary(head: &[u8]) -> bool {
 }
 
 pub fn content(input: &Input, path: &Path) -> Content {
-    let path = if has_extension(path, &["gz"]) { path.with_extension("") } else { path.to_owned() };
+    let path = if has_extension(path, &["gz"]) {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    };
     if has_binary_stl_size(input) {
         return Content::Model(Format::Stl);
     }
-    if let Some(&(_, content)) = SIGNATURES.iter().find(|(signature, _)| input.head.starts_with(signature)) {
+    if let Some(&(_, content)) = SIGNATURES
+        .iter()
+        .find(|(signature, _)| input.head.starts_with(signature))
+    {
         return content;
     }
     if input.head.get(257..262) == Some(b"ustar") {
         return Content::Foreign("a tar archive");
     }
-    let decoded = encoding::wide(&input.head).map(|wide| wide.decode_with_bom_removal(&input.head).0);
-    let head = decoded.as_ref().map_or(&input.head[..], |text| text.as_bytes());
+    let decoded =
+        encoding::wide(&input.head).map(|wide| wide.decode_with_bom_removal(&input.head).0);
+    let head = decoded
+        .as_ref()
+        .map_or(&input.head[..], |text| text.as_bytes());
     let head = text::trim(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head));
     let first_word = text::split_word(head).0.to_ascii_lowercase();
     match &input.head[..] {
         _ if head.is_empty() && input.size == input.head.len() as u64 => Content::Empty,
         _ if first_word == b"ply" => Content::Model(Format::Ply),
         // COFF starts with its machine: x86-64, x86 or ARM64; or with the mark of a large object.
-        [0x64, 0x86, ..] | [0x4c, 0x01, ..] | [0x64, 0xaa, ..] | [0, 0, 0xff, 0xff, ..] => Content::CompilerOutput,
+        [0x64, 0x86, ..] | [0x4c, 0x01, ..] | [0x64, 0xaa, ..] | [0, 0, 0xff, 0xff, ..] => {
+            Content::CompilerOutput
+        }
         _ if has_extension(&path, &["stl"]) && is_binary(head) => Content::Model(Format::Stl),
         _ if head.starts_with(b"<") => markup(head, &path),
-        _ if head.starts_with(b"{") && (has_extension(&path, &["gltf", "glb"]) || mentions_gltf(head)) => {
+        _ if head.starts_with(b"{")
+            && (has_extension(&path, &["gltf", "glb"]) || mentions_gltf(head)) =>
+        {
             Content::Model(Format::Gltf)
         }
         _ if (first_word.starts_with(b"solid") || first_word == b"facet")
@@ -125,12 +156,19 @@ pub fn content(input: &Input, path: &Path) -> Content {
 }
 
 fn mentions_gltf(head: &[u8]) -> bool {
-    ["\"asset\"", "\"accessors\"", "\"bufferViews\""].iter().any(|key| memmem::find(head, key.as_bytes()).is_some())
+    ["\"asset\"", "\"accessors\"", "\"bufferViews\""]
+        .iter()
+        .any(|key| memmem::find(head, key.as_bytes()).is_some())
 }
 
 fn is_obj_geometry(line: &[u8]) -> bool {
     let (keyword, rest) = text::split_word(line);
-    keyword == b"v" && text::words(rest).take(3).filter_map(text::number::float).count() == 3
+    keyword == b"v"
+        && text::words(rest)
+            .take(3)
+            .filter_map(text::number::float)
+            .count()
+            == 3
 }
 
 /// XML and HTML are told by their root element.
@@ -140,18 +178,26 @@ fn markup(head: &[u8], path: &Path) -> Content {
     let mut reader = quick_xml::Reader::from_str(&text);
     loop {
         return match reader.read_event() {
-            Ok(Event::DocType(kind)) if kind.to_ascii_lowercase().starts_with("html") => Content::WebPage,
+            Ok(Event::DocType(kind)) if kind.to_ascii_lowercase().starts_with("html") => {
+                Content::WebPage
+            }
             Ok(Event::Start(root) | Event::Empty(root)) => {
                 match root.local_name().as_ref().to_ascii_lowercase().as_str() {
                     "collada" => Content::Model(Format::Collada),
-                    "html" | "head" | "body" | "meta" | "script" | "title" | "div" => Content::WebPage,
+                    "html" | "head" | "body" | "meta" | "script" | "title" | "div" => {
+                        Content::WebPage
+                    }
                     "kml" => Content::Foreign("KML outside a KMZ"),
                     "x3d" => Content::Foreign("X3D"),
-                    "robot" | "sdf" => Content::Foreign("a robot description (open the meshes that it names)"),
+                    "robot" | "sdf" => {
+                        Content::Foreign("a robot description (open the meshes that it names)")
+                    }
                     _ => Content::Foreign("XML other than COLLADA"),
                 }
             }
-            Ok(Event::Eof) | Err(_) if has_extension(path, &["dae"]) => Content::Model(Format::Collada),
+            Ok(Event::Eof) | Err(_) if has_extension(path, &["dae"]) => {
+                Content::Model(Format::Collada)
+            }
             Ok(Event::Eof) | Err(_) => Content::Unknown,
             Ok(_) => continue,
         };

@@ -22,21 +22,36 @@ const RECORD_BYTES: usize = 50;
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.scene.up_axis = Axis::Z;
     let wide = encoding::wide(&input.head);
-    let is_binary = sniff::has_binary_stl_size(&input) || wide.is_none() && sniff::is_binary(&input.head);
+    let is_binary =
+        sniff::has_binary_stl_size(&input) || wide.is_none() && sniff::is_binary(&input.head);
     load.add_source_file(&load.model.clone(), wide.filter(|_| !is_binary));
-    if is_binary { read_binary(load, input) } else { read_text(load, input.text(wide)) }
+    if is_binary {
+        read_binary(load, input)
+    } else {
+        read_text(load, input.text(wide))
+    }
 }
 
 fn place(load: &mut Load, mut draft: Draft) -> Result<()> {
-    let (faces, positions) =
-        (draft.runs.iter().map(|run| u64::from(run.faces)).sum(), draft.geometry.corner_count() as u64);
-    load.scene.source += SourceCounts { positions, texcoords: 0, normals: faces, faces };
+    let (faces, positions) = (
+        draft.runs.iter().map(|run| u64::from(run.faces)).sum(),
+        draft.geometry.corner_count() as u64,
+    );
+    load.scene.source += SourceCounts {
+        positions,
+        texcoords: 0,
+        normals: faces,
+        faces,
+    };
     if draft.name.is_empty() {
         draft.name = load.model_name();
     }
-    if let Some(shape) = draft.finish(load.scene.is_indexed, load.budget, &mut load.warnings, &|_| {
-        "one of its corners is not three finite numbers".into()
-    })? {
+    if let Some(shape) = draft.finish(
+        load.scene.is_indexed,
+        load.budget,
+        &mut load.warnings,
+        &|_| "one of its corners is not three finite numbers".into(),
+    )? {
         load.scene.place(shape, Vec::new());
     }
     Ok(())
@@ -51,7 +66,11 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
         (input.size as usize - HEADER_BYTES) / RECORD_BYTES,
     );
     let is_whole = (input.size as usize - HEADER_BYTES).is_multiple_of(RECORD_BYTES);
-    let count = if stated == 0 || is_whole { held } else { stated.min(held) };
+    let count = if stated == 0 || is_whole {
+        held
+    } else {
+        stated.min(held)
+    };
     if stated != held {
         let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
         load.warnings.add(0, || {
@@ -60,19 +79,40 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
     }
     crate::limits::ELEMENTS.check(3 * count)?;
     load.budget.charge(count, 3 * 16)?;
-    let (mut draft, mut indices, mut source) = (Draft::default(), Vec::with_capacity(3 * count), input.bytes());
-    let (geometry, is_magics) = (&mut draft.geometry, memchr::memmem::find(&header, b"COLOR=").is_some());
+    let (mut draft, mut indices, mut source) = (
+        Draft::default(),
+        Vec::with_capacity(3 * count),
+        input.bytes(),
+    );
+    let (geometry, is_magics) = (
+        &mut draft.geometry,
+        memchr::memmem::find(&header, b"COLOR=").is_some(),
+    );
     source.read_exact(&mut [0; HEADER_BYTES])?;
-    let after_record = |bytes: &[u8]| Some(bytes.len() / RECORD_BYTES * RECORD_BYTES).filter(|&length| length > 0);
-    let chunker = Chunker::new(source.take((count * RECORD_BYTES) as u64), after_record, load.chunk_bytes());
-    let scan = |chunk: &Text, facets: &mut Facets| facets.scan(chunk.padded[..chunk.written].as_chunks().0, is_magics);
+    let after_record =
+        |bytes: &[u8]| Some(bytes.len() / RECORD_BYTES * RECORD_BYTES).filter(|&length| length > 0);
+    let chunker = Chunker::new(
+        source.take((count * RECORD_BYTES) as u64),
+        after_record,
+        load.chunk_bytes(),
+    );
+    let scan = |chunk: &Text, facets: &mut Facets| {
+        facets.scan(chunk.padded[..chunk.written].as_chunks().0, is_magics)
+    };
     chunks::scan_in_parallel(chunker, scan, |_, facets| {
         let first = geometry.positions.len();
         indices.extend(facets.corners.iter().map(|vertex| vertex + first as u32));
-        geometry.positions.extend(facets.vertices.iter().map(|&[x, y, z, _]| [x, y, z].map(f32::from_bits)));
+        geometry.positions.extend(
+            facets
+                .vertices
+                .iter()
+                .map(|&[x, y, z, _]| [x, y, z].map(f32::from_bits)),
+        );
         if facets.vertices.iter().any(|vertex| vertex[3] != 0) {
             geometry.colors.resize(first, NO_COLOR);
-            geometry.colors.extend(facets.vertices.iter().map(|vertex| vertex[3].to_le_bytes()));
+            geometry
+                .colors
+                .extend(facets.vertices.iter().map(|vertex| vertex[3].to_le_bytes()));
         }
         Ok(())
     })?;
@@ -108,7 +148,10 @@ impl Facets {
         self.corners.clear();
         self.recent.resize(1 << TABLE_BITS, 0);
         for record in records {
-            let color = u32::from_le_bytes(facet_color(u16::from_le_bytes([record[48], record[49]]), is_magics));
+            let color = u32::from_le_bytes(facet_color(
+                u16::from_le_bytes([record[48], record[49]]),
+                is_magics,
+            ));
             for corner in record[12..48].as_chunks::<12>().0 {
                 let [x, y, z] = bytemuck::pod_read_unaligned::<[u32; 3]>(corner).map(u32::from_le);
                 let hash = (x ^ y.rotate_left(11) ^ z.rotate_left(22)).wrapping_mul(0x9e37_79b1);
@@ -146,7 +189,11 @@ impl Solid {
     fn end_facet(&mut self, next_line: u32) {
         let (first, line) = std::mem::replace(&mut self.facet, (self.points.len(), next_line));
         if let corners @ 1.. = (self.points.len() - first) as u32 {
-            let trail = Trail { first: Spot::Line(line), step: 0, face: self.faces };
+            let trail = Trail {
+                first: Spot::Line(line),
+                step: 0,
+                face: self.faces,
+            };
             self.draft.push_run(FaceRun {
                 primitive: Primitive::Polygon,
                 corners_each: corners,
@@ -160,15 +207,28 @@ impl Solid {
 
     fn finish(mut self, load: &mut Load) -> Result<()> {
         self.end_facet(0);
-        let origin = build::origin_for(&Bounds::around(self.points.iter().copied().filter(|point| point.is_finite())));
-        (self.draft.origin, self.draft.geometry.positions) =
-            (origin, self.points.iter().map(|&point| narrow(point - origin)).collect());
+        let origin = build::origin_for(&Bounds::around(
+            self.points
+                .iter()
+                .copied()
+                .filter(|point| point.is_finite()),
+        ));
+        (self.draft.origin, self.draft.geometry.positions) = (
+            origin,
+            self.points
+                .iter()
+                .map(|&point| narrow(point - origin))
+                .collect(),
+        );
         place(load, self.draft)
     }
 }
 
 fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
-    let (mut chunker, mut buffer) = (Chunker::new(source, chunks::after_line, load.chunk_bytes()), Vec::new());
+    let (mut chunker, mut buffer) = (
+        Chunker::new(source, chunks::after_line, load.chunk_bytes()),
+        Vec::new(),
+    );
     let (mut solid, mut line, mut is_closed) = (Solid::default(), 0_u32, false);
     while let Some(chunk) = chunker.next(&mut buffer)? {
         for mut statement in text::lines(&chunk.padded[..chunk.end]) {
@@ -177,29 +237,42 @@ fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
             if keyword.eq_ignore_ascii_case(b"solid") {
                 load.budget.charge(1, 1000)?;
                 std::mem::take(&mut solid).finish(load)?;
-                let name = &rest[..memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len())];
-                (solid.draft.name, is_closed) =
-                    (crate::diagnostic::shortened(&encoding::readable(text::trim(name)), 200), false);
+                let name =
+                    &rest[..memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len())];
+                (solid.draft.name, is_closed) = (
+                    crate::diagnostic::shortened(&encoding::readable(text::trim(name)), 200),
+                    false,
+                );
                 statement = &rest[name.len()..];
             }
             // Some programs write a whole facet, or the whole file, on one line.
             let mut words = text::words(statement);
             while let Some(word) = words.next() {
-                if word.get(..8).is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid")) {
+                if word
+                    .get(..8)
+                    .is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid"))
+                {
                     is_closed = true;
                     break;
                 } else if word.eq_ignore_ascii_case(b"facet") {
                     solid.end_facet(line);
                 } else if word.eq_ignore_ascii_case(b"vertex") {
                     load.budget.charge(1, 48)?;
-                    let mut next = || words.next().and_then(number::float).unwrap_or(UNUSABLE[0].into());
+                    let mut next = || {
+                        words
+                            .next()
+                            .and_then(number::float)
+                            .unwrap_or(UNUSABLE[0].into())
+                    };
                     solid.points.push(DVec3::new(next(), next(), next()));
                 }
             }
         }
     }
     if !is_closed {
-        load.warnings.add(line, || "the file ends before \"endsolid\": it may be truncated".into());
+        load.warnings.add(line, || {
+            "the file ends before \"endsolid\": it may be truncated".into()
+        });
     }
     solid.finish(load)
 }

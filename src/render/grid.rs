@@ -18,14 +18,33 @@ pub fn paint(gl: &Gl, program: &Program, no_vertices: &VertexArray, lens: &Lens,
     let world_from_grid = DAffine3::from_mat3(upright_from_model.transpose())
         * DAffine3::from_translation(middle)
         * DAffine3::from_scale(DVec3::splat(reach));
-    program
-        .set("u_clip_from_grid", (lens.clip_from_view * DMat4::from(lens.view_from_world * world_from_grid)).as_mat4());
+    program.set(
+        "u_clip_from_grid",
+        (lens.clip_from_view * DMat4::from(lens.view_from_world * world_from_grid)).as_mat4(),
+    );
     program.set("u_cells", (reach / cell) as f32);
     program.set(
         "u_phase",
-        Vec2::new((middle.x / cell).rem_euclid(10.0) as f32, (middle.z / cell).rem_euclid(10.0) as f32),
+        Vec2::new(
+            (middle.x / cell).rem_euclid(10.0) as f32,
+            (middle.z / cell).rem_euclid(10.0) as f32,
+        ),
     );
-    program.set("u_color", Vec3::splat(if lens.view.has_light_background() { 0.0 } else { 1.0 }).extend(0.26));
-    gl.set(Pass { tests_depth: true, blends: true, depth_steps: 2, clamps_depth: true, ..Pass::default() });
+    program.set(
+        "u_color",
+        Vec3::splat(if lens.view.has_light_background() {
+            0.0
+        } else {
+            1.0
+        })
+        .extend(0.26),
+    );
+    gl.set(Pass {
+        tests_depth: true,
+        blends: true,
+        depth_steps: 2,
+        clamps_depth: true,
+        ..Pass::default()
+    });
     no_vertices.draw(Topology::Triangles, 0..6, None);
 }

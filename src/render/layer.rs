@@ -24,7 +24,11 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(scene: Arc<Scene>, pose: Arc<Pose>) -> Arc<Self> {
-        Arc::new(Self { plan: Plan::new(&scene, &pose), scene, pose })
+        Arc::new(Self {
+            plan: Plan::new(&scene, &pose),
+            scene,
+            pose,
+        })
     }
 
     /// As the file writes it.
@@ -35,11 +39,20 @@ impl Prepared {
 
     #[cfg(any(test, feature = "internals"))]
     pub fn assert_draws_stay_in_buffers(&self) {
-        let staged: Vec<_> =
-            self.plan.meshes.iter().map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose)).collect();
+        let staged: Vec<_> = self
+            .plan
+            .meshes
+            .iter()
+            .map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose))
+            .collect();
         for mesh in &staged {
             let vertices = mesh.positions.len();
-            assert!(mesh.indices.iter().flatten().all(|&index| (index as usize) < vertices));
+            assert!(
+                mesh.indices
+                    .iter()
+                    .flatten()
+                    .all(|&index| (index as usize) < vertices)
+            );
             assert!(
                 [mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()]
                     .iter()
@@ -47,7 +60,9 @@ impl Prepared {
             );
         }
         for group in &self.plan.groups {
-            let mut spans = self.plan.draws[group.draws.clone()].iter().flat_map(|draw| &draw.spans);
+            let mut spans = self.plan.draws[group.draws.clone()]
+                .iter()
+                .flat_map(|draw| &draw.spans);
             assert!(spans.all(|span| span.corners.end <= staged[group.mesh].corner_count()));
         }
     }
@@ -83,13 +98,38 @@ pub struct GpuMesh {
 
 impl GpuMesh {
     fn new(gl: &Gl, geometry: &Geometry) -> Result<Self> {
-        let mut mesh = Self { array: VertexArray::new(gl)?, buffers: Default::default(), deformed: None };
-        for (location, bytes) in arrays(geometry).into_iter().enumerate().filter(|(_, bytes)| !bytes.is_empty()) {
-            let buffer = mesh.buffers[location].insert(Buffer::new(gl, bytes.len(), !geometry.points.is_empty())?);
-            match [Kind::Floats(3), Kind::Floats(3), Kind::Floats(2), Kind::Color].get(location) {
+        let mut mesh = Self {
+            array: VertexArray::new(gl)?,
+            buffers: Default::default(),
+            deformed: None,
+        };
+        for (location, bytes) in arrays(geometry)
+            .into_iter()
+            .enumerate()
+            .filter(|(_, bytes)| !bytes.is_empty())
+        {
+            let buffer = mesh.buffers[location].insert(Buffer::new(
+                gl,
+                bytes.len(),
+                !geometry.points.is_empty(),
+            )?);
+            match [
+                Kind::Floats(3),
+                Kind::Floats(3),
+                Kind::Floats(2),
+                Kind::Color,
+            ]
+            .get(location)
+            {
                 Some(&kind) => mesh.array.set_attribute(
                     buffer,
-                    Attribute { location: location as u32, kind, stride: 0, offset: 0, is_per_instance: false },
+                    Attribute {
+                        location: location as u32,
+                        kind,
+                        stride: 0,
+                        offset: 0,
+                        is_per_instance: false,
+                    },
                 ),
                 None => mesh.array.set_indices(buffer),
             }
@@ -132,7 +172,10 @@ impl Marking {
     }
 
     pub fn hiding(hidden: &InstanceSet) -> Self {
-        Self { hidden: hidden.clone(), ..Self::default() }
+        Self {
+            hidden: hidden.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn has_tints(&self) -> bool {
@@ -146,8 +189,13 @@ impl Marking {
         }
         // Steps of the golden ratio keep the hues of neighbours far apart.
         let hue = (f64::from(id.0) * 0.618_034 + 0.58).fract();
-        let channel = |shift: f64| (170.0 + 70.0 * (std::f64::consts::TAU * (hue - shift)).cos()) as u8;
-        if self.colors_parts { [channel(0.0), channel(1.0 / 3.0), channel(2.0 / 3.0), 255] } else { [0; 4] }
+        let channel =
+            |shift: f64| (170.0 + 70.0 * (std::f64::consts::TAU * (hue - shift)).cos()) as u8;
+        if self.colors_parts {
+            [channel(0.0), channel(1.0 / 3.0), channel(2.0 / 3.0), 255]
+        } else {
+            [0; 4]
+        }
     }
 }
 
@@ -198,7 +246,10 @@ impl Layer {
         while *bytes_left > 0 && !self.is_uploaded() {
             let (mut written, geometry) = match self.unfinished.take() {
                 Some((written, Some(staged))) => (written, Cow::Owned(staged)),
-                Some((written, None)) => (written, plan.stage(&plan.meshes[self.meshes.len() - 1], scene, pose)),
+                Some((written, None)) => (
+                    written,
+                    plan.stage(&plan.meshes[self.meshes.len() - 1], scene, pose),
+                ),
                 None => {
                     let geometry = plan.stage(&plan.meshes[self.meshes.len()], scene, pose);
                     self.meshes.push(GpuMesh::new(&self.gl, &geometry)?);
@@ -206,10 +257,16 @@ impl Layer {
                 }
             };
             let mut start = 0;
-            for (bytes, buffer) in arrays(&geometry).into_iter().zip(&self.meshes[self.meshes.len() - 1].buffers) {
-                if let (Some(buffer), Some(rest)) =
-                    (buffer, written.checked_sub(start).and_then(|done| bytes.get(done..)))
-                {
+            for (bytes, buffer) in arrays(&geometry)
+                .into_iter()
+                .zip(&self.meshes[self.meshes.len() - 1].buffers)
+            {
+                if let (Some(buffer), Some(rest)) = (
+                    buffer,
+                    written
+                        .checked_sub(start)
+                        .and_then(|done| bytes.get(done..)),
+                ) {
                     let slice = &rest[..rest.len().min(*bytes_left)];
                     buffer.write(written - start, slice);
                     (written, *bytes_left) = (written + slice.len(), *bytes_left - slice.len());
@@ -217,8 +274,14 @@ impl Layer {
                 start += bytes.len();
             }
             *bytes_left = bytes_left.saturating_sub(BYTES_PER_MESH);
-            self.unfinished = (written < start)
-                .then_some((written, if let Cow::Owned(staged) = geometry { Some(staged) } else { None }));
+            self.unfinished = (written < start).then_some((
+                written,
+                if let Cow::Owned(staged) = geometry {
+                    Some(staged)
+                } else {
+                    None
+                },
+            ));
         }
         self.gl.check()
     }
@@ -233,7 +296,9 @@ impl Layer {
     /// Takes the moment of another scene's pose.
     pub fn follow(&mut self, other: &Pose) {
         if self.pose.moment != other.moment {
-            self.set_pose(&Arc::new(self.pose.moved_to(&self.prepared.scene, other.moment)));
+            self.set_pose(&Arc::new(
+                self.pose.moved_to(&self.prepared.scene, other.moment),
+            ));
         }
     }
 
@@ -244,22 +309,32 @@ impl Layer {
         }
         let (Prepared { scene, plan, .. }, pose) = (&*self.prepared, &*self.pose);
         for (mesh, planned) in self.meshes.iter_mut().zip(&plan.meshes) {
-            let Some(deformed) = pose
-                .deformed(planned.members[0])
-                .filter(|now| !mesh.deformed.as_ref().is_some_and(|held| Arc::ptr_eq(held, now)))
-            else {
+            let Some(deformed) = pose.deformed(planned.members[0]).filter(|now| {
+                !mesh
+                    .deformed
+                    .as_ref()
+                    .is_some_and(|held| Arc::ptr_eq(held, now))
+            }) else {
                 continue;
             };
-            for (buffer, values) in mesh.buffers.iter().zip([&deformed.positions, &deformed.normals]) {
-                buffer.iter().for_each(|buffer| buffer.write(0, cast_slice(values)));
+            for (buffer, values) in mesh
+                .buffers
+                .iter()
+                .zip([&deformed.positions, &deformed.normals])
+            {
+                buffer
+                    .iter()
+                    .for_each(|buffer| buffer.write(0, cast_slice(values)));
             }
             mesh.deformed = Some(deformed.clone());
         }
         let mut rows = vec![Row::zeroed(); plan.rows.len()];
         let stand_of = |group: &super::plan::Group| match &group.placement {
-            Placement::Baked(bounds) => {
-                Stand { world_from_mesh: DAffine3::from_translation(plan.origin), bounds: *bounds, ..Stand::default() }
-            }
+            Placement::Baked(bounds) => Stand {
+                world_from_mesh: DAffine3::from_translation(plan.origin),
+                bounds: *bounds,
+                ..Stand::default()
+            },
             Placement::Single(id) if marking.hidden.contains(*id) => Stand::default(),
             Placement::Single(id) => {
                 let placed = pose.placed(scene, *id);
@@ -273,20 +348,38 @@ impl Layer {
             Placement::Instanced(range) => {
                 // Relative to the first, so that 32 bits are enough however far off the group is.
                 let first = pose.placed(scene, plan.rows[range.start]);
-                let (origin, is_mirrored) = (first.world_from_stored.translation, first.is_mirrored());
-                let mut stand =
-                    Stand { world_from_mesh: DAffine3::from_translation(origin), is_mirrored, ..Stand::default() };
-                for &id in plan.rows[range.clone()].iter().filter(|&&id| !marking.hidden.contains(id)) {
+                let (origin, is_mirrored) =
+                    (first.world_from_stored.translation, first.is_mirrored());
+                let mut stand = Stand {
+                    world_from_mesh: DAffine3::from_translation(origin),
+                    is_mirrored,
+                    ..Stand::default()
+                };
+                for &id in plan.rows[range.clone()]
+                    .iter()
+                    .filter(|&&id| !marking.hidden.contains(id))
+                {
                     let placed = pose.placed(scene, id);
                     let relative = DAffine3 {
                         translation: placed.world_from_stored.translation - origin,
                         ..placed.world_from_stored
                     };
-                    let [x, y, z, _] = DMat4::from(relative).as_mat4().transpose().to_cols_array_2d();
-                    rows[range.start + stand.rows] =
-                        Row { matrix: [x, y, z], tint: if marking.has_tints() { marking.tint(id) } else { [0; 4] } };
-                    (stand.bounds, stand.rows) =
-                        (stand.bounds.union(placed.bounds.transformed(&relative)), stand.rows + 1);
+                    let [x, y, z, _] = DMat4::from(relative)
+                        .as_mat4()
+                        .transpose()
+                        .to_cols_array_2d();
+                    rows[range.start + stand.rows] = Row {
+                        matrix: [x, y, z],
+                        tint: if marking.has_tints() {
+                            marking.tint(id)
+                        } else {
+                            [0; 4]
+                        },
+                    };
+                    (stand.bounds, stand.rows) = (
+                        stand.bounds.union(placed.bounds.transformed(&relative)),
+                        stand.rows + 1,
+                    );
                 }
                 stand
             }
@@ -298,7 +391,15 @@ impl Layer {
 
     /// Points a mesh at its rows. OpenGL 3.3 has no other way to start at a later instance.
     pub(super) fn use_rows(&self, mesh: &GpuMesh, first: usize) {
-        for (column, kind) in [Kind::Floats(4), Kind::Floats(4), Kind::Floats(4), Kind::Color].into_iter().enumerate() {
+        for (column, kind) in [
+            Kind::Floats(4),
+            Kind::Floats(4),
+            Kind::Floats(4),
+            Kind::Color,
+        ]
+        .into_iter()
+        .enumerate()
+        {
             let offset = first * size_of::<Row>() + 16 * column;
             mesh.array.set_attribute(
                 &self.rows,

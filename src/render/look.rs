@@ -61,7 +61,11 @@ impl<'a> Look<'a> {
         style: Style,
     ) -> Self {
         let features = Features::default().with(Feature::Section, view.section.is_some());
-        if let Style::Overlay { color: [red, green, blue, alpha], .. } = style {
+        if let Style::Overlay {
+            color: [red, green, blue, alpha],
+            ..
+        } = style
+        {
             let (features, color) = (
                 features.with(Feature::Points, topology == Topology::Points),
                 linear([red, green, blue]).extend(alpha),
@@ -85,8 +89,11 @@ impl<'a> Look<'a> {
             _ => Fill::Solid,
         };
         let is_filled = topology == Topology::Triangles && fill == Fill::Solid;
-        let has_surface = is_filled || has_normals && topology != Topology::Lines && fill != Fill::Lines;
-        let is_lit = has_surface && !material.is_unlit && !matches!(shading, Shading::Unlit | Shading::Normals);
+        let has_surface =
+            is_filled || has_normals && topology != Topology::Lines && fill != Fill::Lines;
+        let is_lit = has_surface
+            && !material.is_unlit
+            && !matches!(shading, Shading::Unlit | Shading::Normals);
         let shows_normals = has_surface && shading == Shading::Normals;
         let map = |kind: MapKind, applies: bool| {
             material
@@ -94,7 +101,10 @@ impl<'a> Look<'a> {
                 .filter(|_| applies && has_texcoords)
                 .and_then(|map| Some((map, textures.get(map.image)?)))
         };
-        let (normal, bump) = (map(MapKind::Normal, is_lit && is_filled), map(MapKind::Bump, is_lit && is_filled));
+        let (normal, bump) = (
+            map(MapKind::Normal, is_lit && is_filled),
+            map(MapKind::Bump, is_lit && is_filled),
+        );
         let maps = [
             map(MapKind::Diffuse, true),
             map(MapKind::Emissive, is_lit),
@@ -109,21 +119,35 @@ impl<'a> Look<'a> {
             has_colors && shows_materials && (material.multiplies || !diffuse),
         );
         let has_alpha_of_its_own = material.alpha != Alpha::Ignore
-            && (opacity || maps[0].is_some_and(|(_, image)| image.has_alpha) || uses_colors && material.multiplies);
+            && (opacity
+                || maps[0].is_some_and(|(_, image)| image.has_alpha)
+                || uses_colors && material.multiplies);
         let switches = [
-            (Feature::Points, topology == Topology::Points || fill == Fill::Points),
+            (
+                Feature::Points,
+                topology == Topology::Points || fill == Fill::Points,
+            ),
             (Feature::Surface, is_lit || shows_normals),
             (Feature::Normals, has_normals && (is_lit || shows_normals)),
             (Feature::Faces, is_filled && (is_lit || shows_normals)),
-            (Feature::Sided, is_filled && matches!(shading, Shading::Normals | Shading::BackFaces)),
+            (
+                Feature::Sided,
+                is_filled && matches!(shading, Shading::Normals | Shading::BackFaces),
+            ),
             (Feature::Lit, is_lit),
             (Feature::FileLights, is_lit && view.uses_file_lights),
             (Feature::ShowsNormals, shows_normals),
-            (Feature::Texcoords, is_checkered || maps.iter().any(Option::is_some)),
+            (
+                Feature::Texcoords,
+                is_checkered || maps.iter().any(Option::is_some),
+            ),
             (Feature::Checker, is_checkered),
             (Feature::Colors, uses_colors),
             (Feature::Multiplies, uses_colors && material.multiplies),
-            (Feature::Cuts, has_alpha_of_its_own || matches!(material.alpha, Alpha::Mask(_))),
+            (
+                Feature::Cuts,
+                has_alpha_of_its_own || matches!(material.alpha, Alpha::Mask(_)),
+            ),
             (Feature::DiffuseMap, diffuse),
             (Feature::EmissiveMap, emissive),
             (Feature::SpecularMap, specular),
@@ -132,9 +156,11 @@ impl<'a> Look<'a> {
             (Feature::BumpMap, relief && !holds_normals),
         ];
         // Thin lines and dots in the plain light grey would be lost on a light background.
-        let is_faint = std::ptr::eq(material, &PLAIN) && !has_surface && view.has_light_background();
+        let is_faint =
+            std::ptr::eq(material, &PLAIN) && !has_surface && view.has_light_background();
         // Exporters write black beside a texture, which must not be all that shows while that is missing.
-        let lacks_its_texture = is_lit && material.map(MapKind::Diffuse).is_some() && material.color == [0.0; 3];
+        let lacks_its_texture =
+            is_lit && material.map(MapKind::Diffuse).is_some() && material.color == [0.0; 3];
         let color = if diffuse && !material.multiplies {
             Vec3::ONE
         } else if lacks_its_texture && !material.multiplies {
@@ -142,7 +168,11 @@ impl<'a> Look<'a> {
         } else {
             linear(if is_faint { [0.3; 3] } else { material.color })
         };
-        let features = switches.into_iter().fold(features, |features, (feature, is_on)| features.with(feature, is_on));
+        let features = switches
+            .into_iter()
+            .fold(features, |features, (feature, is_on)| {
+                features.with(feature, is_on)
+            });
         Self {
             features,
             fill,
@@ -161,9 +191,9 @@ impl<'a> Look<'a> {
             (Phase::Solid, Alpha::Ignore) => Some(Vec3::new(0.0, 2.0, 1.0)),
             (Phase::Solid, Alpha::Mask(cutoff)) => Some(Vec3::new(cutoff, 2.0, 1.0)),
             (Phase::Solid, Alpha::Blend) => is_opaque.then_some(Vec3::new(SOLID_ALPHA, 2.0, 1.0)),
-            (Phase::Translucent, Alpha::Blend) if is_opaque => {
-                self.has_alpha_of_its_own.then_some(Vec3::new(LEAST_ALPHA, SOLID_ALPHA, 0.0))
-            }
+            (Phase::Translucent, Alpha::Blend) if is_opaque => self
+                .has_alpha_of_its_own
+                .then_some(Vec3::new(LEAST_ALPHA, SOLID_ALPHA, 0.0)),
             (Phase::Translucent, Alpha::Blend) => Some(Vec3::new(LEAST_ALPHA, 2.0, 0.0)),
             (Phase::Translucent, Alpha::Ignore | Alpha::Mask(_)) => None,
         }
@@ -181,11 +211,19 @@ impl<'a> Look<'a> {
         // An emissive map that has not arrived, or is missing, must not light the whole surface up.
         let is_dark = material.map(MapKind::Emissive).is_some() && self.maps[1].is_none();
         program.set("u_color", self.color);
-        program.set("u_emissive", if is_dark { Vec3::ZERO } else { linear(material.emissive) });
+        program.set(
+            "u_emissive",
+            if is_dark {
+                Vec3::ZERO
+            } else {
+                linear(material.emissive)
+            },
+        );
         // A wide highlight spreads the same light thinner; without this, dull white materials wash out.
         program.set(
             "u_specular",
-            (linear(material.specular) * ((material.shininess + 2.0) / 60.0).min(1.0)).extend(material.shininess),
+            (linear(material.specular) * ((material.shininess + 2.0) / 60.0).min(1.0))
+                .extend(material.shininess),
         );
         for ((map, (sampler, matrix)), unit) in self.maps.iter().zip(NAMES).zip(0..) {
             if let Some((map, image)) = map {
@@ -195,13 +233,24 @@ impl<'a> Look<'a> {
             }
         }
         if let Some((map, image)) = self.maps[3] {
-            let sign = if image.has_alpha { 1.0 } else { map.strength.signum() };
+            let sign = if image.has_alpha {
+                1.0
+            } else {
+                map.strength.signum()
+            };
             program.set(
                 "u_opacity_weights",
-                if image.has_alpha { Vec4::W } else { Vec4::new(0.2126, 0.7152, 0.0722, 0.0) * sign },
+                if image.has_alpha {
+                    Vec4::W
+                } else {
+                    Vec4::new(0.2126, 0.7152, 0.0722, 0.0) * sign
+                },
             );
             program.set("u_opacity_bias", (1.0 - sign) / 2.0);
         }
-        program.set("u_relief_strength", self.maps[4].map_or(0.0, |(map, _)| map.strength));
+        program.set(
+            "u_relief_strength",
+            self.maps[4].map_or(0.0, |(map, _)| map.strength),
+        );
     }
 }

@@ -44,7 +44,12 @@ pub struct Stage {
 
 impl Stage {
     pub fn new(model: Layer) -> Self {
-        Self { model, textures: Textures::default(), aids: Vec::new(), preview: None }
+        Self {
+            model,
+            textures: Textures::default(),
+            aids: Vec::new(),
+            preview: None,
+        }
     }
 }
 
@@ -72,15 +77,21 @@ pub struct Renderer {
 /// The matrix for normals, scaled to fit 32 bits.
 fn normal_transform(linear: &DMat3) -> Mat3 {
     let largest = |matrix: &DMat3| {
-        matrix.to_cols_array().into_iter().fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest))
+        matrix
+            .to_cols_array()
+            .into_iter()
+            .fold(f64::MIN_POSITIVE, |largest, entry| entry.abs().max(largest))
     };
     let normal = crate::math::normal_matrix(&(*linear / largest(linear)));
     (normal / largest(&normal)).as_mat3()
 }
 
 fn style_of(aid: Aid, view: &View) -> Style {
-    let overlay =
-        |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay { color, point_size, shows_through };
+    let overlay = |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay {
+        color,
+        point_size,
+        shows_through,
+    };
     match aid {
         Aid::Smoothed(_) => Style::Model,
         Aid::Edges => overlay([0.05, 0.06, 0.08, 0.7], 1.0, false),
@@ -126,17 +137,35 @@ impl Renderer {
             indices: Some(vec![0, 1, 2]),
             ..Geometry::default()
         };
-        let parts = vec![Part { topology: Topology::Triangles, corners: 0..3, slot: 0 }];
-        let (shape, mut scene) = (Shape::new(String::new(), DVec3::ZERO, geometry, parts), Scene::default());
-        let view = View { bounds: shape.bounds, ..View::default() };
+        let parts = vec![Part {
+            topology: Topology::Triangles,
+            corners: 0..3,
+            slot: 0,
+        }];
+        let (shape, mut scene) = (
+            Shape::new(String::new(), DVec3::ZERO, geometry, parts),
+            Scene::default(),
+        );
+        let view = View {
+            bounds: shape.bounds,
+            ..View::default()
+        };
         scene.place(shape, Vec::new());
         let mut stage = Stage::new(Layer::uploaded(&self.gl, Prepared::at_rest(scene))?);
-        self.try_draw(&mut stage, &view, [64; 2], Detail::Still, !self.is_software).map(drop)
+        self.try_draw(&mut stage, &view, [64; 2], Detail::Still, !self.is_software)
+            .map(drop)
     }
 
     /// Draws a frame, and returns the number of draw calls that the model took.
-    pub fn draw(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
-        let is_multisampled = !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
+    pub fn draw(
+        &mut self,
+        stage: &mut Stage,
+        view: &View,
+        size: [u32; 2],
+        detail: Detail,
+    ) -> Result<usize> {
+        let is_multisampled =
+            !self.is_software || stage.model.prepared.plan.corners <= MULTISAMPLED_CORNERS;
         // What a failed frame leaves must not pass for a picture, nor hold on to its memory.
         self.try_draw(stage, view, size, detail, is_multisampled)
             .inspect_err(|_| (self.picture, self.drafts) = Default::default())
@@ -155,21 +184,30 @@ impl Renderer {
 
         sized(gl, &mut self.picture, size, false)?.bind();
         if is_smoothed {
-            sized(gl, &mut self.drafts[usize::from(is_multisampled)], size, is_multisampled)?.bind();
+            sized(
+                gl,
+                &mut self.drafts[usize::from(is_multisampled)],
+                size,
+                is_multisampled,
+            )?
+            .bind();
         }
         gl.clear(view.background);
         let draw_calls = self.paint(stage, view, size, detail)?;
-        if let (true, Some(draft), Some(picture)) =
-            (is_smoothed, &self.drafts[usize::from(is_multisampled)], &self.picture)
-        {
+        if let (true, Some(draft), Some(picture)) = (
+            is_smoothed,
+            &self.drafts[usize::from(is_multisampled)],
+            &self.picture,
+        ) {
             match &draft.color {
                 None => draft.copy_to(Some(picture), [0, 0]),
                 Some(color) => {
                     picture.bind();
                     color.bind(0, [Wrap::Clamp; 2]);
-                    self.shaders
-                        .bind(gl, Shader::Smooth)?
-                        .set("u_pixel", 1.0 / Vec2::from(size.map(|length| length as f32)));
+                    self.shaders.bind(gl, Shader::Smooth)?.set(
+                        "u_pixel",
+                        1.0 / Vec2::from(size.map(|length| length as f32)),
+                    );
                     gl.set(Pass::default());
                     self.no_vertices.draw(Topology::Triangles, 0..3, None);
                 }
@@ -179,14 +217,29 @@ impl Renderer {
         gl.check().map(|()| draw_calls)
     }
 
-    fn paint(&mut self, stage: &mut Stage, view: &View, size: [u32; 2], detail: Detail) -> Result<usize> {
-        let Stage { model, textures, aids, preview } = stage;
+    fn paint(
+        &mut self,
+        stage: &mut Stage,
+        view: &View,
+        size: [u32; 2],
+        detail: Detail,
+    ) -> Result<usize> {
+        let Stage {
+            model,
+            textures,
+            aids,
+            preview,
+        } = stage;
         let (prepared, pose) = (model.prepared.clone(), model.pose.clone());
-        let preview = preview.as_mut().filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
+        let preview = preview
+            .as_mut()
+            .filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
         let is_simplified = preview.is_some();
         let (mut body, mut overlays) = (preview.unwrap_or(model), Vec::new());
         for (aid, layer) in aids.iter_mut().filter(|(aid, layer)| {
-            view.aids.contains(aid) && layer.is_uploaded() && !(is_simplified && aid.follows_instances())
+            view.aids.contains(aid)
+                && layer.is_uploaded()
+                && !(is_simplified && aid.follows_instances())
         }) {
             if aid.follows_instances() {
                 layer.follow(&pose);
@@ -203,14 +256,26 @@ impl Renderer {
                 }
             }
         }
-        body.refresh(if is_simplified { Marking::default() } else { Marking::of(view) });
+        body.refresh(if is_simplified {
+            Marking::default()
+        } else {
+            Marking::of(view)
+        });
 
         let lens = Lens::new(view, size, &prepared.scene, &pose);
-        let pushes_faces_back =
-            !overlays.is_empty() || body.prepared.plan.draws.iter().any(|draw| draw.topology != Topology::Triangles);
+        let pushes_faces_back = !overlays.is_empty()
+            || body
+                .prepared
+                .plan
+                .draws
+                .iter()
+                .any(|draw| draw.topology != Topology::Triangles);
         // SketchUp and others write a face with two materials as two faces, back to back.
         let plan = &body.prepared.plan;
-        let prefers_fronts = plan.draws.iter().any(|draw| draw.material != plan.draws[0].material)
+        let prefers_fronts = plan
+            .draws
+            .iter()
+            .any(|draw| draw.material != plan.draws[0].material)
             && (!self.is_software || plan.corners <= TWO_PASS_CORNERS);
         let mut painter = Painter {
             gl: &self.gl,
@@ -225,34 +290,46 @@ impl Renderer {
         };
         painter.paint(body, Style::Model, Phase::Solid)?;
         if let Some(ground) = &view.grid {
-            grid::paint(&self.gl, &*painter.shaders.bind(&self.gl, Shader::Grid)?, &self.no_vertices, &lens, ground);
+            grid::paint(
+                &self.gl,
+                &*painter.shaders.bind(&self.gl, Shader::Grid)?,
+                &self.no_vertices,
+                &lens,
+                ground,
+            );
         }
         painter.paint(body, Style::Model, Phase::Translucent)?;
         let draw_calls = painter.draw_calls;
-        overlays.into_iter().try_for_each(|(layer, style)| painter.paint(layer, style, Phase::Translucent))?;
+        overlays
+            .into_iter()
+            .try_for_each(|(layer, style)| painter.paint(layer, style, Phase::Translucent))?;
         Ok(draw_calls)
     }
 
     /// Copies the last frame to the window, with its bottom left corner at a pixel.
     pub fn show(&self, corner: [i32; 2]) {
-        self.picture.iter().for_each(|picture| picture.copy_to(None, corner));
+        self.picture
+            .iter()
+            .for_each(|picture| picture.copy_to(None, corner));
         self.gl.bind_window();
     }
 
     /// The last frame, with straight alpha.
     pub fn image(&self) -> Result<RgbaImage> {
-        let image = self
-            .picture
-            .as_ref()
-            .and_then(|picture| RgbaImage::from_raw(picture.size[0], picture.size[1], picture.read()));
+        let image = self.picture.as_ref().and_then(|picture| {
+            RgbaImage::from_raw(picture.size[0], picture.size[1], picture.read())
+        });
         let mut image = image.ok_or_else(|| Error::new("there is no picture"))?;
         self.gl.check()?;
         image::imageops::flip_vertical_in_place(&mut image);
-        for pixel in image.pixels_mut().filter(|pixel| (1..255).contains(&pixel[3])) {
+        for pixel in image
+            .pixels_mut()
+            .filter(|pixel| (1..255).contains(&pixel[3]))
+        {
             let alpha = u32::from(pixel[3]);
-            pixel.0[..3]
-                .iter_mut()
-                .for_each(|value| *value = ((u32::from(*value) * 255 + alpha / 2) / alpha).min(255) as u8);
+            pixel.0[..3].iter_mut().for_each(|value| {
+                *value = ((u32::from(*value) * 255 + alpha / 2) / alpha).min(255) as u8
+            });
         }
         Ok(image)
     }

@@ -57,15 +57,28 @@ impl<'a> Painter<'a> {
         self.bound = None;
         let plan = &layer.prepared.plan;
         let depth_of = |group: usize, bounds: &crate::math::Bounds| {
-            self.lens.view.camera.depth_of(layer.stands[group].world_from_mesh.transform_point3(bounds.center()))
+            self.lens.view.camera.depth_of(
+                layer.stands[group]
+                    .world_from_mesh
+                    .transform_point3(bounds.center()),
+            )
         };
         let mut pieces = Vec::new();
         for (number, (group, stand)) in plan.groups.iter().zip(&layer.stands).enumerate() {
             let mut draws = plan.draws[group.draws.clone()]
                 .iter()
-                .filter(|draw| self.look(layer, group, draw, style).alpha_rule(phase).is_some())
+                .filter(|draw| {
+                    self.look(layer, group, draw, style)
+                        .alpha_rule(phase)
+                        .is_some()
+                })
                 .peekable();
-            if draws.peek().is_some() && self.lens.frustum(&stand.world_from_mesh).sees(&stand.bounds) {
+            if draws.peek().is_some()
+                && self
+                    .lens
+                    .frustum(&stand.world_from_mesh)
+                    .sees(&stand.bounds)
+            {
                 pieces.extend(draws.map(|draw| Piece {
                     group: number,
                     draw,
@@ -78,7 +91,9 @@ impl<'a> Painter<'a> {
             && style == Style::Model
             && pieces.iter().map(|piece| piece.spans.len()).sum::<usize>() <= MOST_SORTED
         {
-            let one_by_one = |piece: &Piece<'_>| !matches!(plan.groups[piece.group].placement, Placement::Instanced(_));
+            let one_by_one = |piece: &Piece<'_>| {
+                !matches!(plan.groups[piece.group].placement, Placement::Instanced(_))
+            };
             let mut singles = Vec::new();
             for piece in pieces {
                 match one_by_one(&piece) {
@@ -92,10 +107,16 @@ impl<'a> Painter<'a> {
             }
             pieces = singles;
         }
-        pieces.sort_by(
-            |a, b| if phase == Phase::Solid { a.depth.total_cmp(&b.depth) } else { b.depth.total_cmp(&a.depth) },
-        );
-        pieces.iter().try_for_each(|piece| self.paint_piece(layer, piece, style, phase))
+        pieces.sort_by(|a, b| {
+            if phase == Phase::Solid {
+                a.depth.total_cmp(&b.depth)
+            } else {
+                b.depth.total_cmp(&a.depth)
+            }
+        });
+        pieces
+            .iter()
+            .try_for_each(|piece| self.paint_piece(layer, piece, style, phase))
     }
 
     fn look<'b>(&self, layer: &'b Layer, group: &Group, draw: &Draw, style: Style) -> Look<'b>
@@ -112,13 +133,24 @@ impl<'a> Painter<'a> {
         )
     }
 
-    fn paint_piece(&mut self, layer: &Layer, piece: &Piece, style: Style, phase: Phase) -> Result<()> {
-        let (group, stand, view) =
-            (&layer.prepared.plan.groups[piece.group], &layer.stands[piece.group], self.lens.view);
+    fn paint_piece(
+        &mut self,
+        layer: &Layer,
+        piece: &Piece,
+        style: Style,
+        phase: Phase,
+    ) -> Result<()> {
+        let (group, stand, view) = (
+            &layer.prepared.plan.groups[piece.group],
+            &layer.stands[piece.group],
+            self.lens.view,
+        );
         let mesh = &layer.meshes[group.mesh];
         let look = self.look(layer, group, piece.draw, style);
-        let features =
-            look.features.with(Feature::Instanced, stand.rows > 0).with(Feature::Tinted, layer.marking.has_tints());
+        let features = look
+            .features
+            .with(Feature::Instanced, stand.rows > 0)
+            .with(Feature::Tinted, layer.marking.has_tints());
         let bound = match &mut self.bound {
             Some(bound) if bound.features == features => bound,
             other => {
@@ -127,14 +159,26 @@ impl<'a> Painter<'a> {
                 program.set(
                     "u_point_size",
                     view.pixel_scale
-                        * if let Style::Overlay { point_size, .. } = style { point_size } else { view.point_size },
+                        * if let Style::Overlay { point_size, .. } = style {
+                            point_size
+                        } else {
+                            view.point_size
+                        },
                 );
-                other.insert(Bound { program, features, pass: None, material: None, place: None })
+                other.insert(Bound {
+                    program,
+                    features,
+                    pass: None,
+                    material: None,
+                    place: None,
+                })
             }
         };
         if bound.material.replace(piece.draw.material) != Some(piece.draw.material) {
             look.apply(&bound.program);
-            bound.program.set("u_alpha_rule", look.alpha_rule(phase).unwrap_or_default());
+            bound
+                .program
+                .set("u_alpha_rule", look.alpha_rule(phase).unwrap_or_default());
         }
         if bound.place.replace(stand.world_from_mesh) != Some(stand.world_from_mesh) {
             self.lens.place(&bound.program, &stand.world_from_mesh);
@@ -143,7 +187,13 @@ impl<'a> Painter<'a> {
             layer.use_rows(mesh, rows.start);
         }
 
-        let tests_depth = !matches!(style, Style::Overlay { shows_through: true, .. });
+        let tests_depth = !matches!(
+            style,
+            Style::Overlay {
+                shows_through: true,
+                ..
+            }
+        );
         let is_solid = phase == Phase::Solid;
         let pass = Pass {
             tests_depth,
@@ -163,17 +213,30 @@ impl<'a> Painter<'a> {
         let runs = visible_runs(layer, piece, self.lens);
         for &is_front in sides {
             let depth_steps = u8::from(self.pushes_faces_back) + u8::from(is_front == Some(false));
-            let pass = Pass { only_front: is_front.map(|is_front| is_front != stand.is_mirrored), depth_steps, ..pass };
+            let pass = Pass {
+                only_front: is_front.map(|is_front| is_front != stand.is_mirrored),
+                depth_steps,
+                ..pass
+            };
             if bound.pass.replace(pass) != Some(pass) {
                 self.gl.set(pass);
             }
             for (corners, tint) in &runs {
                 if features.has(Feature::Tinted) {
-                    bound.program.set("u_tint", Vec4::from(tint.map(|byte| f32::from(byte) / 255.0)));
+                    bound.program.set(
+                        "u_tint",
+                        Vec4::from(tint.map(|byte| f32::from(byte) / 255.0)),
+                    );
                 }
-                mesh.array.draw(piece.draw.topology, corners.clone(), (stand.rows > 0).then_some(stand.rows));
+                mesh.array.draw(
+                    piece.draw.topology,
+                    corners.clone(),
+                    (stand.rows > 0).then_some(stand.rows),
+                );
                 self.draw_calls += 1;
-                self.queued_corners = self.queued_corners.map(|queued| queued + corners.len() * stand.rows.max(1));
+                self.queued_corners = self
+                    .queued_corners
+                    .map(|queued| queued + corners.len() * stand.rows.max(1));
                 if self.queued_corners > Some(MOST_QUEUED_CORNERS) {
                     self.gl.finish();
                     self.queued_corners = Some(0);
@@ -186,7 +249,10 @@ impl<'a> Painter<'a> {
 
 /// The stretches of a piece that are shown and in the picture, each with its tint.
 fn visible_runs(layer: &Layer, piece: &Piece, lens: &Lens) -> Vec<(Range<usize>, [u8; 4])> {
-    let (placement, marking) = (&layer.prepared.plan.groups[piece.group].placement, &layer.marking);
+    let (placement, marking) = (
+        &layer.prepared.plan.groups[piece.group].placement,
+        &layer.marking,
+    );
     // A span's bounds are those of one copy at rest.
     let has_true_bounds = match placement {
         Placement::Baked(_) => true,
@@ -195,7 +261,11 @@ fn visible_runs(layer: &Layer, piece: &Piece, lens: &Lens) -> Vec<(Range<usize>,
     };
     let frustum = lens.frustum(&layer.stands[piece.group].world_from_mesh);
     let mut runs: Vec<(Range<usize>, [u8; 4])> = Vec::new();
-    for span in piece.spans.iter().filter(|span| !has_true_bounds || frustum.sees(&span.bounds)) {
+    for span in piece
+        .spans
+        .iter()
+        .filter(|span| !has_true_bounds || frustum.sees(&span.bounds))
+    {
         let tint = match placement {
             Placement::Baked(_) if marking.hidden.contains(span.instance) => continue,
             Placement::Baked(_) if marking.has_tints() => marking.tint(span.instance),
@@ -203,7 +273,9 @@ fn visible_runs(layer: &Layer, piece: &Piece, lens: &Lens) -> Vec<(Range<usize>,
             Placement::Baked(_) | Placement::Instanced(_) => [0; 4],
         };
         match runs.last_mut() {
-            Some(last) if last.0.end == span.corners.start && last.1 == tint => last.0.end = span.corners.end,
+            Some(last) if last.0.end == span.corners.start && last.1 == tint => {
+                last.0.end = span.corners.end
+            }
             _ => runs.push((span.corners.clone(), tint)),
         }
     }

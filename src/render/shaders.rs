@@ -83,11 +83,27 @@ impl Shaders {
 
 fn compile(gl: &Gl, shader: Shader) -> Result<Program> {
     let (features, sources) = match shader {
-        Shader::Model(features) => {
-            (features.0, [include_str!("../../shaders/model.vert"), include_str!("../../shaders/model.frag")])
-        }
-        Shader::Grid => (0, [include_str!("../../shaders/grid.vert"), include_str!("../../shaders/grid.frag")]),
-        Shader::Smooth => (0, [include_str!("../../shaders/screen.vert"), include_str!("../../shaders/smooth.frag")]),
+        Shader::Model(features) => (
+            features.0,
+            [
+                include_str!("../../shaders/model.vert"),
+                include_str!("../../shaders/model.frag"),
+            ],
+        ),
+        Shader::Grid => (
+            0,
+            [
+                include_str!("../../shaders/grid.vert"),
+                include_str!("../../shaders/grid.frag"),
+            ],
+        ),
+        Shader::Smooth => (
+            0,
+            [
+                include_str!("../../shaders/screen.vert"),
+                include_str!("../../shaders/smooth.frag"),
+            ],
+        ),
     };
     let defines: String = NAMES
         .iter()
@@ -95,7 +111,11 @@ fn compile(gl: &Gl, shader: Shader) -> Result<Program> {
         .filter(|(bit, _)| features & 1 << bit != 0)
         .map(|(_, name)| format!("#define {name}\n"))
         .collect();
-    let [vertex, fragment] = sources
-        .map(|source| format!("#version 330 core\n{defines}{}{source}", include_str!("../../shaders/color.glsl")));
+    let [vertex, fragment] = sources.map(|source| {
+        format!(
+            "#version 330 core\n{defines}{}{source}",
+            include_str!("../../shaders/color.glsl")
+        )
+    });
     Program::new(gl, &vertex, &fragment)
 }

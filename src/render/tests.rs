@@ -24,26 +24,47 @@ impl Studio {
     }
 
     fn on(gl: &Gl, scene: Scene) -> Self {
-        let mut view = View { bounds: stats(&scene).bounds(), ..View::default() };
+        let mut view = View {
+            bounds: stats(&scene).bounds(),
+            ..View::default()
+        };
         view.camera.is_orthographic = true;
         view.camera = view.camera.fitted(&view.bounds, 1.0);
         let prepared = Prepared::at_rest(scene);
         let mut stage = Stage::new(Layer::uploaded(gl, prepared.clone()).unwrap());
         for (image, id) in prepared.scene.images.iter().zip(0..) {
-            let picture = image.found.as_ref().map(|found| crate::picture::decode(&found.data).unwrap());
-            picture.into_iter().for_each(|picture| stage.textures.add(crate::scene::ImageId(id), picture));
+            let picture = image
+                .found
+                .as_ref()
+                .map(|found| crate::picture::decode(&found.data).unwrap());
+            picture
+                .into_iter()
+                .for_each(|picture| stage.textures.add(crate::scene::ImageId(id), picture));
         }
         stage.textures.upload(gl, &mut { usize::MAX }).unwrap();
-        Self { renderer: Renderer::new(gl).unwrap(), stage, view, draw_calls: 0 }
+        Self {
+            renderer: Renderer::new(gl).unwrap(),
+            stage,
+            view,
+            draw_calls: 0,
+        }
     }
 
     fn with_material(obj: &str, mtl: &str, image: &[u8]) -> Self {
-        let files = [("a.obj", obj.as_bytes()), ("a.mtl", mtl.as_bytes()), ("a.png", image)];
+        let files = [
+            ("a.obj", obj.as_bytes()),
+            ("a.mtl", mtl.as_bytes()),
+            ("a.png", image),
+        ];
         Self::new(try_load(&files, &Options::default()).unwrap())
     }
 
     fn seen_from(&mut self, side: Side) -> &mut Self {
-        self.view.camera = self.view.camera.seen_from(side, self.view.up).fitted(&self.view.bounds, 1.0);
+        self.view.camera = self
+            .view
+            .camera
+            .seen_from(side, self.view.up)
+            .fitted(&self.view.bounds, 1.0);
         self
     }
 
@@ -53,7 +74,10 @@ impl Studio {
     }
 
     fn draw(&mut self) -> RgbaImage {
-        self.draw_calls = self.renderer.draw(&mut self.stage, &self.view, [SIZE; 2], Detail::Still).unwrap();
+        self.draw_calls = self
+            .renderer
+            .draw(&mut self.stage, &self.view, [SIZE; 2], Detail::Still)
+            .unwrap();
         self.renderer.image().unwrap()
     }
 
@@ -69,21 +93,42 @@ fn covered(image: &RgbaImage) -> usize {
 
 /// The pixels in which two pictures clearly differ.
 fn differing(a: &RgbaImage, b: &RgbaImage) -> usize {
-    a.pixels().zip(b.pixels()).filter(|(a, b)| (0..4).any(|n| a[n].abs_diff(b[n]) > 8)).count()
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| (0..4).any(|n| a[n].abs_diff(b[n]) > 8))
+        .count()
 }
 
 #[test]
 fn unlit_colours_are_the_stored_ones() {
     let mut plain = Studio::with_material(CARD, "newmtl m\nKd 1 0.5 0", b"");
-    assert_eq!(plain.shaded(Shading::Unlit).pixel(0.5, 0.5), [255, 128, 0, 255]);
-    let mut textured = Studio::with_material(CARD, "newmtl m\nmap_Kd a.png", &png(2, 2, |_, _| [200, 30, 30, 255]));
-    assert_eq!(textured.shaded(Shading::Unlit).pixel(0.5, 0.5), [200, 30, 30, 255]);
+    assert_eq!(
+        plain.shaded(Shading::Unlit).pixel(0.5, 0.5),
+        [255, 128, 0, 255]
+    );
+    let mut textured = Studio::with_material(
+        CARD,
+        "newmtl m\nmap_Kd a.png",
+        &png(2, 2, |_, _| [200, 30, 30, 255]),
+    );
+    assert_eq!(
+        textured.shaded(Shading::Unlit).pixel(0.5, 0.5),
+        [200, 30, 30, 255]
+    );
 }
 
 #[test]
 fn mipmaps_average_light_and_not_bytes() {
-    let checker = png(1024, 1024, |x, y| if (x + y) % 2 == 0 { [255; 4] } else { [0, 0, 0, 255] });
-    let grey = Studio::with_material(CARD, "newmtl m\nmap_Kd a.png", &checker).shaded(Shading::Unlit).pixel(0.4, 0.4);
+    let checker = png(1024, 1024, |x, y| {
+        if (x + y) % 2 == 0 {
+            [255; 4]
+        } else {
+            [0, 0, 0, 255]
+        }
+    });
+    let grey = Studio::with_material(CARD, "newmtl m\nmap_Kd a.png", &checker)
+        .shaded(Shading::Unlit)
+        .pixel(0.4, 0.4);
     assert!((184..=191).contains(&grey[0]), "{grey:?}");
 }
 
@@ -91,20 +136,42 @@ fn mipmaps_average_light_and_not_bytes() {
 fn both_kinds_of_buffers_give_the_same_picture() {
     let gl = headless().unwrap();
     for file in case_files(&["obj", "dae"]).iter().step_by(4) {
-        let read = |buffers| crate::read::load(file, &Options { buffers, ..Options::default() }, &Default::default());
-        let (Ok(indexed), Ok(flat)) = (read(Buffers::Indexed), read(Buffers::Flat)) else { continue };
-        let [indexed, flat] = [indexed, flat].map(|scene| Studio::on(&gl, scene).seen_from(Side::Iso).draw());
-        assert!(covered(&flat) > 0 && differing(&indexed, &flat) == 0, "{file:?}");
+        let read = |buffers| {
+            crate::read::load(
+                file,
+                &Options {
+                    buffers,
+                    ..Options::default()
+                },
+                &Default::default(),
+            )
+        };
+        let (Ok(indexed), Ok(flat)) = (read(Buffers::Indexed), read(Buffers::Flat)) else {
+            continue;
+        };
+        let [indexed, flat] =
+            [indexed, flat].map(|scene| Studio::on(&gl, scene).seen_from(Side::Iso).draw());
+        assert!(
+            covered(&flat) > 0 && differing(&indexed, &flat) == 0,
+            "{file:?}"
+        );
     }
 }
 
 #[test]
 fn faces_without_normals_are_lit_apart_and_from_both_sides() {
     let mut cube = Studio::new(load("a.obj", CUBE));
-    let sides = [(0.5, 0.25), (0.35, 0.6), (0.72, 0.6)].map(|(x, y)| cube.seen_from(Side::Iso).pixel(x, y)[0]);
-    assert!(sides.iter().all(|&side| side > 80) && sides[0] != sides[1] && sides[1] != sides[2], "{sides:?}");
+    let sides = [(0.5, 0.25), (0.35, 0.6), (0.72, 0.6)]
+        .map(|(x, y)| cube.seen_from(Side::Iso).pixel(x, y)[0]);
+    assert!(
+        sides.iter().all(|&side| side > 80) && sides[0] != sides[1] && sides[1] != sides[2],
+        "{sides:?}"
+    );
     let mut card = Studio::with_material(CARD, "newmtl m", b"");
-    assert_eq!(card.pixel(0.5, 0.5), card.seen_from(Side::Back).pixel(0.5, 0.5));
+    assert_eq!(
+        card.pixel(0.5, 0.5),
+        card.seen_from(Side::Back).pixel(0.5, 0.5)
+    );
     let [red, green, ..] = card.shaded(Shading::BackFaces).pixel(0.5, 0.5);
     assert!(red > 150 && green < 80 && card.seen_from(Side::Front).pixel(0.5, 0.5)[1] > 150);
 }
@@ -112,15 +179,28 @@ fn faces_without_normals_are_lit_apart_and_from_both_sides() {
 #[test]
 fn edges_are_smooth_on_small_and_large_models() {
     for side in [1, 170] {
-        let image = Studio::new(load("a.obj", &terrain(side, |_, _| 0.0))).seen_from(Side::Iso).draw();
-        assert!(image.pixels().filter(|pixel| (20..235).contains(&pixel[3])).count() > 40, "{side}");
+        let image = Studio::new(load("a.obj", &terrain(side, |_, _| 0.0)))
+            .seen_from(Side::Iso)
+            .draw();
+        assert!(
+            image
+                .pixels()
+                .filter(|pixel| (20..235).contains(&pixel[3]))
+                .count()
+                > 40,
+            "{side}"
+        );
     }
 }
 
 #[test]
 fn glass_is_drawn_after_what_lies_behind_it() {
     let obj = format!("{CARD}usemtl wall\nv -1 -1 -1\nv 1 -1 -1\nv 1 1 -1\nv -1 1 -1\nf 5 6 7 8\n");
-    let mut studio = Studio::with_material(&obj, "newmtl m\nKd 1 0 0\nd 0.5\nnewmtl wall\nKd 0 0 1", b"");
+    let mut studio = Studio::with_material(
+        &obj,
+        "newmtl m\nKd 1 0 0\nd 0.5\nnewmtl wall\nKd 0 0 1",
+        b"",
+    );
     let [red, green, blue, alpha] = studio.shaded(Shading::Unlit).pixel(0.3, 0.5);
     assert!(red > 100 && green == 0 && blue > 100 && alpha == 255);
 }
@@ -140,20 +220,31 @@ fn a_cut_out_shows_what_is_behind_it_from_either_side() {
 
 #[test]
 fn every_kind_of_map_shows() {
-    let stripes = png(16, 16, |x, _| if x % 8 < 4 { [230, 128, 200, 255] } else { [20, 20, 200, 255] });
+    let stripes = png(16, 16, |x, _| {
+        if x % 8 < 4 {
+            [230, 128, 200, 255]
+        } else {
+            [20, 20, 200, 255]
+        }
+    });
     let base = "newmtl m\nKd 0.4 0.4 0.4\nKs 1 1 1\nNs 8\n";
     let plain = Studio::with_material(CARD, base, b"").draw();
     for keyword in ["map_Ke", "map_Ks", "map_d", "bump", "norm"] {
-        let mapped = Studio::with_material(CARD, &format!("{base}{keyword} a.png"), &stripes).draw();
+        let mapped =
+            Studio::with_material(CARD, &format!("{base}{keyword} a.png"), &stripes).draw();
         assert!(differing(&plain, &mapped) > 500, "{keyword}");
     }
 }
 
 #[test]
 fn a_texture_beyond_the_gpu_is_scaled_down() {
-    let wide = png(headless().unwrap().largest_texture() * 2, 1, |_, _| [0, 0, 255, 255]);
+    let wide = png(headless().unwrap().largest_texture() * 2, 1, |_, _| {
+        [0, 0, 255, 255]
+    });
     assert_eq!(
-        Studio::with_material(CARD, "newmtl m\nmap_Kd a.png", &wide).shaded(Shading::Unlit).pixel(0.5, 0.5),
+        Studio::with_material(CARD, "newmtl m\nmap_Kd a.png", &wide)
+            .shaded(Shading::Unlit)
+            .pixel(0.5, 0.5),
         [0, 0, 255, 255]
     );
 }
@@ -162,29 +253,45 @@ fn a_texture_beyond_the_gpu_is_scaled_down() {
 fn a_screw_a_terrain_and_a_far_survey_look_alike() {
     let picture = |size: f64, offset: f64| {
         let moved = |line: &str| match line.strip_prefix("v ") {
-            Some(xyz) => xyz
-                .split(' ')
-                .fold("v".into(), |text, x| format!("{text} {}", x.parse::<f64>().unwrap() * size + offset)),
+            Some(xyz) => xyz.split(' ').fold("v".into(), |text, x| {
+                format!("{text} {}", x.parse::<f64>().unwrap() * size + offset)
+            }),
             None => line.to_owned(),
         };
-        let mut studio = Studio::new(load("a.obj", &CUBE.lines().map(moved).collect::<Vec<_>>().join("\n")));
+        let mut studio = Studio::new(load(
+            "a.obj",
+            &CUBE.lines().map(moved).collect::<Vec<_>>().join("\n"),
+        ));
         studio.view.camera.is_orthographic = false;
         studio.seen_from(Side::Iso).draw()
     };
     for (size, offset) in [(0.0005, 0.0), (5000.0, 0.0), (0.001, 5_400_000.123)] {
-        assert!(differing(&picture(1.0, 0.0), &picture(size, offset)) < 10, "{size} at {offset}");
+        assert!(
+            differing(&picture(1.0, 0.0), &picture(size, offset)) < 10,
+            "{size} at {offset}"
+        );
     }
 }
 
 #[test]
 fn many_parts_take_few_draw_calls_and_those_out_of_sight_none() {
-    let copies = collada("", &(0..10_000).map(|n| cube_node("a", n.into())).collect::<String>());
-    let parts: String =
-        (0..10_000).map(|n| format!("o {n}\nv {n} 0 0\nv {n} 9 0\nv {n}.9 0 0\nf -1 -2 -3\n")).collect();
+    let copies = collada(
+        "",
+        &(0..10_000)
+            .map(|n| cube_node("a", n.into()))
+            .collect::<String>(),
+    );
+    let parts: String = (0..10_000)
+        .map(|n| format!("o {n}\nv {n} 0 0\nv {n} 9 0\nv {n}.9 0 0\nf -1 -2 -3\n"))
+        .collect();
     for scene in [load("a.dae", &copies), load("a.obj", &parts)] {
         let mut studio = Studio::new(scene);
         studio.draw();
-        assert!((1..30).contains(&studio.draw_calls), "{}", studio.draw_calls);
+        assert!(
+            (1..30).contains(&studio.draw_calls),
+            "{}",
+            studio.draw_calls
+        );
         studio.view.camera.pivot.y += 1e5;
         studio.draw();
         assert_eq!(studio.draw_calls, 0);
@@ -193,12 +300,20 @@ fn many_parts_take_few_draw_calls_and_those_out_of_sight_none() {
 
 #[test]
 fn the_section_the_grid_and_hiding_change_what_is_covered() {
-    let mut studio = Studio::new(load("a.dae", &collada("", &(cube_node("a", 0.0) + &cube_node("b", 2.0)))));
+    let mut studio = Studio::new(load(
+        "a.dae",
+        &collada("", &(cube_node("a", 0.0) + &cube_node("b", 2.0))),
+    ));
     let ends = |studio: &mut Studio| [0.2, 0.8].map(|x| studio.pixel(x, 0.5)[3]);
     assert_eq!(ends(&mut studio), [255, 255]);
-    studio.view.section = Some(Section { axis: crate::math::Axis::X, share: 0.5, is_flipped: false });
+    studio.view.section = Some(Section {
+        axis: crate::math::Axis::X,
+        share: 0.5,
+        is_flipped: false,
+    });
     assert_eq!(ends(&mut studio), [255, 0]);
-    (studio.view.section, studio.view.hidden) = (None, [crate::scene::InstanceId(0)].into_iter().collect());
+    (studio.view.section, studio.view.hidden) =
+        (None, [crate::scene::InstanceId(0)].into_iter().collect());
     assert_eq!(ends(&mut studio), [0, 255]);
     let bare = covered(&studio.seen_from(Side::Iso).draw());
     studio.view.grid = Some(studio.view.bounds);
@@ -209,9 +324,16 @@ fn the_section_the_grid_and_hiding_change_what_is_covered() {
 fn an_upload_in_slices_gives_the_same_picture() {
     let mut studio = Studio::new(load("a.obj", &terrain(100, |x, y| x * y)));
     let whole = studio.draw();
-    studio.stage.model = Layer::new(studio.renderer.gl(), studio.stage.model.prepared.clone()).unwrap();
-    let slices =
-        (1..).find(|_| studio.stage.model.upload(&mut 50_001).map(|()| studio.stage.model.is_uploaded()).unwrap());
+    studio.stage.model =
+        Layer::new(studio.renderer.gl(), studio.stage.model.prepared.clone()).unwrap();
+    let slices = (1..).find(|_| {
+        studio
+            .stage
+            .model
+            .upload(&mut 50_001)
+            .map(|()| studio.stage.model.is_uploaded())
+            .unwrap()
+    });
     assert!(slices > Some(5) && studio.draw() == whole);
 }
 
@@ -224,7 +346,10 @@ fn of_two_faces_back_to_back_each_shows_from_its_own_side() {
     );
     for (side, hidden_channel) in [(Side::Iso, 2), (Side::Front, 2), (Side::Back, 0)] {
         let picture = studio.shaded(Shading::Unlit).seen_from(side).draw();
-        assert!(covered(&picture) > 2000 && picture.pixels().all(|pixel| pixel[hidden_channel] == 0), "{side:?}");
+        assert!(
+            covered(&picture) > 2000 && picture.pixels().all(|pixel| pixel[hidden_channel] == 0),
+            "{side:?}"
+        );
     }
 }
 
@@ -232,6 +357,7 @@ fn of_two_faces_back_to_back_each_shows_from_its_own_side() {
 fn black_shows_its_shape_and_does_not_stand_in_for_a_texture() {
     let brightness = |mtl| Studio::with_material(CARD, mtl, b"").pixel(0.5, 0.5)[0];
     assert!(
-        (15..40).contains(&brightness("newmtl m\nKd 0\nKs 0")) && brightness("newmtl m\nKd 0\nmap_Kd gone.png") > 150
+        (15..40).contains(&brightness("newmtl m\nKd 0\nKs 0"))
+            && brightness("newmtl m\nKd 0\nmap_Kd gone.png") > 150
     );
 }

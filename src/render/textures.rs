@@ -49,13 +49,16 @@ impl Textures {
                 picture.pixels = picture.fitted(gl.largest_texture());
             }
             let (width, height) = picture.pixels.dimensions();
-            let (texture, done) = self
-                .started
-                .take()
-                .map_or_else(|| Texture::new(gl, [width, height], true).map(|texture| (texture, 0)), Ok)?;
+            let (texture, done) = self.started.take().map_or_else(
+                || Texture::new(gl, [width, height], true).map(|texture| (texture, 0)),
+                Ok,
+            )?;
             let row_bytes = 4 * width as usize;
             let rows = bytes_left.div_ceil(row_bytes).min(height as usize - done);
-            texture.write_rows(done as u32, &picture.pixels.as_raw()[done * row_bytes..][..rows * row_bytes]);
+            texture.write_rows(
+                done as u32,
+                &picture.pixels.as_raw()[done * row_bytes..][..rows * row_bytes],
+            );
             *bytes_left = bytes_left.saturating_sub(rows * row_bytes);
             if done + rows < height as usize {
                 self.started = Some((texture, done + rows));
@@ -64,7 +67,11 @@ impl Textures {
                 texture.make_mipmaps()?;
                 self.ready.insert(
                     id,
-                    GpuImage { texture, has_alpha: picture.has_alpha, holds_normals: picture.holds_normals() },
+                    GpuImage {
+                        texture,
+                        has_alpha: picture.has_alpha,
+                        holds_normals: picture.holds_normals(),
+                    },
                 );
             }
         }

@@ -34,7 +34,10 @@ pub struct Moment {
 
 impl Moment {
     pub fn on_timeline(seconds: f64) -> Self {
-        Self { seconds, clip: None }
+        Self {
+            seconds,
+            clip: None,
+        }
     }
 }
 
@@ -46,7 +49,11 @@ impl Animation {
 
     /// The time of the last key.
     pub fn seconds(&self) -> f64 {
-        self.channels.iter().filter_map(|channel| channel.times.last().copied()).reduce(f64::max).unwrap_or(0.0)
+        self.channels
+            .iter()
+            .filter_map(|channel| channel.times.last().copied())
+            .reduce(f64::max)
+            .unwrap_or(0.0)
     }
 
     /// The clip that plays when none is chosen.
@@ -55,8 +62,14 @@ impl Animation {
     }
 
     pub fn span(&self, clip: Option<usize>) -> Range<f64> {
-        let start = || self.channels.iter().map(|channel| channel.times[0]).fold(0.0, f64::min);
-        self.clip(clip).map_or_else(|| start()..self.seconds(), |clip| clip.seconds.clone())
+        let start = || {
+            self.channels
+                .iter()
+                .map(|channel| channel.times[0])
+                .fold(0.0, f64::min)
+        };
+        self.clip(clip)
+            .map_or_else(|| start()..self.seconds(), |clip| clip.seconds.clone())
     }
 
     fn clip(&self, chosen: Option<usize>) -> Option<&Clip> {
@@ -68,18 +81,30 @@ impl Animation {
         let mut values = self.parameters.clone();
         let Some(moment) = moment else { return values };
         let mut playing: Vec<&Channel> = match self.clip(moment.clip) {
-            Some(clip) => clip.channels.iter().map(|&channel| &self.channels[channel]).collect(),
+            Some(clip) => clip
+                .channels
+                .iter()
+                .map(|&channel| &self.channels[channel])
+                .collect(),
             None => self.channels.iter().collect(),
         };
         // Takes on one target may follow each other. The one under way wins, else the last that ended, else the next.
-        let claim = |channel: &Channel| match (channel.times[0], channel.times[channel.times.len() - 1]) {
-            (first, _) if first > moment.seconds => (0, -first),
-            (_, last) if last < moment.seconds => (1, last),
-            _ => (2, 0.0),
-        };
-        playing.sort_by(|a, b| claim(a).partial_cmp(&claim(b)).unwrap_or(std::cmp::Ordering::Equal));
+        let claim =
+            |channel: &Channel| match (channel.times[0], channel.times[channel.times.len() - 1]) {
+                (first, _) if first > moment.seconds => (0, -first),
+                (_, last) if last < moment.seconds => (1, last),
+                _ => (2, 0.0),
+            };
+        playing.sort_by(|a, b| {
+            claim(a)
+                .partial_cmp(&claim(b))
+                .unwrap_or(std::cmp::Ordering::Equal)
+        });
         for channel in playing {
-            channel.sample(moment.seconds, &mut values[channel.target.0..][..channel.width]);
+            channel.sample(
+                moment.seconds,
+                &mut values[channel.target.0..][..channel.width],
+            );
         }
         values
     }
@@ -125,30 +150,53 @@ impl Channel {
     fn sample(&self, seconds: f64, out: &mut [f64]) {
         let next = self.times.partition_point(|&time| time <= seconds);
         let key = next.saturating_sub(1);
-        if next == 0 || next == self.times.len() || self.curves[key] == Curve::Step || seconds == self.times[key] {
+        if next == 0
+            || next == self.times.len()
+            || self.curves[key] == Curve::Step
+            || seconds == self.times[key]
+        {
             return out.copy_from_slice(self.key(key));
         }
-        let (start, end, from, to) = (self.times[key], self.times[next], self.key(key), self.key(next));
+        let (start, end, from, to) = (
+            self.times[key],
+            self.times[next],
+            self.key(key),
+            self.key(next),
+        );
         let share = (seconds - start) / (end - start);
         match (self.quantity, self.curves[key]) {
             (Quantity::Matrix, _) => out.copy_from_slice(
-                &DMat4::from(blend(&affine_from_rows(from), &affine_from_rows(to), share)).transpose().to_cols_array(),
+                &DMat4::from(blend(&affine_from_rows(from), &affine_from_rows(to), share))
+                    .transpose()
+                    .to_cols_array(),
             ),
             (_, Curve::Bezier) => {
                 for (n, out) in out.iter_mut().enumerate() {
-                    let (leave, arrive) =
-                        (self.handles[key * self.width + n][1], self.handles[next * self.width + n][0]);
-                    let along =
-                        solve_bezier([start, leave[0].clamp(start, end), arrive[0].clamp(start, end), end], seconds);
+                    let (leave, arrive) = (
+                        self.handles[key * self.width + n][1],
+                        self.handles[next * self.width + n][0],
+                    );
+                    let along = solve_bezier(
+                        [
+                            start,
+                            leave[0].clamp(start, end),
+                            arrive[0].clamp(start, end),
+                            end,
+                        ],
+                        seconds,
+                    );
                     *out = bezier([from[n], leave[1], arrive[1], to[n]], along);
                 }
             }
-            (Quantity::Quaternion, _) => {
-                out.copy_from_slice(&unit_quaternion(from).slerp(unit_quaternion(to), share).to_array())
-            }
-            (Quantity::Numbers, _) => {
-                out.iter_mut().zip(from.iter().zip(to)).for_each(|(out, (a, b))| *out = a + (b - a) * share)
-            }
+            (Quantity::Quaternion, _) => out.copy_from_slice(
+                &unit_quaternion(from)
+                    .slerp(unit_quaternion(to), share)
+                    .to_array(),
+            ),
+            (Quantity::Numbers, _) => out
+                .iter_mut()
+                .zip(from.iter().zip(to))
+                .for_each(|(out, (a, b))| *out = a + (b - a) * share),
         }
     }
 }
@@ -163,13 +211,19 @@ fn solve_bezier(controls: [f64; 4], value: f64) -> f64 {
     let (mut low, mut high) = (0.0, 1.0);
     for _ in 0..36 {
         let middle = f64::midpoint(low, high);
-        *(if bezier(controls, middle) < value { &mut low } else { &mut high }) = middle;
+        *(if bezier(controls, middle) < value {
+            &mut low
+        } else {
+            &mut high
+        }) = middle;
     }
     f64::midpoint(low, high)
 }
 
 fn unit_quaternion(values: &[f64]) -> DQuat {
-    glam::DVec4::from_slice(values).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+    glam::DVec4::from_slice(values)
+        .try_normalize()
+        .map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
 
 pub fn affine_from_rows(rows: &[f64]) -> DAffine3 {
@@ -182,7 +236,10 @@ fn blend(from: &DAffine3, to: &DAffine3, share: f64) -> DAffine3 {
         let x = linear.x_axis.try_normalize()? * linear.determinant().signum();
         let z = x.cross(linear.y_axis).try_normalize()?;
         let rotation = DMat3::from_cols(x, z.cross(x), z);
-        Some((DQuat::from_mat3(&rotation).normalize(), rotation.transpose() * linear))
+        Some((
+            DQuat::from_mat3(&rotation).normalize(),
+            rotation.transpose() * linear,
+        ))
     };
     let mix = |a: DMat3, b: DMat3| a * (1.0 - share) + b * share;
     let linear = match (split(from.matrix3), split(to.matrix3)) {
@@ -231,21 +288,26 @@ impl StepKind {
         let transform = match self {
             Self::Translate => Some(DAffine3::from_translation(vector(0))),
             Self::Scale => Some(DAffine3::from_scale(vector(0))),
-            Self::Rotate => {
-                vector(0).try_normalize().map(|axis| DAffine3::from_axis_angle(axis, values[3].to_radians()))
-            }
+            Self::Rotate => vector(0)
+                .try_normalize()
+                .map(|axis| DAffine3::from_axis_angle(axis, values[3].to_radians())),
             Self::Quaternion => Some(DAffine3::from_quat(unit_quaternion(values))),
             Self::Matrix => Some(affine_from_rows(values)),
             Self::LookAt => look_at(vector(0), vector(3), vector(6)),
             Self::Skew => skew(values[0].to_radians(), vector(1), vector(4)),
         };
-        transform.filter(DAffine3::is_finite).unwrap_or(DAffine3::IDENTITY)
+        transform
+            .filter(DAffine3::is_finite)
+            .unwrap_or(DAffine3::IDENTITY)
     }
 }
 
 fn look_at(eye: DVec3, interest: DVec3, up: DVec3) -> Option<DAffine3> {
     let back = (eye - interest).try_normalize()?;
-    let right = up.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
+    let right = up
+        .cross(back)
+        .try_normalize()
+        .unwrap_or_else(|| back.any_orthonormal_vector());
     Some(DAffine3::from_cols(right, back.cross(right), back, eye))
 }
 
@@ -255,7 +317,9 @@ fn skew(angle: f64, turned: DVec3, along: DVec3) -> Option<DAffine3> {
     let across = turned.reject_from_normalized(along).try_normalize()?;
     let lean = turned.dot(along).atan2(turned.dot(across));
     let shift = along * ((lean + angle).tan() - lean.tan());
-    Some(DAffine3::from_mat3(DMat3::IDENTITY + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z)))
+    Some(DAffine3::from_mat3(
+        DMat3::IDENTITY + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z),
+    ))
 }
 
 #[cfg(test)]

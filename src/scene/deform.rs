@@ -58,10 +58,14 @@ impl Influences {
     /// Adds the next point. Joints from `joint_count` on and weights that are zero or not finite are left out.
     pub fn push_point(&mut self, pairs: impl Iterator<Item = (u32, f32)>, joint_count: usize) {
         let start = self.pairs.len();
-        self.pairs.extend(pairs.filter(|&(joint, weight)| (joint as usize) < joint_count && weight.is_normal()));
+        self.pairs.extend(
+            pairs.filter(|&(joint, weight)| (joint as usize) < joint_count && weight.is_normal()),
+        );
         let sum: f32 = self.pairs[start..].iter().map(|pair| pair.1).sum();
         if sum.is_normal() {
-            self.pairs[start..].iter_mut().for_each(|pair| pair.1 /= sum);
+            self.pairs[start..]
+                .iter_mut()
+                .for_each(|pair| pair.1 /= sum);
         } else {
             self.pairs.truncate(start);
         }
@@ -70,7 +74,9 @@ impl Influences {
 
     fn points(&self) -> impl Iterator<Item = &[(u32, f32)]> {
         let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends).map(|(&start, &end)| &self.pairs[start as usize..end as usize])
+        starts
+            .zip(&self.ends)
+            .map(|(&start, &end)| &self.pairs[start as usize..end as usize])
     }
 }
 
@@ -94,19 +100,45 @@ pub struct Drive {
 
 impl Deformer {
     /// `world_from_file` places the file that holds the skin, for points that no joint holds.
-    pub fn drive(&self, parameters: &[f64], world_from_node: &[DAffine3], world_from_file: &DAffine3) -> Drive {
-        let weights_of =
-            |morph: &Morph| parameters[morph.weights.0..][..morph.targets.len()].iter().map(|&w| w as f32).collect();
+    pub fn drive(
+        &self,
+        parameters: &[f64],
+        world_from_node: &[DAffine3],
+        world_from_file: &DAffine3,
+    ) -> Drive {
+        let weights_of = |morph: &Morph| {
+            parameters[morph.weights.0..][..morph.targets.len()]
+                .iter()
+                .map(|&w| w as f32)
+                .collect()
+        };
         let weights = self.morphs.iter().map(weights_of).collect();
-        let Some(skin) = &self.skin else { return Drive { weights, palette: Vec::new(), skin_origin: None } };
+        let Some(skin) = &self.skin else {
+            return Drive {
+                weights,
+                palette: Vec::new(),
+                skin_origin: None,
+            };
+        };
         let at_rest = *world_from_file * skin.bind_shape;
-        let posed =
-            |joint: &Joint| joint.node.map_or(at_rest, |node| world_from_node[node.index()] * joint.joint_from_shape);
+        let posed = |joint: &Joint| {
+            joint.node.map_or(at_rest, |node| {
+                world_from_node[node.index()] * joint.joint_from_shape
+            })
+        };
         let origin = skin.joints.first().map_or(at_rest, posed).translation;
-        let relative = |world: DAffine3| glam::DMat4::from(DAffine3::from_translation(-origin) * world).as_mat4();
+        let relative = |world: DAffine3| {
+            glam::DMat4::from(DAffine3::from_translation(-origin) * world).as_mat4()
+        };
         Drive {
             weights,
-            palette: skin.joints.iter().map(posed).chain([at_rest]).map(relative).collect(),
+            palette: skin
+                .joints
+                .iter()
+                .map(posed)
+                .chain([at_rest])
+                .map(relative)
+                .collect(),
             skin_origin: Some(origin),
         }
     }
@@ -120,32 +152,53 @@ impl Deformer {
                 &self.morph_offsets(drive, |target| &target.positions),
                 |_, moved| moved,
             );
-            let turned =
-                |normal: Vec3, moved: Vec3| if normal == Vec3::ZERO { normal } else { moved.normalize_or_zero() };
-            add_by_point(&mut normals, &geometry.points, &self.morph_offsets(drive, |target| &target.normals), turned);
+            let turned = |normal: Vec3, moved: Vec3| {
+                if normal == Vec3::ZERO {
+                    normal
+                } else {
+                    moved.normalize_or_zero()
+                }
+            };
+            add_by_point(
+                &mut normals,
+                &geometry.points,
+                &self.morph_offsets(drive, |target| &target.normals),
+                turned,
+            );
         }
         if let (Some(skin), Some(at_rest)) = (&self.skin, drive.palette.last()) {
             let blended = |pairs: &[(u32, f32)]| match pairs {
                 [] => *at_rest,
-                _ => {
-                    pairs.iter().fold(Mat4::ZERO, |sum, &(joint, weight)| sum + drive.palette[joint as usize] * weight)
-                }
+                _ => pairs.iter().fold(Mat4::ZERO, |sum, &(joint, weight)| {
+                    sum + drive.palette[joint as usize] * weight
+                }),
             };
             let matrices: Vec<Mat4> = skin.influences.points().map(blended).collect();
             let matrix_of = |point: &u32| matrices.get(*point as usize).unwrap_or(at_rest);
             for (position, point) in positions.iter_mut().zip(&geometry.points) {
-                *position = matrix_of(point).transform_point3a((*position).into()).into();
+                *position = matrix_of(point)
+                    .transform_point3a((*position).into())
+                    .into();
             }
             for (normal, point) in normals.iter_mut().zip(&geometry.points) {
-                *normal = matrix_of(point).transform_vector3a((*normal).into()).normalize_or_zero().into();
+                *normal = matrix_of(point)
+                    .transform_vector3a((*normal).into())
+                    .normalize_or_zero()
+                    .into();
             }
         }
-        for (moved, stored) in
-            positions.iter_mut().zip(&geometry.positions).filter(|(moved, _)| !Vec3A::from(**moved).is_finite())
+        for (moved, stored) in positions
+            .iter_mut()
+            .zip(&geometry.positions)
+            .filter(|(moved, _)| !Vec3A::from(**moved).is_finite())
         {
             *moved = *stored;
         }
-        Deformed { bounds: Bounds::around_stored(&positions), positions, normals }
+        Deformed {
+            bounds: Bounds::around_stored(&positions),
+            positions,
+            normals,
+        }
     }
 
     fn morph_offsets(&self, drive: &Drive, attribute: fn(&Target) -> &Vec<Vec3>) -> Vec<Vec3> {
@@ -155,18 +208,30 @@ impl Deformer {
                 let rest = 1.0 - weights.iter().sum::<f32>();
                 offsets.iter_mut().for_each(|offset| *offset *= rest);
             }
-            for (target, &weight) in
-                morph.targets.iter().map(attribute).zip(weights).filter(|(_, weight)| **weight != 0.0)
+            for (target, &weight) in morph
+                .targets
+                .iter()
+                .map(attribute)
+                .zip(weights)
+                .filter(|(_, weight)| **weight != 0.0)
             {
                 offsets.resize(offsets.len().max(target.len()), Vec3::ZERO);
-                offsets.iter_mut().zip(target).for_each(|(offset, delta)| *offset += *delta * weight);
+                offsets
+                    .iter_mut()
+                    .zip(target)
+                    .for_each(|(offset, delta)| *offset += *delta * weight);
             }
         }
         offsets
     }
 }
 
-fn add_by_point(values: &mut [[f32; 3]], points: &[u32], offsets: &[Vec3], finish: impl Fn(Vec3, Vec3) -> Vec3) {
+fn add_by_point(
+    values: &mut [[f32; 3]],
+    points: &[u32],
+    offsets: &[Vec3],
+    finish: impl Fn(Vec3, Vec3) -> Vec3,
+) {
     for (value, &point) in values.iter_mut().zip(points) {
         if let Some(offset) = offsets.get(point as usize) {
             *value = finish((*value).into(), Vec3::from(*value) + *offset).into();

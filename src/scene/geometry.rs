@@ -36,7 +36,9 @@ impl Geometry {
 
     #[inline]
     pub fn vertex(&self, corner: usize) -> usize {
-        self.indices.as_ref().map_or(corner, |indices| indices[corner] as usize)
+        self.indices
+            .as_ref()
+            .map_or(corner, |indices| indices[corner] as usize)
     }
 
     /// The vertices of the triangle that starts at a corner.
@@ -53,13 +55,17 @@ impl Geometry {
 
     /// The bytes of one vertex on the GPU.
     pub fn vertex_bytes(&self) -> usize {
-        12 + 12 * self.normals.len().min(1) + 8 * self.texcoords.len().min(1) + 4 * self.colors.len().min(1)
+        12 + 12 * self.normals.len().min(1)
+            + 8 * self.texcoords.len().min(1)
+            + 4 * self.colors.len().min(1)
     }
 
     /// Flat buffers that hold the given vertices of this geometry, in that order.
     pub fn gather(&self, vertices: &[u32]) -> Self {
         fn pick<T: Copy + Send + Sync>(values: &[T], vertices: &[u32]) -> Vec<T> {
-            job::collect(if values.is_empty() { 0 } else { vertices.len() }, |n| values[vertices[n] as usize])
+            job::collect(if values.is_empty() { 0 } else { vertices.len() }, |n| {
+                values[vertices[n] as usize]
+            })
         }
         Self {
             positions: pick(&self.positions, vertices),
@@ -82,9 +88,11 @@ impl Geometry {
 
     pub fn bounds_of_corners(&self, corners: Range<usize>) -> Bounds {
         match &self.indices {
-            Some(indices) => {
-                Bounds::around_stored(indices[corners].iter().map(|&vertex| &self.positions[vertex as usize]))
-            }
+            Some(indices) => Bounds::around_stored(
+                indices[corners]
+                    .iter()
+                    .map(|&vertex| &self.positions[vertex as usize]),
+            ),
             None => Bounds::around_stored(&self.positions[corners]),
         }
     }
@@ -93,7 +101,11 @@ impl Geometry {
 /// The positions of three vertices.
 #[inline]
 pub fn triangle_points(positions: &[[f32; 3]], [a, b, c]: [usize; 3]) -> [DVec3; 3] {
-    [widen(positions[a]), widen(positions[b]), widen(positions[c])]
+    [
+        widen(positions[a]),
+        widen(positions[b]),
+        widen(positions[c]),
+    ]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -155,16 +167,27 @@ impl Shape {
     const BLOCK_CORNERS: usize = 6144;
 
     pub fn new(name: String, origin: DVec3, geometry: Geometry, parts: Vec<Part>) -> Self {
-        Self { name, origin, bounds: geometry.bounds(), geometry, parts, ..Self::default() }
+        Self {
+            name,
+            origin,
+            bounds: geometry.bounds(),
+            geometry,
+            parts,
+            ..Self::default()
+        }
     }
 
     pub fn parts_of(&self, topology: Topology) -> impl Iterator<Item = &Part> {
-        self.parts.iter().filter(move |part| part.topology == topology)
+        self.parts
+            .iter()
+            .filter(move |part| part.topology == topology)
     }
 
     /// How many triangles, segments or points it has.
     pub fn count(&self, topology: Topology) -> u64 {
-        self.parts_of(topology).map(|part| (part.corners.len() / topology.corners()) as u64).sum()
+        self.parts_of(topology)
+            .map(|part| (part.corners.len() / topology.corners()) as u64)
+            .sum()
     }
 
     /// The first corner of each triangle.
@@ -176,15 +199,25 @@ impl Shape {
     pub fn blocks(&self) -> &[Block] {
         self.blocks.get_or_init(|| {
             let cut = |part: &Part| {
-                let Part { corners, topology, slot } = part.clone();
-                corners.clone().step_by(Self::BLOCK_CORNERS).map(move |start| Part {
-                    corners: start..corners.end.min(start + Self::BLOCK_CORNERS),
+                let Part {
+                    corners,
                     topology,
                     slot,
-                })
+                } = part.clone();
+                corners
+                    .clone()
+                    .step_by(Self::BLOCK_CORNERS)
+                    .map(move |start| Part {
+                        corners: start..corners.end.min(start + Self::BLOCK_CORNERS),
+                        topology,
+                        slot,
+                    })
             };
             let parts: Vec<Part> = self.parts.iter().flat_map(cut).collect();
-            let measure = |part: Part| Block { bounds: self.geometry.bounds_of_corners(part.corners.clone()), part };
+            let measure = |part: Part| Block {
+                bounds: self.geometry.bounds_of_corners(part.corners.clone()),
+                part,
+            };
             match self.geometry.corner_count() < 8 * job::PARALLEL_GRAIN {
                 true => parts.into_iter().map(measure).collect(),
                 false => parts.into_par_iter().map(measure).collect(),
@@ -197,7 +230,13 @@ impl Shape {
 pub fn push_part(parts: &mut Vec<Part>, topology: Topology, slot: u32, corners: Range<usize>) {
     match parts.last_mut() {
         _ if corners.is_empty() => {}
-        Some(last) if last.topology == topology && last.slot == slot => last.corners.end = corners.end,
-        _ => parts.push(Part { topology, corners, slot }),
+        Some(last) if last.topology == topology && last.slot == slot => {
+            last.corners.end = corners.end
+        }
+        _ => parts.push(Part {
+            topology,
+            corners,
+            slot,
+        }),
     }
 }

@@ -49,20 +49,32 @@ impl Material {
 
     /// Brings the numbers into the ranges that drawing relies on.
     pub fn clamped(mut self) -> Self {
-        let unit = |value: f32| if value.is_nan() { 1.0 } else { value.clamp(0.0, 1.0) };
+        let unit = |value: f32| {
+            if value.is_nan() {
+                1.0
+            } else {
+                value.clamp(0.0, 1.0)
+            }
+        };
         for color in [&mut self.color, &mut self.specular, &mut self.emissive] {
             *color = color.map(unit);
         }
         self.opacity = unit(self.opacity);
         self.metal_roughness = self.metal_roughness.map(|factors| factors.map(unit));
-        self.shininess = if self.shininess >= 1.0 { self.shininess.min(1000.0) } else { Self::PLAIN.shininess };
+        self.shininess = if self.shininess >= 1.0 {
+            self.shininess.min(1000.0)
+        } else {
+            Self::PLAIN.shininess
+        };
         for map in self.maps.iter_mut().flatten() {
             if !(map.uv_from_texcoord.is_finite() && map.strength.is_finite()) {
                 *map = Map::new(map.image);
             }
         }
         // Exporters name the diffuse image again to say that its alpha counts, which it does anyway.
-        if self.map(MapKind::Opacity).map(|map| map.image) == self.map(MapKind::Diffuse).map(|map| map.image) {
+        if self.map(MapKind::Opacity).map(|map| map.image)
+            == self.map(MapKind::Diffuse).map(|map| map.image)
+        {
             self.maps[MapKind::Opacity as usize] = None;
         }
         self
@@ -91,10 +103,19 @@ pub enum MapKind {
 }
 
 impl MapKind {
-    pub const ALL: [Self; 6] = [Self::Diffuse, Self::Emissive, Self::Specular, Self::Opacity, Self::Bump, Self::Normal];
+    pub const ALL: [Self; 6] = [
+        Self::Diffuse,
+        Self::Emissive,
+        Self::Specular,
+        Self::Opacity,
+        Self::Bump,
+        Self::Normal,
+    ];
 
     pub fn label(self) -> &'static str {
-        ["diffuse", "emissive", "specular", "opacity", "bump", "normal"][self as usize]
+        [
+            "diffuse", "emissive", "specular", "opacity", "bump", "normal",
+        ][self as usize]
     }
 }
 
@@ -112,7 +133,12 @@ pub struct Map {
 
 impl Map {
     pub fn new(image: ImageId) -> Self {
-        Self { image, uv_from_texcoord: Affine2::IDENTITY, wrap: [Wrap::Repeat; 2], strength: 1.0 }
+        Self {
+            image,
+            uv_from_texcoord: Affine2::IDENTITY,
+            wrap: [Wrap::Repeat; 2],
+            strength: 1.0,
+        }
     }
 }
 

@@ -182,14 +182,29 @@ impl Scene {
     /// The name to show for an instance: its node's, else its shape's.
     pub fn name_of(&self, instance: InstanceId) -> &str {
         let node = &self.nodes[self.instances[instance].node].name;
-        if node.is_empty() { &self.shape_of(instance).name } else { node }
+        if node.is_empty() {
+            &self.shape_of(instance).name
+        } else {
+            node
+        }
     }
 
     /// Gives a shape a root node of its own, for formats without a hierarchy.
     pub fn place(&mut self, shape: Shape, materials: Vec<Option<MaterialId>>) {
-        let node = NodeId::push(&mut self.nodes, Node { name: shape.name.clone(), ..Node::default() });
+        let node = NodeId::push(
+            &mut self.nodes,
+            Node {
+                name: shape.name.clone(),
+                ..Node::default()
+            },
+        );
         let shape = ShapeId::push(&mut self.shapes, shape);
-        self.instances.push(Instance { node, shape, materials: materials.into(), deformer: None });
+        self.instances.push(Instance {
+            node,
+            shape,
+            materials: materials.into(),
+            deformer: None,
+        });
     }
 
     /// The same nodes, materials and animation over other shapes, one for each of this scene's.

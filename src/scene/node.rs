@@ -23,7 +23,10 @@ pub struct Node {
 impl Node {
     /// Its parent's space from its own, given the animation's parameters at some moment.
     pub fn transform(&self, parameters: &[f64]) -> DAffine3 {
-        let steps = self.steps.iter().map(|step| step.kind.transform(&parameters[step.values.0..]));
+        let steps = self
+            .steps
+            .iter()
+            .map(|step| step.kind.transform(&parameters[step.values.0..]));
         Some(steps.reduce(|a, b| a * b).unwrap_or(self.parent_from_node))
             .filter(DAffine3::is_finite)
             .unwrap_or_default()

@@ -29,7 +29,8 @@ pub struct Placed<'a> {
 
 impl Placed<'_> {
     pub fn point(&self, vertex: usize) -> DVec3 {
-        self.world_from_stored.transform_point3(widen(self.positions[vertex]))
+        self.world_from_stored
+            .transform_point3(widen(self.positions[vertex]))
     }
 
     pub fn is_mirrored(&self) -> bool {
@@ -56,19 +57,30 @@ impl Pose {
         let parameters = scene.animation.evaluate(moment);
         let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
         for node in &scene.nodes {
-            let parent = node.parent.map_or(DAffine3::IDENTITY, |parent| world_from_node[parent.index()]);
+            let parent = node
+                .parent
+                .map_or(DAffine3::IDENTITY, |parent| world_from_node[parent.index()]);
             let world = parent * node.transform(&parameters);
-            world_from_node.push(if world.to_cols_array().iter().all(|x| x.abs() < LARGEST_FACTOR) {
-                world
-            } else {
-                parent
-            });
+            world_from_node.push(
+                if world
+                    .to_cols_array()
+                    .iter()
+                    .all(|x| x.abs() < LARGEST_FACTOR)
+                {
+                    world
+                } else {
+                    parent
+                },
+            );
         }
         let mut deformed = HashMap::new();
         for (id, instance) in scene.instance_ids().zip(&scene.instances) {
-            let Some(deformer) = &instance.deformer else { continue };
+            let Some(deformer) = &instance.deformer else {
+                continue;
+            };
             // Files that were merged hang under a root each, which turns and scales them.
-            let root = std::iter::successors(Some(instance.node), |&node| scene.nodes[node].parent).last();
+            let root =
+                std::iter::successors(Some(instance.node), |&node| scene.nodes[node].parent).last();
             let file = root
                 .filter(|&root| scene.nodes[root].is_file)
                 .map_or(DAffine3::IDENTITY, |root| world_from_node[root.index()]);
@@ -79,7 +91,12 @@ impl Pose {
             };
             deformed.insert(id, (drive, vertices));
         }
-        Self { moment, parameters, world_from_node, deformed }
+        Self {
+            moment,
+            parameters,
+            world_from_node,
+            deformed,
+        }
     }
 
     pub fn deformed(&self, instance: InstanceId) -> Option<&Arc<Deformed>> {
@@ -88,8 +105,8 @@ impl Pose {
 
     pub fn placed<'a>(&'a self, scene: &'a Scene, instance: InstanceId) -> Placed<'a> {
         let shape = scene.shape_of(instance);
-        let by_node =
-            self.world_from_node[scene.instances[instance].node.index()] * DAffine3::from_translation(shape.origin);
+        let by_node = self.world_from_node[scene.instances[instance].node.index()]
+            * DAffine3::from_translation(shape.origin);
         match self.deformed.get(&instance) {
             Some((drive, vertices)) => Placed {
                 world_from_stored: drive
@@ -110,20 +127,37 @@ impl Pose {
     }
 
     /// A quick box around some instances, not tight where they are turned.
-    pub fn loose_bounds(&self, scene: &Scene, instances: impl Iterator<Item = InstanceId>) -> Bounds {
-        instances.map(|id| self.placed(scene, id).world_bounds()).fold(Bounds::EMPTY, Bounds::union)
+    pub fn loose_bounds(
+        &self,
+        scene: &Scene,
+        instances: impl Iterator<Item = InstanceId>,
+    ) -> Bounds {
+        instances
+            .map(|id| self.placed(scene, id).world_bounds())
+            .fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// Each joint with its parent joint's position, or its own where it has none.
     pub fn bones(&self, scene: &Scene) -> Vec<[DVec3; 2]> {
-        let skins = scene.instances.iter().filter_map(|instance| instance.deformer.as_ref()?.skin.as_ref());
-        let joints: std::collections::BTreeSet<NodeId> =
-            skins.flat_map(|skin| &skin.joints).filter_map(|joint| joint.node).collect();
-        let parent_of =
-            |joint: NodeId| scene.nodes[joint].parent.filter(|parent| joints.contains(parent)).unwrap_or(joint);
+        let skins = scene
+            .instances
+            .iter()
+            .filter_map(|instance| instance.deformer.as_ref()?.skin.as_ref());
+        let joints: std::collections::BTreeSet<NodeId> = skins
+            .flat_map(|skin| &skin.joints)
+            .filter_map(|joint| joint.node)
+            .collect();
+        let parent_of = |joint: NodeId| {
+            scene.nodes[joint]
+                .parent
+                .filter(|parent| joints.contains(parent))
+                .unwrap_or(joint)
+        };
         joints
             .iter()
-            .map(|&joint| [joint, parent_of(joint)].map(|node| self.world_from_node[node.index()].translation))
+            .map(|&joint| {
+                [joint, parent_of(joint)].map(|node| self.world_from_node[node.index()].translation)
+            })
             .collect()
     }
 }

@@ -55,7 +55,11 @@ impl From<Spot> for At {
     fn from(spot: Spot) -> Self {
         Self {
             line: spot.line(),
-            word: if let Spot::Words { byte, skip, .. } = spot { Some((byte, skip)) } else { None },
+            word: if let Spot::Words { byte, skip, .. } = spot {
+                Some((byte, skip))
+            } else {
+                None
+            },
         }
     }
 }
@@ -71,11 +75,19 @@ pub struct Trail {
 
 impl Trail {
     pub fn on_line(line: u32, face: u32) -> Self {
-        Self { first: Spot::Line(line), step: 0, face }
+        Self {
+            first: Spot::Line(line),
+            step: 0,
+            face,
+        }
     }
 
     pub fn binary(face: u32) -> Self {
-        Self { first: Spot::Nowhere, step: 0, face }
+        Self {
+            first: Spot::Nowhere,
+            step: 0,
+            face,
+        }
     }
 
     /// The trail that starts `faces` further on.
@@ -83,13 +95,25 @@ impl Trail {
         let distance = faces.saturating_mul(self.step);
         let first = match self.first {
             Spot::Line(line) => Spot::Line(line.saturating_add(distance)),
-            Spot::Words { line, byte, skip, count } => {
-                Spot::Words { line, byte, skip: skip.saturating_add(distance), count }
-            }
+            Spot::Words {
+                line,
+                byte,
+                skip,
+                count,
+            } => Spot::Words {
+                line,
+                byte,
+                skip: skip.saturating_add(distance),
+                count,
+            },
             Spot::Position(number) => Spot::Position(number.saturating_add(distance)),
             Spot::Nowhere => Spot::Nowhere,
         };
-        Self { first, step: self.step, face: self.face.saturating_add(faces) }
+        Self {
+            first,
+            step: self.step,
+            face: self.face.saturating_add(faces),
+        }
     }
 
     /// Whether `next`, of `next_faces`, goes on where this trail of `faces` ends. One of a single face learns its step.
@@ -99,7 +123,9 @@ impl Trail {
             joined.step = next_line.saturating_sub(line);
         }
         let end = joined.after(faces);
-        let fits = end.first == next.first && end.face == next.face && (next_faces == 1 || next.step == joined.step);
+        let fits = end.first == next.first
+            && end.face == next.face
+            && (next_faces == 1 || next.step == joined.step);
         if fits {
             *self = joined;
         }
@@ -145,11 +171,19 @@ impl SourceMap {
             }
             first_corner = last.first_corner + last.faces * last.corners_each;
         }
-        self.runs.push(Run { first_corner, corners_each, faces, trail });
+        self.runs.push(Run {
+            first_corner,
+            corners_each,
+            faces,
+            trail,
+        });
     }
 
     pub fn face_at(&self, corner: usize) -> Option<Face> {
-        let run = &self.runs[self.runs.partition_point(|run| run.first_corner as usize <= corner).checked_sub(1)?];
+        let run = &self.runs[self
+            .runs
+            .partition_point(|run| run.first_corner as usize <= corner)
+            .checked_sub(1)?];
         Some(self.face(run, (corner as u32 - run.first_corner) / run.corners_each))
     }
 
@@ -158,26 +192,38 @@ impl SourceMap {
     }
 
     pub fn faces(&self) -> impl Iterator<Item = Face> {
-        self.runs.iter().flat_map(move |run| (0..run.faces).map(move |n| self.face(run, n)))
+        self.runs
+            .iter()
+            .flat_map(move |run| (0..run.faces).map(move |n| self.face(run, n)))
     }
 
     /// The face that is written nearest to a line.
     pub fn face_near_line(&self, line: u32) -> Option<Face> {
         let nearest_of_run = |run: &Run| match run.trail.first {
-            Spot::Line(first) => {
-                self.face(run, (line.saturating_sub(first) / run.trail.step.max(1)).min(run.faces - 1))
-            }
+            Spot::Line(first) => self.face(
+                run,
+                (line.saturating_sub(first) / run.trail.step.max(1)).min(run.faces - 1),
+            ),
             _ => self.face(run, 0),
         };
-        self.runs.iter().map(nearest_of_run).min_by_key(|face| face.place.spot.line().abs_diff(line))
+        self.runs
+            .iter()
+            .map(nearest_of_run)
+            .min_by_key(|face| face.place.spot.line().abs_diff(line))
     }
 
     fn face(&self, run: &Run, n: u32) -> Face {
-        let (start, trail) = ((run.first_corner + n * run.corners_each) as usize, run.trail.after(n));
+        let (start, trail) = (
+            (run.first_corner + n * run.corners_each) as usize,
+            run.trail.after(n),
+        );
         Face {
             corners: start..start + run.corners_each as usize,
             number: trail.face,
-            place: Place { file: self.file, spot: trail.first },
+            place: Place {
+                file: self.file,
+                spot: trail.first,
+            },
         }
     }
 }

@@ -26,8 +26,13 @@ pub fn each_triangle(scene: &Scene, pose: &Pose, id: InstanceId, mut take: impl 
                 vertices.swap(1, 2);
             }
             take(&Triangle {
-                points: [placed.point(vertices[0]), placed.point(vertices[1]), placed.point(vertices[2])],
-                texcoords: (!geometry.texcoords.is_empty()).then(|| vertices.map(|vertex| geometry.texcoords[vertex])),
+                points: [
+                    placed.point(vertices[0]),
+                    placed.point(vertices[1]),
+                    placed.point(vertices[2]),
+                ],
+                texcoords: (!geometry.texcoords.is_empty())
+                    .then(|| vertices.map(|vertex| geometry.texcoords[vertex])),
                 colors: if geometry.colors.is_empty() {
                     [NO_COLOR; 3]
                 } else {

@@ -22,9 +22,15 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(bounds: &Bounds, cell_size: f64) -> Self {
-        let cell_size = cell_size.max(bounds.size().max_element() / f64::from(u32::MAX - 2)).max(f64::MIN_POSITIVE);
+        let cell_size = cell_size
+            .max(bounds.size().max_element() / f64::from(u32::MAX - 2))
+            .max(f64::MIN_POSITIVE);
         // Off by an odd share of a cell, so that the round coordinates of a CAD model do not lie on its borders.
-        Self { low: bounds.min - cell_size * 0.37, cell_size, cells_per_unit: 1.0 / cell_size }
+        Self {
+            low: bounds.min - cell_size * 0.37,
+            cell_size,
+            cells_per_unit: 1.0 / cell_size,
+        }
     }
 
     pub fn finest(bounds: &Bounds) -> Self {
@@ -45,7 +51,9 @@ impl Grid {
             0xc2b2_ae3d_27d4_eb4f,
             0x1656_67b1_9e37_79f9,
         ]);
-        terms.fold(0, |sum, (number, factor)| sum.wrapping_add(u64::from(number).wrapping_mul(factor)))
+        terms.fold(0, |sum, (number, factor)| {
+            sum.wrapping_add(u64::from(number).wrapping_mul(factor))
+        })
     }
 
     /// The cells of a triangle's corners, if all three differ.
@@ -148,26 +156,40 @@ impl Clusters {
         self.paint.add(cells, triangle);
         if are_distinct(&cells) && self.seen.insert(sorted(cells)) {
             let texcoords = self.paint.keep_texcoords(triangle, doubled_area);
-            self.kept.push(Kept { cells, material: triangle.material, texcoords });
+            self.kept.push(Kept {
+                cells,
+                material: triangle.material,
+                texcoords,
+            });
         }
     }
 
     /// Each edge once with its number of triangles, the cheapest to collapse first.
     fn edges_by_cost(&self) -> Vec<(f32, [u32; 2], u32)> {
         let mut ends = Vec::with_capacity(3 * self.kept.len());
-        for &Kept { cells: [a, b, c], .. } in &self.kept {
+        for &Kept {
+            cells: [a, b, c], ..
+        } in &self.kept
+        {
             ends.extend([[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]));
         }
         ends.sort_unstable();
         let cost = |[a, b]: [u32; 2]| {
             let (mut merged, other) = (self.cells[a as usize], &self.cells[b as usize]);
-            let length_squared = (merged.position / merged.corners).distance_squared(other.position / other.corners);
+            let length_squared =
+                (merged.position / merged.corners).distance_squared(other.position / other.corners);
             merged.merge(other);
             // The length tells edges in a plane apart, and keeps the rim of an open sheet from shrinking early.
-            (merged.quadric.error_at(merged.best_position()) + 1e-3 * length_squared * length_squared) as f32
+            (merged.quadric.error_at(merged.best_position())
+                + 1e-3 * length_squared * length_squared) as f32
         };
-        let rated =
-            |same: &[[u32; 2]]| (cost(same[0]) * if same.len() == 1 { 100.0 } else { 1.0 }, same[0], same.len() as u32);
+        let rated = |same: &[[u32; 2]]| {
+            (
+                cost(same[0]) * if same.len() == 1 { 100.0 } else { 1.0 },
+                same[0],
+                same.len() as u32,
+            )
+        };
         let mut edges: Vec<_> = ends.chunk_by(|a, b| a == b).map(rated).collect();
         edges.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         edges
@@ -183,7 +205,10 @@ impl Clusters {
             let mut surplus = self.kept.len() - target;
             // Only the cheaper edges in one round: the others may get cheaper neighbours in the next.
             for &(_, [a, b], faces) in &edges[..edges.len().div_ceil(4)] {
-                if surplus > 0 && merged_into[a as usize].is_none() && merged_into[b as usize].is_none() {
+                if surplus > 0
+                    && merged_into[a as usize].is_none()
+                    && merged_into[b as usize].is_none()
+                {
                     let other = self.cells[b as usize];
                     self.cells[a as usize].merge(&other);
                     self.paint.merge(a, b);
@@ -191,7 +216,10 @@ impl Clusters {
                     surplus = surplus.saturating_sub(faces as usize);
                 }
             }
-            let moved = |kept: &Kept| kept.cells.map(|cell| merged_into[cell as usize].unwrap_or(cell));
+            let moved = |kept: &Kept| {
+                kept.cells
+                    .map(|cell| merged_into[cell as usize].unwrap_or(cell))
+            };
             if !self.kept.iter().any(|kept| are_distinct(&moved(kept))) {
                 break;
             }
@@ -208,9 +236,12 @@ impl Clusters {
     /// The shape, and the material of each of its slots.
     pub fn into_shape(mut self, bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
         let origin = build::origin_for(bounds);
-        let placed = |cell: &Cell| narrow(self.grid.low + cell.best_position() * self.grid.cell_size - origin);
+        let placed = |cell: &Cell| {
+            narrow(self.grid.low + cell.best_position() * self.grid.cell_size - origin)
+        };
         let positions: Vec<[f32; 3]> = std::mem::take(&mut self.cells).iter().map(placed).collect();
-        let (mut geometry, mut parts, mut materials) = (Geometry::default(), Vec::new(), Vec::new());
+        let (mut geometry, mut parts, mut materials) =
+            (Geometry::default(), Vec::new(), Vec::new());
         self.kept.sort_by_key(|kept| kept.material);
         for kept in &self.kept {
             if materials.last() != Some(&kept.material) {
@@ -222,10 +253,15 @@ impl Clusters {
                 materials.len() as u32 - 1,
                 geometry.positions.len()..geometry.positions.len() + 3,
             );
-            geometry.positions.extend(kept.cells.map(|cell| positions[cell as usize]));
+            geometry
+                .positions
+                .extend(kept.cells.map(|cell| positions[cell as usize]));
             self.paint.append(kept.cells, kept.texcoords, &mut geometry);
         }
         weld::weld(&mut geometry);
-        (Shape::new("simplified".into(), origin, geometry, parts), materials)
+        (
+            Shape::new("simplified".into(), origin, geometry, parts),
+            materials,
+        )
     }
 }

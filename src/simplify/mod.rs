@@ -41,7 +41,10 @@ pub fn stream_of<'a>(
     job: &'a Job,
 ) -> impl FnMut(&mut dyn FnMut(&Triangle)) -> Result<()> + 'a {
     move |take| {
-        instances.iter().try_for_each(|&id| job.check().map(|()| stream::each_triangle(scene, pose, id, &mut *take)))
+        instances.iter().try_for_each(|&id| {
+            job.check()
+                .map(|()| stream::each_triangle(scene, pose, id, &mut *take))
+        })
     }
 }
 
@@ -64,13 +67,23 @@ pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> R
     job.advance(pass)?;
     let grid = match target as u64 == triangles_before {
         true => Grid::finest(&bounds),
-        false => choose_grid(stream, &bounds, (doubled_area / target as f64).sqrt(), target, &|| job.advance(pass))?,
+        false => choose_grid(
+            stream,
+            &bounds,
+            (doubled_area / target as f64).sqrt(),
+            target,
+            &|| job.advance(pass),
+        )?,
     };
     let mut clusters = Clusters::new(grid);
     stream(&mut |triangle| clusters.add(triangle))?;
     clusters.collapse_to(target, job)?;
     let (shape, materials) = clusters.into_shape(&bounds);
-    Ok(Simplified { shape, materials, triangles_before })
+    Ok(Simplified {
+        shape,
+        materials,
+        triangles_before,
+    })
 }
 
 /// Searches the cell size for a little more than `target` triangles.
@@ -82,7 +95,11 @@ fn choose_grid(
     advance: &dyn Fn() -> Result<()>,
 ) -> Result<Grid> {
     let finest = Grid::finest(bounds);
-    let (mut enough, mut too_coarse, mut size) = (finest.cell_size, bounds.size().max_element() * 2.0, first_guess);
+    let (mut enough, mut too_coarse, mut size) = (
+        finest.cell_size,
+        bounds.size().max_element() * 2.0,
+        first_guess,
+    );
     for _ in 0..MOST_TRIALS {
         let grid = Grid::new(bounds, size);
         // Beyond the cap, repeats are no longer told apart: it is enough to know that there are far too many.
@@ -94,13 +111,23 @@ fn choose_grid(
         })?;
         advance()?;
         let share = (distinct.len() + beyond_cap) as f64 / target as f64;
-        *(if share >= 1.0 { &mut enough } else { &mut too_coarse }) = grid.cell_size;
+        *(if share >= 1.0 {
+            &mut enough
+        } else {
+            &mut too_coarse
+        }) = grid.cell_size;
         if (1.0..=SURPLUS).contains(&share) {
             break;
         }
         // On a surface, the count goes with the inverse square of the cell size. Near the original count it is flatter.
-        let next = size * (share / f64::midpoint(1.0, SURPLUS)).max(1e-4).sqrt() * if share < 1.0 { 0.9 } else { 1.0 };
-        size = if enough < next && next < too_coarse { next } else { (enough * too_coarse).sqrt() };
+        let next = size
+            * (share / f64::midpoint(1.0, SURPLUS)).max(1e-4).sqrt()
+            * if share < 1.0 { 0.9 } else { 1.0 };
+        size = if enough < next && next < too_coarse {
+            next
+        } else {
+            (enough * too_coarse).sqrt()
+        };
     }
     Ok(Grid::new(bounds, enough))
 }

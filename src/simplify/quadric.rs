@@ -44,7 +44,9 @@ impl Quadric {
         // A second step takes out most of the pull where the planes do decide, so that corners stay sharp.
         let inverse = damped.inverse();
         let step = |point: DVec3| point + inverse * (self.linear - self.matrix() * point);
-        Some(step(step(near))).filter(|point| point.is_finite()).unwrap_or(near)
+        Some(step(step(near)))
+            .filter(|point| point.is_finite())
+            .unwrap_or(near)
     }
 }
 

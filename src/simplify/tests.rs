@@ -13,8 +13,17 @@ fn hills(x: f64, y: f64) -> f64 {
 }
 
 fn simplified(scene: &Scene, target: u64) -> Simplified {
-    let (pose, instances, job) = (Pose::new(scene, None), scene.instance_ids().collect::<Vec<_>>(), Job::default());
-    simplify(&mut stream_of(scene, &pose, &instances, &job), |_| target, &job).unwrap()
+    let (pose, instances, job) = (
+        Pose::new(scene, None),
+        scene.instance_ids().collect::<Vec<_>>(),
+        Job::default(),
+    );
+    simplify(
+        &mut stream_of(scene, &pose, &instances, &job),
+        |_| target,
+        &job,
+    )
+    .unwrap()
 }
 
 fn previewed(scene: &Scene) -> Stats {
@@ -37,42 +46,90 @@ proptest! {
 #[test]
 fn a_sharp_ridge_stays_sharp() {
     let shape = simplified(&load("a.obj", &terrain(100, |x, _| -(x - 0.5).abs())), 200).shape;
-    assert!(shape.bounds.max.z.abs() < 1e-3, "the mean of a cell's corners would lie 0.02 lower");
+    assert!(
+        shape.bounds.max.z.abs() < 1e-3,
+        "the mean of a cell's corners would lie 0.02 lower"
+    );
 }
 
 #[test]
 fn a_file_on_disk_gives_the_same_as_one_in_memory() {
-    let (folder, text, job) = (tempfile::tempdir().unwrap(), terrain(40, |x, y| x * y), Job::default());
+    let (folder, text, job) = (
+        tempfile::tempdir().unwrap(),
+        terrain(40, |x, y| x * y),
+        Job::default(),
+    );
     std::fs::write(folder.path().join("a.obj"), &text).unwrap();
-    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job).unwrap().unwrap();
+    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job)
+        .unwrap()
+        .unwrap();
     let streamed = simplify(&mut |take| spilled.each_triangle(&job, take), |_| 500, &job).unwrap();
-    assert_eq!(streamed.shape.geometry, simplified(&load("a.obj", &text), 500).shape.geometry);
+    assert_eq!(
+        streamed.shape.geometry,
+        simplified(&load("a.obj", &text), 500).shape.geometry
+    );
 }
 
 #[test]
 fn materials_and_colours_are_kept() {
-    let colored = |line: &str| format!("{line}{}\n", if line.starts_with('v') { " 0 1 0" } else { "" });
+    let colored = |line: &str| {
+        format!(
+            "{line}{}\n",
+            if line.starts_with('v') { " 0 1 0" } else { "" }
+        )
+    };
     let mut lines: Vec<String> = terrain(40, hills).lines().map(colored).collect();
     lines.insert(lines.len() - 800, "usemtl blue\n".into());
     let obj = format!("mtllib a.mtl\nusemtl red\n{}", lines.concat());
-    let scene =
-        try_load(&[("a.obj", obj.as_bytes()), ("a.mtl", b"newmtl red\nnewmtl blue")], &Options::default()).unwrap();
-    let Simplified { shape, materials, .. } = simplified(&scene, 400);
+    let scene = try_load(
+        &[
+            ("a.obj", obj.as_bytes()),
+            ("a.mtl", b"newmtl red\nnewmtl blue"),
+        ],
+        &Options::default(),
+    )
+    .unwrap();
+    let Simplified {
+        shape, materials, ..
+    } = simplified(&scene, 400);
     assert_eq!(materials, [Some(MaterialId(0)), Some(MaterialId(1))]);
-    assert!(shape.parts.iter().all(|part| (450..750).contains(&part.corners.len())));
-    assert!(shape.geometry.colors.len() > 100 && shape.geometry.colors.iter().all(|color| *color == [0, 255, 0, 255]));
+    assert!(
+        shape
+            .parts
+            .iter()
+            .all(|part| (450..750).contains(&part.corners.len()))
+    );
+    assert!(
+        shape.geometry.colors.len() > 100
+            && shape
+                .geometry
+                .colors
+                .iter()
+                .all(|color| *color == [0, 255, 0, 255])
+    );
 }
 
 #[test]
 fn asking_for_more_than_there_is_changes_nothing() {
     let shape = simplified(&load("a.obj", CUBE), 1000).shape;
-    assert_eq!((shape.count(Topology::Triangles), shape.geometry.positions.len()), (12, 8));
+    assert_eq!(
+        (
+            shape.count(Topology::Triangles),
+            shape.geometry.positions.len()
+        ),
+        (12, 8)
+    );
 }
 
 #[test]
 fn a_crowd_of_small_parts_keeps_its_outline() {
-    let node = |n: u32| cube_node("a", f64::from(n % 150) * 2.0).replace(" 0 0<", &format!(" 0 {}<", n / 150 * 2));
-    let scene = load("a.dae", &collada("", &(0..22_500).map(node).collect::<String>()));
+    let node = |n: u32| {
+        cube_node("a", f64::from(n % 150) * 2.0).replace(" 0 0<", &format!(" 0 {}<", n / 150 * 2))
+    };
+    let scene = load(
+        "a.dae",
+        &collada("", &(0..22_500).map(node).collect::<String>()),
+    );
     let (whole, light) = (stats(&scene), previewed(&scene));
     assert!(light.drawn_triangles * 6 < whole.drawn_triangles);
     assert_eq!(light.bounds(), whole.bounds());
@@ -81,10 +138,18 @@ fn a_crowd_of_small_parts_keeps_its_outline() {
 #[test]
 fn a_stray_first_vertex_costs_a_survey_no_detail() {
     let (folder, job) = (tempfile::tempdir().unwrap(), Job::default());
-    let text = terrain(40, hills).replace("v ", "v 540000").replacen("v 5400000 ", "v 0 ", 1);
+    let text = terrain(40, hills)
+        .replace("v ", "v 540000")
+        .replacen("v 5400000 ", "v 0 ", 1);
     std::fs::write(folder.path().join("a.obj"), text).unwrap();
-    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job).unwrap().unwrap();
+    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job)
+        .unwrap()
+        .unwrap();
     let mut places = foldhash::HashSet::default();
-    spilled.each_triangle(&job, |triangle| places.extend(triangle.points.map(|point| point.x.to_bits()))).unwrap();
+    spilled
+        .each_triangle(&job, |triangle| {
+            places.extend(triangle.points.map(|point| point.x.to_bits()))
+        })
+        .unwrap();
     assert_eq!(places.len(), 42);
 }

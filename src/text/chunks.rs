@@ -32,7 +32,11 @@ pub fn after_line(text: &[u8]) -> Option<usize> {
     while let Some(end) = memchr::memrchr2(b'\n', b'\r', rest) {
         let line_end = end - usize::from(rest[..=end].ends_with(b"\r\n"));
         rest = &rest[..line_end];
-        if rest.iter().rfind(|&&byte| !is_space(byte) || is_line_end(byte)) != Some(&b'\\') {
+        if rest
+            .iter()
+            .rfind(|&&byte| !is_space(byte) || is_line_end(byte))
+            != Some(&b'\\')
+        {
             return Some(end + 1);
         }
     }
@@ -50,7 +54,13 @@ pub struct Chunker<R> {
 
 impl<R: Read> Chunker<R> {
     pub fn new(source: R, cut: Cut, chunk_bytes: usize) -> Self {
-        Self { source, cut, chunk_bytes, carried: Vec::new(), is_done: false }
+        Self {
+            source,
+            cut,
+            chunk_bytes,
+            carried: Vec::new(),
+            is_done: false,
+        }
     }
 
     pub fn next<'a>(&mut self, buffer: &'a mut Vec<u8>) -> Result<Option<Text<'a>>> {
@@ -60,14 +70,22 @@ impl<R: Read> Chunker<R> {
         let mut filled = self.carried.len();
         let mut end = loop {
             // Doubling keeps the search for the end of a very long line linear.
-            let wanted = filled + self.chunk_bytes.max(filled).min(limits::LINE_BYTES.most as usize + 1 - filled);
+            let wanted = filled
+                + self
+                    .chunk_bytes
+                    .max(filled)
+                    .min(limits::LINE_BYTES.most as usize + 1 - filled);
             buffer.resize(buffer.len().max(wanted + 1 + PADDING), 0);
             buffer[..self.carried.len()].copy_from_slice(&self.carried);
             while filled < wanted && !self.is_done {
                 let count = self.source.read(&mut buffer[filled..wanted])?;
                 (filled, self.is_done) = (filled + count, count == 0);
             }
-            match if self.is_done { Some(filled) } else { (self.cut)(&buffer[..filled]) } {
+            match if self.is_done {
+                Some(filled)
+            } else {
+                (self.cut)(&buffer[..filled])
+            } {
                 Some(end) => break end,
                 None => limits::LINE_BYTES.check(filled)?,
             }
@@ -80,7 +98,11 @@ impl<R: Read> Chunker<R> {
             end += 1;
         }
         buffer[end..end + PADDING].fill(0);
-        Ok(Some(Text { padded: &buffer[..end + PADDING], end, written }))
+        Ok(Some(Text {
+            padded: &buffer[..end + PADDING],
+            end,
+            written,
+        }))
     }
 }
 
@@ -123,12 +145,21 @@ pub fn scan_in_parallel<S: Default + Send>(
         return Ok(());
     }
     let threads = rayon::current_num_threads();
-    let (source, commit, turn_passed) = (Mutex::new((chunker, 0)), Mutex::new(commit), Condvar::new());
-    let queue = Mutex::new(Queue { ready: BTreeMap::new(), next: 0, spare: vec![first], outcome: Ok(()) });
+    let (source, commit, turn_passed) =
+        (Mutex::new((chunker, 0)), Mutex::new(commit), Condvar::new());
+    let queue = Mutex::new(Queue {
+        ready: BTreeMap::new(),
+        next: 0,
+        spare: vec![first],
+        outcome: Ok(()),
+    });
     let work = || {
         loop {
-            let has_no_room = |queue: &mut Queue<S>| queue.ready.len() > 4 * threads && queue.outcome.is_ok();
-            let mut waiting = turn_passed.wait_while(lock(&queue), has_no_room).unwrap_or_else(PoisonError::into_inner);
+            let has_no_room =
+                |queue: &mut Queue<S>| queue.ready.len() > 4 * threads && queue.outcome.is_ok();
+            let mut waiting = turn_passed
+                .wait_while(lock(&queue), has_no_room)
+                .unwrap_or_else(PoisonError::into_inner);
             if waiting.outcome.is_err() {
                 return;
             }
@@ -142,8 +173,14 @@ pub fn scan_in_parallel<S: Default + Send>(
                 (*count - 1, text)
             };
             let Some(text) = text.transpose() else { return };
-            let lengths = text.inspect(|text| scan(text, &mut slot.scratch)).map(|text| (text.end, text.written));
-            let scanned = lengths.map(|(end, written)| Slot { end, written, ..slot });
+            let lengths = text
+                .inspect(|text| scan(text, &mut slot.scratch))
+                .map(|text| (text.end, text.written));
+            let scanned = lengths.map(|(end, written)| Slot {
+                end,
+                written,
+                ..slot
+            });
             // Whoever finds the next chunk ready commits it, so no thread waits for another's turn.
             let mut guard = lock(&queue);
             guard.ready.insert(number, scanned);
@@ -152,8 +189,11 @@ pub fn scan_in_parallel<S: Default + Send>(
             {
                 drop(guard);
                 let committed = scanned.and_then(|mut slot| {
-                    let text =
-                        Text { padded: &slot.buffer[..slot.end + PADDING], end: slot.end, written: slot.written };
+                    let text = Text {
+                        padded: &slot.buffer[..slot.end + PADDING],
+                        end: slot.end,
+                        written: slot.written,
+                    };
                     lock(&commit)(&text, &mut slot.scratch).map(|()| slot)
                 });
                 guard = lock(&queue);
@@ -167,5 +207,8 @@ pub fn scan_in_parallel<S: Default + Send>(
         (1..threads).for_each(|_| scope.spawn(|_| work()));
         work();
     });
-    queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
+    queue
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .outcome
 }

@@ -3,11 +3,20 @@
 use std::io::Read;
 
 use encoding_rs::{
-    BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_16BE, UTF_16LE, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252,
+    BIG5, EUC_KR, Encoding, GBK, SHIFT_JIS, UTF_16BE, UTF_16LE, WINDOWS_1250, WINDOWS_1251,
+    WINDOWS_1252,
 };
 
 /// The code pages in which a file name that is not UTF-8 is tried.
-pub static LEGACY: [&Encoding; 7] = [WINDOWS_1252, GBK, SHIFT_JIS, WINDOWS_1251, BIG5, EUC_KR, WINDOWS_1250];
+pub static LEGACY: [&Encoding; 7] = [
+    WINDOWS_1252,
+    GBK,
+    SHIFT_JIS,
+    WINDOWS_1251,
+    BIG5,
+    EUC_KR,
+    WINDOWS_1250,
+];
 
 /// UTF-16, told by its byte order mark or by the zero halves of its first two letters.
 pub fn wide(head: &[u8]) -> Option<&'static Encoding> {
@@ -19,7 +28,10 @@ pub fn wide(head: &[u8]) -> Option<&'static Encoding> {
 }
 
 /// The text without a byte order mark: in UTF-8 if an encoding is given, else with its bytes as they are.
-pub fn decoded<'a>(source: impl Read + Send + 'a, encoding: Option<&'static Encoding>) -> Box<dyn Read + Send + 'a> {
+pub fn decoded<'a>(
+    source: impl Read + Send + 'a,
+    encoding: Option<&'static Encoding>,
+) -> Box<dyn Read + Send + 'a> {
     Box::new(
         encoding_rs_io::DecodeReaderBytesBuilder::new()
             .encoding(encoding)
@@ -33,7 +45,10 @@ pub fn decoded<'a>(source: impl Read + Send + 'a, encoding: Option<&'static Enco
 pub fn guess<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> &'static Encoding {
     const ENOUGH_PIECES: usize = 2000;
     let mut detector = chardetng::EncodingDetector::new(chardetng::Iso2022JpDetection::Deny);
-    for piece in pieces.filter(|piece| std::str::from_utf8(piece).is_err()).take(ENOUGH_PIECES) {
+    for piece in pieces
+        .filter(|piece| std::str::from_utf8(piece).is_err())
+        .take(ENOUGH_PIECES)
+    {
         detector.feed(&piece[..piece.len().min(4096)], false);
         detector.feed(b" ", false);
     }
@@ -42,11 +57,14 @@ pub fn guess<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> &'static Encoding {
 
 /// A name as text: UTF-8 if it is that, else in the given code page.
 pub fn name(bytes: &[u8], fallback: &'static Encoding) -> String {
-    std::str::from_utf8(bytes)
-        .map_or_else(|_| fallback.decode_without_bom_handling(bytes).0.into_owned(), str::to_owned)
+    std::str::from_utf8(bytes).map_or_else(
+        |_| fallback.decode_without_bom_handling(bytes).0.into_owned(),
+        str::to_owned,
+    )
 }
 
 /// A piece of text as text, in whatever code page it seems to be.
 pub fn readable(bytes: &[u8]) -> String {
-    std::str::from_utf8(bytes).map_or_else(|_| name(bytes, guess([bytes].into_iter())), str::to_owned)
+    std::str::from_utf8(bytes)
+        .map_or_else(|_| name(bytes, guess([bytes].into_iter())), str::to_owned)
 }

@@ -16,25 +16,40 @@ pub fn is_line_end(byte: u8) -> bool {
 }
 
 pub fn trim(text: &[u8]) -> &[u8] {
-    let start = text.iter().position(|&byte| !is_space(byte)).unwrap_or(text.len());
-    &text[start..text.iter().rposition(|&byte| !is_space(byte)).map_or(start, |last| last + 1)]
+    let start = text
+        .iter()
+        .position(|&byte| !is_space(byte))
+        .unwrap_or(text.len());
+    &text[start
+        ..text
+            .iter()
+            .rposition(|&byte| !is_space(byte))
+            .map_or(start, |last| last + 1)]
 }
 
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
-    text.split(|&byte| is_space(byte)).filter(|word| !word.is_empty())
+    text.split(|&byte| is_space(byte))
+        .filter(|word| !word.is_empty())
 }
 
 /// The first word, and the trimmed rest.
 pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = trim(text);
-    let (word, rest) = text.split_at(text.iter().position(|&byte| is_space(byte)).unwrap_or(text.len()));
+    let (word, rest) = text.split_at(
+        text.iter()
+            .position(|&byte| is_space(byte))
+            .unwrap_or(text.len()),
+    );
     (word, trim(rest))
 }
 
 /// The first line without its end (LF, CRLF or CR), and what follows that.
 pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     match memchr::memchr2(b'\n', b'\r', text) {
-        Some(end) => (&text[..end], &text[end + 1 + usize::from(text[end..].starts_with(b"\r\n"))..]),
+        Some(end) => (
+            &text[..end],
+            &text[end + 1 + usize::from(text[end..].starts_with(b"\r\n"))..],
+        ),
         None => (text, &[]),
     }
 }
@@ -64,14 +79,21 @@ impl Default for LineCounter {
 
 impl LineCounter {
     pub fn pass(&mut self, text: &[u8]) {
-        let ends_line =
-            |before: u8, byte: u8| u8::from(byte == b'\r') | (u8::from(byte == b'\n') & u8::from(before != b'\r'));
-        let (Some(&first), Some(&last)) = (text.first(), text.last()) else { return };
+        let ends_line = |before: u8, byte: u8| {
+            u8::from(byte == b'\r') | (u8::from(byte == b'\n') & u8::from(before != b'\r'))
+        };
+        let (Some(&first), Some(&last)) = (text.first(), text.last()) else {
+            return;
+        };
         let mut count = u32::from(ends_line(self.last, first));
         // Sums that fit a byte let the compiler count 16 or 32 bytes a step.
         for (before, bytes) in text.chunks(192).zip(text[1..].chunks(192)) {
-            count +=
-                u32::from(before.iter().zip(bytes).fold(0, |sum: u8, (&before, &byte)| sum + ends_line(before, byte)));
+            count += u32::from(
+                before
+                    .iter()
+                    .zip(bytes)
+                    .fold(0, |sum: u8, (&before, &byte)| sum + ends_line(before, byte)),
+            );
         }
         (self.line, self.last) = (self.line.saturating_add(count), last);
     }

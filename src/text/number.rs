@@ -29,14 +29,19 @@ pub fn digits_at(text: &[u8], at: usize) -> Option<(u32, usize)> {
     let digits = values.unbounded_shl(64 - 8 * count);
     let pairs = (digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul((100 << 16) + 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (count > 0).then_some(((fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32, at + count as usize))
+    (count > 0).then_some((
+        (fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32,
+        at + count as usize,
+    ))
 }
 
 /// A number like `-12.5` at `at`: its value, correctly rounded, and its end. The caller checks what follows.
 #[inline(always)]
 pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
-    const POWERS_OF_TEN: [f64; 18] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17];
+    const POWERS_OF_TEN: [f64; 18] = [
+        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+        1e17,
+    ];
     let is_negative = *text.get(at)? == b'-';
     let start = at + usize::from(is_negative);
     let (whole, point) = append_digits(0, text, start);
@@ -49,7 +54,10 @@ pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
         if end - start > 19 || mantissa >= 1 << 53 {
             return None;
         }
-        (mantissa as i64 as f64 / POWERS_OF_TEN.get(end - point - 1)?, end)
+        (
+            mantissa as i64 as f64 / POWERS_OF_TEN.get(end - point - 1)?,
+            end,
+        )
     } else {
         (whole as i64 as f64, point)
     };
@@ -60,18 +68,29 @@ pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
 pub fn float(word: &[u8]) -> Option<f64> {
     let word = std::str::from_utf8(word).ok()?;
     word.parse().ok().or_else(|| {
-        let plain = word.trim_end_matches(',').replacen(',', ".", 1).replace('\u{2212}', "-").to_ascii_lowercase();
+        let plain = word
+            .trim_end_matches(',')
+            .replacen(',', ".", 1)
+            .replace('\u{2212}', "-")
+            .to_ascii_lowercase();
         let unsigned = plain.trim_start_matches(['+', '-']);
         if unsigned.starts_with("1.#") || unsigned.starts_with("nan") {
             return Some(f64::NAN);
         }
-        plain.parse().ok().or_else(|| plain.replacen('d', "e", 1).parse().ok())
+        plain
+            .parse()
+            .ok()
+            .or_else(|| plain.replacen('d', "e", 1).parse().ok())
     })
 }
 
 /// A whole word as an integer, also where it is written like `3.0`.
 pub fn integer(word: &[u8]) -> Option<i64> {
-    let whole = || float(word).filter(|value| value.fract() == 0.0).map(|value| value as i64);
+    let whole = || {
+        float(word)
+            .filter(|value| value.fract() == 0.0)
+            .map(|value| value as i64)
+    };
     std::str::from_utf8(word).ok()?.parse().ok().or_else(whole)
 }
 
@@ -94,10 +113,24 @@ mod tests {
 
     #[test]
     fn odd_spellings() {
-        for (word, value) in [("0,25", 0.25), ("+1.5E+002", 150.0), ("-.5", -0.5), ("1.5D1", 15.0), ("2.5,", 2.5)] {
+        for (word, value) in [
+            ("0,25", 0.25),
+            ("+1.5E+002", 150.0),
+            ("-.5", -0.5),
+            ("1.5D1", 15.0),
+            ("2.5,", 2.5),
+        ] {
             assert_eq!(float(word.as_bytes()), Some(value), "{word}");
         }
-        assert!(["1.#QNAN", "-1.#IND00", "-nan(ind)"].iter().all(|word| float(word.as_bytes()).unwrap().is_nan()));
-        assert!(["1,2,3", "x", ""].iter().all(|word| float(word.as_bytes()).is_none()));
+        assert!(
+            ["1.#QNAN", "-1.#IND00", "-nan(ind)"]
+                .iter()
+                .all(|word| float(word.as_bytes()).unwrap().is_nan())
+        );
+        assert!(
+            ["1,2,3", "x", ""]
+                .iter()
+                .all(|word| float(word.as_bytes()).is_none())
+        );
     }
 }

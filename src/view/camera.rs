@@ -42,8 +42,11 @@ impl Side {
     pub fn facing(direction: DVec3, up: Axis) -> Self {
         let upright = up.upright_from_model() * direction;
         let axis = upright.abs().max_position();
-        [[Self::Left, Self::Right], [Self::Bottom, Self::Top], [Self::Back, Self::Front]][axis]
-            [usize::from(upright[axis] > 0.0)]
+        [
+            [Self::Left, Self::Right],
+            [Self::Bottom, Self::Top],
+            [Self::Back, Self::Front],
+        ][axis][usize::from(upright[axis] > 0.0)]
     }
 }
 
@@ -81,8 +84,12 @@ impl Camera {
     }
 
     fn with_angles(self, angles: DVec2, up: Axis) -> Self {
-        let upright = DQuat::from_rotation_y(angles.x) * DQuat::from_rotation_x(-angles.y.clamp(-FRAC_PI_2, FRAC_PI_2));
-        Self { world_from_view: DQuat::from_mat3(&up.upright_from_model().transpose()) * upright, ..self }
+        let upright = DQuat::from_rotation_y(angles.x)
+            * DQuat::from_rotation_x(-angles.y.clamp(-FRAC_PI_2, FRAC_PI_2));
+        Self {
+            world_from_view: DQuat::from_mat3(&up.upright_from_model().transpose()) * upright,
+            ..self
+        }
     }
 
     pub fn seen_from(self, side: Side, up: Axis) -> Self {
@@ -91,28 +98,52 @@ impl Camera {
 
     /// Turned about the pivot by yaw and pitch in radians, with the model upright.
     pub fn orbited(self, by: DVec2, up: Axis) -> Self {
-        let [right, above, back] = DVec3::AXES.map(|axis| up.upright_from_model() * (self.world_from_view * axis));
-        self.with_angles(DVec2::new((-right.z).atan2(right.x), back.y.atan2(above.y.abs())) + by, up)
+        let [right, above, back] =
+            DVec3::AXES.map(|axis| up.upright_from_model() * (self.world_from_view * axis));
+        self.with_angles(
+            DVec2::new((-right.z).atan2(right.x), back.y.atan2(above.y.abs())) + by,
+            up,
+        )
     }
 
     /// Turned about the eye, as a walker turns their head.
     pub fn turned(self, by: DVec2, up: Axis) -> Self {
         let turned = self.orbited(by, up);
-        Self { pivot: self.eye() - turned.back() * self.distance, ..turned }
+        Self {
+            pivot: self.eye() - turned.back() * self.distance,
+            ..turned
+        }
     }
 
     /// Moved so that what is at `depth` shifts by a share of half the picture's height.
     pub fn panned(self, shift: DVec2, depth: f64) -> Self {
-        let half_height = self.slope * if self.is_orthographic { self.distance } else { depth };
-        Self { pivot: self.pivot - self.world_from_view * (shift * half_height).extend(0.0), ..self }
+        let half_height = self.slope
+            * if self.is_orthographic {
+                self.distance
+            } else {
+                depth
+            };
+        Self {
+            pivot: self.pivot - self.world_from_view * (shift * half_height).extend(0.0),
+            ..self
+        }
     }
 
     /// Nearer to a point by a factor, with that point staying where it is in the picture. The pivot moves to its depth.
     pub fn zoomed(self, factor: f64, toward: DVec3, model: &Bounds) -> Self {
-        let depth = if self.is_orthographic { self.distance } else { self.depth_of(toward).max(self.distance * 1e-3) };
+        let depth = if self.is_orthographic {
+            self.distance
+        } else {
+            self.depth_of(toward).max(self.distance * 1e-3)
+        };
         let (radius, pivot) = (radius_of(model), self.eye() - self.back() * depth);
-        let factor = (depth * factor).clamp((radius * 1e-6).min(depth), (radius * 200.0).max(depth)) / depth;
-        Self { pivot: toward + (pivot - toward) * factor, distance: depth * factor, ..self }
+        let factor =
+            (depth * factor).clamp((radius * 1e-6).min(depth), (radius * 200.0).max(depth)) / depth;
+        Self {
+            pivot: toward + (pivot - toward) * factor,
+            distance: depth * factor,
+            ..self
+        }
     }
 
     pub fn depth_of(&self, point: DVec3) -> f64 {
@@ -124,18 +155,33 @@ impl Camera {
         let (slope, pivot) = (Self::default().slope, bounds.center());
         let needed = |corner: DVec3| {
             let seen = self.world_from_view.inverse() * (corner - pivot);
-            (seen.x.abs() / aspect).max(seen.y.abs()) / (slope * FILL) + if self.is_orthographic { 0.0 } else { seen.z }
+            (seen.x.abs() / aspect).max(seen.y.abs()) / (slope * FILL)
+                + if self.is_orthographic { 0.0 } else { seen.z }
         };
-        let distance =
-            if bounds.is_empty() { 0.0 } else { bounds.corners().into_iter().map(needed).fold(0.0, f64::max) };
-        Self { pivot, distance: distance.max(radius_of(bounds) * 1.05), slope, ..self }
+        let distance = if bounds.is_empty() {
+            0.0
+        } else {
+            bounds.corners().into_iter().map(needed).fold(0.0, f64::max)
+        };
+        Self {
+            pivot,
+            distance: distance.max(radius_of(bounds) * 1.05),
+            slope,
+            ..self
+        }
     }
 
     /// Far enough to show all of a box during a whole turn.
     pub fn fitted_for_turn(self, bounds: &Bounds, aspect: f64, up: Axis) -> Self {
-        let distances = (0..24)
-            .map(|step| self.orbited(DVec2::new(f64::from(step) * PI / 12.0, 0.0), up).fitted(bounds, aspect).distance);
-        Self { distance: distances.fold(0.0, f64::max), ..self.fitted(bounds, aspect) }
+        let distances = (0..24).map(|step| {
+            self.orbited(DVec2::new(f64::from(step) * PI / 12.0, 0.0), up)
+                .fitted(bounds, aspect)
+                .distance
+        });
+        Self {
+            distance: distances.fold(0.0, f64::max),
+            ..self.fitted(bounds, aspect)
+        }
     }
 
     /// A camera of the file, pivoting at the depth of the model.
@@ -143,8 +189,15 @@ impl Camera {
         let camera = &scene.cameras[number];
         let place = pose.world_from_node[camera.node.index()];
         let back = place.matrix3.z_axis.normalize_or(DVec3::Z);
-        let right = place.matrix3.y_axis.cross(back).try_normalize().unwrap_or_else(|| back.any_orthonormal_vector());
-        let distance = (place.translation - model.center()).dot(back).max(radius_of(model) * 0.2);
+        let right = place
+            .matrix3
+            .y_axis
+            .cross(back)
+            .try_normalize()
+            .unwrap_or_else(|| back.any_orthonormal_vector());
+        let distance = (place.translation - model.center())
+            .dot(back)
+            .max(radius_of(model) * 0.2);
         let extent = pose.parameters[camera.extent.0];
         let slope = if camera.is_orthographic {
             extent.abs() * place.matrix3.y_axis.length() / distance
@@ -153,7 +206,11 @@ impl Camera {
         };
         Self {
             pivot: place.translation - back * distance,
-            world_from_view: DQuat::from_mat3(&glam::DMat3::from_cols(right, back.cross(right), back)),
+            world_from_view: DQuat::from_mat3(&glam::DMat3::from_cols(
+                right,
+                back.cross(right),
+                back,
+            )),
             distance,
             slope: (slope / if camera.is_horizontal { aspect } else { 1.0 }).max(1e-9),
             is_orthographic: camera.is_orthographic,
@@ -163,7 +220,10 @@ impl Camera {
     pub fn between(&self, end: &Self, share: f64) -> Self {
         Self {
             pivot: self.pivot.lerp(end.pivot, share),
-            world_from_view: self.world_from_view.slerp(end.world_from_view, share).normalize(),
+            world_from_view: self
+                .world_from_view
+                .slerp(end.world_from_view, share)
+                .normalize(),
             distance: self.distance * (end.distance / self.distance).powf(share),
             slope: self.slope + (end.slope - self.slope) * share,
             is_orthographic: end.is_orthographic,
@@ -179,8 +239,15 @@ impl Camera {
     /// With near and far planes as close around the model as they can be.
     pub fn clip_from_view(&self, model: &Bounds, aspect: f64) -> DMat4 {
         let (nearest, farthest) = self.depth_range(model);
-        let (nearest, farthest, height) = (nearest / self.distance, farthest / self.distance, self.slope);
-        let (x, y) = (DVec3::X.extend(0.0) / (height * aspect), DVec3::Y.extend(0.0) / height);
+        let (nearest, farthest, height) = (
+            nearest / self.distance,
+            farthest / self.distance,
+            self.slope,
+        );
+        let (x, y) = (
+            DVec3::X.extend(0.0) / (height * aspect),
+            DVec3::Y.extend(0.0) / height,
+        );
         if self.is_orthographic {
             let depth = farthest - nearest;
             return DMat4::from_cols(
@@ -203,25 +270,33 @@ impl Camera {
 
     /// With a margin for what is drawn on the model.
     fn depth_range(&self, model: &Bounds) -> (f64, f64) {
-        let (middle, reach) =
-            (self.depth_of(model.center()), (model.size() / 2.0).dot(self.back().abs()) + radius_of(model) * 0.1);
+        let (middle, reach) = (
+            self.depth_of(model.center()),
+            (model.size() / 2.0).dot(self.back().abs()) + radius_of(model) * 0.1,
+        );
         (middle - reach, middle + reach)
     }
 
     /// The ray through a place in the picture, given from its middle in halves of its height, with y up.
     pub fn probe(&self, place: DVec2, height_in_pixels: f64, model: &Bounds) -> Probe {
-        let (across, pixel) =
-            (self.world_from_view * (place * self.slope).extend(0.0), 2.0 * self.slope / height_in_pixels);
+        let (across, pixel) = (
+            self.world_from_view * (place * self.slope).extend(0.0),
+            2.0 * self.slope / height_in_pixels,
+        );
         match self.is_orthographic {
             true => Probe {
                 ray: Ray {
-                    origin: self.eye() + across * self.distance - self.back() * self.depth_range(model).0,
+                    origin: self.eye() + across * self.distance
+                        - self.back() * self.depth_range(model).0,
                     direction: -self.back(),
                 },
                 pixel: [pixel * self.distance, 0.0],
             },
             false => Probe {
-                ray: Ray { origin: self.eye(), direction: (across - self.back()).normalize() },
+                ray: Ray {
+                    origin: self.eye(),
+                    direction: (across - self.back()).normalize(),
+                },
                 pixel: [0.0, pixel],
             },
         }
@@ -237,7 +312,11 @@ impl Camera {
 
 /// Never zero, so that a single point can be looked at too.
 pub fn radius_of(bounds: &Bounds) -> f64 {
-    if bounds.radius() > 0.0 { bounds.radius() } else { 1.0 }
+    if bounds.radius() > 0.0 {
+        bounds.radius()
+    } else {
+        1.0
+    }
 }
 
 #[cfg(test)]
@@ -246,20 +325,28 @@ mod tests {
     use proptest::prelude::*;
 
     fn any_camera() -> impl Strategy<Value = (Camera, Bounds)> {
-        (-3.0..3.0f64, -1.5..1.5f64, 0..3usize, any::<bool>(), -3..5i32).prop_map(
-            |(yaw, pitch, up, is_orthographic, power)| {
+        (
+            -3.0..3.0f64,
+            -1.5..1.5f64,
+            0..3usize,
+            any::<bool>(),
+            -3..5i32,
+        )
+            .prop_map(|(yaw, pitch, up, is_orthographic, power)| {
                 let bounds = Bounds {
                     min: DVec3::splat(5e6),
                     max: DVec3::splat(5e6) + DVec3::new(1.0, 2.0, 0.5) * 10f64.powi(power),
                 };
                 (
-                    Camera { is_orthographic, ..Camera::default() }
-                        .with_angles(DVec2::new(yaw, pitch), Axis::ALL[up])
-                        .fitted(&bounds, 1.5),
+                    Camera {
+                        is_orthographic,
+                        ..Camera::default()
+                    }
+                    .with_angles(DVec2::new(yaw, pitch), Axis::ALL[up])
+                    .fitted(&bounds, 1.5),
                     bounds,
                 )
-            },
-        )
+            })
     }
 
     proptest! {

@@ -82,7 +82,11 @@ impl Section {
         let direction = self.axis.direction();
         (
             model.center() + direction * model.size() * (self.share - 0.5) * 1.002,
-            if self.is_flipped { direction } else { -direction },
+            if self.is_flipped {
+                direction
+            } else {
+                -direction
+            },
         )
     }
 
@@ -106,7 +110,11 @@ impl InstanceSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = InstanceId> {
-        self.0.iter().zip(0..).filter(|(is_in, _)| **is_in).map(|(_, number)| InstanceId(number))
+        self.0
+            .iter()
+            .zip(0..)
+            .filter(|(is_in, _)| **is_in)
+            .map(|(_, number)| InstanceId(number))
     }
 }
 
@@ -164,11 +172,15 @@ impl Default for View {
 
 impl View {
     pub fn shown(&self, scene: &Scene) -> Vec<InstanceId> {
-        scene.instance_ids().filter(|&id| !self.hidden.contains(id)).collect()
+        scene
+            .instance_ids()
+            .filter(|&id| !self.hidden.contains(id))
+            .collect()
     }
 
     /// Whether what is drawn over the background should be dark.
     pub fn has_light_background(&self) -> bool {
-        self.background.is_none_or(|color| color.iter().map(|&value| u32::from(value)).sum::<u32>() > 400)
+        self.background
+            .is_none_or(|color| color.iter().map(|&value| u32::from(value)).sum::<u32>() > 400)
     }
 }

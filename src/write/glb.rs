@@ -37,26 +37,41 @@ impl Document {
     }
 
     pub fn uses_extension(&mut self, name: &str) {
-        if !self.lists.get("extensionsUsed").is_some_and(|used| used.contains(&json!(name))) {
+        if !self
+            .lists
+            .get("extensionsUsed")
+            .is_some_and(|used| used.contains(&json!(name)))
+        {
             self.add("extensionsUsed", json!(name));
         }
     }
 
     pub fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
-        let mut view = json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
-        target.into_iter().for_each(|target| view["target"] = json!(target));
+        let mut view =
+            json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
+        target
+            .into_iter()
+            .for_each(|target| view["target"] = json!(target));
         self.binary.extend(bytes);
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
         self.add("bufferViews", view)
     }
 
     /// `details` holds the accessor's type and whatever else it needs.
-    fn add_accessor<T: bytemuck::Pod>(&mut self, items: &[T], component: u32, mut details: Value) -> usize {
-        details["bufferView"] =
-            json!(self.add_view(
-                bytemuck::cast_slice(items),
-                Some(if component == UNSIGNED_INT { INDICES } else { VERTICES })
-            ));
+    fn add_accessor<T: bytemuck::Pod>(
+        &mut self,
+        items: &[T],
+        component: u32,
+        mut details: Value,
+    ) -> usize {
+        details["bufferView"] = json!(self.add_view(
+            bytemuck::cast_slice(items),
+            Some(if component == UNSIGNED_INT {
+                INDICES
+            } else {
+                VERTICES
+            })
+        ));
         (details["componentType"], details["count"]) = (json!(component), json!(items.len()));
         self.add("accessors", details)
     }
@@ -71,16 +86,32 @@ impl Document {
     ) -> usize {
         let (rotation, scale, inner) = factor(transform.matrix3);
         if let Some(inner) = inner {
-            children = vec![self.add_node(json!({}), &DAffine3::from_quat(inner), children, mesh.take())];
+            children = vec![self.add_node(
+                json!({}),
+                &DAffine3::from_quat(inner),
+                children,
+                mesh.take(),
+            )];
         }
         let members = [
-            (transform.translation != DVec3::ZERO, "translation", json!(transform.translation.to_array())),
-            (rotation != DQuat::IDENTITY, "rotation", json!(rotation.to_array().map(|x| x.clamp(-1.0, 1.0)))),
+            (
+                transform.translation != DVec3::ZERO,
+                "translation",
+                json!(transform.translation.to_array()),
+            ),
+            (
+                rotation != DQuat::IDENTITY,
+                "rotation",
+                json!(rotation.to_array().map(|x| x.clamp(-1.0, 1.0))),
+            ),
             (scale != DVec3::ONE, "scale", json!(scale.to_array())),
             (!children.is_empty(), "children", json!(children)),
             (mesh.is_some(), "mesh", json!(mesh)),
         ];
-        members.into_iter().filter(|member| member.0).for_each(|(_, key, value)| node[key] = value);
+        members
+            .into_iter()
+            .filter(|member| member.0)
+            .for_each(|(_, key, value)| node[key] = value);
         self.add("nodes", node)
     }
 }
@@ -107,9 +138,17 @@ fn factor(matrix: DMat3) -> (DQuat, DVec3, Option<DQuat>) {
         false => columns.col(last).cross(first),
     };
     let has_length = second.length() > columns.col(longest).length() * 1e-9;
-    let second = if has_length { second.normalize() } else { first.any_orthonormal_vector() };
+    let second = if has_length {
+        second.normalize()
+    } else {
+        first.any_orthonormal_vector()
+    };
     let mut axes = DMat3::IDENTITY;
-    (*axes.col_mut(longest), *axes.col_mut(next), *axes.col_mut(last)) = (first, second, first.cross(second));
+    (
+        *axes.col_mut(longest),
+        *axes.col_mut(next),
+        *axes.col_mut(last),
+    ) = (first, second, first.cross(second));
     let scale = DVec3::from([0, 1, 2].map(|n| columns.col(n).dot(axes.col(n))));
     (
         DQuat::from_mat3(&axes).normalize(),
@@ -151,12 +190,19 @@ pub fn write(
         accessors: HashMap::default(),
         meshes: HashMap::default(),
     };
-    let (mut children, mut meshes, mut roots) =
-        (vec![Vec::new(); scene.nodes.len()], vec![None; scene.nodes.len()], Vec::new());
+    let (mut children, mut meshes, mut roots) = (
+        vec![Vec::new(); scene.nodes.len()],
+        vec![None; scene.nodes.len()],
+        Vec::new(),
+    );
     for &id in export.instances {
         let (instance, shape, mesh) = (&scene.instances[id], scene.shape_of(id), writer.mesh(id)?);
         let (node, named) = (instance.node.index(), json!({ "name": scene.name_of(id) }));
-        if instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()) {
+        if instance
+            .deformer
+            .as_ref()
+            .is_some_and(|deformer| deformer.skin.is_some())
+        {
             roots.push(writer.document.add_node(
                 named,
                 &pose.placed(scene, id).world_from_stored,
@@ -181,13 +227,21 @@ pub fn write(
         let mut own = std::mem::take(&mut children[number]);
         if !own.is_empty() || meshes[number].is_some() {
             own.reverse();
-            let added =
-                document.add_node(json!({ "name": node.name }), &node.transform(&pose.parameters), own, meshes[number]);
-            node.parent.map_or(&mut roots, |parent| &mut children[parent.index()]).push(added);
+            let added = document.add_node(
+                json!({ "name": node.name }),
+                &node.transform(&pose.parameters),
+                own,
+                meshes[number],
+            );
+            node.parent
+                .map_or(&mut roots, |parent| &mut children[parent.index()])
+                .push(added);
         }
     }
     roots.reverse();
-    let upright = DAffine3::from_mat3(export.up.turned_to(Axis::Y) * export.scale * scene.unit_meters.unwrap_or(1.0));
+    let upright = DAffine3::from_mat3(
+        export.up.turned_to(Axis::Y) * export.scale * scene.unit_meters.unwrap_or(1.0),
+    );
     if upright != DAffine3::IDENTITY {
         roots = vec![document.add_node(json!({ "name": "root" }), &upright, roots, None)];
     }
@@ -195,11 +249,14 @@ pub fn write(
     document.add("buffers", json!({ "byteLength": document.binary.len() }));
 
     let mut root = json!({ "asset": { "version": "2.0", "generator": concat!("meshlens ", env!("CARGO_PKG_VERSION")) }, "scene": 0 });
-    document.lists.into_iter().for_each(|(name, list)| root[name] = Value::Array(list));
+    document
+        .lists
+        .into_iter()
+        .for_each(|(name, list)| root[name] = Value::Array(list));
     let mut text = root.to_string().into_bytes();
     text.resize(text.len().next_multiple_of(4), b' ');
-    let length =
-        u32::try_from(28 + text.len() + document.binary.len()).map_err(|_| Error::new("a GLB holds at most 4 GB"))?;
+    let length = u32::try_from(28 + text.len() + document.binary.len())
+        .map_err(|_| Error::new("a GLB holds at most 4 GB"))?;
     let sizes = [text.len(), document.binary.len()].map(|size| (size as u32).to_le_bytes());
     Ok([
         &b"glTF\x02\0\0\0"[..],
@@ -217,7 +274,10 @@ pub fn write(
 
 impl Writer<'_> {
     fn mesh(&mut self, id: InstanceId) -> Result<usize> {
-        let (instance, shape) = (&self.export.scene.instances[id], self.export.scene.shape_of(id));
+        let (instance, shape) = (
+            &self.export.scene.instances[id],
+            self.export.scene.shape_of(id),
+        );
         let own = instance.deformer.as_ref().map(|_| id);
         let key = ((instance.shape, own), &instance.materials[..]);
         if let Some(&mesh) = self.meshes.get(&key) {
@@ -236,21 +296,28 @@ impl Writer<'_> {
             };
             let (material, shows_colors) = self.materials.add(&mut self.document, look)?;
             let mut attributes = accessors.attributes.clone();
-            attributes
-                .extend(accessors.colors.filter(|_| shows_colors).map(|colors| ("COLOR_0".to_owned(), json!(colors))));
+            attributes.extend(
+                accessors
+                    .colors
+                    .filter(|_| shows_colors)
+                    .map(|colors| ("COLOR_0".to_owned(), json!(colors))),
+            );
             let mode = [0, 1, 4][topology.corners() - 1];
             primitives
                 .push(json!({ "attributes": attributes, "indices": indices, "material": material, "mode": mode }));
         }
-        Ok(*self
-            .meshes
-            .entry(key)
-            .or_insert(self.document.add("meshes", json!({ "name": shape.name, "primitives": primitives }))))
+        Ok(*self.meshes.entry(key).or_insert(self.document.add(
+            "meshes",
+            json!({ "name": shape.name, "primitives": primitives }),
+        )))
     }
 }
 
 fn add_accessors(document: &mut Document, export: &Export, id: InstanceId) -> Accessors {
-    let (shape, placed) = (export.scene.shape_of(id), export.pose.placed(export.scene, id));
+    let (shape, placed) = (
+        export.scene.shape_of(id),
+        export.pose.placed(export.scene, id),
+    );
     let mut geometry = Geometry {
         positions: placed.positions.to_vec(),
         normals: placed.normals.to_vec(),
@@ -259,12 +326,17 @@ fn add_accessors(document: &mut Document, export: &Export, id: InstanceId) -> Ac
     };
     if geometry.normals.contains(&normals::NONE) {
         // glTF wants a normal on every vertex or on none.
-        geometry = geometry
-            .gather(&(0..geometry.corner_count()).map(|corner| geometry.vertex(corner) as u32).collect::<Vec<_>>());
+        geometry = geometry.gather(
+            &(0..geometry.corner_count())
+                .map(|corner| geometry.vertex(corner) as u32)
+                .collect::<Vec<_>>(),
+        );
         let owners: Vec<u32> = (0..geometry.positions.len() as u32).collect();
         let of_faces = normals::around_owners(
             &geometry.positions,
-            shape.triangle_starts().map(|corner| geometry.triangle(corner)),
+            shape
+                .triangle_starts()
+                .map(|corner| geometry.triangle(corner)),
             &owners,
             owners.len(),
         );
@@ -285,37 +357,78 @@ fn add_accessors(document: &mut Document, export: &Export, id: InstanceId) -> Ac
     );
     attributes.insert("POSITION".into(), json!(positions));
     if !geometry.normals.is_empty() {
-        let units: Vec<Vec3> =
-            geometry.normals.iter().map(|&normal| Vec3::from(normal).normalize_or(Vec3::Y)).collect();
-        attributes.insert("NORMAL".into(), json!(document.add_accessor(&units, FLOAT, json!({ "type": "VEC3" }))));
+        let units: Vec<Vec3> = geometry
+            .normals
+            .iter()
+            .map(|&normal| Vec3::from(normal).normalize_or(Vec3::Y))
+            .collect();
+        attributes.insert(
+            "NORMAL".into(),
+            json!(document.add_accessor(&units, FLOAT, json!({ "type": "VEC3" }))),
+        );
     }
     if !geometry.texcoords.is_empty() {
-        let from_top: Vec<[f32; 2]> = geometry.texcoords.iter().map(|&[u, v]| [u, 1.0 - v]).collect();
-        attributes
-            .insert("TEXCOORD_0".into(), json!(document.add_accessor(&from_top, FLOAT, json!({ "type": "VEC2" }))));
+        let from_top: Vec<[f32; 2]> = geometry
+            .texcoords
+            .iter()
+            .map(|&[u, v]| [u, 1.0 - v])
+            .collect();
+        attributes.insert(
+            "TEXCOORD_0".into(),
+            json!(document.add_accessor(&from_top, FLOAT, json!({ "type": "VEC2" }))),
+        );
     }
     let linear = |&color: &[u8; 4]| {
-        let [red, green, blue, alpha] =
-            if color == NO_COLOR { [1.0; 4] } else { color.map(|byte| f32::from(byte) / 255.0) };
-        [linear_from_srgb(red), linear_from_srgb(green), linear_from_srgb(blue), alpha]
-            .map(|value| (value * 65535.0).round() as u16)
+        let [red, green, blue, alpha] = if color == NO_COLOR {
+            [1.0; 4]
+        } else {
+            color.map(|byte| f32::from(byte) / 255.0)
+        };
+        [
+            linear_from_srgb(red),
+            linear_from_srgb(green),
+            linear_from_srgb(blue),
+            alpha,
+        ]
+        .map(|value| (value * 65535.0).round() as u16)
     };
     let colors: Vec<[u16; 4]> = geometry.colors.iter().map(linear).collect();
-    let colors = (!colors.is_empty())
-        .then(|| document.add_accessor(&colors, UNSIGNED_SHORT, json!({ "type": "VEC4", "normalized": true })));
+    let colors = (!colors.is_empty()).then(|| {
+        document.add_accessor(
+            &colors,
+            UNSIGNED_SHORT,
+            json!({ "type": "VEC4", "normalized": true }),
+        )
+    });
 
     let mut grouped: BTreeMap<(u32, Topology), Vec<u32>> = BTreeMap::new();
     for part in &shape.parts {
         grouped
             .entry((part.slot, part.topology))
             .or_default()
-            .extend(part.corners.clone().map(|corner| geometry.vertex(corner) as u32));
+            .extend(
+                part.corners
+                    .clone()
+                    .map(|corner| geometry.vertex(corner) as u32),
+            );
     }
     let primitive = |((slot, topology), indices): ((u32, Topology), Vec<u32>)| {
-        let has_colors = colors.is_some() && indices.iter().any(|&vertex| geometry.colors[vertex as usize] != NO_COLOR);
-        (topology, slot, document.add_accessor(&indices, UNSIGNED_INT, json!({ "type": "SCALAR" })), has_colors)
+        let has_colors = colors.is_some()
+            && indices
+                .iter()
+                .any(|&vertex| geometry.colors[vertex as usize] != NO_COLOR);
+        (
+            topology,
+            slot,
+            document.add_accessor(&indices, UNSIGNED_INT, json!({ "type": "SCALAR" })),
+            has_colors,
+        )
     };
-    Accessors { attributes, colors, primitives: grouped.into_iter().map(primitive).collect() }
+    Accessors {
+        attributes,
+        colors,
+        primitives: grouped.into_iter().map(primitive).collect(),
+    }
 }
 
 #[cfg(test)]

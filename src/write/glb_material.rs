@@ -35,23 +35,42 @@ pub struct Materials<'a> {
 }
 
 impl<'a> Materials<'a> {
-    pub fn new(scene: &'a Scene, lost: &'a mut Vec<&'static str>, warnings: &'a mut Warnings) -> Self {
-        Self { scene, lost, warnings, looks: HashMap::default(), images: HashMap::default() }
+    pub fn new(
+        scene: &'a Scene,
+        lost: &'a mut Vec<&'static str>,
+        warnings: &'a mut Warnings,
+    ) -> Self {
+        Self {
+            scene,
+            lost,
+            warnings,
+            looks: HashMap::default(),
+            images: HashMap::default(),
+        }
     }
 
     /// The material's index, and whether the primitive is to have its vertex colours.
     pub fn add(&mut self, document: &mut Document, mut look: Look) -> Result<(usize, bool)> {
-        let plain = Material { name: "plain".into(), ..Material::PLAIN };
-        let material = look.material.map_or(&plain, |material| &self.scene.materials[material]);
+        let plain = Material {
+            name: "plain".into(),
+            ..Material::PLAIN
+        };
+        let material = look
+            .material
+            .map_or(&plain, |material| &self.scene.materials[material]);
         look.has_texcoords &= material.maps.iter().any(Option::is_some);
         if let Some(&known) = self.looks.get(&look) {
             return Ok(known);
         }
         let map = |kind: MapKind| {
-            material.map(kind).filter(|map| look.has_texcoords && self.scene.images[map.image].found.is_some())
+            material
+                .map(kind)
+                .filter(|map| look.has_texcoords && self.scene.images[map.image].found.is_some())
         };
         let [diffuse, emissive, specular, opacity, bump, normal] = MapKind::ALL.map(map);
-        let base = self.image(document, diffuse, opacity)?.zip(diffuse.or(opacity));
+        let base = self
+            .image(document, diffuse, opacity)?
+            .zip(diffuse.or(opacity));
         let is_textured = base.is_some() && diffuse.is_some();
         let shows_colors = look.has_colors && (material.multiplies || !is_textured);
         let [red, green, blue] = if (is_textured || shows_colors) && !material.multiplies {
@@ -61,7 +80,11 @@ impl<'a> Materials<'a> {
         };
         let [metal, roughness] = material.metal_roughness.unwrap_or([
             0.0,
-            if material.specular == [0.0; 3] { 1.0 } else { (2.0 / (material.shininess + 2.0)).powf(0.25) },
+            if material.specular == [0.0; 3] {
+                1.0
+            } else {
+                (2.0 / (material.shininess + 2.0)).powf(0.25)
+            },
         ]);
         let mut entry = json!({
             "name": material.name,
@@ -70,9 +93,13 @@ impl<'a> Materials<'a> {
             "pbrMetallicRoughness": { "baseColorFactor": [red, green, blue, material.opacity], "metallicFactor": metal, "roughnessFactor": roughness },
         });
         match material.alpha {
-            Alpha::Mask(cutoff) => (entry["alphaMode"], entry["alphaCutoff"]) = (json!("MASK"), json!(cutoff.min(2.0))),
+            Alpha::Mask(cutoff) => {
+                (entry["alphaMode"], entry["alphaCutoff"]) = (json!("MASK"), json!(cutoff.min(2.0)))
+            }
             Alpha::Blend
-                if material.opacity < 1.0 || material.multiplies || base.is_some_and(|base| base.0.has_alpha) =>
+                if material.opacity < 1.0
+                    || material.multiplies
+                    || base.is_some_and(|base| base.0.has_alpha) =>
             {
                 entry["alphaMode"] = json!("BLEND")
             }
@@ -88,25 +115,44 @@ impl<'a> Materials<'a> {
         if let Some((image, map)) = self.image(document, emissive, None)?.zip(emissive) {
             entry["emissiveTexture"] = texture(document, image, map);
         }
-        let normals =
-            self.image(document, normal.or(bump), None)?.filter(|image| normal.is_some() || image.holds_normals);
+        let normals = self
+            .image(document, normal.or(bump), None)?
+            .filter(|image| normal.is_some() || image.holds_normals);
         if let Some((image, map)) = normals.zip(normal.or(bump)) {
             entry["normalTexture"] = texture(document, image, map);
             entry["normalTexture"]["scale"] = json!(map.strength);
         }
-        note(self.lost, bump.is_some() && (normal.is_some() || normals.is_none()), "bump maps");
+        note(
+            self.lost,
+            bump.is_some() && (normal.is_some() || normals.is_none()),
+            "bump maps",
+        );
         note(self.lost, specular.is_some(), "specular maps");
-        note(self.lost, look.has_colors && !shows_colors, "vertex colours under textures");
-        Ok(*self.looks.entry(look).or_insert((document.add("materials", entry), shows_colors)))
+        note(
+            self.lost,
+            look.has_colors && !shows_colors,
+            "vertex colours under textures",
+        );
+        Ok(*self
+            .looks
+            .entry(look)
+            .or_insert((document.add("materials", entry), shows_colors)))
     }
 
-    fn image(&mut self, document: &mut Document, map: Option<&Map>, opacity: Option<&Map>) -> Result<Option<Embedded>> {
+    fn image(
+        &mut self,
+        document: &mut Document,
+        map: Option<&Map>,
+        opacity: Option<&Map>,
+    ) -> Result<Option<Embedded>> {
         let key = [map, opacity].map(|map| map.map(|map| map.image));
         if let Some(&known) = self.images.get(&key) {
             return Ok(known);
         }
         let encoded = match (key[0], opacity) {
-            (diffuse, Some(opacity)) => textures::encode_with_opacity(self.scene, diffuse, opacity, self.warnings)?,
+            (diffuse, Some(opacity)) => {
+                textures::encode_with_opacity(self.scene, diffuse, opacity, self.warnings)?
+            }
             (Some(image), None) => textures::encode(self.scene, image, false, self.warnings)?,
             (None, None) => None,
         };
@@ -129,7 +175,8 @@ fn texture(document: &mut Document, image: Embedded, map: &Map) -> Value {
     });
     let sampler = document.add("samplers", json!({ "wrapS": wrap_s, "wrapT": wrap_t }));
     let mut used = json!({ "index": document.add("textures", json!({ "source": image.index, "sampler": sampler })) });
-    let (scale, angle, offset) = (FLIP_V * map.uv_from_texcoord * FLIP_V).to_scale_angle_translation();
+    let (scale, angle, offset) =
+        (FLIP_V * map.uv_from_texcoord * FLIP_V).to_scale_angle_translation();
     if map.uv_from_texcoord != glam::Affine2::IDENTITY && scale.is_finite() && offset.is_finite() {
         document.uses_extension("KHR_texture_transform");
         used["extensions"] = json!({ "KHR_texture_transform": { "scale": scale.to_array(), "rotation": -angle, "offset": offset.to_array() } });

@@ -38,12 +38,12 @@ impl Target {
 
     pub fn of(path: &Path) -> Result<Self> {
         let is_it = |target: &Self| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(target.extension()))
+            path.extension()
+                .is_some_and(|extension| extension.eq_ignore_ascii_case(target.extension()))
         };
-        Self::ALL
-            .into_iter()
-            .find(is_it)
-            .ok_or_else(|| Error::new("the extension must be .glb, .obj, .stl or .ply").in_file(path.display()))
+        Self::ALL.into_iter().find(is_it).ok_or_else(|| {
+            Error::new("the extension must be .glb, .obj, .stl or .ply").in_file(path.display())
+        })
     }
 }
 
@@ -64,19 +64,30 @@ pub struct Export<'a> {
 
 /// Writes the format that the path's extension names, and returns warnings about what that could not hold.
 pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
-    let (target, mut output, mut lost) = (Target::of(path)?, Output::new(export.inputs), Vec::new());
+    let (target, mut output, mut lost) =
+        (Target::of(path)?, Output::new(export.inputs), Vec::new());
     let has = |topology: Topology| export.shapes().any(|shape| shape.count(topology) > 0);
     if !(has(Topology::Triangles) || target != Target::Stl && !export.instances.is_empty()) {
         return Err(Error::new("nothing to write: there are no triangles").in_file(path.display()));
     }
     let bounds = export.bounds();
     if !(bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite()) {
-        return Err(Error::new("the coordinates would be too large for 32-bit numbers").in_file(path.display()));
+        return Err(
+            Error::new("the coordinates would be too large for 32-bit numbers")
+                .in_file(path.display()),
+        );
     }
-    export.job.expect(export.shapes().map(|shape| shape.geometry.corner_count() as u64).sum());
+    export.job.expect(
+        export
+            .shapes()
+            .map(|shape| shape.geometry.corner_count() as u64)
+            .sum(),
+    );
     let mut warnings = Warnings::default();
     match target {
-        Target::Glb => output.stage(path, |out| glb::write(export, out, &mut lost, &mut warnings))?,
+        Target::Glb => output.stage(path, |out| {
+            glb::write(export, out, &mut lost, &mut warnings)
+        })?,
         Target::Obj => obj::write(export, path, &mut output, &mut lost, &mut warnings)?,
         Target::Stl => output.stage(path, |out| stl::write(export, out, &mut lost))?,
         Target::Ply => output.stage(path, |out| ply::write(export, out, &mut lost))?,
@@ -87,18 +98,47 @@ pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
     let is_flattened = target != Target::Glb;
     let general = [
         (!scene.animation.channels.is_empty(), "animation"),
-        (scene.instances.iter().any(|instance| instance.deformer.is_some()), "skins and morphs (their pose is kept)"),
+        (
+            scene
+                .instances
+                .iter()
+                .any(|instance| instance.deformer.is_some()),
+            "skins and morphs (their pose is kept)",
+        ),
         (!scene.cameras.is_empty(), "cameras"),
         (!scene.lights.is_empty(), "lights"),
-        (is_flattened && scene.instances.len() > scene.shapes.len(), "instancing (each copy is written out)"),
-        (is_flattened && scene.nodes.iter().any(|node| node.parent.is_some()), "the hierarchy"),
-        (is_flattened && target != Target::Obj && export.instances.len() > 1, "the parts' names"),
+        (
+            is_flattened && scene.instances.len() > scene.shapes.len(),
+            "instancing (each copy is written out)",
+        ),
+        (
+            is_flattened && scene.nodes.iter().any(|node| node.parent.is_some()),
+            "the hierarchy",
+        ),
+        (
+            is_flattened && target != Target::Obj && export.instances.len() > 1,
+            "the parts' names",
+        ),
     ];
-    lost.extend(general.into_iter().filter(|(applies, _)| *applies).map(|(_, what)| what));
+    lost.extend(
+        general
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, what)| what),
+    );
     if !lost.is_empty() {
-        warnings.add(0, || format!("left out of the {}: {}", target.extension().to_uppercase(), lost.join(", ")));
+        warnings.add(0, || {
+            format!(
+                "left out of the {}: {}",
+                target.extension().to_uppercase(),
+                lost.join(", ")
+            )
+        });
     }
-    if let Some(meters) = scene.unit_meters.filter(|&meters| is_flattened && meters != 1.0 && export.scale == 1.0) {
+    if let Some(meters) = scene
+        .unit_meters
+        .filter(|&meters| is_flattened && meters != 1.0 && export.scale == 1.0)
+    {
         warnings.add(0, || {
             format!("the format has no unit, so the numbers stay in units of {meters} m; --scale {meters} gives metres")
         });
@@ -121,12 +161,18 @@ impl<'a> Export<'a> {
     }
 
     fn material(&self, id: InstanceId, slot: u32) -> Option<&'a Material> {
-        self.scene.instances[id].material(slot).map(|material| &self.scene.materials[material])
+        self.scene.instances[id]
+            .material(slot)
+            .map(|material| &self.scene.materials[material])
     }
 
     fn materials(&self) -> impl Iterator<Item = &'a Material> + Clone {
         self.instances.iter().flat_map(move |&id| {
-            self.scene.shape_of(id).parts.iter().filter_map(move |part| self.material(id, part.slot))
+            self.scene
+                .shape_of(id)
+                .parts
+                .iter()
+                .filter_map(move |part| self.material(id, part.slot))
         })
     }
 
@@ -141,7 +187,10 @@ impl<'a> Export<'a> {
     }
 
     fn bounds(&self) -> Bounds {
-        self.instances.iter().map(|&id| self.flattened(id).world_bounds()).fold(Bounds::EMPTY, Bounds::union)
+        self.instances
+            .iter()
+            .map(|&id| self.flattened(id).world_bounds())
+            .fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// Whether 32-bit floats would lose detail because the model lies far from its origin.
@@ -152,18 +201,33 @@ impl<'a> Export<'a> {
 }
 
 /// The corners of the triangle, segment or point that starts at one, wound so that a mirror does not turn it inside out.
-fn element(placed: &Placed, topology: Topology, first: usize) -> impl Iterator<Item = usize> + use<> {
-    let order = if topology == Topology::Triangles && placed.is_mirrored() { [0, 2, 1] } else { [0, 1, 2] };
-    order.into_iter().take(topology.corners()).map(move |n| first + n)
+fn element(
+    placed: &Placed,
+    topology: Topology,
+    first: usize,
+) -> impl Iterator<Item = usize> + use<> {
+    let order = if topology == Topology::Triangles && placed.is_mirrored() {
+        [0, 2, 1]
+    } else {
+        [0, 1, 2]
+    };
+    order
+        .into_iter()
+        .take(topology.corners())
+        .map(move |n| first + n)
 }
 
 /// A vertex colour as it shows: glTF multiplies it with the material's, which the other formats cannot say.
 fn tinted(mut color: [u8; 4], material: Option<&Material>) -> [u8; 4] {
-    for (byte, factor) in color
-        .iter_mut()
-        .zip(material.filter(|material| material.multiplies).into_iter().flat_map(|material| material.color))
-    {
-        *byte = byte_from_unit(srgb_from_linear(linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor)));
+    for (byte, factor) in color.iter_mut().zip(
+        material
+            .filter(|material| material.multiplies)
+            .into_iter()
+            .flat_map(|material| material.color),
+    ) {
+        *byte = byte_from_unit(srgb_from_linear(
+            linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor),
+        ));
     }
     color
 }
@@ -171,5 +235,8 @@ fn tinted(mut color: [u8; 4], material: Option<&Material>) -> [u8; 4] {
 /// The normals of an instance in the file's coordinates, with zero for those that stand for their face's.
 fn turned_normals<'a>(placed: &Placed<'a>) -> impl Iterator<Item = DVec3> + use<'a> {
     let turn = crate::math::normal_matrix(&placed.world_from_stored.matrix3);
-    placed.normals.iter().map(move |&normal| (turn * crate::math::widen(normal)).normalize_or_zero())
+    placed
+        .normals
+        .iter()
+        .map(move |&normal| (turn * crate::math::widen(normal)).normalize_or_zero())
 }

@@ -7,7 +7,9 @@ use serde_json::Value;
 use crate::{case, run_in};
 
 fn matches(pattern: &Value, text: &str) -> bool {
-    regex_lite::Regex::new(&format!("(?i){}", pattern.as_str().unwrap())).unwrap().is_match(text)
+    regex_lite::Regex::new(&format!("(?i){}", pattern.as_str().unwrap()))
+        .unwrap()
+        .is_match(text)
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -15,15 +17,24 @@ fn list(value: &Value) -> &[Value] {
 }
 
 fn words(value: &Value) -> Vec<&str> {
-    list(value).iter().map(|word| word.as_str().unwrap()).collect()
+    list(value)
+        .iter()
+        .map(|word| word.as_str().unwrap())
+        .collect()
 }
 
 fn at(answer: &Value, path: &str) -> Value {
-    path.split('.').fold(answer.clone(), |value, key| match (key.strip_prefix('@'), key.parse::<usize>()) {
-        _ if key == "#" => list(&value).len().into(),
-        (Some(name), _) => list(&value).iter().find(|item| item["name"] == name).unwrap().clone(),
-        (_, Ok(index)) => value[index].clone(),
-        _ => value.get(key).unwrap().clone(),
+    path.split('.').fold(answer.clone(), |value, key| {
+        match (key.strip_prefix('@'), key.parse::<usize>()) {
+            _ if key == "#" => list(&value).len().into(),
+            (Some(name), _) => list(&value)
+                .iter()
+                .find(|item| item["name"] == name)
+                .unwrap()
+                .clone(),
+            (_, Ok(index)) => value[index].clone(),
+            _ => value.get(key).unwrap().clone(),
+        }
     })
 }
 
@@ -31,11 +42,14 @@ fn is_near(found: &Value, wanted: &Value, slack: f64) -> bool {
     match (wanted, found.as_f64()) {
         (Value::Array(items), _) => {
             items.len() == list(found).len()
-                && list(found).iter().zip(items).all(|(found, wanted)| is_near(found, wanted, slack))
+                && list(found)
+                    .iter()
+                    .zip(items)
+                    .all(|(found, wanted)| is_near(found, wanted, slack))
         }
-        (Value::Object(rule), _) if rule.contains_key("matches") => {
-            found.as_str().is_some_and(|text| matches(&rule["matches"], text))
-        }
+        (Value::Object(rule), _) if rule.contains_key("matches") => found
+            .as_str()
+            .is_some_and(|text| matches(&rule["matches"], text)),
         (Value::Object(rule), Some(number)) => {
             (rule["between"][0].as_f64()..=rule["between"][1].as_f64()).contains(&Some(number))
         }
@@ -47,28 +61,64 @@ fn is_near(found: &Value, wanted: &Value, slack: f64) -> bool {
 }
 
 fn compare(answer: &Value, expected: &Value, tolerance: f64, faults: &mut Vec<String>) {
-    let side = |n: usize| Some(expected["scene.bounds.max"][n].as_f64()? - expected["scene.bounds.min"][n].as_f64()?);
+    let side = |n: usize| {
+        Some(expected["scene.bounds.max"][n].as_f64()? - expected["scene.bounds.min"][n].as_f64()?)
+    };
     let longest_side = (0..3).filter_map(side).reduce(f64::max);
     for (path, wanted) in expected.as_object().into_iter().flatten() {
-        let size = if path.starts_with("scene.bounds") { longest_side } else { wanted.as_f64().map(f64::abs) };
-        if !is_near(&at(answer, path), wanted, tolerance * size.filter(|&size| size > 0.0).unwrap_or(1.0)) {
+        let size = if path.starts_with("scene.bounds") {
+            longest_side
+        } else {
+            wanted.as_f64().map(f64::abs)
+        };
+        if !is_near(
+            &at(answer, path),
+            wanted,
+            tolerance * size.filter(|&size| size > 0.0).unwrap_or(1.0),
+        ) {
             faults.push(format!("{path} is {}, not {wanted}", at(answer, path)));
         }
     }
 }
 
 fn compare_picture(folder: &Path, file: &str, render: &Value, faults: &mut Vec<String>) {
-    let (output, own) = (tempfile::NamedTempFile::with_suffix(".png").unwrap(), words(&render["args"]));
-    let usual = [["--view", "front"], ["--shading", "unlit"], ["--background", "#202020"], ["--size", "160x160"]];
-    let usual: Vec<&str> = usual.into_iter().filter(|[flag, _]| !own.contains(flag)).flatten().collect();
+    let (output, own) = (
+        tempfile::NamedTempFile::with_suffix(".png").unwrap(),
+        words(&render["args"]),
+    );
+    let usual = [
+        ["--view", "front"],
+        ["--shading", "unlit"],
+        ["--background", "#202020"],
+        ["--size", "160x160"],
+    ];
+    let usual: Vec<&str> = usual
+        .into_iter()
+        .filter(|[flag, _]| !own.contains(flag))
+        .flatten()
+        .collect();
     let run = run_in(
         folder,
-        &[&["render", file, "--ortho", "-o", output.path().to_str().unwrap()], &usual[..], &own].concat(),
+        &[
+            &[
+                "render",
+                file,
+                "--ortho",
+                "-o",
+                output.path().to_str().unwrap(),
+            ],
+            &usual[..],
+            &own,
+        ]
+        .concat(),
     );
     assert_eq!(run.status, 0, "{}", run.errors);
     let image = image::open(output.path()).unwrap().into_rgb8();
-    let drawn: Vec<[u32; 2]> =
-        image.enumerate_pixels().filter(|(.., pixel)| **pixel != image[(0, 0)]).map(|(x, y, _)| [x, y]).collect();
+    let drawn: Vec<[u32; 2]> = image
+        .enumerate_pixels()
+        .filter(|(.., pixel)| **pixel != image[(0, 0)])
+        .map(|(x, y, _)| [x, y])
+        .collect();
     assert!(!drawn.is_empty(), "{folder:?} draws nothing");
     for probe in list(&render["pixels"]) {
         let [x, y] = [0, 1].map(|axis| {
@@ -87,24 +137,43 @@ fn compare_picture(folder: &Path, file: &str, render: &Value, faults: &mut Vec<S
 }
 
 fn faults_of(folder: &Path, case: &Value) -> Vec<String> {
-    let (file, tolerance) = (case["file"].as_str().unwrap(), case["tolerance"].as_f64().unwrap_or(1e-4));
-    let run = run_in(folder, &[&["info", file, "--json"], &words(&case["args"])[..]].concat());
+    let (file, tolerance) = (
+        case["file"].as_str().unwrap(),
+        case["tolerance"].as_f64().unwrap_or(1e-4),
+    );
+    let run = run_in(
+        folder,
+        &[&["info", file, "--json"], &words(&case["args"])[..]].concat(),
+    );
     if let Some(pattern) = case.get("error") {
         let is_refused = run.status == 1 && matches(pattern, &run.errors);
-        return if is_refused { Vec::new() } else { vec![format!("no error like {pattern}: {}", run.errors)] };
+        return if is_refused {
+            Vec::new()
+        } else {
+            vec![format!("no error like {pattern}: {}", run.errors)]
+        };
     }
     let (info, mut faults) = (run.json(), Vec::new());
     compare(&info, &case["info"], tolerance, &mut faults);
     if let Some(expected) = case.get("check") {
-        compare(&run_in(folder, &["check", file, "--json"]).json(), expected, tolerance, &mut faults);
+        compare(
+            &run_in(folder, &["check", file, "--json"]).json(),
+            expected,
+            tolerance,
+            &mut faults,
+        );
     }
     let warns_as_it_should = match &case["warning"] {
         Value::Null => true,
         Value::Bool(_) => list(&info["warnings"]).is_empty(),
-        pattern => list(&info["warnings"]).iter().any(|warning| matches(pattern, warning["message"].as_str().unwrap())),
+        pattern => list(&info["warnings"])
+            .iter()
+            .any(|warning| matches(pattern, warning["message"].as_str().unwrap())),
     };
     faults.extend((!warns_as_it_should).then(|| format!("the warnings are {}", info["warnings"])));
-    list(&case["renders"]).iter().for_each(|render| compare_picture(folder, file, render, &mut faults));
+    list(&case["renders"])
+        .iter()
+        .for_each(|render| compare_picture(folder, file, render, &mut faults));
     faults
 }
 
@@ -116,14 +185,35 @@ macro_rules! suites {
         }
     )*};
 }
-suites!(obj, collada_basic, collada, collada_animation, health, stl, ply, gltf);
+suites!(
+    obj,
+    collada_basic,
+    collada,
+    collada_animation,
+    health,
+    stl,
+    ply,
+    gltf
+);
 
 fn check_suite(suite: &str) {
     let (mut count, mut faults) = (0, Vec::new());
-    for folder in std::fs::read_dir(case(suite)).unwrap().map(|entry| entry.unwrap().path()) {
-        let listing: Value = serde_json::from_slice(&std::fs::read(folder.join("expect.json")).unwrap()).unwrap();
-        for case in if listing.is_array() { list(&listing) } else { std::slice::from_ref(&listing) } {
-            faults.extend(faults_of(&folder, case).iter().map(|fault| format!("{}: {fault}", folder.display())));
+    for folder in std::fs::read_dir(case(suite))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let listing: Value =
+            serde_json::from_slice(&std::fs::read(folder.join("expect.json")).unwrap()).unwrap();
+        for case in if listing.is_array() {
+            list(&listing)
+        } else {
+            std::slice::from_ref(&listing)
+        } {
+            faults.extend(
+                faults_of(&folder, case)
+                    .iter()
+                    .map(|fault| format!("{}: {fault}", folder.display())),
+            );
             count += 1;
         }
     }

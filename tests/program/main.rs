@@ -20,9 +20,18 @@ struct Run {
 
 impl Run {
     fn of(command: &mut Command) -> Self {
-        let output = command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { status: output.status.code().unwrap(), out, errors }
+        let output = command
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .output()
+            .unwrap();
+        let [out, errors] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            status: output.status.code().unwrap(),
+            out,
+            errors,
+        }
     }
 
     fn json(&self) -> serde_json::Value {
@@ -37,5 +46,7 @@ fn run_in(folder: &Path, arguments: &[&str]) -> Run {
 }
 
 fn case(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/cases")
+        .join(path)
 }

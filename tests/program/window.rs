@@ -12,9 +12,12 @@ fn write(home: &tempfile::TempDir, name: &str, content: impl AsRef<[u8]>) -> Pat
 
 /// Waits until one of blue, green and red fills the middle of the picture.
 fn expect_colour(desktop: &Desktop, channel: usize) {
-    let leads =
-        |pixel: &&[u8]| (0..3).all(|other| other == channel || pixel[channel].saturating_sub(pixel[other]) > 80);
-    wait_until("the colour shows", || desktop.look().chunks(4).filter(leads).count() > 30_000);
+    let leads = |pixel: &&[u8]| {
+        (0..3).all(|other| other == channel || pixel[channel].saturating_sub(pixel[other]) > 80)
+    };
+    wait_until("the colour shows", || {
+        desktop.look().chunks(4).filter(leads).count() > 30_000
+    });
 }
 
 #[test]
@@ -23,7 +26,11 @@ fn a_dropped_model_shows_orbits_and_rests() {
     let desktop = Desktop::open(home.path(), &[]);
     desktop.expect_title("sample.obj - meshlens");
     write(&home, "a.mtl", "newmtl m\nKd 0 1 0\n");
-    desktop.drop_files(&[write(&home, "a.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}"))]);
+    desktop.drop_files(&[write(
+        &home,
+        "a.obj",
+        format!("mtllib a.mtl\nusemtl m\n{SQUARE}"),
+    )]);
     desktop.expect_title("a.obj - meshlens");
     expect_colour(&desktop, 1);
     desktop.wait_for_rest();
@@ -56,8 +63,11 @@ fn a_change_to_the_model_its_library_or_its_texture_reloads() {
     let text = format!("mtllib a.mtl\nusemtl m\n{SQUARE}");
     write(&home, "a.mtl", "newmtl m\nKd 0 1 0\n");
     let desktop = Desktop::open(home.path(), &[&write(&home, "a.obj", &text)]);
-    let paint =
-        |color: [u8; 3]| image::RgbImage::from_pixel(2, 2, color.into()).save(home.path().join("a.png")).unwrap();
+    let paint = |color: [u8; 3]| {
+        image::RgbImage::from_pixel(2, 2, color.into())
+            .save(home.path().join("a.png"))
+            .unwrap()
+    };
     expect_colour(&desktop, 1);
     paint([255, 0, 0]);
     write(&home, "a.mtl", "newmtl m\nmap_Kd a.png\n");
@@ -68,7 +78,10 @@ fn a_change_to_the_model_its_library_or_its_texture_reloads() {
     write(&home, "a.obj", &text[..50]);
     desktop.expect("half written");
     expect_colour(&desktop, 0);
-    let mut file = std::fs::File::options().append(true).open(home.path().join("a.obj")).unwrap();
+    let mut file = std::fs::File::options()
+        .append(true)
+        .open(home.path().join("a.obj"))
+        .unwrap();
     writeln!(file, "{}f 1 2 3", &text[50..]).unwrap();
     drop(file);
     desktop.expect("a.obj: 3 triangles");
@@ -77,8 +90,12 @@ fn a_change_to_the_model_its_library_or_its_texture_reloads() {
 #[test]
 fn arrows_step_through_the_folder_and_past_a_bad_file() {
     let home = tempfile::tempdir().unwrap();
-    let files =
-        [("part1.obj", SQUARE), ("part2.obj", ""), ("part10.obj", SQUARE)].map(|(name, text)| write(&home, name, text));
+    let files = [
+        ("part1.obj", SQUARE),
+        ("part2.obj", ""),
+        ("part10.obj", SQUARE),
+    ]
+    .map(|(name, text)| write(&home, name, text));
     let desktop = Desktop::open(home.path(), &[&files[0]]);
     for (key, news) in [
         ("Right", "part2.obj: the file is empty"),
@@ -99,10 +116,19 @@ fn settings_recent_files_and_the_size_are_kept() {
     desktop.xdotool("windowsize --sync WINDOW 700 500 key t");
     desktop.wait_for_rest();
     desktop.quit();
-    assert!(Desktop::open(home.path(), &[]).xdotool("getwindowgeometry WINDOW").contains("700x500"));
-    let stored: serde_json::Value =
-        serde_json::from_slice(&std::fs::read(home.path().join(".config/meshlens/settings.json")).unwrap()).unwrap();
-    assert_eq!((&stored["dark_theme"], &stored["recent_files"]), (&false.into(), &serde_json::json!([model])));
+    assert!(
+        Desktop::open(home.path(), &[])
+            .xdotool("getwindowgeometry WINDOW")
+            .contains("700x500")
+    );
+    let stored: serde_json::Value = serde_json::from_slice(
+        &std::fs::read(home.path().join(".config/meshlens/settings.json")).unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        (&stored["dark_theme"], &stored["recent_files"]),
+        (&false.into(), &serde_json::json!([model]))
+    );
 }
 
 #[test]
@@ -110,16 +136,29 @@ fn the_window_survives_quick_drops_one_pixel_and_being_hidden() {
     let home = tempfile::tempdir().unwrap();
     write(&home, "a.mtl", "newmtl m\nKd 1 0 0\n");
     let (slow, last) = (
-        write(&home, "slow.obj", "v 0 0 0\n".repeat(500_000) + SQUARE + "f -1 -2 -3\n"),
-        write(&home, "last.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}")),
+        write(
+            &home,
+            "slow.obj",
+            "v 0 0 0\n".repeat(500_000) + SQUARE + "f -1 -2 -3\n",
+        ),
+        write(
+            &home,
+            "last.obj",
+            format!("mtllib a.mtl\nusemtl m\n{SQUARE}"),
+        ),
     );
     let desktop = Desktop::open(home.path(), &[]);
     for (hide, show) in [
-        ("windowsize --sync WINDOW 1 1", "windowsize --sync WINDOW 855 608"),
+        (
+            "windowsize --sync WINDOW 1 1",
+            "windowsize --sync WINDOW 855 608",
+        ),
         ("windowunmap --sync WINDOW", "windowmap --sync WINDOW"),
     ] {
         desktop.xdotool(hide);
-        [&slow, &last, &slow, &slow, &last].into_iter().for_each(|file| desktop.drop_files(std::slice::from_ref(file)));
+        [&slow, &last, &slow, &slow, &last]
+            .into_iter()
+            .for_each(|file| desktop.drop_files(std::slice::from_ref(file)));
         desktop.wait_for_rest();
         desktop.xdotool(show);
         desktop.expect_title("last.obj - meshlens");
@@ -132,7 +171,14 @@ fn the_window_survives_quick_drops_one_pixel_and_being_hidden() {
 fn the_window_survives_a_driver_that_is_out_of_memory() {
     let home = tempfile::tempdir().unwrap();
     write(&home, "a.mtl", "newmtl m\nKd 1 0 0\n");
-    let desktop = Desktop::open(home.path(), &[&write(&home, "a.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}"))]);
+    let desktop = Desktop::open(
+        home.path(),
+        &[&write(
+            &home,
+            "a.obj",
+            format!("mtllib a.mtl\nusemtl m\n{SQUARE}"),
+        )],
+    );
     desktop.wait_for_rest();
     desktop.cap_memory(330);
     desktop.xdotool("windowsize --sync WINDOW 3800 3800");
@@ -147,9 +193,18 @@ fn the_window_survives_a_driver_that_is_out_of_memory() {
 fn memory_stays_flat_over_200_loads() {
     let home = tempfile::tempdir().unwrap();
     // Each load brings 4 MB of texture and 0.5 MB of buffers, so a leak of either would show.
-    image::RgbImage::new(1024, 1024).save(home.path().join("a.png")).unwrap();
+    image::RgbImage::new(1024, 1024)
+        .save(home.path().join("a.png"))
+        .unwrap();
     write(&home, "a.mtl", "newmtl m\nmap_Kd a.png\n");
-    let model = write(&home, "a.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}{}", "f 1 1 1\n".repeat(40_000)));
+    let model = write(
+        &home,
+        "a.obj",
+        format!(
+            "mtllib a.mtl\nusemtl m\n{SQUARE}{}",
+            "f 1 1 1\n".repeat(40_000)
+        ),
+    );
     let desktop = Desktop::open(home.path(), &[&model]);
     desktop.xdotool("windowsize --sync WINDOW 200 200");
     let after = |loads| {

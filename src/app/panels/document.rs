@@ -13,7 +13,15 @@ use crate::scene::Document;
 
 fn choice(ui: &mut Ui, name: &str, remark: &str, is_chosen: bool) -> bool {
     let response = widgets::row(ui, ROW_HEIGHT, &widgets::name(name), is_chosen);
-    widgets::cells(ui, response.rect, 90.0, [RichText::new(widgets::name(name)), RichText::new(remark).weak()]);
+    widgets::cells(
+        ui,
+        response.rect,
+        90.0,
+        [
+            RichText::new(widgets::name(name)),
+            RichText::new(remark).weak(),
+        ],
+    );
     response.clicked()
 }
 
@@ -24,20 +32,44 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         ui.add(Label::new(printable(&file.name)).wrap().selectable(true));
     }
     fact(ui, "Format", scene.format.label());
-    if let Some(document) = scene.document.as_ref().filter(|document| document.visual_scenes.len() > 1) {
+    if let Some(document) = scene
+        .document
+        .as_ref()
+        .filter(|document| document.visual_scenes.len() > 1)
+    {
         heading(ui, "Scenes");
-        list(ui, "scenes", document.visual_scenes.len(), 8, |ui, number| {
-            if choice(ui, &document.visual_scenes[number], "", number == document.shown_scene) {
-                board.send(Command::SetVisualScene(number));
-            }
-        });
+        list(
+            ui,
+            "scenes",
+            document.visual_scenes.len(),
+            8,
+            |ui, number| {
+                if choice(
+                    ui,
+                    &document.visual_scenes[number],
+                    "",
+                    number == document.shown_scene,
+                ) {
+                    board.send(Command::SetVisualScene(number));
+                }
+            },
+        );
     }
     if !scene.cameras.is_empty() {
         heading(ui, "Cameras");
         list(ui, "cameras", scene.cameras.len(), 8, |ui, number| {
             let camera = &scene.cameras[number];
-            let kind = if camera.is_orthographic { "orthographic" } else { "perspective" };
-            if choice(ui, &camera.name, kind, board.state.navigation.through == Some(number)) {
+            let kind = if camera.is_orthographic {
+                "orthographic"
+            } else {
+                "perspective"
+            };
+            if choice(
+                ui,
+                &camera.name,
+                kind,
+                board.state.navigation.through == Some(number),
+            ) {
                 board.send(Command::LookThrough(number));
             }
         });
@@ -46,7 +78,10 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         heading(ui, &counted(scene.lights.len() as u64, "light", "lights"));
         board.button(ui, Action::FileLights);
     }
-    scene.document.iter().for_each(|document| contents(ui, document));
+    scene
+        .document
+        .iter()
+        .for_each(|document| contents(ui, document));
 }
 
 fn contents(ui: &mut Ui, document: &Document) {
@@ -55,8 +90,13 @@ fn contents(ui: &mut Ui, document: &Document) {
         heading(ui, "Asset");
     }
     for (label, text) in document.asset.iter().take(40) {
-        let (label, text) =
-            (widgets::name(label), printable(&shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 160)));
+        let (label, text) = (
+            widgets::name(label),
+            printable(&shortened(
+                &text.split_whitespace().collect::<Vec<_>>().join(" "),
+                160,
+            )),
+        );
         if label.len() + text.len() < 40 {
             fact(ui, &label, text);
         } else {
@@ -68,10 +108,21 @@ fn contents(ui: &mut Ui, document: &Document) {
         heading(ui, "Elements");
         widgets::header(ui, 0.0, COLUMN, &["Name", "Count", "First line"]);
     }
-    list(ui, "elements", document.elements.len(), 200, |ui, number| {
-        let (name, count, line) = &document.elements[number];
-        let name = widgets::name(name);
-        let rect = widgets::row(ui, ROW_HEIGHT, &name, false).rect;
-        widgets::cells(ui, rect, COLUMN, [name, thousands(*count), thousands((*line).into())].map(RichText::new));
-    });
+    list(
+        ui,
+        "elements",
+        document.elements.len(),
+        200,
+        |ui, number| {
+            let (name, count, line) = &document.elements[number];
+            let name = widgets::name(name);
+            let rect = widgets::row(ui, ROW_HEIGHT, &name, false).rect;
+            widgets::cells(
+                ui,
+                rect,
+                COLUMN,
+                [name, thousands(*count), thousands((*line).into())].map(RichText::new),
+            );
+        },
+    );
 }

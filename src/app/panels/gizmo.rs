@@ -14,11 +14,21 @@ const KNOB: f32 = 9.0;
 
 pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     let view = &board.state.view;
-    let (center, painter) = (picture.right_top() + vec2(-1.0, 1.0) * (ARM + KNOB + 14.0), ui.painter_at(picture));
+    let (center, painter) = (
+        picture.right_top() + vec2(-1.0, 1.0) * (ARM + KNOB + 14.0),
+        ui.painter_at(picture),
+    );
     let seen = |axis: Axis, sign: f64| {
-        (axis, sign, (view.camera.world_from_view.inverse() * axis.direction() * sign).as_vec3())
+        (
+            axis,
+            sign,
+            (view.camera.world_from_view.inverse() * axis.direction() * sign).as_vec3(),
+        )
     };
-    let mut ends: Vec<_> = Axis::ALL.into_iter().flat_map(|axis| [seen(axis, 1.0), seen(axis, -1.0)]).collect();
+    let mut ends: Vec<_> = Axis::ALL
+        .into_iter()
+        .flat_map(|axis| [seen(axis, 1.0), seen(axis, -1.0)])
+        .collect();
     ends.sort_by(|a, b| a.2.z.total_cmp(&b.2.z));
     let [red, green, blue] = board.state.settings.background();
     for (axis, sign, direction) in ends {
@@ -26,14 +36,27 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
             center + vec2(direction.x, -direction.y) * ARM,
             format!("{}{}", if sign < 0.0 { "−" } else { "+" }, axis.name()),
         );
-        let response =
-            ui.interact(Rect::from_center_size(tip, Vec2::splat(2.0 * KNOB)), ui.scope_id().with(&label), Sense::CLICK);
-        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Look from {label}")));
-        let (color, radius) = (AXIS_COLORS[axis as usize], KNOB + f32::from(response.hovered()) * 1.5);
+        let response = ui.interact(
+            Rect::from_center_size(tip, Vec2::splat(2.0 * KNOB)),
+            ui.scope_id().with(&label),
+            Sense::CLICK,
+        );
+        response
+            .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Look from {label}")));
+        let (color, radius) = (
+            AXIS_COLORS[axis as usize],
+            KNOB + f32::from(response.hovered()) * 1.5,
+        );
         if sign > 0.0 {
             painter.line_segment([center, tip], Stroke::new(2.0, color));
             painter.circle_filled(tip, radius, color);
-            painter.text(tip, Align2::CENTER_CENTER, axis.name(), FontId::monospace(11.0), Color32::BLACK);
+            painter.text(
+                tip,
+                Align2::CENTER_CENTER,
+                axis.name(),
+                FontId::monospace(11.0),
+                Color32::BLACK,
+            );
         } else {
             painter.circle(
                 tip,
@@ -43,9 +66,19 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
             );
         }
         // A click on the axis that points at the viewer goes round to the other side.
-        let side = Side::facing(axis.direction() * if direction.z > 0.999 { -sign } else { sign }, view.up);
+        let side = Side::facing(
+            axis.direction() * if direction.z > 0.999 { -sign } else { sign },
+            view.up,
+        );
         let action = Action::LookFrom(side);
-        if response.on_hover_text(format!("{}  ({})", action.label(), super::widgets::key_text(ui, action))).clicked() {
+        if response
+            .on_hover_text(format!(
+                "{}  ({})",
+                action.label(),
+                super::widgets::key_text(ui, action)
+            ))
+            .clicked()
+        {
             board.send(Command::Do(action));
         }
     }

@@ -24,14 +24,27 @@ pub fn read(ui: &Ui, board: &mut Board) {
     let state = board.state;
     let is_typing = ui.ctx().text_edit_focused() || state.prompt.is_some();
     // Esc takes the focus from a text field before we see it, and closes a menu; that is all that it should do then.
-    let was_busy = ui
-        .data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(ui.scope_id().with("typing")), is_typing))
-        && state.prompt.is_none()
+    let was_busy = ui.data_mut(|data| {
+        std::mem::replace(
+            data.get_temp_mut_or_default(ui.scope_id().with("typing")),
+            is_typing,
+        )
+    }) && state.prompt.is_none()
         || egui::Popup::is_any_open(ui.ctx());
-    let is_walking = state.navigation.is_walking && !is_typing && !ui.input(|input| input.modifiers.command);
+    let is_walking =
+        state.navigation.is_walking && !is_typing && !ui.input(|input| input.modifiers.command);
     let mut took_focus_key = false;
     let mut is_taken = |event: &Event| {
-        let &Event::Key { key, modifiers, repeat, pressed: true, .. } = event else { return false };
+        let &Event::Key {
+            key,
+            modifiers,
+            repeat,
+            pressed: true,
+            ..
+        } = event
+        else {
+            return false;
+        };
         if is_walking && WALKING.iter().any(|walking| walking.0 == key) {
             return true;
         }
@@ -40,7 +53,9 @@ pub fn read(ui: &Ui, board: &mut Board) {
             Action::Open | Action::Quit => true,
             _ => !is_typing,
         };
-        let Some(action) = Action::of_key(key, modifiers).filter(is_meant) else { return false };
+        let Some(action) = Action::of_key(key, modifiers).filter(is_meant) else {
+            return false;
+        };
         if !repeat || action.repeats() {
             board.send(Command::Do(action));
         }
@@ -53,8 +68,13 @@ pub fn read(ui: &Ui, board: &mut Board) {
     }
     if is_walking {
         let step = ui.input(|input| {
-            let held = WALKING.iter().filter(|(key, _)| input.key_down(*key)).map(|(_, direction)| *direction);
-            held.sum::<DVec3>() * f64::from(input.stable_dt.min(0.2)) * if input.modifiers.shift { 4.0 } else { 1.0 }
+            let held = WALKING
+                .iter()
+                .filter(|(key, _)| input.key_down(*key))
+                .map(|(_, direction)| *direction);
+            held.sum::<DVec3>()
+                * f64::from(input.stable_dt.min(0.2))
+                * if input.modifiers.shift { 4.0 } else { 1.0 }
         });
         if step != DVec3::ZERO {
             board.send(Command::Stride(step));

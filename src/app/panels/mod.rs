@@ -46,7 +46,10 @@ pub struct Panels {
 impl Panels {
     pub fn new(context: &egui::Context, takes_drops: bool) -> Self {
         theme::install(context);
-        Self { takes_drops, previews: materials::Previews::default() }
+        Self {
+            takes_drops,
+            previews: materials::Previews::default(),
+        }
     }
 
     /// Lays out one frame and applies its commands. Returns where the picture goes, in pixels.
@@ -68,11 +71,17 @@ impl Panels {
         state: &mut State,
         show: impl FnOnce(&mut Self, &mut Ui, &mut Board) -> T,
     ) -> T {
-        let mut board = Board { state, commands: Vec::new(), takes_drops: self.takes_drops };
+        let mut board = Board {
+            state,
+            commands: Vec::new(),
+            takes_drops: self.takes_drops,
+        };
         let shown = show(self, ui, &mut board);
         let commands = board.commands;
         if !commands.is_empty() {
-            commands.into_iter().for_each(|command| state.apply(command));
+            commands
+                .into_iter()
+                .for_each(|command| state.apply(command));
             state.tick(state.now);
             ui.ctx().request_repaint();
         }
@@ -83,21 +92,37 @@ impl Panels {
         const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(740.0, 240.0);
         let (state, room) = (board.state, ui.available_size());
         keys::read(ui, board);
-        let bar = Frame::new().fill(ui.visuals().panel_fill).inner_margin(Margin::symmetric(8, 5));
+        let bar = Frame::new()
+            .fill(ui.visuals().panel_fill)
+            .inner_margin(Margin::symmetric(8, 5));
         if state.shows_interface && room.y >= SMALLEST_WITH_PANELS.y {
-            Panel::top("toolbar").frame(bar).show(ui, |ui| toolbar::show(ui, board));
-            if let Some(shown) = state.shown.as_ref().filter(|_| room.x >= SMALLEST_WITH_PANELS.x) {
-                let panel = Panel::right("side").default_size(344.0).size_range(280.0..=(room.x * 0.55).min(720.0));
-                panel.frame(bar.inner_margin(0)).show(ui, |ui| self.side(ui, shown, board));
+            Panel::top("toolbar")
+                .frame(bar)
+                .show(ui, |ui| toolbar::show(ui, board));
+            if let Some(shown) = state
+                .shown
+                .as_ref()
+                .filter(|_| room.x >= SMALLEST_WITH_PANELS.x)
+            {
+                let panel = Panel::right("side")
+                    .default_size(344.0)
+                    .size_range(280.0..=(room.x * 0.55).min(720.0));
+                panel
+                    .frame(bar.inner_margin(0))
+                    .show(ui, |ui| self.side(ui, shown, board));
             }
             if let Some(shown) = state.shown.as_ref().filter(|_| state.can(Action::Play)) {
-                Panel::bottom("timeline").frame(bar).show(ui, |ui| timeline::show(ui, shown, board));
+                Panel::bottom("timeline")
+                    .frame(bar)
+                    .show(ui, |ui| timeline::show(ui, shown, board));
             }
         }
         if state.shown.is_none() || state.tab != Tab::Materials {
             self.previews = materials::Previews::default();
         }
-        CentralPanel::no_frame().show(ui, |ui| viewport::show(ui, board)).inner
+        CentralPanel::no_frame()
+            .show(ui, |ui| viewport::show(ui, board))
+            .inner
     }
 
     fn side(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -110,33 +135,54 @@ impl Panels {
             (Tab::View, "Options"),
         ];
         let current = board.state.tab;
-        Frame::new().inner_margin(Margin { left: 6, right: 0, top: 6, bottom: 0 }).show(ui, |ui| {
-            ui.spacing_mut().item_spacing.x = 0.0;
-            ui.spacing_mut().button_padding.x = 6.0;
-            ui.horizontal_wrapped(|ui| {
-                for (tab, label) in tabs {
-                    if ui.add(Button::selectable(tab == current, label)).clicked() {
-                        board.send(Command::SetTab(tab));
+        Frame::new()
+            .inner_margin(Margin {
+                left: 6,
+                right: 0,
+                top: 6,
+                bottom: 0,
+            })
+            .show(ui, |ui| {
+                ui.spacing_mut().item_spacing.x = 0.0;
+                ui.spacing_mut().button_padding.x = 6.0;
+                ui.horizontal_wrapped(|ui| {
+                    for (tab, label) in tabs {
+                        if ui.add(Button::selectable(tab == current, label)).clicked() {
+                            board.send(Command::SetTab(tab));
+                        }
                     }
-                }
+                });
             });
-        });
         ui.add(egui::Separator::default().spacing(2.0));
-        let page = Frame::new().inner_margin(Margin { left: 12, right: 14, top: 4, bottom: 12 });
+        let page = Frame::new().inner_margin(Margin {
+            left: 12,
+            right: 14,
+            top: 4,
+            bottom: 12,
+        });
         // These two lay out only the rows in sight, so they scroll by themselves.
         match current {
             Tab::Outline => return page.show(ui, |ui| outline::show(ui, shown, board)).inner,
-            Tab::Materials => return page.show(ui, |ui| materials::show(ui, shown, &mut self.previews, board)).inner,
+            Tab::Materials => {
+                return page
+                    .show(ui, |ui| {
+                        materials::show(ui, shown, &mut self.previews, board)
+                    })
+                    .inner;
+            }
             _ => {}
         }
-        ScrollArea::vertical().id_salt(current as u8).auto_shrink(false).show(ui, |ui| {
-            page.show(ui, |ui| match current {
-                Tab::Health => health::show(ui, shown, board),
-                Tab::Document => document::show(ui, shown, board),
-                Tab::View => view::show(ui, shown, board),
-                _ => stats::show(ui, shown, board),
-            })
-        });
+        ScrollArea::vertical()
+            .id_salt(current as u8)
+            .auto_shrink(false)
+            .show(ui, |ui| {
+                page.show(ui, |ui| match current {
+                    Tab::Health => health::show(ui, shown, board),
+                    Tab::Document => document::show(ui, shown, board),
+                    Tab::View => view::show(ui, shown, board),
+                    _ => stats::show(ui, shown, board),
+                })
+            });
     }
 }
 

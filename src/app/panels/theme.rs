@@ -3,12 +3,19 @@
 use egui::{Color32, CornerRadius, FontId, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
 
 /// X, Y and Z.
-pub const AXIS_COLORS: [Color32; 3] =
-    [Color32::from_rgb(235, 90, 95), Color32::from_rgb(120, 195, 70), Color32::from_rgb(80, 150, 245)];
+pub const AXIS_COLORS: [Color32; 3] = [
+    Color32::from_rgb(235, 90, 95),
+    Color32::from_rgb(120, 195, 70),
+    Color32::from_rgb(80, 150, 245),
+];
 pub const TOOL_COLOR: Color32 = Color32::from_rgb(255, 196, 60);
 
 pub fn good(ui: &Ui) -> Color32 {
-    if ui.visuals().dark_mode { Color32::from_rgb(120, 205, 140) } else { Color32::from_rgb(20, 125, 60) }
+    if ui.visuals().dark_mode {
+        Color32::from_rgb(120, 205, 140)
+    } else {
+        Color32::from_rgb(20, 125, 60)
+    }
 }
 
 pub fn install(context: &egui::Context) {
@@ -46,7 +53,10 @@ fn adjust(style: &mut Style, is_dark: bool) {
         let [_, red, green, blue] = (if is_dark { dark } else { light }).to_be_bytes();
         Color32::from_rgb(red, green, blue)
     };
-    let (visuals, line) = (&mut style.visuals, Stroke::new(1.0, color(0x33363e, 0xd5d8df)));
+    let (visuals, line) = (
+        &mut style.visuals,
+        Stroke::new(1.0, color(0x33363e, 0xd5d8df)),
+    );
     let (text, strong) = (color(0xd9dce3, 0x1f232b), color(0xffffff, 0x000000));
     visuals.panel_fill = color(0x1c1e23, 0xf7f8fa);
     visuals.window_fill = color(0x202329, 0xffffff);
@@ -59,14 +69,22 @@ fn adjust(style: &mut Style, is_dark: bool) {
     visuals.selection.bg_fill = color(0x2f5694, 0xc6dbfc);
     visuals.selection.stroke = Stroke::new(1.0, color(0xffffff, 0x0b3a85));
     visuals.window_stroke = line;
-    (visuals.window_corner_radius, visuals.menu_corner_radius) = (CornerRadius::same(8), CornerRadius::same(6));
-    let shadow =
-        Shadow { offset: [0, 3], blur: 12, spread: 0, color: Color32::from_black_alpha(if is_dark { 80 } else { 30 }) };
+    (visuals.window_corner_radius, visuals.menu_corner_radius) =
+        (CornerRadius::same(8), CornerRadius::same(6));
+    let shadow = Shadow {
+        offset: [0, 3],
+        blur: 12,
+        spread: 0,
+        color: Color32::from_black_alpha(if is_dark { 80 } else { 30 }),
+    };
     (visuals.window_shadow, visuals.popup_shadow) = (shadow, shadow);
     visuals.slider_trailing_fill = true;
     visuals.text_cursor.blink = false;
     let widgets = &mut visuals.widgets;
-    (widgets.noninteractive.bg_stroke, widgets.noninteractive.fg_stroke.color) = (line, text);
+    (
+        widgets.noninteractive.bg_stroke,
+        widgets.noninteractive.fg_stroke.color,
+    ) = (line, text);
     for (widget, fill, text) in [
         (&mut widgets.inactive, color(0x33373f, 0xe0e3ea), text),
         (&mut widgets.hovered, color(0x40454f, 0xd3d7e0), strong),
@@ -74,6 +92,7 @@ fn adjust(style: &mut Style, is_dark: bool) {
         (&mut widgets.open, color(0x33373f, 0xe0e3ea), strong),
     ] {
         (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text);
-        (widget.bg_stroke, widget.corner_radius, widget.expansion) = (Stroke::NONE, CornerRadius::same(5), 0.0);
+        (widget.bg_stroke, widget.corner_radius, widget.expansion) =
+            (Stroke::NONE, CornerRadius::same(5), 0.0);
     }
 }

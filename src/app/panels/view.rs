@@ -19,13 +19,24 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
             .height(400.0)
             .selected_text(Action::Shade(state.view.shading).label())
             .show_ui(ui, |ui| {
-                action::SHADINGS.entries.iter().for_each(|entry| board.flat_button(ui, entry.action, entry.label));
+                action::SHADINGS
+                    .entries
+                    .iter()
+                    .for_each(|entry| board.flat_button(ui, entry.action, entry.label));
             });
     });
     setting(ui, "Up axis", |ui| {
         for axis in Axis::ALL.into_iter().rev() {
-            let tip = if axis == shown.scene().up_axis { "As in the file" } else { "In place of the file's  (U)" };
-            if ui.add(Button::new(axis.name()).selected(axis == state.view.up)).on_hover_text(tip).clicked() {
+            let tip = if axis == shown.scene().up_axis {
+                "As in the file"
+            } else {
+                "In place of the file's  (U)"
+            };
+            if ui
+                .add(Button::new(axis.name()).selected(axis == state.view.up))
+                .on_hover_text(tip)
+                .clicked()
+            {
                 board.send(Command::SetUp(axis));
             }
         }
@@ -41,13 +52,21 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         }
     });
     ui.add_space(4.0);
-    ui.horizontal_wrapped(|ui| action::AIDS.entries.iter().for_each(|entry| board.button(ui, entry.action)));
+    ui.horizontal_wrapped(|ui| {
+        action::AIDS
+            .entries
+            .iter()
+            .for_each(|entry| board.button(ui, entry.action))
+    });
 
     heading(ui, "Settings");
     board.edit_settings(|settings| {
         setting(ui, "Theme", |ui| {
             for (is_dark, label) in [(false, "Light"), (true, "Dark")] {
-                if ui.add(Button::new(label).selected(settings.dark_theme == is_dark)).clicked() {
+                if ui
+                    .add(Button::new(label).selected(settings.dark_theme == is_dark))
+                    .clicked()
+                {
                     settings.dark_theme = is_dark;
                 }
             }
@@ -62,10 +81,17 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
             }
         });
         setting(ui, "Point size", |ui| {
-            ui.add(Slider::new(&mut settings.point_size, Settings::POINT_SIZES).step_by(0.5).fixed_decimals(1))
+            ui.add(
+                Slider::new(&mut settings.point_size, Settings::POINT_SIZES)
+                    .step_by(0.5)
+                    .fixed_decimals(1),
+            )
         });
         ui.checkbox(&mut settings.reverse_wheel, "Reverse the wheel");
-        ui.checkbox(&mut settings.simplify_while_moving, "Simplify heavy models while moving");
+        ui.checkbox(
+            &mut settings.simplify_while_moving,
+            "Simplify heavy models while moving",
+        );
         ui.checkbox(&mut settings.reload_on_change, "Reload when a file changes");
     });
 }

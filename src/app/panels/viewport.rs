@@ -32,21 +32,43 @@ pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
         return picture;
     }
     let place = |position: Pos2| shift_in(picture, position - picture.center());
-    let (origin, is_shifted) = ui.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
+    let (origin, is_shifted) =
+        ui.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
 
     // Counted from where the button went down, so that the model does not lag by the slack that a click has.
-    let now = response.interact_pointer_pos().filter(|_| response.dragged() || response.drag_stopped());
-    let last = ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default::<Option<Pos2>>(response.id), now));
-    if let (Some(now), Some(last)) = (now, if response.drag_started() { origin } else { last }) {
-        let is_primary =
-            response.dragged_by(PointerButton::Primary) || response.drag_stopped_by(PointerButton::Primary);
-        let (pans, by) = (!is_primary || is_shifted && !state.navigation.is_walking, now - last);
+    let now = response
+        .interact_pointer_pos()
+        .filter(|_| response.dragged() || response.drag_stopped());
+    let last = ui.data_mut(|data| {
+        std::mem::replace(
+            data.get_temp_mut_or_default::<Option<Pos2>>(response.id),
+            now,
+        )
+    });
+    if let (Some(now), Some(last)) = (
+        now,
+        if response.drag_started() {
+            origin
+        } else {
+            last
+        },
+    ) {
+        let is_primary = response.dragged_by(PointerButton::Primary)
+            || response.drag_stopped_by(PointerButton::Primary);
+        let (pans, by) = (
+            !is_primary || is_shifted && !state.navigation.is_walking,
+            now - last,
+        );
         if pans && response.drag_started() {
             board.send(Command::Grab(place(last)));
         }
         if by != egui::Vec2::ZERO {
             let turn = DVec2::new((-by.x).into(), by.y.into()) * RADIANS_PER_POINT;
-            board.send(if pans { Command::Pan(shift_in(picture, by)) } else { Command::Orbit(turn) });
+            board.send(if pans {
+                Command::Pan(shift_in(picture, by))
+            } else {
+                Command::Orbit(turn)
+            });
         }
     }
     match response.interact_pointer_pos().map(place) {
@@ -73,12 +95,20 @@ pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
 fn zoom_factor(input: &egui::InputState, is_reversed: bool) -> f64 {
     let of_event = |event: &Event| match event {
         Event::MouseWheel { unit, delta, .. } => {
-            let notches = if *unit == MouseWheelUnit::Point { delta.y / POINTS_PER_NOTCH } else { delta.y };
+            let notches = if *unit == MouseWheelUnit::Point {
+                delta.y / POINTS_PER_NOTCH
+            } else {
+                delta.y
+            };
             ZOOM_PER_NOTCH.powf(f64::from(if is_reversed { notches } else { -notches }))
         }
         Event::Zoom(factor) => 1.0 / f64::from(*factor),
         _ => 1.0,
     };
-    let pinch = input.multi_touch().map_or(1.0, |touch| 1.0 / f64::from(touch.zoom_delta));
-    Some(input.events.iter().map(of_event).product::<f64>() * pinch).filter(|factor| factor.is_normal()).unwrap_or(1.0)
+    let pinch = input
+        .multi_touch()
+        .map_or(1.0, |touch| 1.0 / f64::from(touch.zoom_delta));
+    Some(input.events.iter().map(of_event).product::<f64>() * pinch)
+        .filter(|factor| factor.is_normal())
+        .unwrap_or(1.0)
 }

@@ -21,7 +21,9 @@ impl State {
             Action::PreviousModel | Action::NextModel => !self.requested.files.is_empty(),
             Action::Reload => scene.is_some() || !self.requested.files.is_empty(),
             Action::FrameSelection | Action::HideSelection => !self.view.selected.is_empty(),
-            Action::Isolate => !self.view.selected.is_empty() || self.focus.hidden_before_isolating.is_some(),
+            Action::Isolate => {
+                !self.view.selected.is_empty() || self.focus.hidden_before_isolating.is_some()
+            }
             Action::ShowAll | Action::ExportVisible => !self.view.hidden.is_empty(),
             Action::FileLights => scene.is_some_and(|scene| !scene.lights.is_empty()),
             Action::Show(Aid::Skeleton) => self.playback.has_skins,
@@ -61,14 +63,19 @@ impl State {
         match action {
             Action::Open => self.apply(Command::Ask(Purpose::Open)),
             Action::OpenByPath => {
-                self.prompt = Some((Purpose::Open, self.suggestion(&Purpose::Open).display().to_string()))
+                self.prompt = Some((
+                    Purpose::Open,
+                    self.suggestion(&Purpose::Open).display().to_string(),
+                ))
             }
             Action::Reload => self.reload(Reason::Reloaded, |_| {}),
             Action::PreviousModel => self.step_in_folder(-1),
             Action::NextModel => self.step_in_folder(1),
             Action::ExportAll => self.apply(Command::Ask(Purpose::Export { is_all: true })),
             Action::ExportVisible => self.apply(Command::Ask(Purpose::Export { is_all: false })),
-            Action::SavePicture => self.effects.push(Effect::Capture(Some(self.suggestion(&Purpose::Picture)))),
+            Action::SavePicture => self
+                .effects
+                .push(Effect::Capture(Some(self.suggestion(&Purpose::Picture)))),
             Action::SavePictureAs => self.apply(Command::Ask(Purpose::Picture)),
             Action::CopyPicture => self.effects.push(Effect::Capture(None)),
             Action::Close => self.close(),
@@ -92,7 +99,9 @@ impl State {
             Action::FrameSelection => self.frame_selection(),
             Action::Isolate => self.toggle_isolation(),
             Action::HideSelection => self.hide_selection(),
-            Action::ShowAll => (self.view.hidden, self.focus.hidden_before_isolating) = Default::default(),
+            Action::ShowAll => {
+                (self.view.hidden, self.focus.hidden_before_isolating) = Default::default()
+            }
             Action::Cancel => self.cancel(),
             Action::Play => self.toggle_playing(),
             Action::StepBack => self.step_in_time(-1.0),
@@ -116,7 +125,11 @@ impl State {
     fn section_facing_viewer(&self) -> Section {
         let back = self.view.camera.back();
         let axis = back.abs().max_position();
-        Section { axis: Axis::ALL[axis], share: 0.5, is_flipped: back[axis] < 0.0 }
+        Section {
+            axis: Axis::ALL[axis],
+            share: 0.5,
+            is_flipped: back[axis] < 0.0,
+        }
     }
 
     /// Ends one thing, the most passing first.
@@ -130,7 +143,10 @@ impl State {
         if !std::mem::take(&mut self.saving).is_empty() {
             return self.tell("Stopped writing");
         }
-        if self.notice.take_if(|notice| matches!(notice, super::Notice::Failure(_))).is_some()
+        if self
+            .notice
+            .take_if(|notice| matches!(notice, super::Notice::Failure(_)))
+            .is_some()
             || self.focus.tape.take().is_some()
         {
             return;

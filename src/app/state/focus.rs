@@ -49,7 +49,11 @@ impl Focus {
     /// What still holds for a model that was read again. Faces and findings may have changed, even where parts have not.
     pub(super) fn after_reload(self, keeps_parts: bool) -> Self {
         let hidden_before_isolating = self.hidden_before_isolating.filter(|_| keeps_parts);
-        Self { tape: self.tape.map(|_| Vec::new()), hidden_before_isolating, ..Self::default() }
+        Self {
+            tape: self.tape.map(|_| Vec::new()),
+            hidden_before_isolating,
+            ..Self::default()
+        }
     }
 
     pub fn excerpt(&self) -> Option<&Result<Excerpt>> {
@@ -62,7 +66,12 @@ fn written_at(scene: &Scene, place: Place) -> (SourceFile, Spot) {
 }
 
 impl State {
-    fn set_focus(&mut self, subject: Option<Subject>, selected: InstanceSet, written: Option<(SourceFile, Spot)>) {
+    fn set_focus(
+        &mut self,
+        subject: Option<Subject>,
+        selected: InstanceSet,
+        written: Option<(SourceFile, Spot)>,
+    ) {
         (self.focus.subject, self.view.selected, self.focus.written) = (subject, selected, written);
         self.focus.excerpt = Derived::default();
     }
@@ -82,52 +91,102 @@ impl State {
             }
             (Some(_), None) => {}
             (None, Some(hit)) => {
-                let written =
-                    scene.shape_of(hit.instance).source.face_at(hit.corner).map(|face| written_at(scene, face.place));
-                self.set_focus(Some(Subject::Face(hit)), [hit.instance].into_iter().collect(), written);
+                let written = scene
+                    .shape_of(hit.instance)
+                    .source
+                    .face_at(hit.corner)
+                    .map(|face| written_at(scene, face.place));
+                self.set_focus(
+                    Some(Subject::Face(hit)),
+                    [hit.instance].into_iter().collect(),
+                    written,
+                );
             }
             (None, None) => self.clear_focus(),
         }
     }
 
     fn instances_of(&self, item: Item) -> Vec<InstanceId> {
-        self.shown.as_ref().map_or_else(Vec::new, |shown| shown.loaded.outline.instances(shown.scene(), item))
+        self.shown.as_ref().map_or_else(Vec::new, |shown| {
+            shown.loaded.outline.instances(shown.scene(), item)
+        })
     }
 
     pub(super) fn select_item(&mut self, item: Item) {
-        self.set_focus(Some(Subject::Item(item)), self.instances_of(item).into_iter().collect(), None);
+        self.set_focus(
+            Some(Subject::Item(item)),
+            self.instances_of(item).into_iter().collect(),
+            None,
+        );
     }
 
     pub(super) fn show_finding(&mut self, kind: Kind) {
-        let Some((scene, report)) = self.shown.as_ref().and_then(|shown| Some((shown.scene(), shown.health()?))) else {
+        let Some((scene, report)) = self
+            .shown
+            .as_ref()
+            .and_then(|shown| Some((shown.scene(), shown.health()?)))
+        else {
             return;
         };
-        let written = report.finding(kind).first.map(|place| written_at(scene, place));
+        let written = report
+            .finding(kind)
+            .first
+            .map(|place| written_at(scene, place));
         if kind == Kind::MissingTextures {
-            let missing = |name: &str| scene.images.iter().any(|image| image.found.is_none() && image.written == name);
-            let first = scene.warnings.iter().find(|warning| warning.subject().is_some_and(missing));
+            let missing = |name: &str| {
+                scene
+                    .images
+                    .iter()
+                    .any(|image| image.found.is_none() && image.written == name)
+            };
+            let first = scene
+                .warnings
+                .iter()
+                .find(|warning| warning.subject().is_some_and(missing));
             let written = first.and_then(|warning| locate::line_of(scene, warning));
-            return self.set_focus(Some(Subject::Finding(kind)), locate::users_of(scene, missing).collect(), written);
+            return self.set_focus(
+                Some(Subject::Finding(kind)),
+                locate::users_of(scene, missing).collect(),
+                written,
+            );
         }
-        self.set_focus(Some(Subject::Finding(kind)), InstanceSet::default(), written);
+        self.set_focus(
+            Some(Subject::Finding(kind)),
+            InstanceSet::default(),
+            written,
+        );
         self.frame_marks();
     }
 
     pub(super) fn show_warning(&mut self, number: usize) {
-        let Some(scene) = self.shown.as_ref().map(|shown| shown.scene()) else { return };
-        let Some(warning) = scene.warnings.get(number) else { return };
+        let Some(scene) = self.shown.as_ref().map(|shown| shown.scene()) else {
+            return;
+        };
+        let Some(warning) = scene.warnings.get(number) else {
+            return;
+        };
         let users = locate::users_of(scene, |name| warning.subject() == Some(name)).collect();
-        self.set_focus(Some(Subject::Warning(number)), users, locate::line_of(scene, warning));
+        self.set_focus(
+            Some(Subject::Warning(number)),
+            users,
+            locate::line_of(scene, warning),
+        );
         self.frame_marks();
     }
 
     fn marks(&self) -> Marks {
-        let Some(shown) = &self.shown else { return Marks::default() };
+        let Some(shown) = &self.shown else {
+            return Marks::default();
+        };
         let (scene, pose) = (shown.scene(), &shown.pose);
         match (self.focus.subject, shown.health()) {
             (Some(Subject::Face(hit)), _) => locate::face(scene, pose, hit.instance, hit.corner),
-            (Some(Subject::Finding(kind)), Some(report)) => locate::finding(scene, pose, report, kind),
-            (Some(Subject::Warning(number)), _) => locate::warning(scene, pose, &scene.warnings[number]),
+            (Some(Subject::Finding(kind)), Some(report)) => {
+                locate::finding(scene, pose, report, kind)
+            }
+            (Some(Subject::Warning(number)), _) => {
+                locate::warning(scene, pose, &scene.warnings[number])
+            }
             _ => Marks::default(),
         }
     }
@@ -135,7 +194,13 @@ impl State {
     /// With enough around them to tell where they are.
     fn frame_marks(&mut self) {
         let marks = self.marks();
-        let bounds = Bounds::around(marks.segments.into_flattened().into_iter().chain(marks.points));
+        let bounds = Bounds::around(
+            marks
+                .segments
+                .into_flattened()
+                .into_iter()
+                .chain(marks.points),
+        );
         if !bounds.is_empty() {
             self.frame(&bounds.grown(bounds.radius() * 0.2 + self.view.bounds.radius() * 0.06));
         }
@@ -143,10 +208,17 @@ impl State {
 
     pub(super) fn follow_focus(&mut self) {
         let Some(shown) = &self.shown else { return };
-        if let Some((file, spot)) = self.focus.written.clone().filter(|(_, spot)| *spot != Spot::Nowhere) {
+        if let Some((file, spot)) = self
+            .focus
+            .written
+            .clone()
+            .filter(|(_, spot)| *spot != Spot::Nowhere)
+        {
             let name = file.name.clone();
-            if self.focus.excerpt.update((), || self.workers.start(move |job| excerpt::look_up(&file, spot, job)))
-                && let Some(Excerpt { line, text }) = self.focus.excerpt.get(&())
+            if self.focus.excerpt.update((), || {
+                self.workers
+                    .start(move |job| excerpt::look_up(&file, spot, job))
+            }) && let Some(Excerpt { line, text }) = self.focus.excerpt.get(&())
             {
                 (self.console.log)(&format!("At {name}:{line}: {text}"));
             }
@@ -154,12 +226,27 @@ impl State {
         let has_skeleton = self.view.aids.contains(&Aid::Skeleton);
         let wanted = (self.focus.subject, shown.pose.moment, has_skeleton);
         if self.focus.marked.replace(wanted) != Some(wanted) {
-            let (marks, aid) =
-                (self.marks(), if let Some(Subject::Face(_)) = wanted.0 { Aid::Picked } else { Aid::Flagged });
-            let marks = (marks != Marks::default()).then(|| (aid, derived::markers(&marks.segments, &marks.points)));
-            let skeleton = has_skeleton.then(|| (Aid::Skeleton, Aid::Skeleton.derive(shown.scene(), &shown.pose)));
-            self.focus.markers =
-                marks.into_iter().chain(skeleton).map(|(aid, scene)| (aid, Prepared::at_rest(scene))).collect();
+            let (marks, aid) = (
+                self.marks(),
+                if let Some(Subject::Face(_)) = wanted.0 {
+                    Aid::Picked
+                } else {
+                    Aid::Flagged
+                },
+            );
+            let marks = (marks != Marks::default())
+                .then(|| (aid, derived::markers(&marks.segments, &marks.points)));
+            let skeleton = has_skeleton.then(|| {
+                (
+                    Aid::Skeleton,
+                    Aid::Skeleton.derive(shown.scene(), &shown.pose),
+                )
+            });
+            self.focus.markers = marks
+                .into_iter()
+                .chain(skeleton)
+                .map(|(aid, scene)| (aid, Prepared::at_rest(scene)))
+                .collect();
             self.set_aid(Aid::Picked, aid == Aid::Picked);
             self.set_aid(Aid::Flagged, aid == Aid::Flagged);
         }
@@ -168,12 +255,21 @@ impl State {
     /// The ends of the measuring tape, as the model is posed now.
     pub fn tape_ends(&self) -> Vec<DVec3> {
         let hits = self.focus.tape.iter().flatten();
-        hits.filter_map(|hit| self.shown.as_ref().map(|shown| hit.point(shown.scene(), &shown.pose))).collect()
+        hits.filter_map(|hit| {
+            self.shown
+                .as_ref()
+                .map(|shown| hit.point(shown.scene(), &shown.pose))
+        })
+        .collect()
     }
 
     pub(super) fn frame_selection(&mut self) {
         let Some(shown) = &self.shown else { return };
-        self.frame(&measure::bounds(shown.scene(), &shown.pose, &self.view.selected.iter().collect::<Vec<_>>()));
+        self.frame(&measure::bounds(
+            shown.scene(),
+            &shown.pose,
+            &self.view.selected.iter().collect::<Vec<_>>(),
+        ));
     }
 
     pub(super) fn toggle_isolation(&mut self) {
@@ -181,8 +277,13 @@ impl State {
         match self.focus.hidden_before_isolating.take() {
             Some(hidden) => self.view.hidden = hidden,
             None => {
-                let others = shown.scene().instance_ids().filter(|&id| !self.view.selected.contains(id)).collect();
-                self.focus.hidden_before_isolating = Some(std::mem::replace(&mut self.view.hidden, others));
+                let others = shown
+                    .scene()
+                    .instance_ids()
+                    .filter(|&id| !self.view.selected.contains(id))
+                    .collect();
+                self.focus.hidden_before_isolating =
+                    Some(std::mem::replace(&mut self.view.hidden, others));
             }
         }
         self.fit();
@@ -190,13 +291,21 @@ impl State {
 
     pub(super) fn hide_selection(&mut self) {
         self.leave_fit();
-        self.view.hidden = self.view.hidden.iter().chain(self.view.selected.iter()).collect();
+        self.view.hidden = self
+            .view
+            .hidden
+            .iter()
+            .chain(self.view.selected.iter())
+            .collect();
         self.clear_focus();
     }
 
     pub(super) fn toggle_hidden(&mut self, item: Item) {
         self.leave_fit();
-        let (own, hidden): (InstanceSet, _) = (self.instances_of(item).into_iter().collect(), &self.view.hidden);
+        let (own, hidden): (InstanceSet, _) = (
+            self.instances_of(item).into_iter().collect(),
+            &self.view.hidden,
+        );
         self.view.hidden = match own.iter().all(|id| hidden.contains(id)) {
             true => hidden.iter().filter(|&id| !own.contains(id)).collect(),
             false => hidden.iter().chain(own.iter()).collect(),

@@ -106,11 +106,15 @@ impl State {
             Command::Open(paths) => self.open(paths),
             Command::FilesChanged => self.reload(Reason::Changed, |_| {}),
             Command::Hover(is_hovered) => self.is_hovered_by_files = is_hovered,
-            Command::SetBuffers(buffers) => self.reload(Reason::Adjusted, |options| options.buffers = buffers),
-            Command::SetVisualScene(number) => {
-                self.reload(Reason::Opened, |options| options.visual_scene = Some(number))
+            Command::SetBuffers(buffers) => {
+                self.reload(Reason::Adjusted, |options| options.buffers = buffers)
             }
-            Command::Ask(purpose) => self.effects.push(Effect::Ask(purpose.clone(), self.suggestion(&purpose))),
+            Command::SetVisualScene(number) => self.reload(Reason::Opened, |options| {
+                options.visual_scene = Some(number)
+            }),
+            Command::Ask(purpose) => self
+                .effects
+                .push(Effect::Ask(purpose.clone(), self.suggestion(&purpose))),
             Command::Prompt(purpose, text) => self.prompt = Some((purpose, text)),
             Command::Chosen(purpose, paths) => self.use_paths(purpose, paths),
 
@@ -129,7 +133,9 @@ impl State {
             }
             Command::SetCreaseAngle(degrees) => {
                 self.crease_degrees = degrees;
-                self.view.aids.retain(|aid| !matches!(aid, Aid::Smoothed(_)));
+                self.view
+                    .aids
+                    .retain(|aid| !matches!(aid, Aid::Smoothed(_)));
                 self.view.aids.push(Aid::Smoothed(degrees));
             }
 
@@ -153,7 +159,10 @@ impl State {
             Command::Uploaded(outcome) => self.finish_opening(outcome),
             Command::Drawn(frame) => {
                 self.navigation.is_simplified = frame.is_simplified;
-                self.shown.iter_mut().filter(|_| !frame.is_simplified).for_each(|shown| shown.frame = Some(frame));
+                self.shown
+                    .iter_mut()
+                    .filter(|_| !frame.is_simplified)
+                    .for_each(|shown| shown.frame = Some(frame));
             }
             Command::Captured(path, image) => self.save_picture(path, image),
             Command::Tell(news) => self.tell(news),
@@ -169,7 +178,8 @@ impl State {
     /// Moves on to a time: advances what moves, takes in finished work and starts what is now needed.
     pub fn tick(&mut self, now: Instant) {
         let elapsed = now.saturating_duration_since(std::mem::replace(&mut self.now, now));
-        self.notice.take_if(|notice| matches!(notice, Notice::News(_, until) if *until <= now));
+        self.notice
+            .take_if(|notice| matches!(notice, Notice::News(_, until) if *until <= now));
         self.poll_opening();
         self.poll_saving();
         self.play(elapsed);
@@ -181,10 +191,19 @@ impl State {
             .shown
             .as_ref()
             .filter(|_| self.settings.grid)
-            .map(|shown| self.playback.bounds.unwrap_or_else(|| shown.loaded.stats.bounds()));
+            .map(|shown| {
+                self.playback
+                    .bounds
+                    .unwrap_or_else(|| shown.loaded.stats.bounds())
+            });
         if let Some(shown) = &mut self.shown {
             let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
-            shown.work(&self.view, wants_preview, self.tab == Tab::Health, &self.workers);
+            shown.work(
+                &self.view,
+                wants_preview,
+                self.tab == Tab::Health,
+                &self.workers,
+            );
         }
         self.collect_pictures();
     }
@@ -196,7 +215,11 @@ impl State {
             (self.playback.is_playing || self.navigation.is_gliding()).then_some(self.now),
             is_busy.then_some(self.now + PROGRESS_STEP),
             self.navigation.rests_after(self.now),
-            if let Some(Notice::News(_, until)) = self.notice { Some(until) } else { None },
+            if let Some(Notice::News(_, until)) = self.notice {
+                Some(until)
+            } else {
+                None
+            },
         ];
         times.into_iter().flatten().min()
     }
@@ -205,7 +228,9 @@ impl State {
         let is_moving = self.navigation.rests_after(self.now).is_some();
         let has_use = |shown: &Shown| shown.is_slow() && shown.preview(&self.view).is_some();
         match is_moving || self.playback.is_playing {
-            true if self.settings.simplify_while_moving && self.shown.as_ref().is_some_and(has_use) => {
+            true if self.settings.simplify_while_moving
+                && self.shown.as_ref().is_some_and(has_use) =>
+            {
                 Detail::Simplified
             }
             true => Detail::Moving,
@@ -215,18 +240,33 @@ impl State {
 
     /// The scenes that are drawn on the model.
     pub fn aids(&self) -> impl Iterator<Item = (Aid, &Arc<Prepared>)> {
-        let of_model = self.view.aids.iter().filter_map(|&aid| Some((aid, self.shown.as_ref()?.aid(aid)?)));
-        of_model.chain(self.focus.markers.iter().map(|(aid, prepared)| (*aid, prepared)))
+        let of_model = self
+            .view
+            .aids
+            .iter()
+            .filter_map(|&aid| Some((aid, self.shown.as_ref()?.aid(aid)?)));
+        of_model.chain(
+            self.focus
+                .markers
+                .iter()
+                .map(|(aid, prepared)| (*aid, prepared)),
+        )
     }
 
     pub fn title(&self) -> String {
-        self.shown
-            .as_ref()
-            .map_or_else(|| "meshlens".to_owned(), |shown| format!("{} - meshlens", shown.loaded.source.name()))
+        self.shown.as_ref().map_or_else(
+            || "meshlens".to_owned(),
+            |shown| format!("{} - meshlens", shown.loaded.source.name()),
+        )
     }
 
     pub fn ruler(&self) -> Ruler {
-        Ruler::new(self.shown.as_ref().and_then(|shown| shown.scene().unit_meters), self.settings.unit)
+        Ruler::new(
+            self.shown
+                .as_ref()
+                .and_then(|shown| shown.scene().unit_meters),
+            self.settings.unit,
+        )
     }
 
     /// The files whose change reloads the model. One that would not open is watched too, until it is mended.
@@ -239,7 +279,9 @@ impl State {
     }
 
     fn set_query(&mut self, query: Query) {
-        self.rows = self.shown.as_ref().map_or_else(Vec::new, |shown| shown.loaded.outline.rows(shown.scene(), &query));
+        self.rows = self.shown.as_ref().map_or_else(Vec::new, |shown| {
+            shown.loaded.outline.rows(shown.scene(), &query)
+        });
         self.query = query;
     }
 

@@ -29,11 +29,22 @@ impl Playback {
     pub fn new(scene: &Scene) -> Self {
         let clip = scene.animation.default_clip();
         let span = scene.animation.span(clip);
-        let has_skins = scene
-            .instances
-            .iter()
-            .any(|instance| instance.deformer.as_ref().is_some_and(|deformer| deformer.skin.is_some()));
-        Self { clip, seconds: span.start, span, is_playing: false, loops: true, speed: 1.0, has_skins, bounds: None }
+        let has_skins = scene.instances.iter().any(|instance| {
+            instance
+                .deformer
+                .as_ref()
+                .is_some_and(|deformer| deformer.skin.is_some())
+        });
+        Self {
+            clip,
+            seconds: span.start,
+            span,
+            is_playing: false,
+            loops: true,
+            speed: 1.0,
+            has_skins,
+            bounds: None,
+        }
     }
 }
 
@@ -42,11 +53,18 @@ impl State {
         let Some(shown) = &mut self.shown else { return };
         let Playback { span, clip, .. } = &self.playback;
         let seconds = seconds.min(span.end).max(span.start);
-        shown.pose = Arc::new(shown.pose.moved_to(shown.scene(), Some(Moment { seconds, clip: *clip })));
+        shown.pose = Arc::new(shown.pose.moved_to(
+            shown.scene(),
+            Some(Moment {
+                seconds,
+                clip: *clip,
+            }),
+        ));
         let (scene, is_first) = (shown.scene(), self.playback.bounds.is_none());
         let around = |pose: &Pose| pose.loose_bounds(scene, scene.instance_ids());
         let at = |step: u32| Moment {
-            seconds: span.start + (span.end - span.start) * f64::from(step) / f64::from(SAMPLED_POSES),
+            seconds: span.start
+                + (span.end - span.start) * f64::from(step) / f64::from(SAMPLED_POSES),
             clip: *clip,
         };
         let sampled = || {
@@ -54,7 +72,11 @@ impl State {
                 .map(|step| around(&shown.pose.moved_to(scene, Some(at(step)))))
                 .fold(Bounds::EMPTY, Bounds::union)
         };
-        self.view.bounds = self.playback.bounds.unwrap_or_else(sampled).union(around(&shown.pose));
+        self.view.bounds = self
+            .playback
+            .bounds
+            .unwrap_or_else(sampled)
+            .union(around(&shown.pose));
         self.playback.bounds = Some(self.view.bounds);
         // An animation may take place far from the pose that the file writes.
         if is_first {
@@ -77,8 +99,11 @@ impl State {
     pub(super) fn set_clip(&mut self, clip: Option<usize>) {
         let Some(shown) = &self.shown else { return };
         let animation = &shown.scene().animation;
-        let clip = clip.filter(|&clip| clip < animation.clips.len()).or(animation.default_clip());
-        (self.playback.clip, self.playback.span, self.playback.bounds) = (clip, animation.span(clip), None);
+        let clip = clip
+            .filter(|&clip| clip < animation.clips.len())
+            .or(animation.default_clip());
+        (self.playback.clip, self.playback.span, self.playback.bounds) =
+            (clip, animation.span(clip), None);
         self.pose_at(self.playback.span.start);
     }
 
@@ -100,10 +125,30 @@ impl State {
     }
 
     pub(super) fn play(&mut self, elapsed: Duration) {
-        let Playback { span, seconds, is_playing: true, loops, speed, .. } = &self.playback else { return };
-        let (length, since_start) = (span.end - span.start, seconds - span.start + elapsed.as_secs_f64() * speed);
+        let Playback {
+            span,
+            seconds,
+            is_playing: true,
+            loops,
+            speed,
+            ..
+        } = &self.playback
+        else {
+            return;
+        };
+        let (length, since_start) = (
+            span.end - span.start,
+            seconds - span.start + elapsed.as_secs_f64() * speed,
+        );
         let goes_on = length > 0.0 && (*loops || since_start < length);
-        self.pose_at(span.start + if goes_on { since_start % length } else { length });
+        self.pose_at(
+            span.start
+                + if goes_on {
+                    since_start % length
+                } else {
+                    length
+                },
+        );
         self.playback.is_playing = goes_on;
     }
 }

@@ -60,11 +60,30 @@ fn the_files_camera_follows_its_animation_until_the_mouse_takes_over() {
     app.click("eye");
     app.apply(Command::Seek(1.0));
     app.settle();
-    assert!(app.state().view.camera.eye().abs_diff_eq(DVec3::new(2.0, 0.0, 5.0), 1e-9));
+    assert!(
+        app.state()
+            .view
+            .camera
+            .eye()
+            .abs_diff_eq(DVec3::new(2.0, 0.0, 5.0), 1e-9)
+    );
     app.click("The file's lights");
-    assert!(app.picture().pixels().filter(|pixel| pixel[0] > 150 && pixel[1] < 60).count() > 1000);
-    app.drag(PointerButton::Primary, app.harness.state().picture.center(), vec2(30.0, 0.0));
-    assert!(app.state().navigation.through.is_none() && app.state().view.camera.back().dot(DVec3::Z) > 0.9);
+    assert!(
+        app.picture()
+            .pixels()
+            .filter(|pixel| pixel[0] > 150 && pixel[1] < 60)
+            .count()
+            > 1000
+    );
+    app.drag(
+        PointerButton::Primary,
+        app.harness.state().picture.center(),
+        vec2(30.0, 0.0),
+    );
+    assert!(
+        app.state().navigation.through.is_none()
+            && app.state().view.camera.back().dot(DVec3::Z) > 0.9
+    );
 }
 
 #[test]
@@ -83,7 +102,12 @@ fn another_visual_scene_is_one_click_away() {
 fn the_skeleton_shows_over_the_model() {
     let mut app = App::empty();
     app.open(&case("collada-animation/skin-bind-shape/model.dae"));
-    let green = |app: &mut App| app.picture().pixels().filter(|pixel| pixel[1] > 220 && pixel[0] < 100).count();
+    let green = |app: &mut App| {
+        app.picture()
+            .pixels()
+            .filter(|pixel| pixel[1] > 220 && pixel[0] < 100)
+            .count()
+    };
     assert_eq!(green(&mut app), 0);
     app.press(Key::K);
     assert!(green(&mut app) > 30);
@@ -93,8 +117,16 @@ fn the_skeleton_shows_over_the_model() {
 fn an_animation_far_from_the_written_pose_stays_in_the_picture() {
     let mut app = App::showing(
         "a.dae",
-        &collada(&animation("far", "a/t.X", "0 1", &[("OUTPUT", "50 55")]), &cube_node("a", 0.0)),
+        &collada(
+            &animation("far", "a/t.X", "0 1", &[("OUTPUT", "50 55")]),
+            &cube_node("a", 0.0),
+        ),
     );
     app.press(Key::CloseBracket);
-    assert!([50.0, 56.0].iter().all(|&x| app.harness.state().picture.contains(app.on_screen(DVec3::X * x))));
+    assert!([50.0, 56.0].iter().all(|&x| {
+        app.harness
+            .state()
+            .picture
+            .contains(app.on_screen(DVec3::X * x))
+    }));
 }

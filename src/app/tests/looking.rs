@@ -18,14 +18,20 @@ fn the_pointer_orbits_pans_zooms_and_sets_the_pivot() {
     let (fitted, place) = (app.state().view.camera, app.on_screen(point));
     for button in [PointerButton::Secondary, PointerButton::Middle] {
         app.drag(button, place, vec2(60.0, -40.0));
-        assert!(app.on_screen(point).distance(place + vec2(60.0, -40.0)) < 0.5, "the model follows the pointer");
+        assert!(
+            app.on_screen(point).distance(place + vec2(60.0, -40.0)) < 0.5,
+            "the model follows the pointer"
+        );
         app.press(Key::Home);
         assert_eq!(app.state().view.camera, fitted);
     }
     app.harness.hover_at(place);
     app.harness.event(egui::Event::Zoom(2.0));
     app.settle();
-    assert!(app.state().view.camera.distance < fitted.distance * 0.6 && app.on_screen(point).distance(place) < 0.5);
+    assert!(
+        app.state().view.camera.distance < fitted.distance * 0.6
+            && app.on_screen(point).distance(place) < 0.5
+    );
 
     let click = |pressed| egui::Event::PointerButton {
         pos: place,
@@ -33,16 +39,23 @@ fn the_pointer_orbits_pans_zooms_and_sets_the_pivot() {
         pressed,
         modifiers: Modifiers::NONE,
     };
-    app.harness.input_mut().events.extend([true, false].map(click));
+    app.harness
+        .input_mut()
+        .events
+        .extend([true, false].map(click));
     app.harness.step();
-    app.harness.input_mut().events.extend([true, false].map(click));
+    app.harness
+        .input_mut()
+        .events
+        .extend([true, false].map(click));
     app.settle();
     assert!(app.state().view.camera.pivot.distance(point) < 0.01);
 
     app.drag(PointerButton::Primary, place, vec2(90.0, 30.0));
     let camera = app.state().view.camera;
     assert!(
-        camera.back().distance(fitted.back()) > 0.3 && (camera.world_from_view * DVec3::X).y.abs() < 1e-9,
+        camera.back().distance(fitted.back()) > 0.3
+            && (camera.world_from_view * DVec3::X).y.abs() < 1e-9,
         "upright"
     );
 }
@@ -73,7 +86,11 @@ fn the_wheel_can_be_reversed() {
 #[test]
 fn keys_and_the_gizmo_glide_to_the_standard_views() {
     let mut app = App::showing("a.obj", CUBE);
-    for (key, direction) in [(Key::Num1, DVec3::Z), (Key::Num3, DVec3::X), (Key::Num7, DVec3::Y)] {
+    for (key, direction) in [
+        (Key::Num1, DVec3::Z),
+        (Key::Num3, DVec3::X),
+        (Key::Num7, DVec3::Y),
+    ] {
         app.press(key);
         assert!(looks_from(&app, direction));
         app.press_with(Modifiers::COMMAND, key);
@@ -99,8 +116,13 @@ fn every_mode_gives_a_picture_of_its_own() {
     app.apply(Command::Open(Vec::new()));
     app.settle();
     let mut pictures = vec![app.picture()];
-    let is_possible = |entry: &&action::Entry| app.state().can(entry.action) && entry.action != Action::Origin;
-    let modes: Vec<_> = action::SHADINGS.entries[1..].iter().chain(action::AIDS.entries).filter(is_possible).collect();
+    let is_possible =
+        |entry: &&action::Entry| app.state().can(entry.action) && entry.action != Action::Origin;
+    let modes: Vec<_> = action::SHADINGS.entries[1..]
+        .iter()
+        .chain(action::AIDS.entries)
+        .filter(is_possible)
+        .collect();
     assert_eq!(modes.len(), 12);
     for mode in modes {
         app.press_with(mode.keys[0].modifiers, mode.keys[0].logical_key);
@@ -108,9 +130,19 @@ fn every_mode_gives_a_picture_of_its_own() {
         assert!(!pictures.contains(&picture), "{}", mode.label);
         pictures.push(picture);
         app.click("Display");
-        app.harness.get_by_label(&format!("{} {}", mode.label, app.harness.ctx.format_shortcut(&mode.keys[0]))).click();
+        app.harness
+            .get_by_label(&format!(
+                "{} {}",
+                mode.label,
+                app.harness.ctx.format_shortcut(&mode.keys[0])
+            ))
+            .click();
         app.settle();
-        assert!(app.picture() == pictures[0], "the menu switches {} off again", mode.label);
+        assert!(
+            app.picture() == pictures[0],
+            "the menu switches {} off again",
+            mode.label
+        );
     }
 }
 
@@ -122,7 +154,10 @@ fn a_section_is_dragged_along_its_axis_and_lets_a_click_through() {
     let [from, to] = [0.0, -0.5].map(|z| app.on_screen(DVec3::new(edge, edge, z)));
     app.drag(PointerButton::Primary, from, to - from);
     assert!(
-        app.state().view.section.is_some_and(|section| section.axis == Axis::Z && (section.share - 0.25).abs() < 0.03)
+        app.state()
+            .view
+            .section
+            .is_some_and(|section| section.axis == Axis::Z && (section.share - 0.25).abs() < 0.03)
     );
     app.press(Key::Num1);
     app.click_on(DVec3::new(0.2, 0.3, -1.0));
@@ -136,7 +171,11 @@ fn walking_stays_level() {
     let (eye, shading) = (app.state().view.camera.eye(), app.state().view.shading);
     app.press(Key::W);
     let moved = app.state().view.camera.eye();
-    assert!(moved.length() < eye.length() && (moved.y - eye.y).abs() < 1e-9 && app.state().view.shading == shading);
+    assert!(
+        moved.length() < eye.length()
+            && (moved.y - eye.y).abs() < 1e-9
+            && app.state().view.shading == shading
+    );
     app.press(Key::Escape);
     assert!(!app.state().navigation.is_walking);
 }
@@ -149,7 +188,9 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
     app.press(Key::Tab);
     let dark = app.picture()[(0, 0)];
     app.press(Key::T);
-    assert!(app.picture()[(0, 0)][0] > dark[0] + 100 && app.harness.ctx.theme() == egui::Theme::Light);
+    assert!(
+        app.picture()[(0, 0)][0] > dark[0] + 100 && app.harness.ctx.theme() == egui::Theme::Light
+    );
     app.harness.get_by_label("Edges").hover();
     app.harness.run_steps(12);
     assert!(app.says("Edges  (E)"));
@@ -157,7 +198,10 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
     assert_eq!(app.fact("Isolate"), "/");
     app.press(Key::Escape);
     app.press_with(Modifiers::SHIFT, Key::F12);
-    assert_eq!(app.harness.state_mut().state.take_effects(), [Effect::Capture(None)]);
+    assert_eq!(
+        app.harness.state_mut().state.take_effects(),
+        [Effect::Capture(None)]
+    );
 }
 
 #[test]
@@ -172,7 +216,10 @@ fn the_background_and_point_size_are_settings() {
             ..Settings::default()
         }));
         app.settle();
-        app.picture().pixels().filter(|pixel| pixel.0 != [1, 2, 3, 255]).count()
+        app.picture()
+            .pixels()
+            .filter(|pixel| pixel.0 != [1, 2, 3, 255])
+            .count()
     };
     assert!((covered(2.0) * 5..10_000).contains(&covered(8.0)));
 }
@@ -190,9 +237,17 @@ fn a_high_density_screen_gets_all_its_pixels() {
 fn a_slow_model_is_simplified_while_it_moves() {
     let mut app = App::showing("a.obj", &terrain(220, |x, y| x * y));
     let drag_slowly = |app: &mut App| {
-        app.apply(Command::Drawn(crate::app::command::Frame { seconds: 1.0, draw_calls: 1, is_simplified: false }));
+        app.apply(Command::Drawn(crate::app::command::Frame {
+            seconds: 1.0,
+            draw_calls: 1,
+            is_simplified: false,
+        }));
         app.finish_work();
-        app.drag(PointerButton::Primary, app.harness.state().picture.center(), vec2(40.0, 0.0));
+        app.drag(
+            PointerButton::Primary,
+            app.harness.state().picture.center(),
+            vec2(40.0, 0.0),
+        );
     };
     drag_slowly(&mut app);
     assert!(app.state().detail() == Detail::Simplified && app.says("Now drawing a copy"));

@@ -39,21 +39,50 @@ struct App {
 
 impl App {
     fn empty() -> Self {
-        let console = Console { log: |_| {}, warn: |_| {}, error: |_| {} };
-        let state = State::new(Settings::default(), Default::default(), Workers::new(|| {}), console);
+        let console = Console {
+            log: |_| {},
+            warn: |_| {},
+            error: |_| {},
+        };
+        let state = State::new(
+            Settings::default(),
+            Default::default(),
+            Workers::new(|| {}),
+            console,
+        );
         let gpu = Gpu::new(&crate::gl::context::headless().unwrap()).unwrap();
-        let parts = Parts { clock: state.now, state, gpu, panels: None, picture: egui::Rect::ZERO };
-        let frame = |ui: &mut egui::Ui, Parts { state, gpu, panels, picture, clock }: &mut Parts| {
+        let parts = Parts {
+            clock: state.now,
+            state,
+            gpu,
+            panels: None,
+            picture: egui::Rect::ZERO,
+        };
+        let frame = |ui: &mut egui::Ui,
+                     Parts {
+                         state,
+                         gpu,
+                         panels,
+                         picture,
+                         clock,
+                     }: &mut Parts| {
             // The harness gives a margin, which the window does not have.
             let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(ui.ctx().content_rect()));
             state.tick(*clock);
             gpu.upload(state);
-            *picture = panels.get_or_insert_with(|| Panels::new(ui.ctx(), true)).run(ui, state);
+            *picture = panels
+                .get_or_insert_with(|| Panels::new(ui.ctx(), true))
+                .run(ui, state);
             gpu.draw(state, state.detail());
         };
-        let builder =
-            Harness::builder().with_size([1000.0, 900.0]).with_step_dt(0.1).with_os(egui::os::OperatingSystem::Nix);
-        Self { harness: builder.build_ui_state(frame, parts), folder: tempfile::tempdir().unwrap() }
+        let builder = Harness::builder()
+            .with_size([1000.0, 900.0])
+            .with_step_dt(0.1)
+            .with_os(egui::os::OperatingSystem::Nix);
+        Self {
+            harness: builder.build_ui_state(frame, parts),
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     fn showing(name: &str, text: &str) -> Self {
@@ -95,10 +124,17 @@ impl App {
     fn finish_work(&mut self) {
         let (mut calm_frames, began) = (0, Instant::now());
         while calm_frames < 4 {
-            assert!(began.elapsed() < Duration::from_secs(120), "the work never ends");
+            assert!(
+                began.elapsed() < Duration::from_secs(120),
+                "the work never ends"
+            );
             let was_idle = self.state().workers.are_idle();
             self.harness.step();
-            calm_frames = if was_idle && self.state().opening.is_none() { calm_frames + 1 } else { 0 };
+            calm_frames = if was_idle && self.state().opening.is_none() {
+                calm_frames + 1
+            } else {
+                0
+            };
             std::thread::sleep(Duration::from_millis(if was_idle { 0 } else { 2 }));
         }
     }
@@ -112,7 +148,11 @@ impl App {
 
     /// Of several with this label, the one furthest down the window.
     fn click(&mut self, label: &str) {
-        self.harness.get_all_by_label(label).max_by(|a, b| a.rect().top().total_cmp(&b.rect().top())).unwrap().click();
+        self.harness
+            .get_all_by_label(label)
+            .max_by(|a, b| a.rect().top().total_cmp(&b.rect().top()))
+            .unwrap()
+            .click();
         self.settle();
     }
 
@@ -132,7 +172,10 @@ impl App {
     }
 
     fn says(&self, text: &str) -> bool {
-        self.harness.query_all_by_label_contains(text).next().is_some()
+        self.harness
+            .query_all_by_label_contains(text)
+            .next()
+            .is_some()
     }
 
     /// The text to the right of a label, in the side panel or else anywhere.
@@ -144,25 +187,39 @@ impl App {
             .unwrap()
             .rect();
         let texts = self.harness.get_all_by_role(egui::Role::Label);
-        let beside =
-            texts.filter(|text| text.rect().y_range().contains(name.center().y) && text.rect().left() > name.right());
-        beside.min_by(|a, b| a.rect().left().total_cmp(&b.rect().left())).unwrap().value().unwrap()
+        let beside = texts.filter(|text| {
+            text.rect().y_range().contains(name.center().y) && text.rect().left() > name.right()
+        });
+        beside
+            .min_by(|a, b| a.rect().left().total_cmp(&b.rect().left()))
+            .unwrap()
+            .value()
+            .unwrap()
     }
 
     fn on_screen(&self, point: DVec3) -> Pos2 {
-        let (picture, place) =
-            (self.harness.state().picture, self.state().view.camera.project(point).unwrap().as_vec2());
+        let (picture, place) = (
+            self.harness.state().picture,
+            self.state().view.camera.project(point).unwrap().as_vec2(),
+        );
         picture.center() + egui::vec2(place.x, -place.y) * picture.height() / 2.0
     }
 
     fn button(&mut self, pos: Pos2, button: egui::PointerButton, pressed: bool) {
         self.harness.hover_at(pos);
-        self.harness.event(egui::Event::PointerButton { pos, button, pressed, modifiers: Modifiers::NONE });
+        self.harness.event(egui::Event::PointerButton {
+            pos,
+            button,
+            pressed,
+            modifiers: Modifiers::NONE,
+        });
     }
 
     fn click_on(&mut self, point: DVec3) {
         let place = self.on_screen(point);
-        [true, false].into_iter().for_each(|pressed| self.button(place, egui::PointerButton::Primary, pressed));
+        [true, false]
+            .into_iter()
+            .for_each(|pressed| self.button(place, egui::PointerButton::Primary, pressed));
         self.settle();
     }
 

@@ -90,10 +90,13 @@ pub struct Arguments {
 struct Background(Option<[u8; 3]>);
 
 fn background(text: &str) -> Result<Background, String> {
-    let digits = text
-        .strip_prefix('#')
-        .filter(|digits| digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
-    match digits.and_then(|digits| u32::from_str_radix(digits, 16).ok()).map(u32::to_be_bytes) {
+    let digits = text.strip_prefix('#').filter(|digits| {
+        digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+    });
+    match digits
+        .and_then(|digits| u32::from_str_radix(digits, 16).ok())
+        .map(u32::to_be_bytes)
+    {
         Some([_, red, green, blue]) => Ok(Background(Some([red, green, blue]))),
         None if text == "transparent" => Ok(Background(None)),
         None => Err("expected #rrggbb or transparent".to_owned()),
@@ -103,11 +106,23 @@ fn background(text: &str) -> Result<Background, String> {
 fn section(text: &str) -> Result<Section, String> {
     let (axis, share) = text.split_once(':').unwrap_or((text, "0.5"));
     let is_flipped = axis.starts_with('-');
-    let axis =
-        Axis::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(axis.trim_start_matches(['-', '+'])));
+    let axis = Axis::ALL.into_iter().find(|known| {
+        known
+            .name()
+            .eq_ignore_ascii_case(axis.trim_start_matches(['-', '+']))
+    });
     let section = axis
-        .zip(share.parse().ok().filter(|share| (0.0..=1.0).contains(share)))
-        .map(|(axis, share)| Section { axis, share, is_flipped });
+        .zip(
+            share
+                .parse()
+                .ok()
+                .filter(|share| (0.0..=1.0).contains(share)),
+        )
+        .map(|(axis, share)| Section {
+            axis,
+            share,
+            is_flipped,
+        });
     section.ok_or_else(|| "expected an axis and a share from 0 to 1, such as x:0.5".to_owned())
 }
 
@@ -115,12 +130,23 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let (files, output) = (super::expand_folders(&arguments.files)?, &arguments.output);
     let is_one = files == arguments.files && files.len() == 1;
     let is_folder = super::is_folder(output) || !is_one && output.extension().is_none();
-    let others = [&["svg", "pdf", "mtl"], &IMAGE_EXTENSIONS[..], &MODEL_EXTENSIONS, &ARCHIVE_EXTENSIONS].concat();
-    let is_gif = if is_folder { arguments.turntable } else { has_extension(output, &["gif"]) };
+    let others = [
+        &["svg", "pdf", "mtl"],
+        &IMAGE_EXTENSIONS[..],
+        &MODEL_EXTENSIONS,
+        &ARCHIVE_EXTENSIONS,
+    ]
+    .concat();
+    let is_gif = if is_folder {
+        arguments.turntable
+    } else {
+        has_extension(output, &["gif"])
+    };
     // A thumbnailer's temporary file may have any name, so only the names of other formats are refused.
     if !is_folder
         && !is_gif
-        && (!has_extension(output, &["png"]) && has_extension(output, &others) || arguments.turntable)
+        && (!has_extension(output, &["png"]) && has_extension(output, &others)
+            || arguments.turntable)
     {
         return super::wrong_usage(if arguments.turntable {
             "--turntable needs a .gif as output"
@@ -141,35 +167,57 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         vec![output.clone()]
     };
     let size = arguments.size.unwrap_or([1280, 720]);
-    let (renderer, first) = offscreen::open_during(&files[0], || Subject::load(&files[0], arguments, options));
+    let (renderer, first) =
+        offscreen::open_during(&files[0], || Subject::load(&files[0], arguments, options));
     // The process ends after the last picture, which frees it all at once.
     let (mut renderer, mut first) = (ManuallyDrop::new(renderer?), Some(first));
-    Ok(super::for_each_file(files.iter().zip(outputs), |(file, output)| {
-        let subject = first.take().unwrap_or_else(|| Subject::load(file, arguments, options))?;
-        let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();
-        let mut studio =
-            Studio::new(&mut renderer, subject, arguments, size).map_err(|error| error.in_file(file.display()))?;
-        if is_gif {
-            Output::single(&output, &inputs, |out| studio.film(out))?;
-        } else {
-            write_png(&studio.still().map_err(|error| error.in_file(file.display()))?, &output, &inputs)?;
-        }
-        if is_one {
-            std::mem::forget(studio);
-        }
-        Ok(Status::Done)
-    }))
+    Ok(super::for_each_file(
+        files.iter().zip(outputs),
+        |(file, output)| {
+            let subject = first
+                .take()
+                .unwrap_or_else(|| Subject::load(file, arguments, options))?;
+            let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();
+            let mut studio = Studio::new(&mut renderer, subject, arguments, size)
+                .map_err(|error| error.in_file(file.display()))?;
+            if is_gif {
+                Output::single(&output, &inputs, |out| studio.film(out))?;
+            } else {
+                write_png(
+                    &studio
+                        .still()
+                        .map_err(|error| error.in_file(file.display()))?,
+                    &output,
+                    &inputs,
+                )?;
+            }
+            if is_one {
+                std::mem::forget(studio);
+            }
+            Ok(Status::Done)
+        },
+    ))
 }
 
 fn contact_sheet(files: &[PathBuf], arguments: &Arguments, options: &Options) -> Result<Status> {
     let size = arguments.size.unwrap_or([320, 240]);
-    let (mut renderer, mut sheet, mut inputs) = (offscreen::open()?, Sheet::new(files.len(), size)?, files.to_vec());
+    let (mut renderer, mut sheet, mut inputs) = (
+        offscreen::open()?,
+        Sheet::new(files.len(), size)?,
+        files.to_vec(),
+    );
     let status = super::for_each_file(files, |file| {
         let subject = Subject::load(file, arguments, options)
             .inspect(|subject| inputs.extend_from_slice(&subject.prepared.scene.dependencies));
-        let picture = subject.and_then(|subject| Studio::new(&mut renderer, subject, arguments, size)?.still());
-        sheet.add(&file.file_name().unwrap_or_default().to_string_lossy(), picture.as_ref());
-        picture.map(|_| Status::Done).map_err(|error| error.in_file(file.display()))
+        let picture = subject
+            .and_then(|subject| Studio::new(&mut renderer, subject, arguments, size)?.still());
+        sheet.add(
+            &file.file_name().unwrap_or_default().to_string_lossy(),
+            picture.as_ref(),
+        );
+        picture
+            .map(|_| Status::Done)
+            .map_err(|error| error.in_file(file.display()))
     });
     write_png(&sheet.image, &arguments.output, &inputs).map(|()| status)
 }

@@ -23,11 +23,14 @@ pub struct Sheet {
 impl Sheet {
     pub fn new(count: usize, cell: [u32; 2]) -> Result<Self> {
         let columns = (count as f64).sqrt().ceil() as usize;
-        let [width, height] =
-            [columns * (cell[0] + GAP) as usize, count.div_ceil(columns) * (cell[1] + LABEL_HEIGHT + GAP) as usize]
-                .map(|length| length + GAP as usize);
+        let [width, height] = [
+            columns * (cell[0] + GAP) as usize,
+            count.div_ceil(columns) * (cell[1] + LABEL_HEIGHT + GAP) as usize,
+        ]
+        .map(|length| length + GAP as usize);
         limits::IMAGE_PIXELS.check(width * height)?;
-        let font = FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT).map_err(Error::new)?;
+        let font =
+            FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT).map_err(Error::new)?;
         Ok(Self {
             image: RgbaImage::from_pixel(width as u32, height as u32, Rgba([255; 4])),
             cell,
@@ -45,7 +48,12 @@ impl Sheet {
             Ok(picture) => imageops::overlay(&mut cell, picture, 0, 0),
             Err(cause) => self.write(&mut cell, cause.message(), height / 2, FAILURE_INK),
         }
-        self.write(&mut cell, label, height + LABEL_HEIGHT - 8, if picture.is_ok() { INK } else { FAILURE_INK });
+        self.write(
+            &mut cell,
+            label,
+            height + LABEL_HEIGHT - 8,
+            if picture.is_ok() { INK } else { FAILURE_INK },
+        );
         let (column, row) = (self.added % self.columns, self.added / self.columns);
         imageops::replace(
             &mut self.image,
@@ -59,23 +67,30 @@ impl Sheet {
     /// One line in the middle of a cell, cut short where it is too long.
     fn write(&self, cell: &mut RgbaImage, text: &str, baseline: u32, [red, green, blue]: [u8; 3]) {
         let font = self.font.as_scaled(16.0);
-        let width_of = |text: &[char]| text.iter().map(|&letter| font.h_advance(font.glyph_id(letter))).sum::<f32>();
+        let width_of = |text: &[char]| {
+            text.iter()
+                .map(|&letter| font.h_advance(font.glyph_id(letter)))
+                .sum::<f32>()
+        };
         let mut letters: Vec<char> = printable(text).chars().take(300).collect();
         while letters.len() > 1 && width_of(&letters) > cell.width() as f32 - 8.0 {
             letters.splice(letters.len() - 2.., ['…']);
         }
         let mut x = (cell.width() as f32 - width_of(&letters)) / 2.0;
         for letter in letters {
-            if let Some(outline) =
-                font.outline_glyph(font.glyph_id(letter).with_scale_and_position(font.scale(), (x, baseline as f32)))
-            {
+            if let Some(outline) = font.outline_glyph(
+                font.glyph_id(letter)
+                    .with_scale_and_position(font.scale(), (x, baseline as f32)),
+            ) {
                 let corner = outline.px_bounds().min;
                 outline.draw(|across, down, cover| {
-                    let pixel =
-                        cell.get_pixel_mut_checked((corner.x + across as f32) as u32, (corner.y + down as f32) as u32);
-                    pixel
-                        .into_iter()
-                        .for_each(|pixel| pixel.blend(&Rgba([red, green, blue, (cover.sqrt() * 255.0) as u8])));
+                    let pixel = cell.get_pixel_mut_checked(
+                        (corner.x + across as f32) as u32,
+                        (corner.y + down as f32) as u32,
+                    );
+                    pixel.into_iter().for_each(|pixel| {
+                        pixel.blend(&Rgba([red, green, blue, (cover.sqrt() * 255.0) as u8]))
+                    });
                 });
             }
             x += width_of(&[letter]);

@@ -31,16 +31,24 @@ pub struct Subject {
 }
 
 /// The number of the camera or clip with a name.
-fn named<'a>(what: &str, wanted: Option<&String>, names: impl Iterator<Item = &'a str>) -> Result<Option<usize>> {
+fn named<'a>(
+    what: &str,
+    wanted: Option<&String>,
+    names: impl Iterator<Item = &'a str>,
+) -> Result<Option<usize>> {
     let names: Vec<&str> = names.collect();
-    let known =
-        || if names.is_empty() { "the file has none".to_owned() } else { format!("there are: {}", names.join(", ")) };
+    let known = || {
+        if names.is_empty() {
+            "the file has none".to_owned()
+        } else {
+            format!("there are: {}", names.join(", "))
+        }
+    };
     wanted
         .map(|wanted| {
-            names
-                .iter()
-                .position(|name| name == wanted)
-                .ok_or_else(|| Error::new(format!("there is no {what} named {wanted}; {}", known())))
+            names.iter().position(|name| name == wanted).ok_or_else(|| {
+                Error::new(format!("there is no {what} named {wanted}; {}", known()))
+            })
         })
         .transpose()
 }
@@ -54,15 +62,26 @@ impl Subject {
         let scene = cli::load(file, options)?;
         crate::memory::release_unused();
         let in_file = |error: Error| error.in_file(file.display());
-        let camera =
-            named("camera", arguments.camera.as_ref(), scene.cameras.iter().map(|camera| camera.name.as_str()))
-                .map_err(in_file)?;
-        let clip = named("clip", arguments.clip.as_ref(), scene.animation.clips.iter().map(|clip| clip.name.as_str()))
-            .map_err(in_file)?;
+        let camera = named(
+            "camera",
+            arguments.camera.as_ref(),
+            scene.cameras.iter().map(|camera| camera.name.as_str()),
+        )
+        .map_err(in_file)?;
+        let clip = named(
+            "clip",
+            arguments.clip.as_ref(),
+            scene.animation.clips.iter().map(|clip| clip.name.as_str()),
+        )
+        .map_err(in_file)?;
         if arguments.file_lights && scene.lights.is_empty() {
-            console::warn_of(&in_file(Error::new("the file has no lights, so the usual ones are used")));
+            console::warn_of(&in_file(Error::new(
+                "the file has no lights, so the usual ones are used",
+            )));
         }
-        let seconds = arguments.time.or(clip.map(|_| scene.animation.span(clip).start));
+        let seconds = arguments
+            .time
+            .or(clip.map(|_| scene.animation.span(clip).start));
         let pose = Pose::new(&scene, seconds.map(|seconds| Moment { seconds, clip }));
         Ok(Self {
             bounds: bounds_of(&scene, &pose),
@@ -84,7 +103,12 @@ pub struct Studio<'a> {
 }
 
 impl<'a> Studio<'a> {
-    pub fn new(renderer: &'a mut Renderer, subject: Subject, arguments: &'a Arguments, size: [u32; 2]) -> Result<Self> {
+    pub fn new(
+        renderer: &'a mut Renderer,
+        subject: Subject,
+        arguments: &'a Arguments,
+        size: [u32; 2],
+    ) -> Result<Self> {
         let (scene, bounds) = (&subject.prepared.scene, subject.bounds);
         let switches = [
             (arguments.edges, Aid::Edges),
@@ -94,9 +118,12 @@ impl<'a> Studio<'a> {
         ];
         let up = arguments.up.unwrap_or(scene.up_axis);
         let view = View {
-            camera: Camera { is_orthographic: arguments.ortho, ..Camera::default() }
-                .seen_from(arguments.view, up)
-                .fitted(&bounds, offscreen::aspect(size)),
+            camera: Camera {
+                is_orthographic: arguments.ortho,
+                ..Camera::default()
+            }
+            .seen_from(arguments.view, up)
+            .fitted(&bounds, offscreen::aspect(size)),
             up,
             bounds,
             grid: arguments.grid.then_some(bounds),
@@ -113,7 +140,14 @@ impl<'a> Studio<'a> {
             point_size: arguments.point_size as f32,
             ..View::default()
         };
-        Ok(Self { stage: offscreen::stage(renderer, &subject.prepared)?, renderer, arguments, size, subject, view })
+        Ok(Self {
+            stage: offscreen::stage(renderer, &subject.prepared)?,
+            renderer,
+            arguments,
+            size,
+            subject,
+            view,
+        })
     }
 
     pub fn still(&mut self) -> Result<RgbaImage> {
@@ -126,25 +160,46 @@ impl<'a> Studio<'a> {
         self.stage.aids.retain(|(aid, _)| aid.follows_instances());
         for &aid in &self.view.aids {
             if !self.stage.aids.iter().any(|(known, _)| *known == aid) {
-                self.stage
-                    .aids
-                    .push((aid, Layer::uploaded(self.renderer.gl(), Prepared::at_rest(aid.derive(scene, pose)))?));
+                self.stage.aids.push((
+                    aid,
+                    Layer::uploaded(
+                        self.renderer.gl(),
+                        Prepared::at_rest(aid.derive(scene, pose)),
+                    )?,
+                ));
             }
         }
         if let Some(camera) = self.subject.camera {
-            self.view.camera = Camera::of_file(scene, pose, camera, &self.view.bounds, offscreen::aspect(self.size));
+            self.view.camera = Camera::of_file(
+                scene,
+                pose,
+                camera,
+                &self.view.bounds,
+                offscreen::aspect(self.size),
+            );
         }
-        self.renderer.draw(&mut self.stage, &self.view, self.size, Detail::Still)?;
+        self.renderer
+            .draw(&mut self.stage, &self.view, self.size, Detail::Still)?;
         self.renderer.image().inspect(|_| console::log("Drawn"))
     }
 
     /// The animation, or one turn around the model, as a GIF that loops.
     pub fn film(&mut self, out: &mut dyn std::io::Write) -> Result<()> {
-        let (prepared, clip, is_turning) = (self.subject.prepared.clone(), self.subject.clip, self.arguments.turntable);
+        let (prepared, clip, is_turning) = (
+            self.subject.prepared.clone(),
+            self.subject.clip,
+            self.arguments.turntable,
+        );
         let span = prepared.scene.animation.span(clip);
-        let seconds = if is_turning || self.arguments.time.is_some() { 0.0 } else { span.end - span.start };
+        let seconds = if is_turning || self.arguments.time.is_some() {
+            0.0
+        } else {
+            span.end - span.start
+        };
         if seconds <= 0.0 && !is_turning {
-            return Err(Error::new("there is no animation to play; --turntable turns the model"));
+            return Err(Error::new(
+                "there is no animation to play; --turntable turns the model",
+            ));
         }
         let frames = self.arguments.frames.unwrap_or(if is_turning {
             TURNTABLE_FRAMES
@@ -155,19 +210,30 @@ impl<'a> Studio<'a> {
             true => prepared.pose.clone(),
             false => Arc::new(prepared.pose.moved_to(
                 &prepared.scene,
-                Some(Moment { seconds: span.start + seconds * f64::from(frame) / f64::from(frames), clip }),
+                Some(Moment {
+                    seconds: span.start + seconds * f64::from(frame) / f64::from(frames),
+                    clip,
+                }),
             )),
         };
         let (aspect, up) = (offscreen::aspect(self.size), self.view.up);
         if is_turning {
-            self.view.camera = self.view.camera.fitted_for_turn(&self.view.bounds, aspect, up);
+            self.view.camera = self
+                .view
+                .camera
+                .fitted_for_turn(&self.view.bounds, aspect, up);
         } else {
-            self.view.bounds =
-                (0..frames).map(|frame| bounds_of(&prepared.scene, &pose_at(frame))).fold(Bounds::EMPTY, Bounds::union);
+            self.view.bounds = (0..frames)
+                .map(|frame| bounds_of(&prepared.scene, &pose_at(frame)))
+                .fold(Bounds::EMPTY, Bounds::union);
             self.view.camera = self.view.camera.fitted(&self.view.bounds, aspect);
         }
         let delay = Delay::from_saturating_duration(std::time::Duration::from_secs_f64(
-            if is_turning { GIF_FRAME_SECONDS } else { (seconds / f64::from(frames)).clamp(0.02, 60.0) } + 0.004,
+            if is_turning {
+                GIF_FRAME_SECONDS
+            } else {
+                (seconds / f64::from(frames)).clamp(0.02, 60.0)
+            } + 0.004,
         ));
         let mut encoder = GifEncoder::new_with_speed(out, 20);
         encoder.set_repeat(Repeat::Infinite).map_err(Error::new)?;
@@ -177,12 +243,20 @@ impl<'a> Studio<'a> {
                 let mut image = self.draw(&pose_at(frame))?;
                 // A GIF's pixel is there or not.
                 image.pixels_mut().for_each(|pixel| {
-                    pixel.0 = if pixel[3] < 96 { [0; 4] } else { [pixel[0], pixel[1], pixel[2], 255] }
+                    pixel.0 = if pixel[3] < 96 {
+                        [0; 4]
+                    } else {
+                        [pixel[0], pixel[1], pixel[2], 255]
+                    }
                 });
-                encoder.encode_frame(Frame::from_parts(image, 0, 0, delay)).map_err(Error::new)?;
+                encoder
+                    .encode_frame(Frame::from_parts(image, 0, 0, delay))
+                    .map_err(Error::new)?;
                 if is_turning {
-                    self.view.camera =
-                        self.view.camera.orbited(DVec2::new(-std::f64::consts::TAU / f64::from(frames), 0.0), up);
+                    self.view.camera = self.view.camera.orbited(
+                        DVec2::new(-std::f64::consts::TAU / f64::from(frames), 0.0),
+                        up,
+                    );
                 }
                 job.advance(1)
             })

@@ -44,7 +44,10 @@ const LINKING: [(&str, &str); 13] = [
 pub fn split_reference(url: &str) -> (&str, &str) {
     match url.strip_prefix('#') {
         Some(id) => ("", id),
-        None => url.split_once('#').filter(|(file, _)| file.contains(['.', '/'])).unwrap_or(("", url)),
+        None => url
+            .split_once('#')
+            .filter(|(file, _)| file.contains(['.', '/']))
+            .unwrap_or(("", url)),
     }
 }
 
@@ -55,30 +58,41 @@ pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
         HashMap::from_iter([(load.files.identity(&load.model), Some(0))]);
     let mut next = 0;
     while let Some(document) = documents.get(next) {
-        let (path, mut links, mut warnings) = (document.path.clone(), HashMap::default(), Warnings::default());
+        let (path, mut links, mut warnings) = (
+            document.path.clone(),
+            HashMap::default(),
+            Warnings::default(),
+        );
         for (name, line) in linked_files(&document.tree)? {
             let found = load
                 .files
                 .find(name.as_bytes(), &path, &load.model)
                 .filter(|_| !search::is_web_address(name.as_bytes()));
-            let opened = found.ok_or_else(|| Error::new("not found")).and_then(|found| {
-                let identity = load.files.identity(&found.path);
-                if let Some(&known) = numbers.get(&identity) {
-                    return Ok(known);
-                }
-                numbers.insert(identity.clone(), None);
-                let linked = read_one(load, load.open(&found.path)?, &found.path, documents.len())?;
-                numbers.insert(identity, Some(documents.len()));
-                documents.push(linked);
-                Ok(Some(documents.len() - 1))
-            });
+            let opened = found
+                .ok_or_else(|| Error::new("not found"))
+                .and_then(|found| {
+                    let identity = load.files.identity(&found.path);
+                    if let Some(&known) = numbers.get(&identity) {
+                        return Ok(known);
+                    }
+                    numbers.insert(identity.clone(), None);
+                    let linked =
+                        read_one(load, load.open(&found.path)?, &found.path, documents.len())?;
+                    numbers.insert(identity, Some(documents.len()));
+                    documents.push(linked);
+                    Ok(Some(documents.len() - 1))
+                });
             limits::LINKED_FILES.check(numbers.len() - 1)?;
             load.job.check()?;
             match opened {
                 Ok(number) => links.extend(number.map(|number| (name, number))),
                 Err(cause) if load.budget.is_spent() => return Err(cause),
                 Err(cause) => warnings.add_about(&name, line, || {
-                    format!("linked file {} is left out: {}", shortened(&name, 300), cause.message())
+                    format!(
+                        "linked file {} is left out: {}",
+                        shortened(&name, 300),
+                        cause.message()
+                    )
                 }),
             }
         }
@@ -92,8 +106,11 @@ pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
 /// Each file that a document's references name, with the first line that does.
 fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
     let mut files: Vec<(String, u32)> = Vec::new();
-    let may_link: Vec<bool> =
-        tree.names.iter().map(|name| LINKING.iter().any(|linking| linking.1 == name.text)).collect();
+    let may_link: Vec<bool> = tree
+        .names
+        .iter()
+        .map(|name| LINKING.iter().any(|linking| linking.1 == name.text))
+        .collect();
     let is_linking = |&(name, value): &(u32, super::tree::Span)| {
         may_link[name as usize] && tree.strings.as_bytes().get(value.start as usize) != Some(&b'#')
     };
@@ -113,12 +130,23 @@ fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
 }
 
 fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result<Document> {
-    if !text::trim(&input.head).iter().take(8).any(|&byte| byte == b'<') {
+    if !text::trim(&input.head)
+        .iter()
+        .take(8)
+        .any(|&byte| byte == b'<')
+    {
         fail!("it is not a COLLADA file");
     }
-    let (mut encoding, mut warnings) =
-        (encoding::wide(&input.head).or_else(|| declared_encoding(&input.head)), Warnings::default());
-    let mut parsed = xml::parse(input.text(encoding), load.chunk_bytes(), load.budget, &mut warnings);
+    let (mut encoding, mut warnings) = (
+        encoding::wide(&input.head).or_else(|| declared_encoding(&input.head)),
+        Warnings::default(),
+    );
+    let mut parsed = xml::parse(
+        input.text(encoding),
+        load.chunk_bytes(),
+        load.budget,
+        &mut warnings,
+    );
     if let Err(cause) = &parsed
         && cause.message() == scan::NOT_UTF8
     {
@@ -126,22 +154,40 @@ fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result
         let bytes = load.open(path)?.read_text(load.budget)?;
         let guessed = encoding::guess(bytes.split(|byte| b"<>\"".contains(byte)));
         (encoding, warnings) = (Some(guessed), Warnings::default());
-        warnings.add(cause.line().unwrap_or(0), || format!("{}; it is read as {}", scan::NOT_UTF8, guessed.name()));
-        parsed = xml::parse(encoding::decoded(&bytes[..], encoding), load.chunk_bytes(), load.budget, &mut warnings);
+        warnings.add(cause.line().unwrap_or(0), || {
+            format!("{}; it is read as {}", scan::NOT_UTF8, guessed.name())
+        });
+        parsed = xml::parse(
+            encoding::decoded(&bytes[..], encoding),
+            load.chunk_bytes(),
+            load.budget,
+            &mut warnings,
+        );
     }
     let tree = Tree { number, ..parsed? };
     let file = load.add_source_file(path, encoding);
     let name = load.scene.files[file].name.clone();
     load.warnings.merge(warnings, &name);
-    Ok(Document { tree, path: path.to_owned(), name, file, links: HashMap::default() })
+    Ok(Document {
+        tree,
+        path: path.to_owned(),
+        name,
+        file,
+        links: HashMap::default(),
+    })
 }
 
 /// The code page in the XML declaration. One that says UTF-16 in single bytes is wrong, and one after a BOM is moot.
 fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    let declaration = text::trim(head).strip_prefix(b"<?xml")?.split(|&byte| byte == b'>').next()?;
-    let label =
-        declaration[memchr::memmem::find(declaration, b"encoding")?..].split(|byte| b"\"'".contains(byte)).nth(1)?;
-    let declared = Encoding::for_label_no_replacement(label).filter(|declared| declared.output_encoding() != UTF_8)?;
+    let declaration = text::trim(head)
+        .strip_prefix(b"<?xml")?
+        .split(|&byte| byte == b'>')
+        .next()?;
+    let label = declaration[memchr::memmem::find(declaration, b"encoding")?..]
+        .split(|byte| b"\"'".contains(byte))
+        .nth(1)?;
+    let declared = Encoding::for_label_no_replacement(label)
+        .filter(|declared| declared.output_encoding() != UTF_8)?;
     // An editor that saves as UTF-8 leaves the old declaration; valid UTF-8 beyond ASCII is no accident.
     let is_utf8 = !head.is_ascii() && std::str::from_utf8(head).is_ok();
     (!is_utf8).then_some(declared)

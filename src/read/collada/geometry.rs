@@ -17,7 +17,15 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Place, Shape, SourceCounts, Spot};
 
-const PRIMITIVES: [&str; 7] = ["triangles", "polylist", "polygons", "tristrips", "trifans", "lines", "linestrips"];
+const PRIMITIVES: [&str; 7] = [
+    "triangles",
+    "polylist",
+    "polygons",
+    "tristrips",
+    "trifans",
+    "lines",
+    "linestrips",
+];
 
 /// One way in which a geometry is needed.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -41,27 +49,44 @@ pub struct Built<'a> {
 }
 
 pub fn primitives(mesh: Element<'_>) -> impl Iterator<Item = Element<'_>> {
-    mesh.children().filter(|child| PRIMITIVES.contains(&child.name()))
+    mesh.children()
+        .filter(|child| PRIMITIVES.contains(&child.name()))
 }
 
 pub fn texcoord_inputs(primitive: Element<'_>) -> impl Iterator<Item = Element<'_>> + Clone {
-    primitive.children_named("input").filter(|input| input.attribute("semantic") == Some("TEXCOORD"))
+    primitive
+        .children_named("input")
+        .filter(|input| input.attribute("semantic") == Some("TEXCOORD"))
 }
 
 /// The indices that make one corner: the highest offset plus one.
 pub fn corner_width(primitive: Element) -> usize {
-    primitive.children_named("input").map(|input| input.count("offset").unwrap_or(0)).max().unwrap_or(0) + 1
+    primitive
+        .children_named("input")
+        .map(|input| input.count("offset").unwrap_or(0))
+        .max()
+        .unwrap_or(0)
+        + 1
 }
 
-pub fn positions_of<'a>(library: &Library<'a>, mesh: Element<'a>, warnings: &mut Warnings) -> Option<Source<'a>> {
-    Some(library.numbers(library.input_source(mesh.child("vertices")?, "POSITION", warnings)?, 3))
+pub fn positions_of<'a>(
+    library: &Library<'a>,
+    mesh: Element<'a>,
+    warnings: &mut Warnings,
+) -> Option<Source<'a>> {
+    Some(library.numbers(
+        library.input_source(mesh.child("vertices")?, "POSITION", warnings)?,
+        3,
+    ))
 }
 
 /// What a mesh writes, each source once.
 pub fn source_counts<'a>(library: &Library<'a>, mesh: Element<'a>) -> SourceCounts {
     let (mut counts, mut seen) = (SourceCounts::default(), HashSet::default());
-    for input in
-        mesh.children().filter(|child| child.name() != "source").flat_map(|child| child.children_named("input"))
+    for input in mesh
+        .children()
+        .filter(|child| child.name() != "source")
+        .flat_map(|child| child.children_named("input"))
     {
         let (count, width) = match input.attribute("semantic") {
             Some("POSITION") => (&mut counts.positions, 3),
@@ -69,14 +94,20 @@ pub fn source_counts<'a>(library: &Library<'a>, mesh: Element<'a>) -> SourceCoun
             Some("TEXCOORD") => (&mut counts.texcoords, 2),
             _ => continue,
         };
-        let source = input.attribute("source").and_then(|url| library.find(mesh, url, &["source"]));
+        let source = input
+            .attribute("source")
+            .and_then(|url| library.find(mesh, url, &["source"]));
         *count += source
             .filter(|source| seen.insert(*source))
-            .map_or(0, |source| library.numbers(source, width).written_len as u64);
+            .map_or(0, |source| {
+                library.numbers(source, width).written_len as u64
+            });
     }
     for primitive in primitives(mesh) {
         let width = corner_width(primitive);
-        let corners = primitive.children_named("p").map(|list| list.indices().len() / width);
+        let corners = primitive
+            .children_named("p")
+            .map(|list| list.indices().len() / width);
         counts.faces += match primitive.name() {
             "polylist" if let Some(sizes) = primitive.child("vcount") => sizes.indices().len(),
             "triangles" | "polylist" => corners.sum::<usize>() / 3,
@@ -110,16 +141,37 @@ struct Flattener<'a, 'b> {
     first_bad_normal: Option<Spot>,
 }
 
-pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool, budget: &Budget) -> Result<Built<'a>> {
-    let (mesh, mut built) = (request.mesh, Built { counts: source_counts(library, request.mesh), ..Built::default() });
-    let Some(positions) = positions_of(library, mesh, &mut built.warnings) else { return Ok(built) };
+pub fn build<'a>(
+    library: &Library<'a>,
+    request: &Request<'a>,
+    is_indexed: bool,
+    budget: &Budget,
+) -> Result<Built<'a>> {
+    let (mesh, mut built) = (
+        request.mesh,
+        Built {
+            counts: source_counts(library, request.mesh),
+            ..Built::default()
+        },
+    );
+    let Some(positions) = positions_of(library, mesh, &mut built.warnings) else {
+        return Ok(built);
+    };
     budget.charge(positions.len + 1000, 2)?;
     let points = (0..positions.len as u32)
         .filter_map(|index| positions.get(index))
         .map(DVec3::from)
         .filter(|point| point.is_finite());
-    let origin = if request.is_deformed { DVec3::ZERO } else { build::origin_for(&Bounds::around(points)) };
-    let draft = Draft { name: mesh.parent().label().to_owned(), origin, ..Draft::default() };
+    let origin = if request.is_deformed {
+        DVec3::ZERO
+    } else {
+        build::origin_for(&Bounds::around(points))
+    };
+    let draft = Draft {
+        name: mesh.parent().label().to_owned(),
+        origin,
+        ..Draft::default()
+    };
     let mut flattener = Flattener {
         library,
         request,
@@ -135,15 +187,24 @@ pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool,
     };
     let mut slots = HashMap::default();
     for primitive in primitives(mesh) {
-        let (symbol, symbols) = (primitive.attribute("material").unwrap_or_default(), &mut flattener.built.symbols);
+        let (symbol, symbols) = (
+            primitive.attribute("material").unwrap_or_default(),
+            &mut flattener.built.symbols,
+        );
         let slot = *slots.entry(symbol).or_insert_with(|| {
             symbols.push(symbol);
             symbols.len() as u32 - 1
         });
-        flattener.add_primitive(primitive, slot).map_err(|error| error.at(primitive.line()))?;
+        flattener
+            .add_primitive(primitive, slot)
+            .map_err(|error| error.at(primitive.line()))?;
     }
     flattener.note_unused_positions();
-    let Flattener { mut draft, mut built, .. } = flattener;
+    let Flattener {
+        mut draft,
+        mut built,
+        ..
+    } = flattener;
     build::pad_attributes(&mut draft.geometry);
     let why_unusable = |_| {
         format!(
@@ -152,7 +213,10 @@ pub fn build<'a>(library: &Library<'a>, request: &Request<'a>, is_indexed: bool,
         )
     };
     built.shape = draft.finish(is_indexed, budget, &mut built.warnings, &why_unusable)?;
-    built.shape.iter_mut().for_each(|shape| shape.source.file = library.document(mesh).file);
+    built
+        .shape
+        .iter_mut()
+        .for_each(|shape| shape.source.file = library.document(mesh).file);
     Ok(built)
 }
 
@@ -164,36 +228,66 @@ fn extend<T: Copy + Send + Sync>(
     value: impl Fn(u32) -> T + Sync + Send,
 ) {
     // Where items are used several times, each is converted once; the table is also smaller than the source.
-    let table = job::collect(if indices.len() >= 2 * len * width { len } else { 0 }, |index| value(index as u32));
-    let of_corner =
-        |corner: &[u32]| table.get(corner[offset] as usize).copied().unwrap_or_else(|| value(corner[offset]));
+    let table = job::collect(
+        if indices.len() >= 2 * len * width {
+            len
+        } else {
+            0
+        },
+        |index| value(index as u32),
+    );
+    let of_corner = |corner: &[u32]| {
+        table
+            .get(corner[offset] as usize)
+            .copied()
+            .unwrap_or_else(|| value(corner[offset]))
+    };
     if indices.len() < 4 * PARALLEL_GRAIN {
         values.extend(indices.chunks_exact(width).map(of_corner));
     } else {
-        values.par_extend(indices.par_chunks_exact(width).with_min_len(PARALLEL_GRAIN).map(of_corner));
+        values.par_extend(
+            indices
+                .par_chunks_exact(width)
+                .with_min_len(PARALLEL_GRAIN)
+                .map(of_corner),
+        );
     }
 }
 
 impl<'a> Flattener<'a, '_> {
     fn add_primitive(&mut self, primitive: Element<'a>, slot: u32) -> Result<()> {
         let Some(vertex) = primitive.input("VERTEX").or(primitive.input("POSITION")) else {
-            if primitive.child("p").is_some_and(|list| !list.indices().is_empty()) {
-                self.built
-                    .warnings
-                    .add(primitive.line(), || format!("<{}> skipped: it has no VERTEX input", primitive.name()));
+            if primitive
+                .child("p")
+                .is_some_and(|list| !list.indices().is_empty())
+            {
+                self.built.warnings.add(primitive.line(), || {
+                    format!("<{}> skipped: it has no VERTEX input", primitive.name())
+                });
             }
             return Ok(());
         };
         let (width, first_face) = (corner_width(primitive), self.faces);
         let indices = self.add_faces(primitive, width, slot);
-        if let Some(stated) = primitive.count("count").filter(|&stated| stated as u32 != self.faces - first_face) {
+        if let Some(stated) = primitive
+            .count("count")
+            .filter(|&stated| stated as u32 != self.faces - first_face)
+        {
             let found = self.faces - first_face;
             self.built.warnings.add(primitive.line(), || {
-                format!("<{}> says count=\"{stated}\" but holds {found}; the data is read", primitive.name())
+                format!(
+                    "<{}> says count=\"{stated}\" but holds {found}; the data is read",
+                    primitive.name()
+                )
             });
         }
         let symbol = self.built.symbols[slot as usize];
-        let wanted_set = self.request.texcoord_sets.iter().find(|(own, _)| *own == symbol).map(|&(_, set)| set);
+        let wanted_set = self
+            .request
+            .texcoord_sets
+            .iter()
+            .find(|(own, _)| *own == symbol)
+            .map(|&(_, set)| set);
         let texcoords = texcoord_inputs(primitive)
             .find(|input| wanted_set.is_some() && input.count("set") == wanted_set)
             .or(primitive.input("TEXCOORD"));
@@ -203,9 +297,11 @@ impl<'a> Flattener<'a, '_> {
             let (input, offset) = own
                 .map(|input| (input, input.count("offset").unwrap_or(0)))
                 .or_else(|| Some((self.vertices?.input(semantic)?, offset)))?;
-            let source = self
-                .library
-                .numbers(self.library.follow(input, "source", &["source"], &mut self.built.warnings)?, usual_width);
+            let source = self.library.numbers(
+                self.library
+                    .follow(input, "source", &["source"], &mut self.built.warnings)?,
+                usual_width,
+            );
             (source.len > 0).then_some(Input { source, offset })
         };
         let inputs = [
@@ -221,27 +317,52 @@ impl<'a> Flattener<'a, '_> {
         let mut all: Cow<'a, [u32]> = Cow::Borrowed(&[]);
         let first_corner = self.draft.geometry.positions.len();
         let append = |all: &mut Cow<'a, [u32]>, indices: &'a [u32]| {
-            if all.is_empty() { *all = Cow::Borrowed(indices) } else { all.to_mut().extend(indices) }
+            if all.is_empty() {
+                *all = Cow::Borrowed(indices)
+            } else {
+                all.to_mut().extend(indices)
+            }
         };
-        let whole_corners = |list: Element<'a>| &list.indices()[..list.indices().len() / width * width];
-        let mut sizes = primitive.child("vcount").map(|sizes| sizes.indices().iter().copied());
-        for child in primitive.children().filter(|child| matches!(child.name(), "p" | "ph")) {
+        let whole_corners =
+            |list: Element<'a>| &list.indices()[..list.indices().len() / width * width];
+        let mut sizes = primitive
+            .child("vcount")
+            .map(|sizes| sizes.indices().iter().copied());
+        for child in primitive
+            .children()
+            .filter(|child| matches!(child.name(), "p" | "ph"))
+        {
             let list = child.child("p").unwrap_or(child);
             let (mut corners, before) = (whole_corners(list).len() / width, all.len());
             let mut used = 0;
-            let mut add = |primitive: Primitive, size: usize, faces: usize, is_one_of_many: bool| {
-                let step = (size * width) as u32;
-                let words =
-                    Spot::Words { line: list.line(), byte: list.byte(), skip: (used * width) as u32, count: step };
-                let trail = if is_one_of_many {
-                    Trail { first: words, step, face: self.faces }
-                } else {
-                    Trail::on_line(list.line(), self.faces)
+            let mut add =
+                |primitive: Primitive, size: usize, faces: usize, is_one_of_many: bool| {
+                    let step = (size * width) as u32;
+                    let words = Spot::Words {
+                        line: list.line(),
+                        byte: list.byte(),
+                        skip: (used * width) as u32,
+                        count: step,
+                    };
+                    let trail = if is_one_of_many {
+                        Trail {
+                            first: words,
+                            step,
+                            face: self.faces,
+                        }
+                    } else {
+                        Trail::on_line(list.line(), self.faces)
+                    };
+                    self.draft.push_run(FaceRun {
+                        primitive,
+                        corners_each: size as u32,
+                        faces: faces as u32,
+                        slot,
+                        trail,
+                    });
+                    self.faces += faces as u32;
+                    used += size * faces;
                 };
-                self.draft.push_run(FaceRun { primitive, corners_each: size as u32, faces: faces as u32, slot, trail });
-                self.faces += faces as u32;
-                used += size * faces;
-            };
             let holes = child
                 .children_named("h")
                 .map(whole_corners)
@@ -250,8 +371,11 @@ impl<'a> Flattener<'a, '_> {
             let hole_corners = holes.iter().map(|hole| hole.len() / width).sum::<usize>();
             match (primitive.name(), &mut sizes) {
                 ("polylist", Some(sizes)) => {
-                    while let Some(size) =
-                        sizes.clone().next().map(|size| size as usize).filter(|&size| size <= corners)
+                    while let Some(size) = sizes
+                        .clone()
+                        .next()
+                        .map(|size| size as usize)
+                        .filter(|&size| size <= corners)
                     {
                         let faces = sizes
                             .clone()
@@ -299,31 +423,67 @@ impl<'a> Flattener<'a, '_> {
             indices.len() / width,
             12 + normals.map_or(0, |_| 12) + texcoords.map_or(0, |_| 8) + colors.map_or(0, |_| 4),
         )?;
-        let (geometry, positions, origin) = (&mut self.draft.geometry, self.positions, self.draft.origin);
+        let (geometry, positions, origin) =
+            (&mut self.draft.geometry, self.positions, self.draft.origin);
         let first = geometry.positions.len();
-        extend(&mut geometry.positions, (indices, width), (offset, positions.len), |index| {
-            positions.get(index).map_or(UNUSABLE, |point| narrow(DVec3::from(point) - origin))
-        });
+        extend(
+            &mut geometry.positions,
+            (indices, width),
+            (offset, positions.len),
+            |index| {
+                positions
+                    .get(index)
+                    .map_or(UNUSABLE, |point| narrow(DVec3::from(point) - origin))
+            },
+        );
         if self.request.is_deformed {
-            extend(&mut geometry.points, (indices, width), (offset, positions.len), |index| {
-                if (index as usize) < positions.len { index } else { 0 }
-            });
+            extend(
+                &mut geometry.points,
+                (indices, width),
+                (offset, positions.len),
+                |index| {
+                    if (index as usize) < positions.len {
+                        index
+                    } else {
+                        0
+                    }
+                },
+            );
         }
         for corner in indices.chunks_exact(width) {
-            self.is_used.get_mut(corner[offset] as usize).into_iter().for_each(|is_used| *is_used = true);
+            self.is_used
+                .get_mut(corner[offset] as usize)
+                .into_iter()
+                .for_each(|is_used| *is_used = true);
         }
         if let Some(Input { source, offset }) = colors {
             geometry.colors.resize(first, NO_COLOR);
-            let scale = if source.data.iter().take(1000).any(|&value| value > 2.0) { 1.0 / 255.0 } else { 1.0 };
+            let scale = if source.data.iter().take(1000).any(|&value| value > 2.0) {
+                1.0 / 255.0
+            } else {
+                1.0
+            };
             let bytes = |color: [f64; 3]| color.map(|value| byte_from_unit(value as f32 * scale));
-            extend(&mut geometry.colors, (indices, width), (offset, source.len), |index| {
-                source.get(index).map(bytes).map_or(NO_COLOR, |[r, g, b]| [r, g, b, 255])
-            });
+            extend(
+                &mut geometry.colors,
+                (indices, width),
+                (offset, source.len),
+                |index| {
+                    source
+                        .get(index)
+                        .map(bytes)
+                        .map_or(NO_COLOR, |[r, g, b]| [r, g, b, 255])
+                },
+            );
         }
         let has_fault = std::sync::atomic::AtomicBool::new(false);
         let note_fault = || has_fault.store(true, std::sync::atomic::Ordering::Relaxed);
-        let texcoord =
-            |source: &Source, index: u32| source.get::<2>(index).map(|uv| uv.map(|x| x as f32)).filter(is_finite);
+        let texcoord = |source: &Source, index: u32| {
+            source
+                .get::<2>(index)
+                .map(|uv| uv.map(|x| x as f32))
+                .filter(is_finite)
+        };
         let normal = |source: &Source, index: u32| {
             source
                 .get(index)
@@ -332,31 +492,60 @@ impl<'a> Flattener<'a, '_> {
         };
         if let Some(Input { source, offset }) = texcoords {
             geometry.texcoords.resize(first, [0.0; 2]);
-            extend(&mut geometry.texcoords, (indices, width), (offset, source.len), |index| {
-                texcoord(&source, index).ok_or_else(note_fault).unwrap_or_default()
-            });
+            extend(
+                &mut geometry.texcoords,
+                (indices, width),
+                (offset, source.len),
+                |index| {
+                    texcoord(&source, index)
+                        .ok_or_else(note_fault)
+                        .unwrap_or_default()
+                },
+            );
         }
         if let Some(Input { source, offset }) = normals {
             geometry.normals.resize(first, normals::NONE);
-            extend(&mut geometry.normals, (indices, width), (offset, source.len), |index| {
-                normal(&source, index).ok_or_else(note_fault).unwrap_or(normals::NONE)
-            });
+            extend(
+                &mut geometry.normals,
+                (indices, width),
+                (offset, source.len),
+                |index| {
+                    normal(&source, index)
+                        .ok_or_else(note_fault)
+                        .unwrap_or(normals::NONE)
+                },
+            );
         }
         let mut first_bad_texcoord = None;
         for (corner, vertex) in
-            indices.chunks_exact(width).zip(first..).take(if has_fault.into_inner() { usize::MAX } else { 0 })
+            indices
+                .chunks_exact(width)
+                .zip(first..)
+                .take(if has_fault.into_inner() {
+                    usize::MAX
+                } else {
+                    0
+                })
         {
             // -1 is how some exporters say that a corner has no such attribute.
             let named = |input: Option<Input<'a>>| {
-                input.map(|input| (input.source, corner[input.offset])).filter(|(_, index)| *index != NO_INDEX)
+                input
+                    .map(|input| (input.source, corner[input.offset]))
+                    .filter(|(_, index)| *index != NO_INDEX)
             };
-            if let Some((_, index)) = named(texcoords).filter(|(source, index)| texcoord(source, *index).is_none()) {
+            if let Some((_, index)) =
+                named(texcoords).filter(|(source, index)| texcoord(source, *index).is_none())
+            {
                 let at = *first_bad_texcoord.get_or_insert_with(|| self.draft.first_use(vertex));
-                self.built
-                    .warnings
-                    .add(at, || format!("face drawn without a texcoord: number {index} is not finite, or not there"));
+                self.built.warnings.add(at, || {
+                    format!(
+                        "face drawn without a texcoord: number {index} is not finite, or not there"
+                    )
+                });
             }
-            if let Some((source, index)) = named(normals).filter(|(source, index)| normal(source, *index).is_none()) {
+            if let Some((source, index)) =
+                named(normals).filter(|(source, index)| normal(source, *index).is_none())
+            {
                 self.note_bad_normal(&source, index, vertex);
             }
         }
@@ -367,7 +556,9 @@ impl<'a> Flattener<'a, '_> {
         if !self.bad_normals.insert((line_of(source), index)) {
             return;
         }
-        let at = *self.first_bad_normal.get_or_insert_with(|| self.draft.first_use(vertex));
+        let at = *self
+            .first_bad_normal
+            .get_or_insert_with(|| self.draft.first_use(vertex));
         self.built.warnings.add(at, || {
             format!("face lit by its own plane: normal {index} has no length, is not finite, or is not there")
         });
@@ -388,7 +579,13 @@ impl<'a> Flattener<'a, '_> {
 
     fn note_unused_positions(&mut self) {
         // Another mesh may use the rest of an array that it shares.
-        let Some(array) = self.positions.array.filter(|array| self.request.mesh.contains(*array)) else { return };
+        let Some(array) = self
+            .positions
+            .array
+            .filter(|array| self.request.mesh.contains(*array))
+        else {
+            return;
+        };
         let unused = self.is_used[..self.positions.written_len]
             .iter()
             .zip(0..)
@@ -407,11 +604,14 @@ impl<'a> Flattener<'a, '_> {
             .filter(|point| point.is_finite());
         self.built.unused_positions = Flaw {
             count: unused.clone().count() as u64,
-            first: unused
-                .clone()
-                .next()
-                .map(|index| Place { file: self.library.document(array).file, spot: spot(index) }),
-            samples: points.map(|point| (None, point)).take(Flaw::MOST_SAMPLES).collect(),
+            first: unused.clone().next().map(|index| Place {
+                file: self.library.document(array).file,
+                spot: spot(index),
+            }),
+            samples: points
+                .map(|point| (None, point))
+                .take(Flaw::MOST_SAMPLES)
+                .collect(),
         };
     }
 }

@@ -39,11 +39,16 @@ impl<'a> Reader<'a, '_, '_> {
         let placements = std::mem::take(&mut self.placements);
         limits::INSTANCES.check(self.load.scene.nodes.len() + placements.len())?;
         let (mut requests, mut request_numbers) = (Vec::new(), HashMap::default());
-        let (mut uses, mut use_numbers, mut placed) =
-            (Vec::new(), HashMap::default(), Vec::with_capacity(placements.len()));
+        let (mut uses, mut use_numbers, mut placed) = (
+            Vec::new(),
+            HashMap::default(),
+            Vec::with_capacity(placements.len()),
+        );
         for (node, element) in placements {
             let key = match element.attribute("url") {
-                Some(url) if element.numbers().len() == 1 && element.name() == "instance_geometry" => {
+                Some(url)
+                    if element.numbers().len() == 1 && element.name() == "instance_geometry" =>
+                {
                     Alike::Bare(element.tree.number, url)
                 }
                 _ => Alike::Itself(element),
@@ -51,12 +56,21 @@ impl<'a> Reader<'a, '_, '_> {
             let number = match use_numbers.entry(key) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(place) => {
-                    let Some((request, controllers, bindings)) = self.request_of(element) else { continue };
-                    let request = *request_numbers.entry(request).or_insert_with_key(|request| {
-                        requests.push(request.clone());
-                        requests.len() - 1
+                    let Some((request, controllers, bindings)) = self.request_of(element) else {
+                        continue;
+                    };
+                    let request = *request_numbers
+                        .entry(request)
+                        .or_insert_with_key(|request| {
+                            requests.push(request.clone());
+                            requests.len() - 1
+                        });
+                    uses.push(Use {
+                        request,
+                        controllers,
+                        bindings,
+                        materials: None,
                     });
-                    uses.push(Use { request, controllers, bindings, materials: None });
                     *place.insert(uses.len() - 1)
                 }
             };
@@ -66,13 +80,29 @@ impl<'a> Reader<'a, '_, '_> {
         self.load.scene.instances.reserve(placed.len());
         for (node, element, number) in placed {
             let used = &mut uses[number];
-            let Some((shape, symbols)) = &shapes[used.request] else { continue };
+            let Some((shape, symbols)) = &shapes[used.request] else {
+                continue;
+            };
             let materials = match &used.materials {
                 Some(materials) => materials.clone(),
-                None => used.materials.insert(self.bind(*shape, symbols, element, &used.bindings)?).clone(),
+                None => used
+                    .materials
+                    .insert(self.bind(*shape, symbols, element, &used.bindings)?)
+                    .clone(),
             };
-            let deformer = self.deformer(&used.controllers, element, node, requests[used.request].mesh, *shape)?;
-            self.load.scene.instances.push(Instance { node, shape: *shape, materials, deformer });
+            let deformer = self.deformer(
+                &used.controllers,
+                element,
+                node,
+                requests[used.request].mesh,
+                *shape,
+            )?;
+            self.load.scene.instances.push(Instance {
+                node,
+                shape: *shape,
+                materials,
+                deformer,
+            });
         }
         Ok(())
     }
@@ -84,10 +114,22 @@ impl<'a> Reader<'a, '_, '_> {
     ) -> Option<(Request<'a>, Vec<Element<'a>>, HashMap<&'a str, Element<'a>>)> {
         let (mesh, controllers) = self.mesh_behind(instance)?;
         let list = instance.at(&["bind_material", "technique_common"]);
-        let listed = list.into_iter().flat_map(|list| list.children_named("instance_material"));
-        let bindings = listed.map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding)).collect();
+        let listed = list
+            .into_iter()
+            .flat_map(|list| list.children_named("instance_material"));
+        let bindings = listed
+            .map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding))
+            .collect();
         let texcoord_sets = self.texcoord_sets(mesh, &bindings);
-        Some((Request { mesh, texcoord_sets, is_deformed: !controllers.is_empty() }, controllers, bindings))
+        Some((
+            Request {
+                mesh,
+                texcoord_sets,
+                is_deformed: !controllers.is_empty(),
+            },
+            controllers,
+            bindings,
+        ))
     }
 
     /// The `<mesh>` that an instance shows, and the controllers on the way to it. A `<geometry>` stands for its own.
@@ -100,38 +142,60 @@ impl<'a> Reader<'a, '_, '_> {
         let first = if instance.name() == "geometry" {
             instance
         } else {
-            self.library.follow(instance, "url", &kinds, &mut self.load.warnings)?
+            self.library
+                .follow(instance, "url", &kinds, &mut self.load.warnings)?
         };
         self.mesh_of(first)
     }
 
-    pub(super) fn mesh_of(&mut self, mut element: Element<'a>) -> Option<(Element<'a>, Vec<Element<'a>>)> {
+    pub(super) fn mesh_of(
+        &mut self,
+        mut element: Element<'a>,
+    ) -> Option<(Element<'a>, Vec<Element<'a>>)> {
         const LONGEST_CHAIN: usize = 16;
         let mut controllers = Vec::new();
         while let Some(controller) = element.child("skin").or(element.child("morph")) {
             if controllers.len() == LONGEST_CHAIN {
                 self.warn(controller, |warnings, line| {
-                    warnings.add(line, || "controller skipped: its sources run in a cycle".into())
+                    warnings.add(line, || {
+                        "controller skipped: its sources run in a cycle".into()
+                    })
                 });
                 return None;
             }
             controllers.insert(0, controller);
-            element =
-                self.library.follow(controller, "source", &["geometry", "controller"], &mut self.load.warnings)?;
+            element = self.library.follow(
+                controller,
+                "source",
+                &["geometry", "controller"],
+                &mut self.load.warnings,
+            )?;
         }
         if let Some(hull) = element.child("convex_mesh") {
-            self.warn(hull, |warnings, line| warnings.add(line, || "<convex_mesh> is not shown".into()));
+            self.warn(hull, |warnings, line| {
+                warnings.add(line, || "<convex_mesh> is not shown".into())
+            });
         }
         Some((element.child("mesh")?, controllers))
     }
 
     /// The symbols whose textures are bound to another texcoord set than their primitive's first.
-    fn texcoord_sets(&self, mesh: Element<'a>, bindings: &HashMap<&'a str, Element<'a>>) -> Vec<(&'a str, usize)> {
+    fn texcoord_sets(
+        &self,
+        mesh: Element<'a>,
+        bindings: &HashMap<&'a str, Element<'a>>,
+    ) -> Vec<(&'a str, usize)> {
         let bound_set = |primitive: Element<'a>| {
             let symbol = primitive.attribute("material").unwrap_or_default();
             let binding = *bindings.get(symbol)?;
-            let material = self.library.find(binding.tree.root(), binding.attribute("target")?, &["material"])?;
-            let name = self.shader(material, &mut Warnings::default())?.texcoord_name()?;
+            let material = self.library.find(
+                binding.tree.root(),
+                binding.attribute("target")?,
+                &["material"],
+            )?;
+            let name = self
+                .shader(material, &mut Warnings::default())?
+                .texcoord_name()?;
             let set = binding
                 .children_named("bind_vertex_input")
                 .find(|input| input.attribute("semantic") == Some(name))?
@@ -153,29 +217,44 @@ impl<'a> Reader<'a, '_, '_> {
 
     /// `None` for a request that has nothing to draw.
     fn build_shapes(&mut self, requests: &[Request<'a>]) -> Result<Vec<Option<Slotted<'a>>>> {
-        let (library, job, budget, is_indexed) =
-            (self.library, self.load.job, self.load.budget, self.load.scene.is_indexed);
-        let build =
-            |request: &Request<'a>| job.check().and_then(|()| geometry::build(library, request, is_indexed, budget));
+        let (library, job, budget, is_indexed) = (
+            self.library,
+            self.load.job,
+            self.load.budget,
+            self.load.scene.is_indexed,
+        );
+        let build = |request: &Request<'a>| {
+            job.check()
+                .and_then(|()| geometry::build(library, request, is_indexed, budget))
+        };
         // In batches, whose results reuse the same memory.
         let built = requests.chunks(1024).flat_map(|batch| match batch {
             [only] => vec![build(only)],
             _ => batch.par_iter().map(build).collect(),
         });
-        let (mut shapes, mut meshes, scene) = (Vec::new(), HashSet::default(), &mut self.load.scene);
+        let (mut shapes, mut meshes, scene) =
+            (Vec::new(), HashSet::default(), &mut self.load.scene);
         scene.shapes.reserve(requests.len());
         for (built, request) in built.zip(requests) {
             let name = &library.document(request.mesh).name;
-            let Built { shape, symbols, counts, warnings, bad_normals, unused_positions } =
-                built.map_err(|error| error.in_file(name))?;
+            let Built {
+                shape,
+                symbols,
+                counts,
+                warnings,
+                bad_normals,
+                unused_positions,
+            } = built.map_err(|error| error.in_file(name))?;
             let is_variant = !meshes.insert(request.mesh);
             let id = shape.map(|mut shape| {
                 shape.is_variant = is_variant;
                 ShapeId::push(&mut scene.shapes, shape)
             });
             if !is_variant {
-                let on_shape =
-                    |flaw: Flaw| Flaw { samples: flaw.samples.iter().map(|sample| (id, sample.1)).collect(), ..flaw };
+                let on_shape = |flaw: Flaw| Flaw {
+                    samples: flaw.samples.iter().map(|sample| (id, sample.1)).collect(),
+                    ..flaw
+                };
                 scene.bad_normals.add(on_shape(bad_normals));
                 scene.unused_positions.add(on_shape(unused_positions));
                 self.load.warnings.merge(warnings, name);
@@ -183,7 +262,10 @@ impl<'a> Reader<'a, '_, '_> {
             }
             shapes.push(id.map(|id| (id, symbols)));
         }
-        let unplaced = library.documents[0].tree.all("mesh").filter(|mesh| !meshes.contains(mesh));
+        let unplaced = library.documents[0]
+            .tree
+            .all("mesh")
+            .filter(|mesh| !meshes.contains(mesh));
         unplaced.for_each(|mesh| scene.source += geometry::source_counts(library, mesh));
         Ok(shapes)
     }
@@ -196,22 +278,39 @@ impl<'a> Reader<'a, '_, '_> {
         instance: Element<'a>,
         bindings: &HashMap<&'a str, Element<'a>>,
     ) -> Result<Arc<[Option<MaterialId>]>> {
-        let slots: Vec<u32> = self.load.scene.shapes[shape].parts.iter().map(|part| part.slot).collect();
+        let slots: Vec<u32> = self.load.scene.shapes[shape]
+            .parts
+            .iter()
+            .map(|part| part.slot)
+            .collect();
         self.load.budget.charge(slots.len() + symbols.len(), 16)?;
         let mut materials = vec![None; symbols.len()];
         for slot in slots {
             let symbol = symbols[slot as usize];
             // Exporters leave out the symbol where there is one material, or the binding where the symbol is its id.
-            let binding =
-                bindings.get(symbol).or(bindings.values().next().filter(|_| bindings.len() == 1 && symbols.len() == 1));
+            let binding = bindings.get(symbol).or(bindings
+                .values()
+                .next()
+                .filter(|_| bindings.len() == 1 && symbols.len() == 1));
             let element = match binding {
-                Some(&binding) => self.library.follow(binding, "target", &["material"], &mut self.load.warnings),
+                Some(&binding) => {
+                    self.library
+                        .follow(binding, "target", &["material"], &mut self.load.warnings)
+                }
                 None if symbol.is_empty() => None,
-                None => self.library.find(instance.tree.root(), symbol, &["material"]),
+                None => self
+                    .library
+                    .find(instance.tree.root(), symbol, &["material"]),
             };
-            if binding.is_none() && element.is_none() && !symbol.is_empty() && !bindings.is_empty() {
+            if binding.is_none() && element.is_none() && !symbol.is_empty() && !bindings.is_empty()
+            {
                 self.warn(instance, |warnings, line| {
-                    warnings.add(line, || format!("no material is bound to the symbol {}", shortened(symbol, 200)));
+                    warnings.add(line, || {
+                        format!(
+                            "no material is bound to the symbol {}",
+                            shortened(symbol, 200)
+                        )
+                    });
                 });
             }
             materials[slot as usize] = element.map(|element| self.material(element)).transpose()?;

@@ -42,11 +42,16 @@ impl Key {
 
     fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>) -> HashMap<&'a str, Holders> {
         let mut index = HashMap::<&str, Holders>::default();
-        for (value, number) in elements.filter_map(|element| Some((self.of(element)?, element.number))) {
+        for (value, number) in
+            elements.filter_map(|element| Some((self.of(element)?, element.number)))
+        {
             index
                 .entry(value)
                 .and_modify(|holders| holders.others.push(number))
-                .or_insert(Holders { first: number, others: Vec::new() });
+                .or_insert(Holders {
+                    first: number,
+                    others: Vec::new(),
+                });
         }
         index
     }
@@ -55,10 +60,21 @@ impl Key {
 impl<'a> Library<'a> {
     pub fn new(documents: &'a [Document]) -> Self {
         let unmade = |document: &'a Document| {
-            let names = document.tree.names.iter().filter(|name| name.count > 0).map(|name| name.text.as_str());
-            names.chain([""]).map(|name| (name, Default::default())).collect()
+            let names = document
+                .tree
+                .names
+                .iter()
+                .filter(|name| name.count > 0)
+                .map(|name| name.text.as_str());
+            names
+                .chain([""])
+                .map(|name| (name, Default::default()))
+                .collect()
         };
-        Self { documents, indices: documents.iter().map(unmade).collect() }
+        Self {
+            documents,
+            indices: documents.iter().map(unmade).collect(),
+        }
     }
 
     pub fn document(&self, element: Element) -> &'a Document {
@@ -66,35 +82,66 @@ impl<'a> Library<'a> {
     }
 
     /// The first element of a kind, or of any for `""`, that has an id or sid at or below `scope`.
-    fn first_within(&self, scope: Element<'a>, kind: &str, key: Key, value: &str) -> Option<Element<'a>> {
+    fn first_within(
+        &self,
+        scope: Element<'a>,
+        kind: &str,
+        key: Key,
+        value: &str,
+    ) -> Option<Element<'a>> {
         if scope.numbers().len() <= FEW_ELEMENTS {
-            let is_it =
-                |element: &Element| (kind.is_empty() || element.name() == kind) && key.of(*element) == Some(value);
-            return scope.numbers().map(|number| Element { number, ..scope }).find(is_it);
+            let is_it = |element: &Element| {
+                (kind.is_empty() || element.name() == kind) && key.of(*element) == Some(value)
+            };
+            return scope
+                .numbers()
+                .map(|number| Element { number, ..scope })
+                .find(is_it);
         }
-        let index = self.indices[scope.tree.number].get(kind)?[key as usize].get_or_init(|| match kind {
-            "" => key.index(scope.tree.root().descendants()),
-            _ => key.index(scope.tree.all(kind)),
-        });
+        let index =
+            self.indices[scope.tree.number].get(kind)?[key as usize].get_or_init(|| match kind {
+                "" => key.index(scope.tree.root().descendants()),
+                _ => key.index(scope.tree.all(kind)),
+            });
         let holders = index.get(value)?;
         let number = match holders.first >= scope.number {
             true => holders.first,
-            false => *holders.others.get(holders.others.partition_point(|&number| number < scope.number))?,
+            false => *holders.others.get(
+                holders
+                    .others
+                    .partition_point(|&number| number < scope.number),
+            )?,
         };
-        scope.numbers().contains(&number).then_some(Element { number, ..scope })
+        scope
+            .numbers()
+            .contains(&number)
+            .then_some(Element { number, ..scope })
     }
 
     /// The element of one of some kinds that a reference names: within `scope` if it is there, else anywhere.
     pub fn find(&self, scope: Element<'a>, url: &str, kinds: &[&str]) -> Option<Element<'a>> {
         let (file, id) = split_reference(url);
-        let scope =
-            if file.is_empty() { scope } else { self.documents[*self.document(scope).links.get(file)?].tree.root() };
-        let within =
-            |scope: Element<'a>, id: &str| kinds.iter().find_map(|kind| self.first_within(scope, kind, Key::Id, id));
-        within(scope, id).or_else(|| within(scope.tree.root(), id)).or_else(|| {
-            let unescaped = percent_encoding::percent_decode_str(id).decode_utf8().ok();
-            within(scope.tree.root(), &unescaped.filter(|unescaped| unescaped != id)?)
-        })
+        let scope = if file.is_empty() {
+            scope
+        } else {
+            self.documents[*self.document(scope).links.get(file)?]
+                .tree
+                .root()
+        };
+        let within = |scope: Element<'a>, id: &str| {
+            kinds
+                .iter()
+                .find_map(|kind| self.first_within(scope, kind, Key::Id, id))
+        };
+        within(scope, id)
+            .or_else(|| within(scope.tree.root(), id))
+            .or_else(|| {
+                let unescaped = percent_encoding::percent_decode_str(id).decode_utf8().ok();
+                within(
+                    scope.tree.root(),
+                    &unescaped.filter(|unescaped| unescaped != id)?,
+                )
+            })
     }
 
     /// Follows an attribute, and warns if it leads nowhere.
@@ -114,7 +161,12 @@ impl<'a> Library<'a> {
         if found.is_none() {
             let mut own = Warnings::default();
             own.add_about(url, from.line(), || {
-                format!("<{}> skipped: there is no <{}> named {}", from.name(), kinds[0], shortened(url, 200))
+                format!(
+                    "<{}> skipped: there is no <{}> named {}",
+                    from.name(),
+                    kinds[0],
+                    shortened(url, 200)
+                )
             });
             warnings.merge(own, &self.document(from).name);
         }
@@ -127,28 +179,48 @@ impl<'a> Library<'a> {
 
     /// The array of a `<source>`, with the accessor that says how to read it.
     fn array_of(&self, source: Element<'a>) -> (Option<Element<'a>>, Option<Element<'a>>) {
-        const ARRAYS: [&str; 5] = ["float_array", "int_array", "Name_array", "IDREF_array", "SIDREF_array"];
+        const ARRAYS: [&str; 5] = [
+            "float_array",
+            "int_array",
+            "Name_array",
+            "IDREF_array",
+            "SIDREF_array",
+        ];
         let accessor = source.at(&["technique_common", "accessor"]);
         let (own, url) = (
-            source.children().find(|child| ARRAYS.contains(&child.name())),
+            source
+                .children()
+                .find(|child| ARRAYS.contains(&child.name())),
             accessor.and_then(|accessor| accessor.attribute("source")),
         );
         let is_own = own
             .and_then(|own| own.attribute("id"))
             .is_some_and(|id| url.and_then(|url| url.strip_prefix('#')) == Some(id));
-        (url.filter(|_| !is_own).and_then(|url| self.find(source.parent(), url, &ARRAYS)).or(own), accessor)
+        (
+            url.filter(|_| !is_own)
+                .and_then(|url| self.find(source.parent(), url, &ARRAYS))
+                .or(own),
+            accessor,
+        )
     }
 
     /// The numbers of a `<source>`. Without an accessor, an item is `usual_width` numbers.
     pub fn numbers(&self, source: Element<'a>, usual_width: usize) -> Source<'a> {
         let (array, accessor) = self.array_of(source);
         let count = |attribute: &str| accessor.and_then(|accessor| accessor.count(attribute));
-        let params = accessor.into_iter().flat_map(|accessor| accessor.children_named("param")).take(Source::WIDEST);
-        let is_named = |param: &Element| param.attribute("name").is_some_and(|name| !name.is_empty());
+        let params = accessor
+            .into_iter()
+            .flat_map(|accessor| accessor.children_named("param"))
+            .take(Source::WIDEST);
+        let is_named =
+            |param: &Element| param.attribute("name").is_some_and(|name| !name.is_empty());
         let is_any_named = params.clone().any(|param| is_named(&param));
         let (mut picks, mut width, mut span) = ([0; Source::WIDEST], 0, 0);
         let mut add = |size: usize, is_picked: bool| {
-            for place in (span..span + size).filter(|_| is_picked).take(Source::WIDEST - width) {
+            for place in (span..span + size)
+                .filter(|_| is_picked)
+                .take(Source::WIDEST - width)
+            {
                 picks[width] = place as u16;
                 width += 1;
             }
@@ -165,12 +237,27 @@ impl<'a> Library<'a> {
             add(size, is_named(&param) || !is_any_named);
         }
         if params.count() == 0 {
-            add(count("stride").filter(|&stride| stride > 0).unwrap_or(usual_width).min(Source::WIDEST), true);
+            add(
+                count("stride")
+                    .filter(|&stride| stride > 0)
+                    .unwrap_or(usual_width)
+                    .min(Source::WIDEST),
+                true,
+            );
         }
-        let (offset, stride) =
-            (count("offset").unwrap_or(0), count("stride").filter(|&stride| stride >= span).unwrap_or(span));
-        let data = array.and_then(|array| array.floats().get(offset..)).unwrap_or_default();
-        let len = data.len().checked_sub(usize::from(picks[width - 1]) + 1).map_or(0, |rest| rest / stride + 1);
+        let (offset, stride) = (
+            count("offset").unwrap_or(0),
+            count("stride")
+                .filter(|&stride| stride >= span)
+                .unwrap_or(span),
+        );
+        let data = array
+            .and_then(|array| array.floats().get(offset..))
+            .unwrap_or_default();
+        let len = data
+            .len()
+            .checked_sub(usize::from(picks[width - 1]) + 1)
+            .map_or(0, |rest| rest / stride + 1);
         // Only where an array is shared does the count say something that the data does not.
         let is_shared = offset > 0 || array.is_some_and(|array| array.parent() != source);
         Source {
@@ -194,7 +281,12 @@ impl<'a> Library<'a> {
     }
 
     /// The `<source>` that an element's `<input>` of some semantic names.
-    pub fn input_source(&self, holder: Element<'a>, semantic: &str, warnings: &mut Warnings) -> Option<Element<'a>> {
+    pub fn input_source(
+        &self,
+        holder: Element<'a>,
+        semantic: &str,
+        warnings: &mut Warnings,
+    ) -> Option<Element<'a>> {
         self.follow(holder.input(semantic)?, "source", &["source"], warnings)
     }
 }
@@ -220,20 +312,30 @@ impl Source<'_> {
     /// An item's first `N` numbers; those that it lacks are zero.
     #[inline]
     pub fn get<const N: usize>(&self, index: u32) -> Option<[f64; N]> {
-        let item = ((index as usize) < self.len).then(|| &self.data[index as usize * self.stride..])?;
-        Some(std::array::from_fn(|n| if n < self.width { item[usize::from(self.picks[n])] } else { 0.0 }))
+        let item =
+            ((index as usize) < self.len).then(|| &self.data[index as usize * self.stride..])?;
+        Some(std::array::from_fn(|n| {
+            if n < self.width {
+                item[usize::from(self.picks[n])]
+            } else {
+                0.0
+            }
+        }))
     }
 
     /// How many words of the array stand before an item.
     pub fn first_word(&self, index: u32) -> u32 {
-        (self.array.map_or(0, |array| array.floats().len()) - self.data.len() + index as usize * self.stride) as u32
+        (self.array.map_or(0, |array| array.floats().len()) - self.data.len()
+            + index as usize * self.stride) as u32
     }
 
     /// The numbers of all items, in a row.
     pub fn flattened(&self) -> Vec<f64> {
         (0..self.len)
             .flat_map(|item| {
-                self.picks[..self.width].iter().map(move |&pick| self.data[item * self.stride + usize::from(pick)])
+                self.picks[..self.width]
+                    .iter()
+                    .map(move |&pick| self.data[item * self.stride + usize::from(pick)])
             })
             .collect()
     }

@@ -64,7 +64,10 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         load,
         library: &library,
         placements: Vec::new(),
-        copies_of_node: documents.iter().any(|document| document.tree.has("skin")).then(HashMap::default),
+        copies_of_node: documents
+            .iter()
+            .any(|document| document.tree.has("skin"))
+            .then(HashMap::default),
         nodes_by_label: None,
         parameters: HashMap::default(),
         influences: HashMap::default(),
@@ -77,17 +80,37 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let (visual_scenes, shown_scene) = reader.walk_visual_scene(tree)?;
     reader.add_instances()?;
     for document in &documents {
-        let (files, budget, encoding) = (load.files, load.budget, load.scene.files[document.file].encoding);
-        load.warnings.find_words(&document.name, |line, (byte, skip)| {
-            let job = Job::default();
-            let text = files.open(&document.path, &job, budget).ok()?.text(encoding);
-            Some(excerpt::words_in_list(text, line, byte, skip, 1).ok()??.line)
-        });
+        let (files, budget, encoding) = (
+            load.files,
+            load.budget,
+            load.scene.files[document.file].encoding,
+        );
+        load.warnings
+            .find_words(&document.name, |line, (byte, skip)| {
+                let job = Job::default();
+                let text = files
+                    .open(&document.path, &job, budget)
+                    .ok()?
+                    .text(encoding);
+                Some(
+                    excerpt::words_in_list(text, line, byte, skip, 1)
+                        .ok()??
+                        .line,
+                )
+            });
     }
     let mut names: Vec<_> = tree.names.iter().filter(|name| name.count > 0).collect();
     names.sort_by_key(|name| name.first_rank);
-    let elements = names.into_iter().map(|name| (name.text.clone(), name.count, name.first_line)).collect();
-    load.scene.document = Some(Document { asset: asset_entries(tree), elements, visual_scenes, shown_scene });
+    let elements = names
+        .into_iter()
+        .map(|name| (name.text.clone(), name.count, name.first_line))
+        .collect();
+    load.scene.document = Some(Document {
+        asset: asset_entries(tree),
+        elements,
+        visual_scenes,
+        shown_scene,
+    });
     Ok(())
 }
 
@@ -100,13 +123,26 @@ fn asset_entries(tree: &Tree) -> Vec<(String, String)> {
                 element.float("meter").map_or(1.0, |meters| meters as f32)
             )
         };
-        let text = if element.name() == "unit" { unit() } else { shortened(element.text(), 500) };
+        let text = if element.name() == "unit" {
+            unit()
+        } else {
+            shortened(element.text(), 500)
+        };
         (!text.is_empty()).then(|| (element.name().replace('_', " "), text))
     };
-    let version = tree.root().attribute("version").map(|version| ("version".to_owned(), version.to_owned()));
+    let version = tree
+        .root()
+        .attribute("version")
+        .map(|version| ("version".to_owned(), version.to_owned()));
     version
         .into_iter()
-        .chain(tree.root().child("asset").into_iter().flat_map(Element::descendants).filter_map(entry))
+        .chain(
+            tree.root()
+                .child("asset")
+                .into_iter()
+                .flat_map(Element::descendants)
+                .filter_map(entry),
+        )
         .take(100)
         .collect()
 }
@@ -116,21 +152,33 @@ impl<'a> Reader<'a, '_, '_> {
     fn read_assets(&mut self) {
         let root = self.library.documents[0].tree.root().child("asset");
         let (mut meters, mut up_axis) = (1.0, Axis::Y);
-        let all = self.library.documents.iter().flat_map(|document| document.tree.all("asset"));
-        for asset in root.into_iter().chain(all.filter(|asset| Some(*asset) != root)) {
+        let all = self
+            .library
+            .documents
+            .iter()
+            .flat_map(|document| document.tree.all("asset"));
+        for asset in root
+            .into_iter()
+            .chain(all.filter(|asset| Some(*asset) != root))
+        {
             let unit = asset
                 .child("unit")
                 .filter(|unit| unit.attribute("meter").is_some())
                 .map(|unit| (unit, unit.float("meter").filter(|&meters| meters > 0.0)));
             let named = |up: Element| {
-                Axis::ALL.into_iter().find(|axis| up.text().to_ascii_uppercase().starts_with(axis.name()))
+                Axis::ALL
+                    .into_iter()
+                    .find(|axis| up.text().to_ascii_uppercase().starts_with(axis.name()))
             };
             let up = asset.child("up_axis").map(|up| (up, named(up)));
             if Some(asset) == root {
-                (meters, up_axis) =
-                    (unit.and_then(|unit| unit.1).unwrap_or(meters), up.and_then(|up| up.1).unwrap_or(up_axis));
+                (meters, up_axis) = (
+                    unit.and_then(|unit| unit.1).unwrap_or(meters),
+                    up.and_then(|up| up.1).unwrap_or(up_axis),
+                );
             }
-            let is_other_unit = |own: Option<f64>| own.is_none_or(|own| (own / meters - 1.0).abs() > 1e-6);
+            let is_other_unit =
+                |own: Option<f64>| own.is_none_or(|own| (own / meters - 1.0).abs() > 1e-6);
             for element in [
                 unit.filter(|unit| is_other_unit(unit.1)).map(|unit| unit.0),
                 up.filter(|up| up.1 != Some(up_axis)).map(|up| up.0),
@@ -138,12 +186,20 @@ impl<'a> Reader<'a, '_, '_> {
             .into_iter()
             .flatten()
             {
-                let cause =
-                    if Some(asset) == root { "cannot be read" } else { "differs from that of the root <asset>" };
-                let used =
-                    if element.name() == "unit" { format!("{meters} m") } else { format!("{} up", up_axis.name()) };
+                let cause = if Some(asset) == root {
+                    "cannot be read"
+                } else {
+                    "differs from that of the root <asset>"
+                };
+                let used = if element.name() == "unit" {
+                    format!("{meters} m")
+                } else {
+                    format!("{} up", up_axis.name())
+                };
                 self.warn(element, |warnings, line| {
-                    warnings.add_about(element.name(), line, || format!("<{}> {cause}; {used} is used", element.name()))
+                    warnings.add_about(element.name(), line, || {
+                        format!("<{}> {cause}; {used} is used", element.name())
+                    })
                 });
             }
         }
@@ -151,14 +207,25 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     fn warn_of_unplayed(&mut self, channel: Option<Element<'a>>) {
-        let first = |name: &str| self.library.documents.iter().find_map(|document| document.tree.all(name).next());
-        let channel = channel.map(|channel| (channel, "animation of materials and other properties"));
-        let found: Vec<(Element, &str)> =
-            NOT_PLAYED.iter().filter_map(|&(name, what)| Some((first(name)?, what))).chain(channel).collect();
+        let first = |name: &str| {
+            self.library
+                .documents
+                .iter()
+                .find_map(|document| document.tree.all(name).next())
+        };
+        let channel =
+            channel.map(|channel| (channel, "animation of materials and other properties"));
+        let found: Vec<(Element, &str)> = NOT_PLAYED
+            .iter()
+            .filter_map(|&(name, what)| Some((first(name)?, what)))
+            .chain(channel)
+            .collect();
         if let Some(&(element, _)) = found.first() {
             let names: Vec<&str> = found.iter().map(|(_, what)| *what).collect();
             self.warn(element, |warnings, line| {
-                warnings.add(line, || format!("not shown or played: {}", names.join(", ")))
+                warnings.add(line, || {
+                    format!("not shown or played: {}", names.join(", "))
+                })
             });
         }
     }
@@ -169,32 +236,59 @@ impl<'a> Reader<'a, '_, '_> {
         let named = tree
             .root()
             .at(&["scene", "instance_visual_scene"])
-            .and_then(|instance| self.library.follow(instance, "url", &["visual_scene"], &mut self.load.warnings));
+            .and_then(|instance| {
+                self.library
+                    .follow(instance, "url", &["visual_scene"], &mut self.load.warnings)
+            });
         scenes.extend(named.filter(|named| !scenes.contains(named)));
-        let shown =
-            self.load.options.visual_scene.or(scenes.iter().position(|scene| Some(*scene) == named)).unwrap_or(0);
+        let shown = self
+            .load
+            .options
+            .visual_scene
+            .or(scenes.iter().position(|scene| Some(*scene) == named))
+            .unwrap_or(0);
         match scenes.get(shown) {
             Some(&scene) => {
                 let mut path = vec![scene];
-                scene.children_named("node").try_for_each(|node| self.walk(node, None, &mut path))?;
+                scene
+                    .children_named("node")
+                    .try_for_each(|node| self.walk(node, None, &mut path))?;
             }
             None if self.load.options.visual_scene.is_some() => {
-                fail!("there is no visual scene {}: the file has {}", shown + 1, scenes.len())
+                fail!(
+                    "there is no visual scene {}: the file has {}",
+                    shown + 1,
+                    scenes.len()
+                )
             }
             None => {}
         }
         if self.placements.is_empty() && self.load.options.visual_scene.is_none() {
-            for geometry in tree.all("geometry").filter(|geometry| geometry.child("mesh").is_some()) {
-                self.load.warnings.add(0, || "no scene places this geometry, so it is shown at the origin".into());
+            for geometry in tree
+                .all("geometry")
+                .filter(|geometry| geometry.child("mesh").is_some())
+            {
+                self.load.warnings.add(0, || {
+                    "no scene places this geometry, so it is shown at the origin".into()
+                });
                 self.placements.push((
                     NodeId::push(
                         &mut self.load.scene.nodes,
-                        Node { name: geometry.label().to_owned(), ..Node::default() },
+                        Node {
+                            name: geometry.label().to_owned(),
+                            ..Node::default()
+                        },
                     ),
                     geometry,
                 ));
             }
         }
-        Ok((scenes.iter().map(|scene| scene.label().to_owned()).collect(), shown))
+        Ok((
+            scenes
+                .iter()
+                .map(|scene| scene.label().to_owned())
+                .collect(),
+            shown,
+        ))
     }
 }

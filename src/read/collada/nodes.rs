@@ -57,20 +57,25 @@ impl<'a> Reader<'a, '_, '_> {
         for child in element.children() {
             let inner = match child.name() {
                 "node" => Some(child),
-                "instance_node" => {
-                    self.library.follow(child, "url", &["node", "visual_scene"], &mut self.load.warnings)
-                }
+                "instance_node" => self.library.follow(
+                    child,
+                    "url",
+                    &["node", "visual_scene"],
+                    &mut self.load.warnings,
+                ),
                 _ => None,
             };
             match inner {
-                Some(inner) if inner != child && path.contains(&inner) => self.warn(child, |warnings, line| {
-                    warnings.add(line, || {
-                        format!(
-                            "<instance_node> skipped: {} would contain itself in a cycle",
-                            shortened(inner.label(), 200)
-                        )
-                    });
-                }),
+                Some(inner) if inner != child && path.contains(&inner) => {
+                    self.warn(child, |warnings, line| {
+                        warnings.add(line, || {
+                            format!(
+                                "<instance_node> skipped: {} would contain itself in a cycle",
+                                shortened(inner.label(), 200)
+                            )
+                        });
+                    })
+                }
                 Some(inner) => self.walk(inner, Some(node), path)?,
                 None => {}
             }
@@ -84,21 +89,40 @@ impl<'a> Reader<'a, '_, '_> {
         self.load.job.check()?;
         // Its children count too, since each use of a library node goes through them again.
         let cost: usize = element.children().map(|child| 64 + child.size()).sum();
-        let mut node = Node { name: element.label().to_owned(), parent, ..Node::default() };
-        self.load.budget.charge(1, size_of::<Node>() + node.name.len() + cost)?;
-        let is_animated =
-            !self.parameters.is_empty() && element.children().any(|child| self.parameters.contains_key(&child));
-        for (child, kind) in element.children().filter_map(|child| Some((child, step_kind(child)?))) {
+        let mut node = Node {
+            name: element.label().to_owned(),
+            parent,
+            ..Node::default()
+        };
+        self.load
+            .budget
+            .charge(1, size_of::<Node>() + node.name.len() + cost)?;
+        let is_animated = !self.parameters.is_empty()
+            && element
+                .children()
+                .any(|child| self.parameters.contains_key(&child));
+        for (child, kind) in element
+            .children()
+            .filter_map(|child| Some((child, step_kind(child)?)))
+        {
             let Some(values) = step_values(child, kind) else {
                 self.warn(child, |warnings, line| {
-                    warnings
-                        .add(line, || format!("<{}> skipped: it needs {} finite numbers", child.name(), kind.width()))
+                    warnings.add(line, || {
+                        format!(
+                            "<{}> skipped: it needs {} finite numbers",
+                            child.name(),
+                            kind.width()
+                        )
+                    })
                 });
                 continue;
             };
             node.parent_from_node *= kind.transform(&values);
             if is_animated {
-                node.steps.push(Step { kind, values: self.parameter_of(child, &values) });
+                node.steps.push(Step {
+                    kind,
+                    values: self.parameter_of(child, &values),
+                });
             }
         }
         if !node.parent_from_node.is_finite() {
@@ -112,13 +136,23 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     fn add_camera(&mut self, instance: Element<'a>, node: NodeId) -> Option<()> {
-        let camera = self.library.follow(instance, "url", &["camera"], &mut self.load.warnings)?;
-        let lens = camera.at(&["optics", "technique_common"])?.children().next()?;
-        let (extent, value) = ["yfov", "ymag", "xfov", "xmag"].into_iter().find_map(|name| {
-            lens.child(name).and_then(|extent| Some((extent, extent.value().filter(|&value| value > 0.0)?)))
-        })?;
-        let name =
-            [instance.parent().label(), camera.label(), "camera"].into_iter().find(|name| !name.is_empty())?.to_owned();
+        let camera = self
+            .library
+            .follow(instance, "url", &["camera"], &mut self.load.warnings)?;
+        let lens = camera
+            .at(&["optics", "technique_common"])?
+            .children()
+            .next()?;
+        let (extent, value) = ["yfov", "ymag", "xfov", "xmag"]
+            .into_iter()
+            .find_map(|name| {
+                lens.child(name)
+                    .and_then(|extent| Some((extent, extent.value().filter(|&value| value > 0.0)?)))
+            })?;
+        let name = [instance.parent().label(), camera.label(), "camera"]
+            .into_iter()
+            .find(|name| !name.is_empty())?
+            .to_owned();
         let camera = Camera {
             name,
             node,
@@ -137,21 +171,35 @@ impl<'a> Reader<'a, '_, '_> {
             .child("technique_common")?
             .children()
             .next()?;
-        let value = |name: &'static str, default: f64| light.child(name).and_then(Element::value).unwrap_or(default);
+        let value = |name: &'static str, default: f64| {
+            light
+                .child(name)
+                .and_then(Element::value)
+                .unwrap_or(default)
+        };
         let kind = match light.name() {
             "ambient" => LightKind::Ambient,
             "directional" => LightKind::Directional,
             "point" => LightKind::Point,
-            "spot" => {
-                LightKind::Spot { degrees: value("falloff_angle", 180.0), exponent: value("falloff_exponent", 0.0) }
-            }
+            "spot" => LightKind::Spot {
+                degrees: value("falloff_angle", 180.0),
+                exponent: value("falloff_exponent", 0.0),
+            },
             _ => return None,
         };
-        let attenuation =
-            [value("constant_attenuation", 1.0), value("linear_attenuation", 0.0), value("quadratic_attenuation", 0.0)];
+        let attenuation = [
+            value("constant_attenuation", 1.0),
+            value("linear_attenuation", 0.0),
+            value("quadratic_attenuation", 0.0),
+        ];
         let color = light.child("color")?;
         let color = self.parameter_of(color, &step_values(color, StepKind::Scale)?);
-        self.load.scene.lights.push(Light { node, kind, color, attenuation });
+        self.load.scene.lights.push(Light {
+            node,
+            kind,
+            color,
+            attenuation,
+        });
         Some(())
     }
 
@@ -159,6 +207,8 @@ impl<'a> Reader<'a, '_, '_> {
     pub(super) fn warn(&mut self, element: Element, add: impl FnOnce(&mut Warnings, u32)) {
         let mut warnings = Warnings::default();
         add(&mut warnings, element.line());
-        self.load.warnings.merge(warnings, &self.library.document(element).name);
+        self.load
+            .warnings
+            .merge(warnings, &self.library.document(element).name);
     }
 }

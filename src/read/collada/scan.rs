@@ -72,12 +72,18 @@ impl Names {
 
     #[inline(always)]
     fn number(&mut self, name: &str) -> u32 {
-        let ends = [name.as_bytes().first(), name.as_bytes().last()].map(|byte| usize::from(*byte.unwrap_or(&0)));
+        let ends = [name.as_bytes().first(), name.as_bytes().last()]
+            .map(|byte| usize::from(*byte.unwrap_or(&0)));
         let guess = &mut self.guesses[(ends[0] * 5 + ends[1] * 19 + name.len() * 47) % 256];
-        if self.list.get(*guess as usize).is_none_or(|known| known.0 != name) {
+        if self
+            .list
+            .get(*guess as usize)
+            .is_none_or(|known| known.0 != name)
+        {
             *guess = self.numbers.get(name).copied().unwrap_or_else(|| {
                 self.numbers.insert(name.to_owned(), self.list.len() as u32);
-                self.list.push((name.to_owned(), Holds::of(without_prefix(name))));
+                self.list
+                    .push((name.to_owned(), Holds::of(without_prefix(name))));
                 self.list.len() as u32 - 1
             });
         }
@@ -93,7 +99,12 @@ pub fn without_prefix(name: &str) -> &str {
 pub fn cut(text: &[u8]) -> Option<usize> {
     // A CR at the very end may yet be followed by its LF.
     let text = text.strip_suffix(b"\r").unwrap_or(text);
-    let after_word = |from: usize| text[from..].iter().rposition(|&byte| text::is_space(byte)).map(|at| from + at + 1);
+    let after_word = |from: usize| {
+        text[from..]
+            .iter()
+            .rposition(|&byte| text::is_space(byte))
+            .map(|at| from + at + 1)
+    };
     match memchr::memrchr2(b'<', b'>', text) {
         Some(at) if text[at] == b'<' => (at > 0).then_some(at),
         Some(at) => after_word(at).or(Some(at + 1)),
@@ -110,7 +121,11 @@ struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     fn new(text: &'a [u8]) -> Self {
-        Self { text, count: 0, next_end: text::split_line(text).0.len() }
+        Self {
+            text,
+            count: 0,
+            next_end: text::split_line(text).0.len(),
+        }
     }
 
     #[inline]
@@ -137,16 +152,36 @@ impl Chunk {
         let (padded, text) = (text.padded, &text.padded[..text.written]);
         let (mut reader, mut lines) = (quick_xml::Reader::from_reader(text), Lines::new(text));
         let config = reader.config_mut();
-        (config.allow_dangling_amp, config.allow_unmatched_ends, config.check_end_names) = (true, true, false);
+        (
+            config.allow_dangling_amp,
+            config.allow_unmatched_ends,
+            config.check_end_names,
+        ) = (true, true, false);
         // The chunk may start inside an array, whose kind its first words suggest.
-        let is_whole = text.iter().take(256).all(|&byte| byte.is_ascii_digit() || text::is_space(byte));
-        let mut at = chunk.take_numbers(padded, 0..text.len(), if is_whole { Holds::Indices } else { Holds::Floats });
+        let is_whole = text
+            .iter()
+            .take(256)
+            .all(|&byte| byte.is_ascii_digit() || text::is_space(byte));
+        let mut at = chunk.take_numbers(
+            padded,
+            0..text.len(),
+            if is_whole {
+                Holds::Indices
+            } else {
+                Holds::Floats
+            },
+        );
         loop {
             *reader.get_mut() = &text[at..];
             let event = reader.read_event();
             let end = text.len() - reader.get_ref().len();
             let range = at as u32..end as u32;
-            let after_space = || end + text[end..].iter().take_while(|&&byte| text::is_space(byte)).count();
+            let after_space = || {
+                end + text[end..]
+                    .iter()
+                    .take_while(|&&byte| text::is_space(byte))
+                    .count()
+            };
             at = match event {
                 Ok(Event::Start(tag)) => {
                     let holds = chunk.start(&tag, lines.before(end), range.end, false);
@@ -157,22 +192,36 @@ impl Chunk {
                     after_space()
                 }
                 Ok(Event::End(tag)) => {
-                    chunk.tokens.push(Token::End { name: chunk.names.number(tag.name().as_ref()), end: range.end });
+                    chunk.tokens.push(Token::End {
+                        name: chunk.names.number(tag.name().as_ref()),
+                        end: range.end,
+                    });
                     after_space()
                 }
                 Ok(Event::Eof) => break,
                 Ok(other) => {
                     chunk.tokens.extend(match other {
-                        Event::Text(piece) => Some(Token::Text(range.end - piece.len() as u32..range.end)),
-                        Event::CData(piece) => Some(Token::Text(range.end - 3 - piece.len() as u32..range.end - 3)),
-                        Event::GeneralRef(name) => Some(Token::Entity(range.end - 2 - name.len() as u32..range.end)),
+                        Event::Text(piece) => {
+                            Some(Token::Text(range.end - piece.len() as u32..range.end))
+                        }
+                        Event::CData(piece) => Some(Token::Text(
+                            range.end - 3 - piece.len() as u32..range.end - 3,
+                        )),
+                        Event::GeneralRef(name) => {
+                            Some(Token::Entity(range.end - 2 - name.len() as u32..range.end))
+                        }
                         _ => None,
                     });
                     end
                 }
-                Err(quick_xml::Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup => break,
+                Err(quick_xml::Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup => {
+                    break;
+                }
                 Err(quick_xml::Error::Encoding(_)) => {
-                    at += text[at..].utf8_chunks().next().map_or(0, |start| start.valid().len());
+                    at += text[at..]
+                        .utf8_chunks()
+                        .next()
+                        .map_or(0, |start| start.valid().len());
                     chunk.fault = Some(Error::new(NOT_UTF8));
                     break;
                 }
@@ -197,21 +246,39 @@ impl Chunk {
 
     #[inline]
     fn start(&mut self, tag: &BytesStart, lines_before: u32, end: u32, is_empty: bool) -> Holds {
-        let (name, first) = (self.names.number(tag.name().as_ref()), self.attributes.len());
+        let (name, first) = (
+            self.names.number(tag.name().as_ref()),
+            self.attributes.len(),
+        );
         if !tag.attributes_raw().is_empty() {
             // No element of COLLADA has nearly this many, and each look-up goes through them.
             for attribute in tag.html_attributes().with_checks(false).flatten().take(32) {
                 let (start, value) = (self.strings.len(), attribute.value.trim_ascii());
                 match value.bytes().any(|byte| byte == b'&') {
-                    true => self.strings += quick_xml::escape::unescape(value).as_deref().unwrap_or(value).trim(),
+                    true => {
+                        self.strings += quick_xml::escape::unescape(value)
+                            .as_deref()
+                            .unwrap_or(value)
+                            .trim()
+                    }
                     false => self.strings += value,
                 }
-                let value = Span { start: start as u32, len: (self.strings.len() - start) as u32 };
-                self.attributes.push((self.names.number(attribute.key.as_ref()), value));
+                let value = Span {
+                    start: start as u32,
+                    len: (self.strings.len() - start) as u32,
+                };
+                self.attributes
+                    .push((self.names.number(attribute.key.as_ref()), value));
             }
         }
         let attributes = (self.attributes.len() - first) as u32;
-        self.tokens.push(Token::Start { name, attributes, lines_before, end, is_empty });
+        self.tokens.push(Token::Start {
+            name,
+            attributes,
+            lines_before,
+            end,
+            is_empty,
+        });
         self.names.list[name as usize].1
     }
 
@@ -221,8 +288,11 @@ impl Chunk {
         if holds == Holds::Text {
             return rest.start;
         }
-        let end = memchr::memchr(b'<', &padded[rest.clone()]).map_or(rest.end, |length| rest.start + length);
-        if end == rest.start || !(padded[end..].starts_with(b"</") || text::is_space(padded[end - 1])) {
+        let end = memchr::memchr(b'<', &padded[rest.clone()])
+            .map_or(rest.end, |length| rest.start + length);
+        if end == rest.start
+            || !(padded[end..].starts_with(b"</") || text::is_space(padded[end - 1]))
+        {
             return rest.start;
         }
         let (words, before) = (rest.start..end, (self.floats.len(), self.indices.len()));
@@ -236,7 +306,11 @@ impl Chunk {
             return rest.start;
         }
         let count = (self.floats.len() - before.0 + self.indices.len() - before.1) as u32;
-        self.tokens.push(Token::Numbers { text: rest.start as u32..end as u32, holds, count });
+        self.tokens.push(Token::Numbers {
+            text: rest.start as u32..end as u32,
+            holds,
+            count,
+        });
         end
     }
 }
@@ -251,7 +325,14 @@ pub fn parse_floats(
     out: &mut Vec<f64>,
     allows: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
-    parse_words(padded, words, out, number::float_at, |word| number::float(word).ok_or(f64::NAN), allows)
+    parse_words(
+        padded,
+        words,
+        out,
+        number::float_at,
+        |word| number::float(word).ok_or(f64::NAN),
+        allows,
+    )
 }
 
 pub fn parse_indices(
@@ -260,7 +341,11 @@ pub fn parse_indices(
     out: &mut Vec<u32>,
     allows: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
-    let odd = |word: &[u8]| number::integer(word).map(|index| index.try_into().unwrap_or(NO_INDEX)).ok_or(NO_INDEX);
+    let odd = |word: &[u8]| {
+        number::integer(word)
+            .map(|index| index.try_into().unwrap_or(NO_INDEX))
+            .ok_or(NO_INDEX)
+    };
     parse_words(padded, words, out, number::digits_at, odd, allows)
 }
 

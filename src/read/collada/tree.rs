@@ -30,9 +30,8 @@ pub enum Holds {
 impl Holds {
     pub fn of(element: &str) -> Self {
         match element {
-            "float_array" | "int_array" | "matrix" | "translate" | "rotate" | "scale" | "lookat" | "skew" => {
-                Self::Floats
-            }
+            "float_array" | "int_array" | "matrix" | "translate" | "rotate" | "scale"
+            | "lookat" | "skew" => Self::Floats,
             "p" | "h" | "v" | "vcount" => Self::Indices,
             _ => Self::Text,
         }
@@ -79,19 +78,30 @@ pub struct Tree {
 impl Tree {
     /// A tree is never empty.
     pub fn root(&self) -> Element<'_> {
-        Element { tree: self, number: 0 }
+        Element {
+            tree: self,
+            number: 0,
+        }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.names.iter().any(|own| own.count > 0 && own.text == name)
+        self.names
+            .iter()
+            .any(|own| own.count > 0 && own.text == name)
     }
 
     /// All elements of a name.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = Element<'a>> + use<'a> {
         let found = self.names.iter().zip(0..).find(|(own, _)| own.text == name);
-        let (name, first, count) = found.map_or((0, 0, 0), |(own, name)| (name, own.first_entry, own.count));
-        let entries = self.entries[first as usize..].iter().zip(first..).filter(move |(entry, _)| entry.name == name);
-        entries.take(count as usize).map(|(_, number)| Element { tree: self, number })
+        let (name, first, count) =
+            found.map_or((0, 0, 0), |(own, name)| (name, own.first_entry, own.count));
+        let entries = self.entries[first as usize..]
+            .iter()
+            .zip(first..)
+            .filter(move |(entry, _)| entry.name == name);
+        entries
+            .take(count as usize)
+            .map(|(_, number)| Element { tree: self, number })
     }
 }
 
@@ -138,7 +148,10 @@ impl<'a> Element<'a> {
 
     /// The root is its own parent.
     pub fn parent(self) -> Self {
-        Self { number: self.entry().parent, ..self }
+        Self {
+            number: self.entry().parent,
+            ..self
+        }
     }
 
     /// Its own number and those of its descendants.
@@ -151,13 +164,18 @@ impl<'a> Element<'a> {
     }
 
     pub fn descendants(self) -> impl Iterator<Item = Self> {
-        self.numbers().skip(1).map(move |number| Self { number, ..self })
+        self.numbers()
+            .skip(1)
+            .map(move |number| Self { number, ..self })
     }
 
     #[inline(always)]
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let within = move |number: u32| (number < self.entry().end).then_some(Self { number, ..self });
-        std::iter::successors(within(self.number + 1), move |child| within(child.entry().end))
+        let within =
+            move |number: u32| (number < self.entry().end).then_some(Self { number, ..self });
+        std::iter::successors(within(self.number + 1), move |child| {
+            within(child.entry().end)
+        })
     }
 
     #[inline(always)]
@@ -167,7 +185,10 @@ impl<'a> Element<'a> {
 
     #[inline(always)]
     pub fn child(self, name: &'static str) -> Option<Self> {
-        let mut child = Self { number: self.number + 1, ..self };
+        let mut child = Self {
+            number: self.number + 1,
+            ..self
+        };
         while child.number < self.entry().end {
             if child.name() == name {
                 return Some(child);
@@ -178,7 +199,8 @@ impl<'a> Element<'a> {
     }
 
     pub fn at(self, path: &[&'static str]) -> Option<Self> {
-        path.iter().try_fold(self, |element, name| element.child(name))
+        path.iter()
+            .try_fold(self, |element, name| element.child(name))
     }
 
     #[inline(always)]
@@ -193,7 +215,10 @@ impl<'a> Element<'a> {
 
     #[inline(always)]
     pub fn count(self, attribute: &str) -> Option<usize> {
-        self.attribute(attribute)?.parse::<u32>().ok().map(|count| count as usize)
+        self.attribute(attribute)?
+            .parse::<u32>()
+            .ok()
+            .map(|count| count as usize)
     }
 
     pub fn float(self, attribute: &str) -> Option<f64> {
@@ -210,7 +235,11 @@ impl<'a> Element<'a> {
     }
 
     fn content(self, holds: Holds) -> Range<usize> {
-        if self.tree.names[self.entry().name as usize].holds == holds { self.entry().content.range() } else { 0..0 }
+        if self.tree.names[self.entry().name as usize].holds == holds {
+            self.entry().content.range()
+        } else {
+            0..0
+        }
     }
 
     pub fn text(self) -> &'a str {
@@ -244,6 +273,7 @@ impl<'a> Element<'a> {
     /// The `<input>` child with a semantic.
     #[inline(always)]
     pub fn input(self, semantic: &str) -> Option<Self> {
-        self.children_named("input").find(|input| input.attribute("semantic") == Some(semantic))
+        self.children_named("input")
+            .find(|input| input.attribute("semantic") == Some(semantic))
     }
 }

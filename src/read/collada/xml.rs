@@ -35,7 +35,12 @@ struct Parser<'a> {
     warnings: &'a mut Warnings,
 }
 
-pub fn parse(source: impl Read + Send, chunk_bytes: usize, budget: &Budget, warnings: &mut Warnings) -> Result<Tree> {
+pub fn parse(
+    source: impl Read + Send,
+    chunk_bytes: usize,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<Tree> {
     let mut parser = Parser {
         tree: Tree::default(),
         name_numbers: HashMap::default(),
@@ -52,8 +57,11 @@ pub fn parse(source: impl Read + Send, chunk_bytes: usize, budget: &Budget, warn
         warnings,
     };
     let chunker = Chunker::new(source, scan::cut, chunk_bytes);
-    let read = chunks::scan_in_parallel(chunker, Chunk::scan, |text, chunk| parser.commit(text, chunk));
-    read.and_then(|()| parser.finish()).map_err(|error| error.at(parser.line))?;
+    let read = chunks::scan_in_parallel(chunker, Chunk::scan, |text, chunk| {
+        parser.commit(text, chunk)
+    });
+    read.and_then(|()| parser.finish())
+        .map_err(|error| error.at(parser.line))?;
     Ok(parser.tree)
 }
 
@@ -65,14 +73,25 @@ impl Parser<'_> {
         }
         // This chunk was scanned from the middle of a comment or tag, so its tokens mean nothing.
         self.unfinished.0.extend(text);
-        if self.unfinished.0.len() >= self.unfinished.1 { self.scan_again(chunk) } else { Ok(()) }
+        if self.unfinished.0.len() >= self.unfinished.1 {
+            self.scan_again(chunk)
+        } else {
+            Ok(())
+        }
     }
 
     fn scan_again(&mut self, chunk: &mut Chunk) -> Result<()> {
         let mut padded = std::mem::take(&mut self.unfinished.0);
         let length = padded.len();
         padded.extend([0; PADDING]);
-        Chunk::scan(&Text { padded: &padded, end: length, written: length }, chunk);
+        Chunk::scan(
+            &Text {
+                padded: &padded,
+                end: length,
+                written: length,
+            },
+            chunk,
+        );
         self.replay(&padded[..length], chunk)
     }
 
@@ -80,10 +99,14 @@ impl Parser<'_> {
         self.scan_again(&mut Chunk::default())?;
         let cause = match self.open.last() {
             _ if self.is_done => return Ok(()),
-            Some(&open) => format!("inside <{}>", self.tree.names[self.tree.entries[open as usize].name as usize].text),
+            Some(&open) => format!(
+                "inside <{}>",
+                self.tree.names[self.tree.entries[open as usize].name as usize].text
+            ),
             None => "before its <COLLADA> element".to_owned(),
         };
-        Err(Error::new(format!("truncated XML: the file ends {cause}")).at(self.line_after(&self.unfinished.0)))
+        Err(Error::new(format!("truncated XML: the file ends {cause}"))
+            .at(self.line_after(&self.unfinished.0)))
     }
 
     /// The line that is reached after a start of the next chunk.
@@ -104,30 +127,51 @@ impl Parser<'_> {
         let mut entity_lines = (0, LineCounter::default());
         for token in &chunk.tokens {
             match token {
-                &Token::Start { name, attributes, lines_before, end, is_empty } => {
-                    let (name, line) = (names[name as usize], self.line.saturating_add(lines_before));
-                    let attributes = Span { start: attribute, len: attributes };
+                &Token::Start {
+                    name,
+                    attributes,
+                    lines_before,
+                    end,
+                    is_empty,
+                } => {
+                    let (name, line) =
+                        (names[name as usize], self.line.saturating_add(lines_before));
+                    let attributes = Span {
+                        start: attribute,
+                        len: attributes,
+                    };
                     attribute += attributes.len;
-                    self.start(name, attributes, line, self.byte + u64::from(end)).map_err(|error| error.at(line))?;
+                    self.start(name, attributes, line, self.byte + u64::from(end))
+                        .map_err(|error| error.at(line))?;
                     if is_empty {
                         self.end(name)?;
                     }
                 }
                 &Token::End { name, end } => {
-                    self.end(names[name as usize]).map_err(|error| error.at(self.line_after(piece(&(0..end)))))?;
+                    self.end(names[name as usize])
+                        .map_err(|error| error.at(self.line_after(piece(&(0..end)))))?;
                 }
                 Token::Text(range) => self.add_text(piece(range))?,
                 Token::Entity(range) => {
-                    entity_lines.1.pass(piece(&(std::mem::replace(&mut entity_lines.0, range.start)..range.start)));
-                    self.add_entity(piece(range), self.line.saturating_add(entity_lines.1.line - 1))?;
+                    entity_lines.1.pass(piece(
+                        &(std::mem::replace(&mut entity_lines.0, range.start)..range.start),
+                    ));
+                    self.add_entity(
+                        piece(range),
+                        self.line.saturating_add(entity_lines.1.line - 1),
+                    )?;
                 }
                 Token::Numbers { text, holds, count } => {
-                    let [own_floats, own_indices] =
-                        [Holds::Floats, Holds::Indices].map(|kind| if kind == *holds { *count as usize } else { 0 });
+                    let [own_floats, own_indices] = [Holds::Floats, Holds::Indices]
+                        .map(|kind| if kind == *holds { *count as usize } else { 0 });
                     if self.holds == Some(*holds) && self.pending.is_empty() {
                         self.tree.floats.extend(&floats[..own_floats]);
                         self.tree.indices.extend(&indices[..own_indices]);
-                        self.tree.entries.last_mut().into_iter().for_each(|entry| entry.content.len += count);
+                        self.tree
+                            .entries
+                            .last_mut()
+                            .into_iter()
+                            .for_each(|entry| entry.content.len += count);
                     } else {
                         self.add_text(piece(text))?;
                     }
@@ -138,7 +182,10 @@ impl Parser<'_> {
                 return Ok(());
             }
         }
-        (self.line, self.byte) = (self.line.saturating_add(chunk.lines), self.byte + chunk.bytes as u64);
+        (self.line, self.byte) = (
+            self.line.saturating_add(chunk.lines),
+            self.byte + chunk.bytes as u64,
+        );
         chunk.fault.take().map_or(Ok(()), Err)?;
         // Doubling keeps the search for the end of a very long comment linear.
         self.unfinished = (text[chunk.bytes..].to_vec(), 2 * (text.len() - chunk.bytes));
@@ -148,22 +195,45 @@ impl Parser<'_> {
     /// Stores a chunk's attributes, and returns the tree's number for each of its names as that of an element.
     fn take_in(&mut self, chunk: &Chunk) -> Result<Vec<u32>> {
         let tree = &self.tree;
-        let lists =
-            [tree.strings.len(), tree.attributes.len(), tree.entries.len(), tree.floats.len(), tree.indices.len()];
+        let lists = [
+            tree.strings.len(),
+            tree.attributes.len(),
+            tree.entries.len(),
+            tree.floats.len(),
+            tree.indices.len(),
+        ];
         limits::ELEMENTS.check(lists.into_iter().fold(0, usize::max))?;
         let numbers = 8 * chunk.floats.len() + 4 * chunk.indices.len();
         self.budget.charge(
-            size_of::<Entry>() * chunk.tokens.len() / 2 + 12 * chunk.attributes.len() + chunk.strings.len() + numbers,
+            size_of::<Entry>() * chunk.tokens.len() / 2
+                + 12 * chunk.attributes.len()
+                + chunk.strings.len()
+                + numbers,
             1,
         )?;
         let mut numbered = |part: fn(&str) -> &str| -> Result<Vec<u32>> {
-            chunk.names.list.iter().map(|(name, _)| self.name_number(part(name))).collect()
+            chunk
+                .names
+                .list
+                .iter()
+                .map(|(name, _)| self.name_number(part(name)))
+                .collect()
         };
-        let (as_attributes, as_elements) = (numbered(|name| name)?, numbered(scan::without_prefix)?);
+        let (as_attributes, as_elements) =
+            (numbered(|name| name)?, numbered(scan::without_prefix)?);
         let shift = self.tree.strings.len() as u32;
-        let stored =
-            |&(name, value): &(u32, Span)| (as_attributes[name as usize], Span { start: value.start + shift, ..value });
-        self.tree.attributes.extend(chunk.attributes.iter().map(stored));
+        let stored = |&(name, value): &(u32, Span)| {
+            (
+                as_attributes[name as usize],
+                Span {
+                    start: value.start + shift,
+                    ..value
+                },
+            )
+        };
+        self.tree
+            .attributes
+            .extend(chunk.attributes.iter().map(stored));
         self.tree.strings += &chunk.strings;
         Ok(as_elements)
     }
@@ -173,7 +243,8 @@ impl Parser<'_> {
             return Ok(number);
         }
         self.budget.charge(2, 100 + text.len())?;
-        self.name_numbers.insert(text.to_owned(), self.tree.names.len() as u32);
+        self.name_numbers
+            .insert(text.to_owned(), self.tree.names.len() as u32);
         self.tree.names.push(Name {
             text: text.to_owned(),
             holds: Holds::of(text),
@@ -192,10 +263,14 @@ impl Parser<'_> {
         let (tree, is_foreign) = (&mut self.tree, self.open_names.len() > self.open.len());
         let (counted, number) = (&mut tree.names[name as usize], tree.entries.len() as u32);
         if self.open_names.is_empty() && !counted.text.eq_ignore_ascii_case("COLLADA") {
-            fail!("this is XML, but not COLLADA: its root is {}", quoted(counted.text.as_bytes()));
+            fail!(
+                "this is XML, but not COLLADA: its root is {}",
+                quoted(counted.text.as_bytes())
+            );
         }
         if counted.count == 0 {
-            (counted.first_line, counted.first_rank, counted.first_entry) = (line, self.elements, number);
+            (counted.first_line, counted.first_rank, counted.first_entry) =
+                (line, self.elements, number);
         }
         (counted.count, self.elements) = (counted.count + 1, self.elements + 1);
         self.open_names.push(name);
@@ -206,8 +281,22 @@ impl Parser<'_> {
             Some(Holds::Floats) => tree.floats.len(),
             Some(Holds::Indices) => tree.indices.len(),
         };
-        let (parent, content) = (self.open.last().copied().unwrap_or(0), Span { start: start as u32, len: 0 });
-        tree.entries.push(Entry { name, line, parent, end: 0, attributes, content, byte });
+        let (parent, content) = (
+            self.open.last().copied().unwrap_or(0),
+            Span {
+                start: start as u32,
+                len: 0,
+            },
+        );
+        tree.entries.push(Entry {
+            name,
+            line,
+            parent,
+            end: 0,
+            attributes,
+            content,
+            byte,
+        });
         self.open.push(number);
         Ok(())
     }
@@ -217,15 +306,24 @@ impl Parser<'_> {
         self.store_pending()?;
         // Exporters put a user's text into <extra> without escaping it. Nothing there is read, so it may be broken.
         if self.open_names.len() > self.open.len() {
-            let place = self.open_names[self.open.len()..].iter().rposition(|&open| open == name);
-            self.open_names.truncate(place.map_or(usize::MAX, |place| self.open.len() + place));
+            let place = self.open_names[self.open.len()..]
+                .iter()
+                .rposition(|&open| open == name);
+            self.open_names
+                .truncate(place.map_or(usize::MAX, |place| self.open.len() + place));
             return Ok(());
         }
         let expected = self.open_names.pop();
         if expected != Some(name) {
             let text = |name: u32| &self.tree.names[name as usize].text;
-            let open = expected.map_or_else(|| "nothing".to_owned(), |expected| format!("<{}>", text(expected)));
-            return Err(scan::malformed(&format!("</{}> stands where {open} is open", text(name))));
+            let open = expected.map_or_else(
+                || "nothing".to_owned(),
+                |expected| format!("<{}>", text(expected)),
+            );
+            return Err(scan::malformed(&format!(
+                "</{}> stands where {open} is open",
+                text(name)
+            )));
         }
         if let Some(closed) = self.open.pop() {
             self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
@@ -238,37 +336,75 @@ impl Parser<'_> {
     fn add_entity(&mut self, written: &[u8], line: u32) -> Result<()> {
         let text = String::from_utf8_lossy(written);
         let resolved = quick_xml::escape::unescape(&text).inspect_err(|_| {
-            self.warnings.add(line, || format!("the XML entity {} is not expanded", quoted(written)));
+            self.warnings.add(line, || {
+                format!("the XML entity {} is not expanded", quoted(written))
+            });
         });
         self.add_text(resolved.as_deref().map_or(written, str::as_bytes))
     }
 
     fn add_text(&mut self, text: &[u8]) -> Result<()> {
-        let Some(holds) = self.holds else { return Ok(()) };
-        self.budget.charge(text.len(), if holds == Holds::Text { 2 } else { 4 })?;
+        let Some(holds) = self.holds else {
+            return Ok(());
+        };
+        self.budget
+            .charge(text.len(), if holds == Holds::Text { 2 } else { 4 })?;
         self.pending.extend(text);
-        let ends_with_word = holds != Holds::Text && text.last().is_some_and(|&byte| text::is_space(byte));
-        if ends_with_word { self.store_pending() } else { Ok(()) }
+        let ends_with_word =
+            holds != Holds::Text && text.last().is_some_and(|&byte| text::is_space(byte));
+        if ends_with_word {
+            self.store_pending()
+        } else {
+            Ok(())
+        }
     }
 
     #[inline(always)]
     fn store_pending(&mut self) -> Result<()> {
-        if self.pending.is_empty() { Ok(()) } else { self.store_content() }
+        if self.pending.is_empty() {
+            Ok(())
+        } else {
+            self.store_content()
+        }
     }
 
     fn store_content(&mut self) -> Result<()> {
-        let (Tree { entries, names, strings, floats, indices, .. }, words) = (&mut self.tree, 0..self.pending.len());
-        let Some(entry) = entries.last_mut() else { return Ok(()) };
+        let (
+            Tree {
+                entries,
+                names,
+                strings,
+                floats,
+                indices,
+                ..
+            },
+            words,
+        ) = (&mut self.tree, 0..self.pending.len());
+        let Some(entry) = entries.last_mut() else {
+            return Ok(());
+        };
         let name = &names[entry.name as usize];
         if name.holds == Holds::Text {
             let text = String::from_utf8_lossy(text::trim(&self.pending));
             limits::ELEMENTS.check(strings.len() + text.len())?;
-            entry.content = Span { start: strings.len() as u32, len: text.len() as u32 };
+            entry.content = Span {
+                start: strings.len() as u32,
+                len: text.len() as u32,
+            };
             *strings += &text;
         } else {
             let warn = |word: &[u8], place: usize| {
-                let at = At { line: entry.line, word: Some((entry.byte, place as u32 - entry.content.start)) };
-                self.warnings.add(at, || format!("<{}> holds {}, which is not a number", name.text, quoted(word)));
+                let at = At {
+                    line: entry.line,
+                    word: Some((entry.byte, place as u32 - entry.content.start)),
+                };
+                self.warnings.add(at, || {
+                    format!(
+                        "<{}> holds {}, which is not a number",
+                        name.text,
+                        quoted(word)
+                    )
+                });
                 true
             };
             let before = floats.len() + indices.len();

@@ -17,10 +17,16 @@ impl Reader<'_, '_> {
                 self.load.scene.animation.channels.extend(channel);
             }
             let animation = &mut self.load.scene.animation;
-            if let Some(end) =
-                animation.channels[first..].iter().filter_map(|channel| channel.times.last().copied()).reduce(f64::max)
+            if let Some(end) = animation.channels[first..]
+                .iter()
+                .filter_map(|channel| channel.times.last().copied())
+                .reduce(f64::max)
             {
-                let name = if written.name.is_empty() { format!("animation {number}") } else { written.name.clone() };
+                let name = if written.name.is_empty() {
+                    format!("animation {number}")
+                } else {
+                    written.name.clone()
+                };
                 animation.clips.push(Clip {
                     name,
                     seconds: 0.0..end.max(0.0),
@@ -32,16 +38,27 @@ impl Reader<'_, '_> {
     }
 
     /// `None` for a channel whose node is not in the scene.
-    fn channel(&self, animation: &schema::Animation, channel: &schema::Channel) -> Result<Option<Channel>> {
+    fn channel(
+        &self,
+        animation: &schema::Animation,
+        channel: &schema::Channel,
+    ) -> Result<Option<Channel>> {
         let path = channel.target.path.as_str();
         if !["translation", "rotation", "scale", "weights"].contains(&path) {
             fail!("it drives a property that is not played");
         }
-        let Some(&(target, width)) = channel.target.node.and_then(|node| self.parameters.get(&(node, path))) else {
+        let Some(&(target, width)) = channel
+            .target
+            .node
+            .and_then(|node| self.parameters.get(&(node, path)))
+        else {
             return Ok(None);
         };
         let sampler = item(&animation.samplers, channel.sampler, "sampler")?;
-        let (times, each) = (self.data.read(sampler.input, |[time]| time)?, self.data.width(sampler.output)?.min(4));
+        let (times, each) = (
+            self.data.read(sampler.input, |[time]| time)?,
+            self.data.width(sampler.output)?.min(4),
+        );
         let written: Vec<f64> = self
             .data
             .read::<4, _>(sampler.output, |item| item)?
@@ -57,7 +74,12 @@ impl Reader<'_, '_> {
         if times.is_empty() || written.len() != times.len() * width * per_key {
             fail!("its values do not fit its keys and its target");
         }
-        if !(times.is_sorted() && times.iter().chain(&written).all(|number| number.abs() < 1e30)) {
+        if !(times.is_sorted()
+            && times
+                .iter()
+                .chain(&written)
+                .all(|number| number.abs() < 1e30))
+        {
             fail!("its keys are out of order or not finite");
         }
         // A spline's key is its slopes before, its values, and its slopes after.
@@ -65,14 +87,36 @@ impl Reader<'_, '_> {
         let numbers = (0..times.len()).flat_map(|key| (0..width).map(move |n| (key, n)));
         let handle = |key: usize, n: usize, third: usize, neighbour: usize| {
             let reach = (times[neighbour] - times[key]) / 3.0;
-            [times[key] + reach, at(key, 1, n) + at(key, third, n) * reach]
+            [
+                times[key] + reach,
+                at(key, 1, n) + at(key, third, n) * reach,
+            ]
         };
         let both_handles = |(key, n): (usize, usize)| {
-            [handle(key, n, 0, key.saturating_sub(1)), handle(key, n, 2, (key + 1).min(times.len() - 1))]
+            [
+                handle(key, n, 0, key.saturating_sub(1)),
+                handle(key, n, 2, (key + 1).min(times.len() - 1)),
+            ]
         };
-        let handles = if curve == Curve::Bezier { numbers.clone().map(both_handles).collect() } else { Vec::new() };
+        let handles = if curve == Curve::Bezier {
+            numbers.clone().map(both_handles).collect()
+        } else {
+            Vec::new()
+        };
         let values = numbers.map(|(key, n)| at(key, per_key / 2, n)).collect();
-        let quantity = if path == "rotation" { Quantity::Quaternion } else { Quantity::Numbers };
-        Ok(Some(Channel { target, width, quantity, curves: vec![curve; times.len()], times, values, handles }))
+        let quantity = if path == "rotation" {
+            Quantity::Quaternion
+        } else {
+            Quantity::Numbers
+        };
+        Ok(Some(Channel {
+            target,
+            width,
+            quantity,
+            curves: vec![curve; times.len()],
+            times,
+            values,
+            handles,
+        }))
     }
 }

@@ -35,12 +35,24 @@ struct Builder<'a> {
     known: HashMap<(&'a Attributes, &'a [Attributes], usize), (u32, u32)>,
 }
 
-pub fn build<'a>(data: &'a Data<'a>, mesh: &'a Mesh, uses: &'a mut Uses, load: &mut Load) -> Result<Built> {
-    let built = Built { shape: None, targets: Vec::new(), weights: Vec::new() };
+pub fn build<'a>(
+    data: &'a Data<'a>,
+    mesh: &'a Mesh,
+    uses: &'a mut Uses,
+    load: &mut Load,
+) -> Result<Built> {
+    let built = Built {
+        shape: None,
+        targets: Vec::new(),
+        weights: Vec::new(),
+    };
     let mut builder = Builder {
         data,
         uses,
-        draft: Draft { name: mesh.name.clone(), ..Draft::default() },
+        draft: Draft {
+            name: mesh.name.clone(),
+            ..Draft::default()
+        },
         corners: Vec::new(),
         built,
         known: HashMap::default(),
@@ -49,31 +61,50 @@ pub fn build<'a>(data: &'a Data<'a>, mesh: &'a Mesh, uses: &'a mut Uses, load: &
         load.job.check()?;
         match builder.add(primitive, slot, load) {
             Err(cause) if load.budget.is_spent() => return Err(cause),
-            Err(cause) => load.warnings.add(0, || format!("primitive skipped: {}", cause.message())),
+            Err(cause) => load
+                .warnings
+                .add(0, || format!("primitive skipped: {}", cause.message())),
             Ok(()) => {}
         }
     }
-    let Builder { mut draft, mut corners, mut built, .. } = builder;
+    let Builder {
+        mut draft,
+        mut corners,
+        mut built,
+        ..
+    } = builder;
     let geometry = &mut draft.geometry;
     let count = geometry.positions.len();
     build::pad_attributes(geometry);
     if built.targets.is_empty() && built.weights.is_empty() {
-        draft.origin =
-            build::origin_for(&Bounds::around_stored(geometry.positions.iter().filter(|position| is_finite(position))));
-        geometry.positions.iter_mut().for_each(|position| *position = narrow(widen(*position) - draft.origin));
+        draft.origin = build::origin_for(&Bounds::around_stored(
+            geometry
+                .positions
+                .iter()
+                .filter(|position| is_finite(position)),
+        ));
+        geometry
+            .positions
+            .iter_mut()
+            .for_each(|position| *position = narrow(widen(*position) - draft.origin));
     } else {
         geometry.points = (0..count as u32).collect();
     }
     let has_bad_index = corners.contains(&u32::MAX);
     if has_bad_index {
-        corners.iter_mut().for_each(|corner| *corner = (*corner).min(count as u32));
+        corners
+            .iter_mut()
+            .for_each(|corner| *corner = (*corner).min(count as u32));
         build::add_unusable_vertex(geometry);
     }
     geometry.indices = Some(corners);
     weld::drop_unused(geometry);
-    built.shape = draft.finish(load.scene.is_indexed, load.budget, &mut load.warnings, &|_| {
-        "one of its vertices is not finite, or not there".into()
-    })?;
+    built.shape = draft.finish(
+        load.scene.is_indexed,
+        load.budget,
+        &mut load.warnings,
+        &|_| "one of its vertices is not finite, or not there".into(),
+    )?;
     Ok(built)
 }
 
@@ -90,9 +121,16 @@ impl<'a> Builder<'a> {
     fn add(&mut self, written: &'a Written, slot: u32, load: &mut Load) -> Result<()> {
         let mut indices = written
             .indices
-            .map(|indices| self.data.read(indices, |[index]| if index >= 0.0 { index as u32 } else { u32::MAX }))
+            .map(|indices| {
+                self.data.read(
+                    indices,
+                    |[index]| if index >= 0.0 { index as u32 } else { u32::MAX },
+                )
+            })
             .transpose()?;
-        let material = written.material.and_then(|material| self.data.root.materials.get(material));
+        let material = written
+            .material
+            .and_then(|material| self.data.root.materials.get(material));
         let mut sets = material
             .into_iter()
             .flat_map(|material| material.textures())
@@ -108,12 +146,18 @@ impl<'a> Builder<'a> {
             (Some(&known), _) => known,
             // Of a large pool, only the vertices that are named are read.
             (None, Some(indices)) if indices.len() < stored / 4 => {
-                let mut picks: Vec<u32> = indices.iter().copied().filter(|&index| (index as usize) < stored).collect();
+                let mut picks: Vec<u32> = indices
+                    .iter()
+                    .copied()
+                    .filter(|&index| (index as usize) < stored)
+                    .collect();
                 picks.sort_unstable();
                 picks.dedup();
-                indices
-                    .iter_mut()
-                    .for_each(|index| *index = picks.binary_search(index).map_or(u32::MAX, |place| place as u32));
+                indices.iter_mut().for_each(|index| {
+                    *index = picks
+                        .binary_search(index)
+                        .map_or(u32::MAX, |place| place as u32)
+                });
                 self.add_vertices(written, set, Some(&picks), load)?
             }
             (None, _) => {
@@ -121,7 +165,8 @@ impl<'a> Builder<'a> {
                 *self.known.entry(key).or_insert(added)
             }
         };
-        load.budget.charge(indices.as_ref().map_or(count as usize, Vec::len), 4)?;
+        load.budget
+            .charge(indices.as_ref().map_or(count as usize, Vec::len), 4)?;
         let mut corners = indices.unwrap_or_else(|| (0..count).collect());
         let length = corners.len();
         let (primitive, corners_each) = match written.mode.unwrap_or(4) {
@@ -139,10 +184,19 @@ impl<'a> Builder<'a> {
         };
         let faces = corners.len().checked_div(corners_each).unwrap_or(0);
         crate::limits::ELEMENTS.check(self.corners.len() + corners.len())?;
-        self.corners.extend(
-            corners[..faces * corners_each].iter().map(|&index| if index < count { first + index } else { u32::MAX }),
-        );
-        let first_face = self.draft.runs.last().map_or(0, |run| run.trail.face + run.faces);
+        self.corners
+            .extend(corners[..faces * corners_each].iter().map(|&index| {
+                if index < count {
+                    first + index
+                } else {
+                    u32::MAX
+                }
+            }));
+        let first_face = self
+            .draft
+            .runs
+            .last()
+            .map_or(0, |run| run.trail.face + run.faces);
         self.draft.push_run(FaceRun {
             primitive,
             corners_each: corners_each as u32,
@@ -159,19 +213,41 @@ impl<'a> Builder<'a> {
     }
 
     /// Counts a primitive's vertices as the file's, once, and marks those that it uses. Returns how many there are.
-    fn note_uses(&mut self, written: &Written, indices: Option<&[u32]>, set: usize, load: &mut Load) -> Result<usize> {
-        let Some(&positions) = written.attributes.get("POSITION") else { fail!("it has no positions") };
+    fn note_uses(
+        &mut self,
+        written: &Written,
+        indices: Option<&[u32]>,
+        set: usize,
+        load: &mut Load,
+    ) -> Result<usize> {
+        let Some(&positions) = written.attributes.get("POSITION") else {
+            fail!("it has no positions")
+        };
         let accessors = &self.data.root.accessors;
         let count = item(accessors, positions, "accessor")?.count;
         if !self.uses.contains_key(&positions) {
             // Reading none of them checks that they are there.
             self.data.read_some(positions, Some(&[]), |[x]| x)?;
             load.budget.charge(count, 1)?;
-            let count_if = |name: &str| if written.attributes.contains_key(name) { count as u64 } else { 0 };
+            let count_if = |name: &str| {
+                if written.attributes.contains_key(name) {
+                    count as u64
+                } else {
+                    0
+                }
+            };
             let (texcoords, normals) = (count_if(&format!("TEXCOORD_{set}")), count_if("NORMAL"));
-            load.scene.source += SourceCounts { positions: count as u64, texcoords, normals, faces: 0 };
+            load.scene.source += SourceCounts {
+                positions: count as u64,
+                texcoords,
+                normals,
+                faces: 0,
+            };
         }
-        let is_used = self.uses.entry(positions).or_insert_with(|| vec![false; count]);
+        let is_used = self
+            .uses
+            .entry(positions)
+            .or_insert_with(|| vec![false; count]);
         match indices {
             Some(indices) => indices
                 .iter()
@@ -195,43 +271,66 @@ impl<'a> Builder<'a> {
             name: &str,
             convert: impl Fn([f64; N]) -> T,
         ) -> Result<Option<Vec<T>>> {
-            attributes.get(name).map(|&accessor| data.read_some(accessor, picks, convert)).transpose()
+            attributes
+                .get(name)
+                .map(|&accessor| data.read_some(accessor, picks, convert))
+                .transpose()
         }
         let (data, attributes) = ((self.data, picks), &written.attributes);
-        let positions = read(data, attributes, "POSITION", |point| narrow(point.into()))?.unwrap_or_default();
-        let normals = read(data, attributes, "NORMAL", |normal| normals::checked(narrow(normal.into())))?;
+        let positions =
+            read(data, attributes, "POSITION", |point| narrow(point.into()))?.unwrap_or_default();
+        let normals = read(data, attributes, "NORMAL", |normal| {
+            normals::checked(narrow(normal.into()))
+        })?;
         // glTF's images start at the top.
         let texcoords = read(data, attributes, &format!("TEXCOORD_{set}"), |[u, v]| {
-            Some([u as f32, 1.0 - v as f32]).filter(is_finite).unwrap_or_default()
+            Some([u as f32, 1.0 - v as f32])
+                .filter(is_finite)
+                .unwrap_or_default()
         })?;
         let colors = read(data, attributes, "COLOR_0", |[red, green, blue, alpha]| {
-            let [red, green, blue] = [red, green, blue].map(|linear| byte_from_unit(srgb_from_linear(linear as f32)));
+            let [red, green, blue] =
+                [red, green, blue].map(|linear| byte_from_unit(srgb_from_linear(linear as f32)));
             [red, green, blue, byte_from_unit(alpha as f32).max(1)]
         })?;
         let offset = |offset: [f64; 3]| {
-            Some(DVec3::from(offset).as_vec3()).filter(|offset| offset.is_finite()).unwrap_or_default()
+            Some(DVec3::from(offset).as_vec3())
+                .filter(|offset| offset.is_finite())
+                .unwrap_or_default()
         };
         let targets = written
             .targets
             .iter()
-            .map(|target| Ok((read(data, target, "POSITION", offset)?, read(data, target, "NORMAL", offset)?)))
+            .map(|target| {
+                Ok((
+                    read(data, target, "POSITION", offset)?,
+                    read(data, target, "NORMAL", offset)?,
+                ))
+            })
             .collect::<Result<Vec<_>>>()?;
         let (first, count) = (self.draft.geometry.positions.len(), positions.len());
         crate::limits::ELEMENTS.check(first + count)?;
-        load.budget.charge(count + if written.targets.is_empty() { 0 } else { first }, 36 + 24 * targets.len())?;
+        load.budget.charge(
+            count + if written.targets.is_empty() { 0 } else { first },
+            36 + 24 * targets.len(),
+        )?;
         let mut weights: Option<Vec<Vec<(u32, f32)>>> = None;
         for set in 0.. {
-            let joints =
-                read::<4, _>(data, attributes, &format!("JOINTS_{set}"), |joints| joints.map(|joint| joint as u32))?;
-            let Some((joints, shares)) =
-                joints.zip(read::<4, _>(data, attributes, &format!("WEIGHTS_{set}"), |shares| {
-                    shares.map(|share| share as f32)
-                })?)
-            else {
+            let joints = read::<4, _>(data, attributes, &format!("JOINTS_{set}"), |joints| {
+                joints.map(|joint| joint as u32)
+            })?;
+            let Some((joints, shares)) = joints.zip(read::<4, _>(
+                data,
+                attributes,
+                &format!("WEIGHTS_{set}"),
+                |shares| shares.map(|share| share as f32),
+            )?) else {
                 break;
             };
             load.budget.charge(count, 80)?;
-            let points = weights.get_or_insert_with(|| vec![Vec::new(); count]).iter_mut();
+            let points = weights
+                .get_or_insert_with(|| vec![Vec::new(); count])
+                .iter_mut();
             points
                 .zip(joints.into_iter().zip(shares))
                 .for_each(|(point, (joints, shares))| point.extend(joints.into_iter().zip(shares)));
@@ -239,7 +338,11 @@ impl<'a> Builder<'a> {
 
         let (scene, geometry) = (&mut load.scene, &mut self.draft.geometry);
         scene.bad_normals.add(Flaw {
-            count: normals.iter().flatten().filter(|normal| **normal == normals::NONE).count() as u64,
+            count: normals
+                .iter()
+                .flatten()
+                .filter(|normal| **normal == normals::NONE)
+                .count() as u64,
             ..Flaw::default()
         });
         geometry.positions.extend(positions);
@@ -247,7 +350,10 @@ impl<'a> Builder<'a> {
         append(&mut geometry.texcoords, texcoords, first, count, [0.0; 2]);
         append(&mut geometry.colors, colors, first, count, NO_COLOR);
         append(&mut self.built.weights, weights, first, count, Vec::new());
-        self.built.targets.resize(self.built.targets.len().max(targets.len()), Target::default());
+        self.built.targets.resize(
+            self.built.targets.len().max(targets.len()),
+            Target::default(),
+        );
         for (target, (positions, normals)) in self.built.targets.iter_mut().zip(targets) {
             append(&mut target.positions, positions, first, count, Vec3::ZERO);
             append(&mut target.normals, normals, first, count, Vec3::ZERO);

@@ -106,14 +106,22 @@ impl Material {
             Some(glossy) => &glossy.diffuse_texture,
             None => &self.pbr_metallic_roughness.base_color_texture,
         };
-        [(MapKind::Diffuse, base), (MapKind::Emissive, &self.emissive_texture), (MapKind::Normal, &self.normal_texture)]
-            .map(|(kind, texture)| (kind, texture.as_ref()))
+        [
+            (MapKind::Diffuse, base),
+            (MapKind::Emissive, &self.emissive_texture),
+            (MapKind::Normal, &self.normal_texture),
+        ]
+        .map(|(kind, texture)| (kind, texture.as_ref()))
     }
 }
 
 impl TextureUse {
     pub fn set(&self) -> usize {
-        self.extensions.transform.as_ref().and_then(|transform| transform.tex_coord).unwrap_or(self.tex_coord)
+        self.extensions
+            .transform
+            .as_ref()
+            .and_then(|transform| transform.tex_coord)
+            .unwrap_or(self.tex_coord)
     }
 }
 
@@ -122,13 +130,18 @@ pub fn mend(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(mend),
         Value::Object(members) => {
-            let is_index =
-                |key: &str| ["material", "indices", "mesh", "skin", "camera", "sampler", "source"].contains(&key);
+            let is_index = |key: &str| {
+                [
+                    "material", "indices", "mesh", "skin", "camera", "sampler", "source",
+                ]
+                .contains(&key)
+            };
             members.retain(|key, member| !(member.is_null() || is_index(key) && *member == -1));
             members.values_mut().for_each(mend);
         }
-        _ if let Some(whole) =
-            value.as_f64().filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number)) =>
+        _ if let Some(whole) = value
+            .as_f64()
+            .filter(|number| number.fract() == 0.0 && (0.0..1e15).contains(number)) =>
         {
             *value = (whole as u64).into();
         }

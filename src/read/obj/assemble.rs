@@ -98,12 +98,19 @@ pub struct Assembly {
 
 impl Assembly {
     pub fn new() -> Self {
-        Self { objects: vec![Vec::new()], ..Self::default() }
+        Self {
+            objects: vec![Vec::new()],
+            ..Self::default()
+        }
     }
 
     pub fn commit(&mut self, chunk: &mut Chunk, budget: &Budget) -> Result<()> {
         let lists = &self.lists;
-        let before = [lists.positions.len(), lists.texcoords.len(), lists.normals.len()];
+        let before = [
+            lists.positions.len(),
+            lists.texcoords.len(),
+            lists.normals.len(),
+        ];
         limits::ELEMENTS.check(before.iter().sum())?;
         budget.charge(
             16 * chunk.positions.len()
@@ -121,8 +128,15 @@ impl Assembly {
             match event {
                 Event::Elements(elements) => {
                     let own;
-                    (own, corners) = corners.split_at(elements.count as usize * elements.corners_each as usize);
-                    self.add_elements(elements, line, own, before.map(|count| count as u32), budget)?;
+                    (own, corners) =
+                        corners.split_at(elements.count as usize * elements.corners_each as usize);
+                    self.add_elements(
+                        elements,
+                        line,
+                        own,
+                        before.map(|count| count as u32),
+                        budget,
+                    )?;
                 }
                 Event::Object(name) => {
                     self.objects.push(name);
@@ -133,13 +147,17 @@ impl Assembly {
                 Event::Material(_) | Event::Library(_) => self.materials.note(event, line),
             }
         }
-        self.warnings.merge_shifted(std::mem::take(&mut chunk.warnings), "", self.lines);
+        self.warnings
+            .merge_shifted(std::mem::take(&mut chunk.warnings), "", self.lines);
         self.lines = self.lines.saturating_add(chunk.lines);
         Ok(())
     }
 
     fn current_group(&mut self, budget: &Budget) -> Result<usize> {
-        if let Some(group) = self.group.or_else(|| self.groups_of_object.get(&self.group_name).copied()) {
+        if let Some(group) = self
+            .group
+            .or_else(|| self.groups_of_object.get(&self.group_name).copied())
+        {
             return Ok(*self.group.insert(group));
         }
         limits::INSTANCES.check(self.groups.len() + 1)?;
@@ -151,7 +169,8 @@ impl Assembly {
             .last()
             .filter(|last| last.corners.len() < 4096)
             .map_or((0, 0), |last| (last.keys.len(), last.corners.len()));
-        self.groups_of_object.insert(self.group_name.clone(), self.groups.len());
+        self.groups_of_object
+            .insert(self.group_name.clone(), self.groups.len());
         let (object, name) = (self.objects.len() as u32 - 1, self.group_name.clone());
         self.groups.push(Group {
             object,
@@ -172,17 +191,36 @@ impl Assembly {
         budget: &Budget,
     ) -> Result<()> {
         let group = self.current_group(budget)?;
-        let Group { keys, corners: key_of_corner, draft, .. } = &mut self.groups[group];
+        let Group {
+            keys,
+            corners: key_of_corner,
+            draft,
+            ..
+        } = &mut self.groups[group];
         limits::ELEMENTS.check(key_of_corner.len() + corners.len())?;
         let is_face = elements.primitive == Primitive::Polygon;
-        let no_normal = if is_face && self.smoothing != 0 { SMOOTHED | self.smoothing } else { ABSENT };
+        let no_normal = if is_face && self.smoothing != 0 {
+            SMOOTHED | self.smoothing
+        } else {
+            ABSENT
+        };
         let (keys_before, last_key) = (keys.len(), &mut self.last_key[..]);
         key_of_corner.extend(corners.iter().map(|&[position, texcoord, normal]| {
-            let normal = if normal == ABSENT { no_normal } else { scan::resolve(normal, before[2]) };
-            let key = [scan::resolve(position, before[0]), scan::resolve(texcoord, before[1]), normal];
+            let normal = if normal == ABSENT {
+                no_normal
+            } else {
+                scan::resolve(normal, before[2])
+            };
+            let key = [
+                scan::resolve(position, before[0]),
+                scan::resolve(texcoord, before[1]),
+                normal,
+            ];
             // A guess left by another group or for other attributes fails the comparison, and so does no harm.
             let mut no_guess = 0;
-            let guess = last_key.get_mut(key[0].wrapping_sub(1) as usize).unwrap_or(&mut no_guess);
+            let guess = last_key
+                .get_mut(key[0].wrapping_sub(1) as usize)
+                .unwrap_or(&mut no_guess);
             if keys.get(*guess as usize) != Some(&key) {
                 *guess = keys.len() as u32;
                 keys.push(key);
@@ -190,7 +228,11 @@ impl Assembly {
             *guess
         }));
         budget.charge(keys.len() - keys_before, size_of::<Corner>())?;
-        let trail = Trail { first: Spot::Line(line), step: elements.line_step, face: self.faces };
+        let trail = Trail {
+            first: Spot::Line(line),
+            step: elements.line_step,
+            face: self.faces,
+        };
         draft.push_run(FaceRun {
             primitive: elements.primitive,
             corners_each: elements.corners_each,
@@ -198,7 +240,9 @@ impl Assembly {
             slot: self.materials.current(),
             trail,
         });
-        self.faces = self.faces.saturating_add(if is_face { elements.count } else { 0 });
+        self.faces = self
+            .faces
+            .saturating_add(if is_face { elements.count } else { 0 });
         Ok(())
     }
 }
@@ -206,16 +250,35 @@ impl Assembly {
 impl Lists {
     fn append(&mut self, chunk: &Chunk) {
         let first = self.positions.len();
-        self.positions.extend(chunk.positions.iter().map(|position| position.map(|x| x as f32)));
-        let (exact, rounded) = (chunk.positions.as_flattened(), self.positions[first..].as_flattened());
-        let has_remainder =
-            |(&exact, &rounded): (&f64, &f32)| (rounded.abs() >= LARGE_COORDINATE) & (exact != f64::from(rounded));
-        if exact.iter().zip(rounded).fold(false, |any, pair| any | has_remainder(pair)) {
+        self.positions.extend(
+            chunk
+                .positions
+                .iter()
+                .map(|position| position.map(|x| x as f32)),
+        );
+        let (exact, rounded) = (
+            chunk.positions.as_flattened(),
+            self.positions[first..].as_flattened(),
+        );
+        let has_remainder = |(&exact, &rounded): (&f64, &f32)| {
+            (rounded.abs() >= LARGE_COORDINATE) & (exact != f64::from(rounded))
+        };
+        if exact
+            .iter()
+            .zip(rounded)
+            .fold(false, |any, pair| any | has_remainder(pair))
+        {
             self.remainders.resize(self.positions.len(), [0.0; 3]);
-            for (remainder, pair) in
-                self.remainders[first..].as_flattened_mut().iter_mut().zip(exact.iter().zip(rounded))
+            for (remainder, pair) in self.remainders[first..]
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(exact.iter().zip(rounded))
             {
-                *remainder = if has_remainder(pair) { (pair.0 - f64::from(*pair.1)) as f32 } else { 0.0 };
+                *remainder = if has_remainder(pair) {
+                    (pair.0 - f64::from(*pair.1)) as f32
+                } else {
+                    0.0
+                };
             }
         }
         if !chunk.colors.is_empty() {

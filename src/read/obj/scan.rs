@@ -25,7 +25,11 @@ pub fn resolve(index: u32, before: u32) -> u32 {
         return index;
     }
     let absolute = index.wrapping_sub(RELATIVE).wrapping_add(before);
-    if absolute as i32 > 0 { absolute } else { INVALID }
+    if absolute as i32 > 0 {
+        absolute
+    } else {
+        INVALID
+    }
 }
 
 /// Consecutive elements of one kind and size, an even number of lines apart.
@@ -214,7 +218,12 @@ impl Chunk {
         }
         self.events.push((
             line,
-            Event::Elements(Elements { primitive, corners_each: corners as u32, count: 1, line_step: 0 }),
+            Event::Elements(Elements {
+                primitive,
+                corners_each: corners as u32,
+                count: 1,
+                line_step: 0,
+            }),
         ));
     }
 
@@ -252,7 +261,9 @@ impl Chunk {
         lower.make_ascii_lowercase();
         match &lower[..length] {
             b"v" => self.position(values),
-            b"vt" => self.texcoords.push(numbers(values).map_or([f32::NAN; 2], |([u, v], _)| [u as f32, v as f32])),
+            b"vt" => self
+                .texcoords
+                .push(numbers(values).map_or([f32::NAN; 2], |([u, v], _)| [u as f32, v as f32])),
             b"vn" => self.normals.push(
                 numbers::<3>(values)
                     .filter(|found| found.1 == 3)
@@ -268,43 +279,65 @@ impl Chunk {
             b"s" => {
                 let word = text::split_word(values).0;
                 let group = number::integer(word)
-                    .map_or(u32::from(word.eq_ignore_ascii_case(b"on")), |group| group as u32 & INVALID);
+                    .map_or(u32::from(word.eq_ignore_ascii_case(b"on")), |group| {
+                        group as u32 & INVALID
+                    });
                 self.events.push((line, Event::Smoothing(group)));
             }
-            b"#mrgb" => self.painted.extend(rest.as_chunks::<8>().0.iter().map(|digits| {
-                let [_mask, red, green, blue] = std::str::from_utf8(digits)
-                    .ok()
-                    .and_then(|hex| u32::from_str_radix(hex, 16).ok())
-                    .unwrap_or(u32::MAX)
-                    .to_be_bytes();
-                [red, green, blue]
-            })),
-            b"curv" | b"curv2" => {
-                self.warnings.add(line, || format!("free-form curve ({}) is not drawn", quoted(keyword)))
-            }
-            b"surf" => self.warnings.add(line, || format!("free-form surface ({}) is not drawn", quoted(keyword))),
+            b"#mrgb" => self
+                .painted
+                .extend(rest.as_chunks::<8>().0.iter().map(|digits| {
+                    let [_mask, red, green, blue] = std::str::from_utf8(digits)
+                        .ok()
+                        .and_then(|hex| u32::from_str_radix(hex, 16).ok())
+                        .unwrap_or(u32::MAX)
+                        .to_be_bytes();
+                    [red, green, blue]
+                })),
+            b"curv" | b"curv2" => self.warnings.add(line, || {
+                format!("free-form curve ({}) is not drawn", quoted(keyword))
+            }),
+            b"surf" => self.warnings.add(line, || {
+                format!("free-form surface ({}) is not drawn", quoted(keyword))
+            }),
             [] | [b'#' | b'$' | b'!', ..] => {}
             known if WITHOUT_EFFECT.iter().any(|word| word.as_bytes() == known) => {}
-            _ => self.warnings.add(line, || format!("line skipped: {} is not an OBJ statement", quoted(keyword))),
+            _ => self.warnings.add(line, || {
+                format!("line skipped: {} is not an OBJ statement", quoted(keyword))
+            }),
         }
     }
 
     fn position(&mut self, values: &[u8]) {
         let (all, count) = numbers::<6>(values)
-            .or_else(|| numbers::<3>(values).map(|([x, y, z], count)| ([x, y, z, 0.0, 0.0, 0.0], count)))
+            .or_else(|| {
+                numbers::<3>(values).map(|([x, y, z], count)| ([x, y, z, 0.0, 0.0, 0.0], count))
+            })
             .unwrap_or_default();
         let [x, y, z, red, green, blue] = all;
         if count == 6 {
             self.color_next_position([red, green, blue]);
         }
-        self.positions.push(if count >= 3 { [x, y, z] } else { [f64::NAN; 3] });
+        self.positions
+            .push(if count >= 3 { [x, y, z] } else { [f64::NAN; 3] });
     }
 
     fn element(&mut self, primitive: Primitive, values: &[u8], line: u32) {
-        let (first, counts) = (self.corners.len(), [self.positions.len(), self.texcoords.len(), self.normals.len()]);
+        let (first, counts) = (
+            self.corners.len(),
+            [
+                self.positions.len(),
+                self.texcoords.len(),
+                self.normals.len(),
+            ],
+        );
         for word in text::words(values) {
             let mut corner = [ABSENT; 3];
-            for ((index, field), count) in corner.iter_mut().zip(word.split(|&byte| byte == b'/')).zip(counts) {
+            for ((index, field), count) in corner
+                .iter_mut()
+                .zip(word.split(|&byte| byte == b'/'))
+                .zip(counts)
+            {
                 const REACH: i64 = 1 << 30;
                 *index = match number::integer(field) {
                     _ if field.is_empty() => ABSENT,

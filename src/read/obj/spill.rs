@@ -36,7 +36,12 @@ struct Paged<T> {
 
 impl<T: Pod> Paged<T> {
     fn new() -> Result<Self> {
-        Ok(Self { file: temporary_file()?, len: 0, pages: Vec::new(), cache: Vec::new() })
+        Ok(Self {
+            file: temporary_file()?,
+            len: 0,
+            pages: Vec::new(),
+            cache: Vec::new(),
+        })
     }
 
     fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
@@ -58,9 +63,15 @@ impl<T: Pod> Paged<T> {
     /// For an index that counts from 1.
     #[inline]
     fn get(&mut self, index: u32) -> Result<Option<T>> {
-        let Some(at) = (index as usize).checked_sub(1).filter(|&at| at < self.len) else { return Ok(None) };
+        let Some(at) = (index as usize).checked_sub(1).filter(|&at| at < self.len) else {
+            return Ok(None);
+        };
         let page = at / PAGE_ITEMS;
-        let slot = if page < self.pages.len() { page } else { page % self.pages.len() };
+        let slot = if page < self.pages.len() {
+            page
+        } else {
+            page % self.pages.len()
+        };
         if self.pages[slot] != page + 1 {
             let (file, first) = (self.file.get_mut(), page * PAGE_ITEMS);
             file.seek(SeekFrom::Start((first * size_of::<T>()) as u64))?;
@@ -78,16 +89,25 @@ fn origin_of(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
     let mut points: Vec<DVec3> = points.filter(|point| point.as_vec3().is_finite()).collect();
     let last = points.len().checked_sub(1)?;
     let mut ranked = |rank: usize| {
-        DVec3::from(
-            [0, 1, 2].map(|axis| points.select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis])).1[axis]),
-        )
+        DVec3::from([0, 1, 2].map(|axis| {
+            points
+                .select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis]))
+                .1[axis]
+        }))
     };
-    Some(origin_for(&Bounds { min: ranked(last / 4), max: ranked(last - last / 4) }))
+    Some(origin_for(&Bounds {
+        min: ranked(last / 4),
+        max: ranked(last - last / 4),
+    }))
 }
 
 fn temporary_file() -> Result<BufWriter<File>> {
-    let explain =
-        |cause| Error::new(format!("no temporary file can be made in {}: {cause}", std::env::temp_dir().display()));
+    let explain = |cause| {
+        Error::new(format!(
+            "no temporary file can be made in {}: {cause}",
+            std::env::temp_dir().display()
+        ))
+    };
     tempfile::tempfile().map(BufWriter::new).map_err(explain)
 }
 
@@ -138,7 +158,8 @@ impl Spilled {
             materials: Vec::new(),
         };
         let mut load = Load::new(&files, path, options, job, &budget);
-        let (mut uses, mut lines, mut warnings) = (MaterialUses::default(), 0_u32, Warnings::default());
+        let (mut uses, mut lines, mut warnings) =
+            (MaterialUses::default(), 0_u32, Warnings::default());
         scan_file(&mut load, input, |chunk| {
             spilled.write(chunk, &mut uses, lines, &mut warnings)?;
             warnings.merge_shifted(std::mem::take(&mut chunk.warnings), "", lines);
@@ -146,8 +167,13 @@ impl Spilled {
             Ok(())
         })?;
         spilled.faces.flush()?;
-        spilled.materials =
-            materials::resolve(&mut load, &uses, &(1..=uses.names.len() as u32).collect(), std::iter::empty())?.0;
+        spilled.materials = materials::resolve(
+            &mut load,
+            &uses,
+            &(1..=uses.names.len() as u32).collect(),
+            std::iter::empty(),
+        )?
+        .0;
         let mut triangles = 0;
         spilled.replay(job, &mut warnings, |_| triangles += 1)?;
         spilled.triangles = triangles;
@@ -155,7 +181,11 @@ impl Spilled {
         load.warnings.merge(warnings, "");
         let mut named = Warnings::default();
         named.merge(load.warnings, &name);
-        spilled.scene = Scene { warnings: named.into_sorted(&name), dependencies: files.dependencies(), ..load.scene };
+        spilled.scene = Scene {
+            warnings: named.into_sorted(&name),
+            dependencies: files.dependencies(),
+            ..load.scene
+        };
         Ok(Some(spilled))
     }
 
@@ -170,14 +200,21 @@ impl Spilled {
         limits::ELEMENTS.check(before[0] + before[1])?;
         let points = chunk.positions.iter().copied().map(DVec3::from);
         self.origin = self.origin.or_else(|| origin_of(points.clone()));
-        self.positions.extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
+        self.positions
+            .extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
         self.texcoords.extend(chunk.texcoords.iter().copied())?;
         self.painted.extend(chunk.painted.iter().copied())?;
         if !chunk.colors.is_empty() {
             self.colors.extend(
-                std::iter::repeat_n(UNCOLORED, before[0] - self.colors.len).chain(chunk.colors.iter().copied()),
+                std::iter::repeat_n(UNCOLORED, before[0] - self.colors.len)
+                    .chain(chunk.colors.iter().copied()),
             )?;
-            self.largest_color = chunk.colors.as_flattened().iter().copied().fold(self.largest_color, f32::max);
+            self.largest_color = chunk
+                .colors
+                .as_flattened()
+                .iter()
+                .copied()
+                .fold(self.largest_color, f32::max);
         }
         let mut corners = chunk.corners.iter();
         for (line, event) in chunk.events.drain(..) {
@@ -186,16 +223,21 @@ impl Spilled {
                 uses.note(event, line);
                 continue;
             };
-            let own = corners.by_ref().take(run.count as usize * run.corners_each as usize);
-            let own: Vec<[u32; 2]> =
-                own.map(|corner| [0, 1].map(|n| scan::resolve(corner[n], before[n] as u32))).collect();
+            let own = corners
+                .by_ref()
+                .take(run.count as usize * run.corners_each as usize);
+            let own: Vec<[u32; 2]> = own
+                .map(|corner| [0, 1].map(|n| scan::resolve(corner[n], before[n] as u32)))
+                .collect();
             if run.primitive != Primitive::Polygon {
                 warnings.add_many(line, run.count.into(), || {
                     "lines and points are left out: only triangles are simplified".into()
                 });
                 continue;
             }
-            limits::POLYGON_CORNERS.check(run.corners_each as usize).map_err(|error| error.at(line))?;
+            limits::POLYGON_CORNERS
+                .check(run.corners_each as usize)
+                .map_err(|error| error.at(line))?;
             self.faces.write_all(bytemuck::bytes_of(&[
                 run.count,
                 run.corners_each,
@@ -215,7 +257,9 @@ impl Spilled {
     }
 
     fn set_caches(&mut self, bytes: u64) -> Result<()> {
-        let all = 12 * (self.positions.len + self.colors.len) + 8 * self.texcoords.len + 3 * self.painted.len;
+        let all = 12 * (self.positions.len + self.colors.len)
+            + 8 * self.texcoords.len
+            + 3 * self.painted.len;
         let share = (bytes as f64 / all.max(1) as f64).min(1.0);
         self.positions.set_cache(share)?;
         self.texcoords.set_cache(share)?;
@@ -224,14 +268,27 @@ impl Spilled {
     }
 
     /// Holds its caches only while it runs.
-    fn replay(&mut self, job: &Job, warnings: &mut Warnings, mut take: impl FnMut(&Triangle)) -> Result<()> {
+    fn replay(
+        &mut self,
+        job: &Job,
+        warnings: &mut Warnings,
+        mut take: impl FnMut(&Triangle),
+    ) -> Result<()> {
         self.set_caches(self.cache_bytes)?;
         self.faces.get_mut().rewind()?;
         let mut source = BufReader::with_capacity(1 << 18, self.faces.get_ref());
-        let (origin, color_scale, mut triangulator) =
-            (self.origin.unwrap_or_default(), color_scale(self.largest_color), Triangulator::default());
-        let (mut corners, mut positions, mut looks, mut face, mut triangles) =
-            (Vec::<[u32; 2]>::new(), Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (origin, color_scale, mut triangulator) = (
+            self.origin.unwrap_or_default(),
+            color_scale(self.largest_color),
+            Triangulator::default(),
+        );
+        let (mut corners, mut positions, mut looks, mut face, mut triangles) = (
+            Vec::<[u32; 2]>::new(),
+            Vec::new(),
+            Vec::new(),
+            Vec::new(),
+            Vec::new(),
+        );
         for _ in 0..self.runs {
             job.check()?;
             let mut header = [0_u32; 5];
@@ -246,9 +303,14 @@ impl Spilled {
                 looks.clear();
                 for &[position, texcoord] in &corners[(number * size) as usize..][..size as usize] {
                     positions.push(self.positions.get(position)?.unwrap_or(UNUSABLE));
-                    let painted =
-                        self.painted.get(position)?.map_or(NO_COLOR, |[red, green, blue]| [red, green, blue, 255]);
-                    let color = self.colors.get(position)?.map_or(painted, |color| color_bytes(color, color_scale));
+                    let painted = self
+                        .painted
+                        .get(position)?
+                        .map_or(NO_COLOR, |[red, green, blue]| [red, green, blue, 255]);
+                    let color = self
+                        .colors
+                        .get(position)?
+                        .map_or(painted, |color| color_bytes(color, color_scale));
                     looks.push((self.texcoords.get(texcoord)?.filter(is_finite), color));
                 }
                 if size < 3 || !positions.iter().all(is_finite) {
@@ -267,7 +329,11 @@ impl Spilled {
                             widen(positions[b]) + origin,
                             widen(positions[c]) + origin,
                         ],
-                        texcoords: looks[a].0.zip(looks[b].0).zip(looks[c].0).map(|((a, b), c)| [a, b, c]),
+                        texcoords: looks[a]
+                            .0
+                            .zip(looks[b].0)
+                            .zip(looks[c].0)
+                            .map(|((a, b), c)| [a, b, c]),
                         colors: [looks[a].1, looks[b].1, looks[c].1],
                         material: self.materials[material as usize],
                     });

@@ -7,15 +7,26 @@ use crate::testing::{CUBE, case, load, png, stats, try_load};
 
 /// Values from a small set, so that different indices often name equal ones.
 fn lists<const N: usize>() -> impl Strategy<Value = Vec<[f32; N]>> {
-    prop::collection::vec(prop::array::uniform((-3..4).prop_map(|step| step as f32 * 0.37)), 1..12)
+    prop::collection::vec(
+        prop::array::uniform((-3..4).prop_map(|step| step as f32 * 0.37)),
+        1..12,
+    )
 }
 
 fn obj_text() -> impl Strategy<Value = String> {
     let corner = prop::array::uniform3((any::<prop::sample::Index>(), any::<bool>()));
-    let objects =
-        prop::collection::vec((0..4_usize, prop::collection::vec(prop::array::uniform3(corner), 1..12)), 1..4);
+    let objects = prop::collection::vec(
+        (
+            0..4_usize,
+            prop::collection::vec(prop::array::uniform3(corner), 1..12),
+        ),
+        1..4,
+    );
     (lists::<3>(), lists::<2>(), objects).prop_map(|(positions, texcoords, objects)| {
-        let mut text: String = positions.iter().map(|[x, y, z]| format!("v {x} {y} {z}\n")).collect();
+        let mut text: String = positions
+            .iter()
+            .map(|[x, y, z]| format!("v {x} {y} {z}\n"))
+            .collect();
         text.extend(texcoords.iter().map(|[u, v]| format!("vt {u} {v}\n")));
         text += "vn 0 0 1\nvn 0.6 0.8 0\nvn 0 0 1\n";
         for (number, (form, faces)) in objects.iter().enumerate() {
@@ -26,10 +37,15 @@ fn obj_text() -> impl Strategy<Value = String> {
                     let [v, t, n] = [0, 1, 2].map(|list| {
                         let (length, (index, is_relative)) =
                             ([positions.len(), texcoords.len(), 3][list], corner[list]);
-                        index.index(length) as isize + if is_relative { -(length as isize) } else { 1 }
+                        index.index(length) as isize
+                            + if is_relative { -(length as isize) } else { 1 }
                     });
-                    text +=
-                        &[format!(" {v}"), format!(" {v}/{t}"), format!(" {v}//{n}"), format!(" {v}/{t}/{n}")][*form];
+                    text += &[
+                        format!(" {v}"),
+                        format!(" {v}/{t}"),
+                        format!(" {v}//{n}"),
+                        format!(" {v}/{t}/{n}"),
+                    ][*form];
                 }
                 text += "\n";
             }
@@ -63,43 +79,95 @@ proptest! {
 
 #[test]
 fn corners_with_equal_values_share_a_vertex() {
-    let stats = stats(&load("box.obj", &std::fs::read_to_string(case("obj/indexed-cube/box.obj")).unwrap()));
+    let stats = stats(&load(
+        "box.obj",
+        &std::fs::read_to_string(case("obj/indexed-cube/box.obj")).unwrap(),
+    ));
     assert_eq!((stats.vertices, stats.indices), (20, 36));
 }
 
 #[test]
 fn each_face_knows_its_line() {
-    let scene = load("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n\nf 1 2 3\n\nf 1 2 9\nf 1 2 \\\n 3 1\nf 1 2 3\n");
-    let lines: Vec<_> = scene.shapes[0].source.faces().map(|face| (face.place.spot, face.corners)).collect();
-    assert_eq!(lines, [(Spot::Line(4), 0..3), (Spot::Line(6), 3..6), (Spot::Line(9), 6..12), (Spot::Line(11), 12..15)]);
+    let scene = load(
+        "a.obj",
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n\nf 1 2 3\n\nf 1 2 9\nf 1 2 \\\n 3 1\nf 1 2 3\n",
+    );
+    let lines: Vec<_> = scene.shapes[0]
+        .source
+        .faces()
+        .map(|face| (face.place.spot, face.corners))
+        .collect();
+    assert_eq!(
+        lines,
+        [
+            (Spot::Line(4), 0..3),
+            (Spot::Line(6), 3..6),
+            (Spot::Line(9), 6..12),
+            (Spot::Line(11), 12..15)
+        ]
+    );
 }
 
 #[test]
 fn zbrush_colours_go_to_the_positions_in_order() {
-    let scene = load("a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB ffff0000ff00ff00\n#MRGB ff0000ff\nf 1 2 3\n");
-    assert_eq!(scene.shapes[0].geometry.colors, [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]]);
+    let scene = load(
+        "a.obj",
+        "v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB ffff0000ff00ff00\n#MRGB ff0000ff\nf 1 2 3\n",
+    );
+    assert_eq!(
+        scene.shapes[0].geometry.colors,
+        [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255]]
+    );
 }
 
 #[test]
 fn free_forms_are_named_in_a_warning() {
-    let scene = load("a.obj", &format!("{CUBE}cstype bspline\ncurv 0 1 1 2\nsurf 0 1 0 1 1 2 3 4\n"));
+    let scene = load(
+        "a.obj",
+        &format!("{CUBE}cstype bspline\ncurv 0 1 1 2\nsurf 0 1 0 1 1 2 3 4\n"),
+    );
     let warnings: Vec<String> = scene.warnings.iter().map(ToString::to_string).collect();
     assert!(
-        warnings[0].starts_with("a.obj:16: free-form curve") && warnings[1].starts_with("a.obj:17: free-form surface")
+        warnings[0].starts_with("a.obj:16: free-form curve")
+            && warnings[1].starts_with("a.obj:17: free-form surface")
     );
 }
 
 #[test]
 fn a_bad_line_of_a_library_costs_that_line_alone() {
-    let mtl = b"newmtl m\nKs red\nKd 1 0 0\n# \xff\nTr 0.25\nmap_Kd -s 2 3 -o 0.5 -clamp on my map.png\n";
-    let (obj, image) = (format!("mtllib a.mtl\nusemtl m\n{CUBE}"), png(1, 1, |_, _| [0; 4]));
-    let scene =
-        try_load(&[("a.obj", obj.as_bytes()), ("a.mtl", mtl), ("my map.png", &image)], &Options::default()).unwrap();
-    let (material, map) = (&scene.materials[0], scene.materials[0].map(MapKind::Diffuse).unwrap());
-    assert_eq!((material.color, material.opacity, map.wrap), ([1.0, 0.0, 0.0], 0.75, [Wrap::Clamp; 2]));
-    assert_eq!(map.uv_from_texcoord.transform_point2(glam::Vec2::ONE), glam::vec2(2.5, 3.0));
+    let mtl =
+        b"newmtl m\nKs red\nKd 1 0 0\n# \xff\nTr 0.25\nmap_Kd -s 2 3 -o 0.5 -clamp on my map.png\n";
+    let (obj, image) = (
+        format!("mtllib a.mtl\nusemtl m\n{CUBE}"),
+        png(1, 1, |_, _| [0; 4]),
+    );
+    let scene = try_load(
+        &[
+            ("a.obj", obj.as_bytes()),
+            ("a.mtl", mtl),
+            ("my map.png", &image),
+        ],
+        &Options::default(),
+    )
+    .unwrap();
+    let (material, map) = (
+        &scene.materials[0],
+        scene.materials[0].map(MapKind::Diffuse).unwrap(),
+    );
     assert_eq!(
-        scene.warnings.iter().map(|warning| (warning.file(), warning.line())).collect::<Vec<_>>(),
+        (material.color, material.opacity, map.wrap),
+        ([1.0, 0.0, 0.0], 0.75, [Wrap::Clamp; 2])
+    );
+    assert_eq!(
+        map.uv_from_texcoord.transform_point2(glam::Vec2::ONE),
+        glam::vec2(2.5, 3.0)
+    );
+    assert_eq!(
+        scene
+            .warnings
+            .iter()
+            .map(|warning| (warning.file(), warning.line()))
+            .collect::<Vec<_>>(),
         [("a.mtl", Some(2))]
     );
 }
@@ -110,5 +178,9 @@ fn a_marker_at_the_origin_costs_a_survey_no_detail() {
     let text = |group: &str| format!("{patch}{group}\nv 0 0 0\nv 0 0 1\nv 0 1 0\nf -1 -2 -3\n");
     let apart = load("a.obj", &text("g marker"));
     assert!(apart.warnings.is_empty() && apart.shapes[0].geometry.positions.len() == 21 * 21);
-    assert!(load("a.obj", &text("")).warnings[0].message().contains("detail is lost"));
+    assert!(
+        load("a.obj", &text("")).warnings[0]
+            .message()
+            .contains("detail is lost")
+    );
 }

@@ -74,7 +74,11 @@ pub fn parse(bytes: &[u8]) -> Result<(Header, Body<'_>)> {
     while !rest.is_empty() {
         let (statement, after) = text::split_line(rest);
         (rest, line) = (
-            if ends_in_cr_alone { rest.get(statement.len() + 1..).unwrap_or_default() } else { after },
+            if ends_in_cr_alone {
+                rest.get(statement.len() + 1..).unwrap_or_default()
+            } else {
+                after
+            },
             line.saturating_add(1),
         );
         let lower = statement[..statement.len().min(1000)].to_ascii_lowercase();
@@ -86,39 +90,61 @@ pub fn parse(bytes: &[u8]) -> Result<(Header, Body<'_>)> {
                     header,
                     Body {
                         rest,
-                        encoding: encoding.ok_or_else(|| Error::new("the PLY header names no format").at(line))?,
+                        encoding: encoding
+                            .ok_or_else(|| Error::new("the PLY header names no format").at(line))?,
                         line: line + 1,
                     },
                 ));
             }
-            [b"property", b"list", length, scalar, name, ..] => Scalar::named(length).and_then(|length| {
-                Ok(Property { name: owned(name), scalar: Scalar::named(scalar)?, length: Some(length) })
-            }),
-            [b"property", scalar, name, ..] => {
-                Scalar::named(scalar).map(|scalar| Property { name: owned(name), scalar, length: None })
+            [b"property", b"list", length, scalar, name, ..] => {
+                Scalar::named(length).and_then(|length| {
+                    Ok(Property {
+                        name: owned(name),
+                        scalar: Scalar::named(scalar)?,
+                        length: Some(length),
+                    })
+                })
             }
+            [b"property", scalar, name, ..] => Scalar::named(scalar).map(|scalar| Property {
+                name: owned(name),
+                scalar,
+                length: None,
+            }),
             _ => {
                 match words[..] {
                     [b"format", b"ascii", ..] => encoding = Some(Encoding::Text),
-                    [b"format", b"binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
-                    [b"format", b"binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
-                    [b"comment", b"texturefile", _, ..] => {
-                        header.textures.push((text::split_word(text::split_word(statement).1).1.to_vec(), line))
+                    [b"format", b"binary_little_endian", ..] => {
+                        encoding = Some(Encoding::LittleEndian)
                     }
+                    [b"format", b"binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
+                    [b"comment", b"texturefile", _, ..] => header.textures.push((
+                        text::split_word(text::split_word(statement).1).1.to_vec(),
+                        line,
+                    )),
                     [b"element", name, count, ..] => {
                         let count = number::integer(count)
                             .and_then(|count| count.try_into().ok())
-                            .ok_or_else(|| Error::new(format!("{} is not a count", quoted(count))).at(line))?;
-                        header.elements.push(Element { name: owned(name), count, properties: Vec::new() });
+                            .ok_or_else(|| {
+                                Error::new(format!("{} is not a count", quoted(count))).at(line)
+                            })?;
+                        header.elements.push(Element {
+                            name: owned(name),
+                            count,
+                            properties: Vec::new(),
+                        });
                     }
                     _ => {}
                 }
                 continue;
             }
         };
-        let element =
-            header.elements.last_mut().ok_or_else(|| Error::new("a property stands before any element").at(line))?;
-        element.properties.push(property.map_err(|error| error.at(line))?);
+        let element = header
+            .elements
+            .last_mut()
+            .ok_or_else(|| Error::new("a property stands before any element").at(line))?;
+        element
+            .properties
+            .push(property.map_err(|error| error.at(line))?);
     }
     Err(Error::new("truncated PLY: the file ends inside its header").at(line))
 }
@@ -134,13 +160,25 @@ impl Body<'_> {
 
     /// Reads up to `most` binary records that are a byte 3 and three 32-bit indices, as nearly all faces are.
     pub fn plain_triangles(&mut self, most: usize, corners: &mut Vec<u32>) -> usize {
-        let records = if self.encoding == Encoding::Text { &[] } else { self.rest.as_chunks::<13>().0 };
-        let count = records.iter().take(most).take_while(|record| record[0] == 3).count();
-        let indices = |record: &[u8; 13]| bytemuck::pod_read_unaligned::<[u32; 3]>(&record[1..]).map(u32::from_le);
+        let records = if self.encoding == Encoding::Text {
+            &[]
+        } else {
+            self.rest.as_chunks::<13>().0
+        };
+        let count = records
+            .iter()
+            .take(most)
+            .take_while(|record| record[0] == 3)
+            .count();
+        let indices = |record: &[u8; 13]| {
+            bytemuck::pod_read_unaligned::<[u32; 3]>(&record[1..]).map(u32::from_le)
+        };
         let first = corners.len();
         corners.extend(records[..count].iter().flat_map(indices));
         if self.encoding == Encoding::BigEndian {
-            corners[first..].iter_mut().for_each(|corner| *corner = corner.swap_bytes());
+            corners[first..]
+                .iter_mut()
+                .for_each(|corner| *corner = corner.swap_bytes());
         }
         self.rest = &self.rest[13 * count..];
         count
@@ -155,8 +193,9 @@ impl Body<'_> {
         while let [byte, rest @ ..] = self.rest
             && text::is_space(*byte)
         {
-            self.line =
-                self.line.saturating_add(u32::from(*byte == b'\n' || *byte == b'\r' && rest.first() != Some(&b'\n')));
+            self.line = self.line.saturating_add(u32::from(
+                *byte == b'\n' || *byte == b'\r' && rest.first() != Some(&b'\n'),
+            ));
             self.rest = rest;
         }
         self.line
@@ -200,15 +239,19 @@ impl Body<'_> {
     }
 
     fn word(&mut self) -> Option<f64> {
-        self.rest =
-            &self.rest[self.rest.iter().position(|&byte| !text::is_space(byte) || text::is_line_end(byte))?..];
+        self.rest = &self.rest[self
+            .rest
+            .iter()
+            .position(|&byte| !text::is_space(byte) || text::is_line_end(byte))?..];
         if text::is_line_end(self.rest[0]) {
             return None;
         }
         let quick = number::float_at(self.rest, 0)
             .filter(|&(_, end)| self.rest.get(end).is_some_and(|&byte| text::is_space(byte)));
         let (value, end) = quick.or_else(|| {
-            text::words(self.rest).next().map(|word| (number::float(word).unwrap_or(f64::NAN), word.len()))
+            text::words(self.rest)
+                .next()
+                .map(|word| (number::float(word).unwrap_or(f64::NAN), word.len()))
         })?;
         self.rest = &self.rest[end..];
         Some(value)

@@ -30,7 +30,10 @@ mod field {
 }
 
 fn field_of(property: &header::Property) -> usize {
-    let name = property.name.strip_prefix("diffuse_").unwrap_or(&property.name);
+    let name = property
+        .name
+        .strip_prefix("diffuse_")
+        .unwrap_or(&property.name);
     const NAMES: [&[&str]; 14] = [
         &["x"],
         &["y"],
@@ -50,7 +53,10 @@ fn field_of(property: &header::Property) -> usize {
     match (name, property.length) {
         ("vertex_indices" | "vertex_index", Some(_)) => field::INDICES,
         ("texcoord", Some(_)) => field::CORNER_TEXCOORDS,
-        (_, None) => NAMES.iter().position(|names| names.contains(&name)).unwrap_or(field::UNUSED),
+        (_, None) => NAMES
+            .iter()
+            .position(|names| names.contains(&name))
+            .unwrap_or(field::UNUSED),
         _ => field::UNUSED,
     }
 }
@@ -77,14 +83,22 @@ struct Mesh {
 }
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
-    let bytes =
-        if input.head.starts_with(b"ply") { input.read_all(load.budget)? } else { input.read_text(load.budget)? };
+    let bytes = if input.head.starts_with(b"ply") {
+        input.read_all(load.budget)?
+    } else {
+        input.read_text(load.budget)?
+    };
     let file = load.add_source_file(&load.model.clone(), None);
     let (header, mut body) = header::parse(&bytes)?;
     let mut mesh = Mesh::default();
     for (element, number) in header.elements.iter().zip(1..) {
-        let (read, line) =
-            mesh.read_element(element, &mut body, header.textures.len(), number == header.elements.len(), load)?;
+        let (read, line) = mesh.read_element(
+            element,
+            &mut body,
+            header.textures.len(),
+            number == header.elements.len(),
+            load,
+        )?;
         if read != element.count {
             let [found, stated] = [read, element.count].map(|count| thousands(count as u64));
             load.warnings.add(line, || match read < element.count {
@@ -102,16 +116,29 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     drop(bytes);
     let count = mesh.points.len();
     let draft = mesh.into_draft(load, file)?;
-    let why_unusable =
-        |_| format!("one of its vertices is not finite, or not among the {} that there are", thousands(count as u64));
-    let Some(shape) = draft.finish(load.scene.is_indexed, load.budget, &mut load.warnings, &why_unusable)? else {
+    let why_unusable = |_| {
+        format!(
+            "one of its vertices is not finite, or not among the {} that there are",
+            thousands(count as u64)
+        )
+    };
+    let Some(shape) = draft.finish(
+        load.scene.is_indexed,
+        load.budget,
+        &mut load.warnings,
+        &why_unusable,
+    )?
+    else {
         return Ok(());
     };
     let (mut materials, model) = (vec![None; header.textures.len()], load.model.clone());
     for slot in shape.parts.iter().map(|part| part.slot as usize) {
         if let (Some((name, line)), Some(None)) = (header.textures.get(slot), materials.get(slot)) {
             let image = load.image(name, &model, *line)?;
-            let mut material = Material { name: load.scene.images[image].written.clone(), ..Material::PLAIN };
+            let mut material = Material {
+                name: load.scene.images[image].written.clone(),
+                ..Material::PLAIN
+            };
             material.maps[MapKind::Diffuse as usize] = Some(Map::new(image));
             materials[slot] = Some(MaterialId::push(&mut load.scene.materials, material));
         }
@@ -122,7 +149,11 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
 
 impl Record {
     #[inline]
-    fn read(&mut self, body: &mut Body, properties: &[(usize, Scalar, Option<Scalar>)]) -> Option<()> {
+    fn read(
+        &mut self,
+        body: &mut Body,
+        properties: &[(usize, Scalar, Option<Scalar>)],
+    ) -> Option<()> {
         for &(field, scalar, length) in properties {
             let Some(length) = length else {
                 self.values[field] = body.value(scalar)?;
@@ -156,7 +187,11 @@ fn index(value: f64) -> u32 {
 }
 
 fn finite_or_zero(texcoord: [f32; 2]) -> [f32; 2] {
-    if is_finite(&texcoord) { texcoord } else { [0.0; 2] }
+    if is_finite(&texcoord) {
+        texcoord
+    } else {
+        [0.0; 2]
+    }
 }
 
 impl Mesh {
@@ -169,16 +204,29 @@ impl Mesh {
         is_last: bool,
         load: &mut Load,
     ) -> Result<(usize, u32)> {
-        let mut properties: Vec<_> =
-            element.properties.iter().map(|property| (field_of(property), property.scalar, property.length)).collect();
-        if properties.iter().all(|property| property.0 != field::INDICES) {
-            let lists = properties.iter_mut().filter(|property| property.0 == field::UNUSED && property.2.is_some());
+        let mut properties: Vec<_> = element
+            .properties
+            .iter()
+            .map(|property| (field_of(property), property.scalar, property.length))
+            .collect();
+        if properties
+            .iter()
+            .all(|property| property.0 != field::INDICES)
+        {
+            let lists = properties
+                .iter_mut()
+                .filter(|property| property.0 == field::UNUSED && property.2.is_some());
             lists.take(1).for_each(|list| list.0 = field::INDICES);
         }
-        let scalar_of =
-            |field: usize| properties.iter().find(|property| property.0 == field).map(|property| property.1);
+        let scalar_of = |field: usize| {
+            properties
+                .iter()
+                .find(|property| property.0 == field)
+                .map(|property| property.1)
+        };
         let [has_normals, has_texcoords, has_corner_texcoords] =
-            [field::NORMAL, field::TEXCOORD, field::CORNER_TEXCOORDS].map(|field| scalar_of(field).is_some());
+            [field::NORMAL, field::TEXCOORD, field::CORNER_TEXCOORDS]
+                .map(|field| scalar_of(field).is_some());
         let color_scalar = scalar_of(field::COLOR);
         let mut full = match color_scalar {
             Some(Scalar::F32 | Scalar::F64) => 1.0,
@@ -190,24 +238,40 @@ impl Mesh {
             let [red, green, blue] = narrow(color / full).map(byte_from_unit);
             [red, green, blue, 255]
         };
-        let (is_vertex, is_edge, is_strips) =
-            (element.name == "vertex" && self.points.is_empty(), element.name == "edge", element.name == "tristrips");
+        let (is_vertex, is_edge, is_strips) = (
+            element.name == "vertex" && self.points.is_empty(),
+            element.name == "edge",
+            element.name == "tristrips",
+        );
         let is_face = element.name == "face" && scalar_of(field::INDICES).is_some();
         if properties.is_empty() {
             return Ok((element.count, 0));
         }
         // The count is a claim; the bytes that are left are a fact.
-        let (likely, bytes_each) =
-            (element.count.min(body.bytes_left() / properties.len()), if is_vertex { 64 } else { 32 });
+        let (likely, bytes_each) = (
+            element.count.min(body.bytes_left() / properties.len()),
+            if is_vertex { 64 } else { 32 },
+        );
         load.budget.charge(likely, bytes_each)?;
         // What a short line leaves as z, so that its vertex cannot be used.
         let unread_depth = scalar_of(field::POSITION + 2).map_or(0.0, |_| f64::NAN);
         let (mut record, mut number) = (Record::default(), 0);
-        if is_face && matches!(properties[..], [(_, Scalar::I32 | Scalar::U32, Some(Scalar::U8))]) {
+        if is_face
+            && matches!(
+                properties[..],
+                [(_, Scalar::I32 | Scalar::U32, Some(Scalar::U8))]
+            )
+        {
             number = body.plain_triangles(likely, &mut self.corners);
             self.faces += number as u64;
             let (primitive, trail) = (Primitive::Polygon, Trail::binary(0));
-            self.draft.push_run(FaceRun { primitive, corners_each: 3, faces: number as u32, slot: 0, trail });
+            self.draft.push_run(FaceRun {
+                primitive,
+                corners_each: 3,
+                faces: number as u32,
+                slot: 0,
+                trail,
+            });
         }
         while number < element.count || is_last && element.count > 0 && !body.is_at_end() {
             let line = body.start_record();
@@ -219,7 +283,9 @@ impl Mesh {
                 if line == 0 || body.is_at_end() {
                     return Ok((number, line));
                 }
-                load.warnings.add(line, || format!("this record of \"{}\" has too few values", element.name));
+                load.warnings.add(line, || {
+                    format!("this record of \"{}\" has too few values", element.name)
+                });
                 if !is_vertex {
                     number += 1;
                     continue;
@@ -228,23 +294,38 @@ impl Mesh {
             // Floats run to 255 in a file where any is above 1, which those before it turn out to do as well.
             if full == 1.0 && record.vector(field::COLOR).max_element() > 1.001 {
                 full = 255.0;
-                let earlier = if is_vertex { &mut self.draft.geometry.colors } else { &mut self.corner_colors };
-                earlier.iter_mut().flat_map(|color| &mut color[..3]).for_each(|byte| *byte /= 128);
+                let earlier = if is_vertex {
+                    &mut self.draft.geometry.colors
+                } else {
+                    &mut self.corner_colors
+                };
+                earlier
+                    .iter_mut()
+                    .flat_map(|color| &mut color[..3])
+                    .for_each(|byte| *byte /= 128);
             }
             let trail = if line == 0 {
                 Trail::binary(number as u32)
             } else {
-                Trail { first: Spot::Line(line), step: 1, face: number as u32 }
+                Trail {
+                    first: Spot::Line(line),
+                    step: 1,
+                    face: number as u32,
+                }
             };
             if is_vertex {
                 let geometry = &mut self.draft.geometry;
                 self.first_vertex.get_or_insert(trail);
                 self.points.push(record.vector(field::POSITION));
-                geometry.normals.extend(has_normals.then(|| normals::checked(narrow(record.vector(field::NORMAL)))));
-                geometry.texcoords.extend(
-                    has_texcoords.then(|| finite_or_zero([0, 1].map(|n| record.values[field::TEXCOORD + n] as f32))),
+                geometry.normals.extend(
+                    has_normals.then(|| normals::checked(narrow(record.vector(field::NORMAL)))),
                 );
-                geometry.colors.extend(color_scalar.map(|_| color(&record, full)));
+                geometry.texcoords.extend(has_texcoords.then(|| {
+                    finite_or_zero([0, 1].map(|n| record.values[field::TEXCOORD + n] as f32))
+                }));
+                geometry
+                    .colors
+                    .extend(color_scalar.map(|_| color(&record, full)));
             } else if is_face {
                 if has_corner_texcoords {
                     self.corner_texcoords.resize(self.corners.len(), [0.0; 2]);
@@ -261,7 +342,10 @@ impl Mesh {
                 }
                 if color_scalar.is_some() {
                     self.corner_colors.resize(self.corners.len(), NO_COLOR);
-                    self.corner_colors.resize(self.corners.len() + record.indices.len(), color(&record, full));
+                    self.corner_colors.resize(
+                        self.corners.len() + record.indices.len(),
+                        color(&record, full),
+                    );
                 }
                 self.add(
                     Primitive::Polygon,
@@ -293,17 +377,37 @@ impl Mesh {
     fn add(&mut self, primitive: Primitive, corners: &[u32], slot: u32, trail: Trail) {
         self.corners.extend(corners);
         self.faces += u64::from(primitive != Primitive::Polyline);
-        self.draft.push_run(FaceRun { primitive, corners_each: corners.len() as u32, faces: 1, slot, trail });
+        self.draft.push_run(FaceRun {
+            primitive,
+            corners_each: corners.len() as u32,
+            faces: 1,
+            slot,
+            trail,
+        });
     }
 
     fn into_draft(self, load: &mut Load, file: FileId) -> Result<Draft> {
-        let Self { points, mut draft, mut corners, mut corner_texcoords, mut corner_colors, first_vertex, faces } =
-            self;
+        let Self {
+            points,
+            mut draft,
+            mut corners,
+            mut corner_texcoords,
+            mut corner_colors,
+            first_vertex,
+            faces,
+        } = self;
         crate::limits::ELEMENTS.check(points.len().max(corners.len()))?;
-        let (count, first_vertex) = (points.len() as u32, first_vertex.unwrap_or(Trail::binary(0)));
+        let (count, first_vertex) = (
+            points.len() as u32,
+            first_vertex.unwrap_or(Trail::binary(0)),
+        );
         let texcoords = (draft.geometry.texcoords.len() + corner_texcoords.len()) as u64;
-        load.scene.source =
-            SourceCounts { positions: count.into(), texcoords, normals: draft.geometry.normals.len() as u64, faces };
+        load.scene.source = SourceCounts {
+            positions: count.into(),
+            texcoords,
+            normals: draft.geometry.normals.len() as u64,
+            faces,
+        };
         if draft.runs.is_empty() {
             corners = (0..count).collect();
             draft.push_run(FaceRun {
@@ -314,10 +418,13 @@ impl Mesh {
                 trail: first_vertex,
             });
         }
-        let origin = build::origin_for(&Bounds::around(points.iter().copied().filter(|point| point.is_finite())));
+        let origin = build::origin_for(&Bounds::around(
+            points.iter().copied().filter(|point| point.is_finite()),
+        ));
         (draft.name, draft.origin) = (load.model_name(), origin);
         let geometry = &mut draft.geometry;
-        geometry.positions = crate::job::collect(points.len(), |vertex| narrow(points[vertex] - origin));
+        geometry.positions =
+            crate::job::collect(points.len(), |vertex| narrow(points[vertex] - origin));
         drop(points);
         let mut is_used = vec![false; count as usize + 1];
         for corner in &mut corners {
@@ -330,16 +437,22 @@ impl Mesh {
                 .clone()
                 .map(|vertex| (None, widen(geometry.positions[vertex as usize]) + origin))
                 .filter(|sample| sample.1.is_finite());
-            let Some(first) = flawed.clone().next() else { return Flaw::default() };
+            let Some(first) = flawed.clone().next() else {
+                return Flaw::default();
+            };
             Flaw {
                 count: flawed.clone().count() as u64,
-                first: Some(Place { file, spot: first_vertex.after(first).first }),
+                first: Some(Place {
+                    file,
+                    spot: first_vertex.after(first).first,
+                }),
                 samples: samples.take(Flaw::MOST_SAMPLES).collect(),
             }
         };
         load.scene.unused_positions = flaw(&|vertex| !is_used[vertex]);
-        load.scene.bad_normals =
-            flaw(&|vertex| faces > 0 && is_used[vertex] && geometry.normals.get(vertex) == Some(&normals::NONE));
+        load.scene.bad_normals = flaw(&|vertex| {
+            faces > 0 && is_used[vertex] && geometry.normals.get(vertex) == Some(&normals::NONE)
+        });
         if is_used[count as usize] {
             build::add_unusable_vertex(geometry);
         }

@@ -12,7 +12,10 @@ const USER_OF_MATERIALS: &[u8] = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusem
 fn samples() -> Vec<(String, Vec<u8>)> {
     let files = case_files(&[&crate::read::MODEL_EXTENSIONS[..], &["mtl"]].concat());
     let named = |file: &std::path::PathBuf| format!("a.{}", file.extension().unwrap().display());
-    files.iter().map(|file| (named(file), std::fs::read(file).unwrap())).collect()
+    files
+        .iter()
+        .map(|file| (named(file), std::fs::read(file).unwrap()))
+        .collect()
 }
 
 fn loads(name: &str, bytes: &[u8]) -> bool {
@@ -23,20 +26,43 @@ fn loads(name: &str, bytes: &[u8]) -> bool {
 #[test]
 fn every_case_cut_at_every_length() {
     let cuts_that_load = |(name, bytes): &(String, Vec<u8>)| {
-        let loaded = (0..bytes.len()).filter(|&length| loads(name, &bytes[..length])).count();
-        assert!(name != "a.dae" || loaded <= 4, "XML that is cut off is an error");
+        let loaded = (0..bytes.len())
+            .filter(|&length| loads(name, &bytes[..length]))
+            .count();
+        assert!(
+            name != "a.dae" || loaded <= 4,
+            "XML that is cut off is an error"
+        );
         loaded
     };
-    assert!(samples().par_iter().map(cuts_that_load).sum::<usize>() > 1000, "many cuts of an OBJ leave a model");
+    assert!(
+        samples().par_iter().map(cuts_that_load).sum::<usize>() > 1000,
+        "many cuts of an OBJ leave a model"
+    );
 }
 
 #[test]
 fn damaged_bytes_and_numbers() {
-    const WORDS: [&str; 12] =
-        ["-1", "0", "7", "4294967295", "2147483648", "1e38", "1e308", "-1e-320", "nan", "inf", "", "1 1"];
+    const WORDS: [&str; 12] = [
+        "-1",
+        "0",
+        "7",
+        "4294967295",
+        "2147483648",
+        "1e38",
+        "1e308",
+        "-1e-320",
+        "nan",
+        "inf",
+        "",
+        "1 1",
+    ];
     let samples = samples();
-    let edit =
-        (any::<prop::sample::Index>(), any::<u8>(), prop::option::weighted(0.8, prop::sample::select(&WORDS[..])));
+    let edit = (
+        any::<prop::sample::Index>(),
+        any::<u8>(),
+        prop::option::weighted(0.8, prop::sample::select(&WORDS[..])),
+    );
     proptest!(seeded(20_000), |(sample in 0..samples.len(), edits in prop::collection::vec(edit, 1..4))| {
         let (name, mut bytes) = samples[sample].clone();
         for (place, byte, word) in edits {

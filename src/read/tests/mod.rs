@@ -13,31 +13,66 @@ use crate::testing::{self, CUBE, case, collada, cube_node, load, stats, try_load
 /// All that is drawn or told of a scene, without the names of its files.
 fn essence(scene: &Scene) -> impl PartialEq + std::fmt::Debug + use<> {
     let shapes: Vec<_> = (scene.shapes.iter())
-        .map(|shape| (shape.name.clone(), shape.origin, shape.geometry.clone(), shape.parts.clone()))
+        .map(|shape| {
+            (
+                shape.name.clone(),
+                shape.origin,
+                shape.geometry.clone(),
+                shape.parts.clone(),
+            )
+        })
         .collect();
-    let warnings: Vec<_> = scene.warnings.iter().map(|warning| (warning.line(), warning.message())).collect();
+    let warnings: Vec<_> = scene
+        .warnings
+        .iter()
+        .map(|warning| (warning.line(), warning.message()))
+        .collect();
     (stats(scene), shapes, scene.materials.clone(), warnings)
 }
 
 fn error_of(name: &str, bytes: &[u8]) -> String {
-    try_load(&[(name, bytes)], &Options::default()).map(drop).unwrap_err().to_string()
+    try_load(&[(name, bytes)], &Options::default())
+        .map(drop)
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
 fn a_chunk_border_at_any_byte_changes_nothing() {
     let mut files = testing::case_files(&["obj", "stl", "ply"]);
     files.retain(|file| file.metadata().unwrap().len() < 1200);
-    files.extend(["collada-basic/cube-polylist/model.dae", "collada/comments-and-cdata/model.dae"].map(case));
+    files.extend(
+        [
+            "collada-basic/cube-polylist/model.dae",
+            "collada/comments-and-cdata/model.dae",
+        ]
+        .map(case),
+    );
     for file in files {
-        let (name, bytes) = (file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+        let (name, bytes) = (
+            file.file_name().unwrap().to_str().unwrap(),
+            std::fs::read(&file).unwrap(),
+        );
         let read = |chunk_bytes| {
-            try_load(&[(name, &bytes)], &Options { chunk_bytes, ..Options::default() }).map(|scene| {
-                let faces: Vec<_> = scene.shapes.iter().flat_map(|shape| shape.source.faces()).collect();
+            try_load(
+                &[(name, &bytes)],
+                &Options {
+                    chunk_bytes,
+                    ..Options::default()
+                },
+            )
+            .map(|scene| {
+                let faces: Vec<_> = scene
+                    .shapes
+                    .iter()
+                    .flat_map(|shape| shape.source.faces())
+                    .collect();
                 (essence(&scene), faces)
             })
         };
         let whole = read(None);
-        (1..bytes.len()).for_each(|size| assert_eq!(read(Some(size)), whole, "{file:?} in chunks of {size}"));
+        (1..bytes.len())
+            .for_each(|size| assert_eq!(read(Some(size)), whole, "{file:?} in chunks of {size}"));
     }
 }
 
@@ -45,7 +80,10 @@ fn a_chunk_border_at_any_byte_changes_nothing() {
 fn the_number_of_threads_changes_nothing() {
     let text = testing::terrain(280, |x, y| (9.0 * x).sin() * y).replacen("f ", "s 1\nf ", 1);
     let with = |threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap();
         pool.install(|| essence(&load("a.obj", &text)))
     };
     let alone = with(1);
@@ -64,7 +102,13 @@ fn the_content_decides_the_format() {
         (read("gltf/skinned-square/square.glb"), Format::Gltf),
     ] {
         for name in ["download", "a.obj", "a.dae", "a.txt"] {
-            assert_eq!(try_load(&[(name, &bytes)], &Options::default()).unwrap().format, format, "{name}");
+            assert_eq!(
+                try_load(&[(name, &bytes)], &Options::default())
+                    .unwrap()
+                    .format,
+                format,
+                "{name}"
+            );
         }
     }
 }
@@ -77,21 +121,47 @@ fn what_is_no_model_is_named() {
         (b"<!DOCTYPE html><html>", "web page"),
         (b"\x64\x86\x03\0\0\0", "compiler"),
         (b"<COLLADA><asset>", "truncated XML"),
-        (&[&[b'a'; 257][..], b"ustar\0\nv 0 0 0\n"].concat(), "tar archive"),
-        (b"Kaydara FBX Binary  \0", "FBX, a format that meshlens does not read"),
+        (
+            &[&[b'a'; 257][..], b"ustar\0\nv 0 0 0\n"].concat(),
+            "tar archive",
+        ),
+        (
+            b"Kaydara FBX Binary  \0",
+            "FBX, a format that meshlens does not read",
+        ),
     ] {
         let error = error_of("a.obj", bytes);
-        assert!(error.starts_with("a.obj") && error.contains(words), "{error}");
+        assert!(
+            error.starts_with("a.obj") && error.contains(words),
+            "{error}"
+        );
     }
 }
 
 #[test]
 fn both_kinds_of_buffers_hold_the_same_corners() {
     for file in testing::case_files(&super::MODEL_EXTENSIONS) {
-        let read = |buffers| super::load(&file, &Options { buffers, ..Options::default() }, &Default::default());
-        let (Ok(indexed), flat) = (read(Buffers::Indexed), read(Buffers::Flat)) else { continue };
+        let read = |buffers| {
+            super::load(
+                &file,
+                &Options {
+                    buffers,
+                    ..Options::default()
+                },
+                &Default::default(),
+            )
+        };
+        let (Ok(indexed), flat) = (read(Buffers::Indexed), read(Buffers::Flat)) else {
+            continue;
+        };
         for (indexed, flat) in indexed.shapes.iter().zip(&flat.unwrap().shapes) {
-            assert_eq!(indexed.geometry.gather(indexed.geometry.indices.as_ref().unwrap()), flat.geometry, "{file:?}");
+            assert_eq!(
+                indexed
+                    .geometry
+                    .gather(indexed.geometry.indices.as_ref().unwrap()),
+                flat.geometry,
+                "{file:?}"
+            );
         }
     }
 }
@@ -104,9 +174,15 @@ fn several_files_take_the_axis_and_unit_of_the_first() {
         std::fs::write(folder.path().join(name), text).unwrap();
         folder.path().join(name)
     };
-    let files = [write("a.dae", "<unit meter=\"0.5\"/><up_axis>Z_UP</up_axis>", 0.0), write("b.dae", "", 2.0)];
+    let files = [
+        write("a.dae", "<unit meter=\"0.5\"/><up_axis>Z_UP</up_axis>", 0.0),
+        write("b.dae", "", 2.0),
+    ];
     let stats = stats(&super::load_all(&files, &Options::default(), &Default::default()).unwrap());
-    assert_eq!((stats.bounds_min, stats.bounds_max), ([0.0, -2.0, 0.0], [6.0, 1.0, 2.0]));
+    assert_eq!(
+        (stats.bounds_min, stats.bounds_max),
+        ([0.0, -2.0, 0.0], [6.0, 1.0, 2.0])
+    );
 }
 
 #[test]

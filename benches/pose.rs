@@ -2,7 +2,7 @@
 
 mod common;
 
-use meshlens::internals::Subject;
+use meshlens::internals::Bench;
 
 const SIDE: usize = 224;
 const JOINTS: usize = 32;
@@ -62,7 +62,7 @@ fn character() -> String {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let file = tempfile::NamedTempFile::with_suffix(".dae")?;
     std::fs::write(&file, character())?;
-    let mut subject = Subject::load(file.path())?;
+    let mut subject = Bench::load(file.path())?;
     let [posing, drawing] = common::best_of(60, |round| {
         [
             common::seconds(|| subject.pose(round as f64 + 1.0)),

@@ -15,7 +15,7 @@ use crate::{Error, Stats};
 pub use crate::soundness::exercise;
 
 /// A loaded model that can be posed and drawn.
-pub struct Subject {
+pub struct Bench {
     renderer: Renderer,
     stage: Stage,
     view: View,
@@ -23,7 +23,7 @@ pub struct Subject {
     pose: Arc<Pose>,
 }
 
-impl Subject {
+impl Bench {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let prepared = Prepared::at_rest(read::load(path, &Options::default(), &Job::default())?);
         let (scene, pose, gl) = (

@@ -69,16 +69,16 @@ impl Picture {
     }
 }
 
-trait Source: BufRead + Seek {}
-impl<T: BufRead + Seek> Source for T {}
+trait ImageStream: BufRead + Seek {}
+impl<T: BufRead + Seek> ImageStream for T {}
 
 enum Opened<'a> {
-    Dds(Box<dyn Source + 'a>),
-    Other(ImageReader<Box<dyn Source + 'a>>),
+    Dds(Box<dyn ImageStream + 'a>),
+    Other(ImageReader<Box<dyn ImageStream + 'a>>),
 }
 
 fn open(data: &ImageData) -> Result<Opened<'_>> {
-    let mut source: Box<dyn Source> = match data {
+    let mut source: Box<dyn ImageStream> = match data {
         ImageData::File(path) => Box::new(BufReader::new(File::open(path)?)),
         ImageData::Bytes(bytes) => Box::new(Cursor::new(&bytes[..])),
     };

@@ -7,7 +7,7 @@ use crate::job::Job;
 use crate::read::{self, Options};
 use crate::render::Prepared;
 use crate::scene::{Buffers, invariants};
-use crate::view::Aid;
+use crate::view::Overlay;
 
 /// Loads the first of some files, and panics if the scene breaks a promise. Returns whether there was a scene.
 pub fn exercise(files: &[(&str, &[u8])]) -> bool {
@@ -35,13 +35,13 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
         Outline::new(scene).rows(scene, &Query::default()).len(),
         scene.nodes.len()
     );
-    let aid = [
-        Aid::Edges,
-        Aid::NormalLines,
-        Aid::Seams,
-        Aid::Smoothed(30),
-        Aid::Skeleton,
+    let overlay = [
+        Overlay::Edges,
+        Overlay::NormalLines,
+        Overlay::Seams,
+        Overlay::Smoothed(30),
+        Overlay::Skeleton,
     ][length % 5];
-    Prepared::at_rest(aid.derive(scene, pose)).assert_draws_stay_in_buffers();
+    Prepared::at_rest(overlay.derive(scene, pose)).assert_draws_stay_in_buffers();
     true
 }

@@ -2,7 +2,7 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use crate::view::{Aid, Shading, Side};
+use crate::view::{Overlay, Shading, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
@@ -24,7 +24,7 @@ pub enum Action {
     NextUpAxis,
     Walk,
     Shade(Shading),
-    Show(Aid),
+    Show(Overlay),
     Smooth,
     Grid,
     Origin,
@@ -51,14 +51,14 @@ pub struct Entry {
     pub keys: &'static [KeyboardShortcut],
 }
 
-pub struct Group {
+pub struct ActionGroup {
     pub title: &'static str,
     pub entries: &'static [Entry],
 }
 
 macro_rules! group {
     ($title:literal: $($action:expr, $label:literal $(, $modifiers:ident $key:ident)*;)*) => {
-        Group { title: $title, entries: &[$(Entry { action: $action, label: $label, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),*] }
+        ActionGroup { title: $title, entries: &[$(Entry { action: $action, label: $label, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),*] }
     };
 }
 
@@ -67,25 +67,25 @@ const CTRL: Modifiers = Modifiers::COMMAND;
 const SHIFT: Modifiers = Modifiers::SHIFT;
 const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
 
-pub const OPENING: Group = group! { "Open":
+pub const OPENING: ActionGroup = group! { "Open":
     Action::Open, "Open…", CTRL O;
     Action::OpenByPath, "Open by path…", CTRL L;
     Action::Reload, "Reload", BARE R, BARE F5;
     Action::PreviousModel, "Previous in folder", BARE ArrowLeft, BARE ArrowUp;
     Action::NextModel, "Next in folder", BARE ArrowRight, BARE ArrowDown;
 };
-pub const SAVING: Group = group! { "Save":
+pub const SAVING: ActionGroup = group! { "Save":
     Action::ExportAll, "Export…", CTRL E;
     Action::ExportVisible, "Export visible…", CTRL_SHIFT E;
     Action::SavePicture, "Save picture", BARE F12;
     Action::SavePictureAs, "Save picture as…", CTRL F12;
     Action::CopyPicture, "Copy picture", SHIFT F12;
 };
-pub const CLOSING: Group = group! { "Close":
+pub const CLOSING: ActionGroup = group! { "Close":
     Action::Close, "Close model", CTRL W;
     Action::Quit, "Quit", CTRL Q;
 };
-pub const SIDES: Group = group! { "Views":
+pub const SIDES: ActionGroup = group! { "Views":
     Action::LookFrom(Side::Front), "Front", BARE Num1;
     Action::LookFrom(Side::Back), "Back", CTRL Num1;
     Action::LookFrom(Side::Right), "Right", BARE Num3;
@@ -94,19 +94,19 @@ pub const SIDES: Group = group! { "Views":
     Action::LookFrom(Side::Bottom), "Bottom", CTRL Num7;
     Action::LookFrom(Side::Iso), "Three-quarter", BARE Num9;
 };
-pub const CAMERA: Group = group! { "Camera":
+pub const CAMERA: ActionGroup = group! { "Camera":
     Action::Fit, "Fit", BARE F, BARE Home;
     Action::Orthographic, "Orthographic", BARE Num5;
     Action::NextUpAxis, "Next up axis", BARE U;
     Action::Walk, "Walk", SHIFT F;
 };
-pub const WINDOW: Group = group! { "Window":
+pub const WINDOW: ActionGroup = group! { "Window":
     Action::Interface, "Toolbar and panel", BARE Tab;
     Action::FullScreen, "Full screen", BARE F11;
     Action::DarkTheme, "Dark theme", BARE T;
     Action::Help, "Help", BARE H, BARE F1;
 };
-pub const SHADINGS: Group = group! { "Shading":
+pub const SHADINGS: ActionGroup = group! { "Shading":
     Action::Shade(Shading::Lit), "Shaded", BARE Z;
     Action::Shade(Shading::Unlit), "Unlit", SHIFT Z;
     Action::Shade(Shading::Wireframe), "Wireframe", BARE W;
@@ -116,17 +116,17 @@ pub const SHADINGS: Group = group! { "Shading":
     Action::Shade(Shading::BackFaces), "Back faces in red", BARE B;
     Action::Shade(Shading::Parts), "Colour per part", BARE P;
 };
-pub const AIDS: Group = group! { "Show":
-    Action::Show(Aid::Edges), "Edges", BARE E;
-    Action::Show(Aid::NormalLines), "Normals as lines", BARE N;
-    Action::Show(Aid::Seams), "Seams", SHIFT E;
+pub const OVERLAYS: ActionGroup = group! { "Show":
+    Action::Show(Overlay::Edges), "Edges", BARE E;
+    Action::Show(Overlay::NormalLines), "Normals as lines", BARE N;
+    Action::Show(Overlay::Seams), "Seams", SHIFT E;
     Action::Smooth, "Smoothed normals", BARE S;
-    Action::Show(Aid::Skeleton), "Skeleton", BARE K;
+    Action::Show(Overlay::Skeleton), "Skeleton", BARE K;
     Action::Grid, "Grid", BARE G;
     Action::Origin, "Origin", BARE O;
     Action::FileLights, "The file's lights", BARE L;
 };
-pub const TOOLS: Group = group! { "Inspect":
+pub const TOOLS: ActionGroup = group! { "Inspect":
     Action::Section, "Section", BARE C;
     Action::Measure, "Measure", BARE M;
     Action::FrameSelection, "Frame selection", BARE Period;
@@ -135,7 +135,7 @@ pub const TOOLS: Group = group! { "Inspect":
     Action::ShowAll, "Show all", SHIFT X;
     Action::Cancel, "Cancel or deselect", BARE Escape;
 };
-pub const ANIMATION: Group = group! { "Animation":
+pub const ANIMATION: ActionGroup = group! { "Animation":
     Action::Play, "Play or pause", BARE Space;
     Action::StepBack, "Step back", BARE OpenBracket;
     Action::StepForward, "Step forward", BARE CloseBracket;
@@ -143,7 +143,7 @@ pub const ANIMATION: Group = group! { "Animation":
 
 fn entries() -> impl Iterator<Item = &'static Entry> {
     [
-        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, AIDS, TOOLS, ANIMATION,
+        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, OVERLAYS, TOOLS, ANIMATION,
     ]
     .into_iter()
     .flat_map(|group| group.entries)

@@ -30,7 +30,7 @@ pub struct Gpu {
     stage: Option<Stage>,
     incoming: Option<Stage>,
     drawn: Option<Drawn>,
-    /// Whether the driver has refused an aid or the light copy of this model; it is not asked again.
+    /// Whether the driver has refused an overlay or the light copy of this model; it is not asked again.
     is_full: bool,
 }
 
@@ -119,8 +119,8 @@ impl Gpu {
             stage.preview = Some(Layer::uploaded(gl, preview)?);
         }
 
-        let mut held = std::mem::take(&mut stage.aids);
-        for (aid, prepared) in state.aids() {
+        let mut held = std::mem::take(&mut stage.overlays);
+        for (overlay, prepared) in state.overlays() {
             let mut layer = match held.iter().position(|(_, layer)| holds(layer, prepared)) {
                 Some(place) => held.swap_remove(place).1,
                 None if self.is_full => continue,
@@ -130,7 +130,7 @@ impl Gpu {
                 layer.upload(bytes_left)?;
                 has_changed |= layer.is_uploaded();
             }
-            stage.aids.push((aid, layer));
+            stage.overlays.push((overlay, layer));
         }
         self.drawn.take_if(|_| has_changed || !held.is_empty());
         textures

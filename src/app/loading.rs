@@ -14,13 +14,13 @@ use crate::render::Prepared;
 use crate::scene::Format;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Source {
+pub struct OpenRequest {
     /// None for the sample.
     pub files: Vec<PathBuf>,
     pub options: Options,
 }
 
-impl Source {
+impl OpenRequest {
     pub fn name(&self) -> String {
         let name = |file: &Path| {
             printable(
@@ -50,7 +50,7 @@ impl Source {
 }
 
 pub struct Loaded {
-    pub source: Source,
+    pub source: OpenRequest,
     pub prepared: Arc<Prepared>,
     /// Of the pose as written.
     pub stats: Stats,
@@ -59,7 +59,7 @@ pub struct Loaded {
     ends_with_line_end: bool,
 }
 
-pub fn load(source: Source, job: &Job) -> Result<Loaded> {
+pub fn load(source: OpenRequest, job: &Job) -> Result<Loaded> {
     const ATTEMPTS: u32 = 4;
     for _ in 0..ATTEMPTS {
         let (began, stamps) = (Instant::now(), source.stamps());

@@ -20,7 +20,7 @@ use crate::render::Prepared;
 use crate::scene::animation::Moment;
 use crate::scene::{ImageId, InstanceId, Pose, Scene};
 use crate::simplify::preview;
-use crate::view::{Aid, InstanceSet, View};
+use crate::view::{InstanceSet, Overlay, View};
 
 /// A frame that takes longer makes a drag feel heavy.
 const SLOW_FRAME_SECONDS: f64 = 0.04;
@@ -63,7 +63,7 @@ pub struct Shown {
     selection: Derived<Measured, Measures>,
     preview: Derived<(InstanceSet, Option<Moment>), Preview>,
     /// By `slot_of`.
-    aids: [Derived<Aid, Arc<Prepared>>; 4],
+    overlays: [Derived<Overlay, Arc<Prepared>>; 4],
 }
 
 impl Shown {
@@ -96,7 +96,7 @@ impl Shown {
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
-            aids: Default::default(),
+            overlays: Default::default(),
         }
     }
 
@@ -188,9 +188,9 @@ impl Shown {
         self.preview.get(&(view.hidden.clone(), self.pose.moment))
     }
 
-    /// The scene that shows an aid; for smoothing, the last one until that for a new angle is ready.
-    pub fn aid(&self, aid: Aid) -> Option<&Arc<Prepared>> {
-        self.aids[slot_of(aid)?].latest()
+    /// The scene that shows an overlay; for smoothing, the last one until that for a new angle is ready.
+    pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
+        self.overlays[slot_of(overlay)?].latest()
     }
 
     /// Starts the work that the view needs and has not got.
@@ -202,14 +202,14 @@ impl Shown {
         workers: &Workers,
     ) {
         let inputs = (self.scene().clone(), self.pose.clone());
-        for (slot, aid) in view
-            .aids
+        for (slot, overlay) in view
+            .overlays
             .iter()
-            .filter_map(|&aid| Some((slot_of(aid)?, aid)))
+            .filter_map(|&overlay| Some((slot_of(overlay)?, overlay)))
         {
             let (scene, pose) = inputs.clone();
-            self.aids[slot].update(aid, || {
-                workers.start(move |_| Ok(Prepared::at_rest(aid.derive(&scene, &pose))))
+            self.overlays[slot].update(overlay, || {
+                workers.start(move |_| Ok(Prepared::at_rest(overlay.derive(&scene, &pose))))
             });
         }
         let wants_preview = wants_preview && self.is_slow();
@@ -272,12 +272,12 @@ impl Shown {
 }
 
 /// Those that take long enough to be made in the background.
-fn slot_of(aid: Aid) -> Option<usize> {
-    match aid {
-        Aid::Edges => Some(0),
-        Aid::NormalLines => Some(1),
-        Aid::Seams => Some(2),
-        Aid::Smoothed(_) => Some(3),
-        Aid::Skeleton | Aid::Picked | Aid::Flagged => None,
+fn slot_of(overlay: Overlay) -> Option<usize> {
+    match overlay {
+        Overlay::Edges => Some(0),
+        Overlay::NormalLines => Some(1),
+        Overlay::Seams => Some(2),
+        Overlay::Smoothed(_) => Some(3),
+        Overlay::Skeleton | Overlay::Picked | Overlay::Flagged => None,
     }
 }

@@ -15,7 +15,7 @@ pub struct Info<'a> {
     buffers: &'static str,
     unit_meters: Option<f64>,
     up_axis: &'static str,
-    source: Source,
+    source: SourceJson,
     gpu: Gpu,
     scene: Drawn,
     materials: Vec<Material<'a>>,
@@ -28,7 +28,7 @@ pub struct Info<'a> {
 }
 
 #[derive(Serialize)]
-struct Source {
+struct SourceJson {
     positions: u64,
     texcoords: u64,
     normals: u64,
@@ -122,7 +122,7 @@ impl<'a> Info<'a> {
             buffers: if scene.is_indexed { "indexed" } else { "flat" },
             unit_meters: scene.unit_meters,
             up_axis: scene.up_axis.name(),
-            source: Source {
+            source: SourceJson {
                 positions: stats.source_positions,
                 texcoords: stats.source_texcoords,
                 normals: stats.source_normals,

@@ -2,14 +2,20 @@
 
 use glam::{DAffine3, DMat4, DVec3, Vec2, Vec3};
 
-use super::lens::Lens;
+use super::frame::FrameUniforms;
 use crate::gl::{Gl, Pass, Program, VertexArray};
 use crate::math::Bounds;
 use crate::scene::Topology;
 use crate::view::camera::radius_of;
 
-pub fn paint(gl: &Gl, program: &Program, no_vertices: &VertexArray, lens: &Lens, model: &Bounds) {
-    let upright_from_model = lens.view.up.upright_from_model();
+pub fn paint(
+    gl: &Gl,
+    program: &Program,
+    no_vertices: &VertexArray,
+    frame: &FrameUniforms,
+    model: &Bounds,
+) {
+    let upright_from_model = frame.view.up.upright_from_model();
     let upright = model.transformed(&DAffine3::from_mat3(upright_from_model));
     let reach = radius_of(model) * 2.2;
     let cell = 10_f64.powf((reach / 5.0).log10().floor());
@@ -20,7 +26,7 @@ pub fn paint(gl: &Gl, program: &Program, no_vertices: &VertexArray, lens: &Lens,
         * DAffine3::from_scale(DVec3::splat(reach));
     program.set(
         "u_clip_from_grid",
-        (lens.clip_from_view * DMat4::from(lens.view_from_world * world_from_grid)).as_mat4(),
+        (frame.clip_from_view * DMat4::from(frame.view_from_world * world_from_grid)).as_mat4(),
     );
     program.set("u_cells", (reach / cell) as f32);
     program.set(
@@ -32,7 +38,7 @@ pub fn paint(gl: &Gl, program: &Program, no_vertices: &VertexArray, lens: &Lens,
     );
     program.set(
         "u_color",
-        Vec3::splat(if lens.view.has_light_background() {
+        Vec3::splat(if frame.view.has_light_background() {
             0.0
         } else {
             1.0

@@ -145,7 +145,7 @@ impl GpuMesh {
 
 /// Where a group stands at present.
 #[derive(Clone, Copy, Default)]
-pub struct Stand {
+pub struct PlacedBatch {
     pub world_from_mesh: DAffine3,
     /// In the mesh's space; empty if all of the group is hidden.
     pub bounds: Bounds,
@@ -206,7 +206,7 @@ pub struct Layer {
     pub(super) marking: Marking,
     pub(super) meshes: Vec<GpuMesh>,
     /// By group; empty while they are to be worked out again.
-    pub(super) stands: Vec<Stand>,
+    pub(super) stands: Vec<PlacedBatch>,
     rows: Buffer,
     /// How many bytes of the last mesh are written, and its staged copy if it has one.
     unfinished: Option<(usize, Option<Geometry>)>,
@@ -329,16 +329,16 @@ impl Layer {
             mesh.deformed = Some(deformed.clone());
         }
         let mut rows = vec![Row::zeroed(); plan.rows.len()];
-        let stand_of = |group: &super::plan::Group| match &group.placement {
-            Placement::Baked(bounds) => Stand {
+        let stand_of = |group: &super::plan::Batch| match &group.placement {
+            Placement::Baked(bounds) => PlacedBatch {
                 world_from_mesh: DAffine3::from_translation(plan.origin),
                 bounds: *bounds,
-                ..Stand::default()
+                ..PlacedBatch::default()
             },
-            Placement::Single(id) if marking.hidden.contains(*id) => Stand::default(),
+            Placement::Single(id) if marking.hidden.contains(*id) => PlacedBatch::default(),
             Placement::Single(id) => {
                 let placed = pose.placed(scene, *id);
-                Stand {
+                PlacedBatch {
                     world_from_mesh: placed.world_from_stored,
                     bounds: placed.bounds,
                     rows: 0,
@@ -350,10 +350,10 @@ impl Layer {
                 let first = pose.placed(scene, plan.rows[range.start]);
                 let (origin, is_mirrored) =
                     (first.world_from_stored.translation, first.is_mirrored());
-                let mut stand = Stand {
+                let mut stand = PlacedBatch {
                     world_from_mesh: DAffine3::from_translation(origin),
                     is_mirrored,
-                    ..Stand::default()
+                    ..PlacedBatch::default()
                 };
                 for &id in plan.rows[range.clone()]
                     .iter()

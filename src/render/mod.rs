@@ -1,9 +1,9 @@
 //! Draws a scene into a framebuffer of its own, for the window and for pictures alike.
 
+mod frame;
 mod grid;
 mod layer;
-mod lens;
-mod look;
+mod material;
 mod passes;
 mod plan;
 mod shaders;
@@ -18,11 +18,11 @@ use crate::diagnostic::{Error, Result};
 use crate::gl::{Framebuffer, Gl, Pass, VertexArray};
 use crate::scene::material::Wrap;
 use crate::scene::{Geometry, Part, Scene, Shape, Topology};
-use crate::view::{Aid, View};
+use crate::view::{Overlay, View};
+use frame::FrameUniforms;
 use layer::Marking;
 pub use layer::{Layer, Prepared};
-use lens::Lens;
-use look::{Phase, Style};
+use material::{Phase, Style};
 use passes::Painter;
 use shaders::{Shader, Shaders};
 pub use textures::Textures;
@@ -37,7 +37,7 @@ pub struct Stage {
     pub model: Layer,
     pub textures: Textures,
     /// Those that the view asks for are drawn, once they are uploaded.
-    pub aids: Vec<(Aid, Layer)>,
+    pub overlays: Vec<(Overlay, Layer)>,
     /// The simplified copy.
     pub preview: Option<Layer>,
 }
@@ -47,7 +47,7 @@ impl Stage {
         Self {
             model,
             textures: Textures::default(),
-            aids: Vec::new(),
+            overlays: Vec::new(),
             preview: None,
         }
     }
@@ -86,20 +86,20 @@ fn normal_transform(linear: &DMat3) -> Mat3 {
     (normal / largest(&normal)).as_mat3()
 }
 
-fn style_of(aid: Aid, view: &View) -> Style {
+fn style_of(overlay: Overlay, view: &View) -> Style {
     let overlay = |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay {
         color,
         point_size,
         shows_through,
     };
-    match aid {
-        Aid::Smoothed(_) => Style::Model,
-        Aid::Edges => overlay([0.05, 0.06, 0.08, 0.7], 1.0, false),
-        Aid::NormalLines => overlay([0.15, 0.65, 1.0, 0.95], 1.0, false),
-        Aid::Seams => overlay([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0, false),
-        Aid::Skeleton => overlay([0.2, 1.0, 0.5, 0.99], 6.0, true),
-        Aid::Picked => overlay([1.0, 1.0, 1.0, 0.99], 5.0, true),
-        Aid::Flagged => overlay([1.0, 0.2, 0.25, 0.99], 6.0, true),
+    match overlay {
+        Overlay::Smoothed(_) => Style::Model,
+        Overlay::Edges => overlay([0.05, 0.06, 0.08, 0.7], 1.0, false),
+        Overlay::NormalLines => overlay([0.15, 0.65, 1.0, 0.95], 1.0, false),
+        Overlay::Seams => overlay([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0, false),
+        Overlay::Skeleton => overlay([0.2, 1.0, 0.5, 0.99], 6.0, true),
+        Overlay::Picked => overlay([1.0, 1.0, 1.0, 0.99], 5.0, true),
+        Overlay::Flagged => overlay([1.0, 0.2, 0.25, 0.99], 6.0, true),
     }
 }
 
@@ -227,7 +227,7 @@ impl Renderer {
         let Stage {
             model,
             textures,
-            aids,
+            overlays,
             preview,
         } = stage;
         let (prepared, pose) = (model.prepared.clone(), model.pose.clone());
@@ -236,18 +236,18 @@ impl Renderer {
             .filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
         let is_simplified = preview.is_some();
         let (mut body, mut overlays) = (preview.unwrap_or(model), Vec::new());
-        for (aid, layer) in aids.iter_mut().filter(|(aid, layer)| {
-            view.aids.contains(aid)
+        for (overlay, layer) in overlays.iter_mut().filter(|(overlay, layer)| {
+            view.overlays.contains(overlay)
                 && layer.is_uploaded()
-                && !(is_simplified && aid.follows_instances())
+                && !(is_simplified && overlay.follows_instances())
         }) {
-            if aid.follows_instances() {
+            if overlay.follows_instances() {
                 layer.follow(&pose);
             }
-            match style_of(*aid, view) {
+            match style_of(*overlay, view) {
                 Style::Model => body = layer,
                 style => {
-                    layer.refresh(if aid.follows_instances() {
+                    layer.refresh(if overlay.follows_instances() {
                         Marking::hiding(&view.hidden)
                     } else {
                         Marking::default()
@@ -262,7 +262,7 @@ impl Renderer {
             Marking::of(view)
         });
 
-        let lens = Lens::new(view, size, &prepared.scene, &pose);
+        let frame = FrameUniforms::new(view, size, &prepared.scene, &pose);
         let pushes_faces_back = !overlays.is_empty()
             || body
                 .prepared
@@ -280,7 +280,7 @@ impl Renderer {
         let mut painter = Painter {
             gl: &self.gl,
             shaders: &mut self.shaders,
-            lens: &lens,
+            frame: &frame,
             textures,
             pushes_faces_back,
             prefers_fronts,
@@ -294,7 +294,7 @@ impl Renderer {
                 &self.gl,
                 &*painter.shaders.bind(&self.gl, Shader::Grid)?,
                 &self.no_vertices,
-                &lens,
+                &frame,
                 ground,
             );
         }

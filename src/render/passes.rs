@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use glam::{DAffine3, Vec4};
 
+use super::frame::FrameUniforms;
 use super::layer::Layer;
-use super::lens::Lens;
-use super::look::{Look, Phase, Style};
-use super::plan::{Draw, Group, Placement, Span};
+use super::material::{MaterialUniforms, Phase, Style};
+use super::plan::{Batch, Draw, Placement, Span};
 use super::shaders::{Feature, Features, Shader, Shaders};
 use super::textures::Textures;
 use crate::diagnostic::Result;
@@ -24,7 +24,7 @@ const MOST_QUEUED_CORNERS: usize = 1_000_000;
 pub struct Painter<'a> {
     pub gl: &'a Gl,
     pub shaders: &'a mut Shaders,
-    pub lens: &'a Lens<'a>,
+    pub frame: &'a FrameUniforms<'a>,
     pub textures: &'a Textures,
     /// Lets lines that lie on a face win against it.
     pub pushes_faces_back: bool,
@@ -57,7 +57,7 @@ impl<'a> Painter<'a> {
         self.bound = None;
         let plan = &layer.prepared.plan;
         let depth_of = |group: usize, bounds: &crate::math::Bounds| {
-            self.lens.view.camera.depth_of(
+            self.frame.view.camera.depth_of(
                 layer.stands[group]
                     .world_from_mesh
                     .transform_point3(bounds.center()),
@@ -75,7 +75,7 @@ impl<'a> Painter<'a> {
                 .peekable();
             if draws.peek().is_some()
                 && self
-                    .lens
+                    .frame
                     .frustum(&stand.world_from_mesh)
                     .sees(&stand.bounds)
             {
@@ -119,16 +119,22 @@ impl<'a> Painter<'a> {
             .try_for_each(|piece| self.paint_piece(layer, piece, style, phase))
     }
 
-    fn look<'b>(&self, layer: &'b Layer, group: &Group, draw: &Draw, style: Style) -> Look<'b>
+    fn look<'b>(
+        &self,
+        layer: &'b Layer,
+        group: &Batch,
+        draw: &Draw,
+        style: Style,
+    ) -> MaterialUniforms<'b>
     where
         'a: 'b,
     {
-        Look::new(
+        MaterialUniforms::new(
             draw.material.map(|id| &layer.prepared.scene.materials[id]),
             draw.topology,
             layer.meshes[group.mesh].attributes(),
             self.textures,
-            self.lens.view,
+            self.frame.view,
             style,
         )
     }
@@ -143,7 +149,7 @@ impl<'a> Painter<'a> {
         let (group, stand, view) = (
             &layer.prepared.plan.groups[piece.group],
             &layer.stands[piece.group],
-            self.lens.view,
+            self.frame.view,
         );
         let mesh = &layer.meshes[group.mesh];
         let look = self.look(layer, group, piece.draw, style);
@@ -155,7 +161,7 @@ impl<'a> Painter<'a> {
             Some(bound) if bound.features == features => bound,
             other => {
                 let program = self.shaders.bind(self.gl, Shader::Model(features))?;
-                self.lens.apply(&program);
+                self.frame.apply(&program);
                 program.set(
                     "u_point_size",
                     view.pixel_scale
@@ -181,7 +187,7 @@ impl<'a> Painter<'a> {
                 .set("u_alpha_rule", look.alpha_rule(phase).unwrap_or_default());
         }
         if bound.place.replace(stand.world_from_mesh) != Some(stand.world_from_mesh) {
-            self.lens.place(&bound.program, &stand.world_from_mesh);
+            self.frame.place(&bound.program, &stand.world_from_mesh);
         }
         if let Placement::Instanced(rows) = &group.placement {
             layer.use_rows(mesh, rows.start);
@@ -210,7 +216,7 @@ impl<'a> Painter<'a> {
             true => &[Some(true), Some(false)],
             false => &[Some(false), Some(true)],
         };
-        let runs = visible_runs(layer, piece, self.lens);
+        let runs = visible_runs(layer, piece, self.frame);
         for &is_front in sides {
             let depth_steps = u8::from(self.pushes_faces_back) + u8::from(is_front == Some(false));
             let pass = Pass {
@@ -248,7 +254,11 @@ impl<'a> Painter<'a> {
 }
 
 /// The stretches of a piece that are shown and in the picture, each with its tint.
-fn visible_runs(layer: &Layer, piece: &Piece, lens: &Lens) -> Vec<(Range<usize>, [u8; 4])> {
+fn visible_runs(
+    layer: &Layer,
+    piece: &Piece,
+    frame: &FrameUniforms,
+) -> Vec<(Range<usize>, [u8; 4])> {
     let (placement, marking) = (
         &layer.prepared.plan.groups[piece.group].placement,
         &layer.marking,
@@ -259,7 +269,7 @@ fn visible_runs(layer: &Layer, piece: &Piece, lens: &Lens) -> Vec<(Range<usize>,
         Placement::Single(id) => layer.pose.deformed(*id).is_none(),
         Placement::Instanced(_) => false,
     };
-    let frustum = lens.frustum(&layer.stands[piece.group].world_from_mesh);
+    let frustum = frame.frustum(&layer.stands[piece.group].world_from_mesh);
     let mut runs: Vec<(Range<usize>, [u8; 4])> = Vec::new();
     for span in piece
         .spans

@@ -33,7 +33,7 @@ pub struct Mesh {
 
 /// What is placed as one: it is culled and sorted as a whole.
 #[derive(Debug)]
-pub struct Group {
+pub struct Batch {
     pub mesh: usize,
     pub placement: Placement,
     pub draws: Range<usize>,
@@ -68,7 +68,7 @@ pub struct Span {
 pub struct Plan {
     pub origin: DVec3,
     pub meshes: Vec<Mesh>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<Batch>,
     pub draws: Vec<Draw>,
     /// The instances that are drawn instanced.
     pub rows: Vec<InstanceId>,
@@ -241,7 +241,7 @@ impl Plan {
             .map(|id| boxes[id.index()])
             .fold(Bounds::EMPTY, Bounds::union)
             .transformed(&from_world);
-        self.groups.push(Group {
+        self.groups.push(Batch {
             mesh: self.meshes.len(),
             placement: Placement::Baked(bounds),
             draws,
@@ -307,7 +307,7 @@ impl Plan {
                 };
                 self.rows
                     .extend(cluster.iter().filter(|_| cluster.len() > 1));
-                self.groups.push(Group {
+                self.groups.push(Batch {
                     mesh: self.meshes.len(),
                     placement,
                     draws: draws.clone(),

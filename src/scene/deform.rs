@@ -90,7 +90,7 @@ pub struct Deformed {
 
 /// All that a deformer's result depends on, to tell whether it has moved.
 #[derive(Debug, PartialEq)]
-pub struct Drive {
+pub struct JointPalette {
     weights: Vec<Vec<f32>>,
     /// One a joint, and last the bind shape. Relative to `skin_origin`.
     palette: Vec<Mat4>,
@@ -105,7 +105,7 @@ impl Deformer {
         parameters: &[f64],
         world_from_node: &[DAffine3],
         world_from_file: &DAffine3,
-    ) -> Drive {
+    ) -> JointPalette {
         let weights_of = |morph: &Morph| {
             parameters[morph.weights.0..][..morph.targets.len()]
                 .iter()
@@ -114,7 +114,7 @@ impl Deformer {
         };
         let weights = self.morphs.iter().map(weights_of).collect();
         let Some(skin) = &self.skin else {
-            return Drive {
+            return JointPalette {
                 weights,
                 palette: Vec::new(),
                 skin_origin: None,
@@ -130,7 +130,7 @@ impl Deformer {
         let relative = |world: DAffine3| {
             glam::DMat4::from(DAffine3::from_translation(-origin) * world).as_mat4()
         };
-        Drive {
+        JointPalette {
             weights,
             palette: skin
                 .joints
@@ -143,7 +143,7 @@ impl Deformer {
         }
     }
 
-    pub fn apply(&self, geometry: &Geometry, drive: &Drive) -> Deformed {
+    pub fn apply(&self, geometry: &Geometry, drive: &JointPalette) -> Deformed {
         let (mut positions, mut normals) = (geometry.positions.clone(), geometry.normals.clone());
         if !self.morphs.is_empty() {
             add_by_point(
@@ -201,7 +201,11 @@ impl Deformer {
         }
     }
 
-    fn morph_offsets(&self, drive: &Drive, attribute: fn(&Target) -> &Vec<Vec3>) -> Vec<Vec3> {
+    fn morph_offsets(
+        &self,
+        drive: &JointPalette,
+        attribute: fn(&Target) -> &Vec<Vec3>,
+    ) -> Vec<Vec3> {
         let mut offsets: Vec<Vec3> = Vec::new();
         for (morph, weights) in self.morphs.iter().zip(&drive.weights) {
             if morph.is_normalized {

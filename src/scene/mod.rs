@@ -134,7 +134,7 @@ impl Flaw {
 
 /// What a COLLADA file says about itself.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Document {
+pub struct FileSummary {
     /// The entries of the root `<asset>`, as label and text.
     pub asset: Vec<(String, String)>,
     /// Each element name with its count and first line, in order of first use.
@@ -166,7 +166,7 @@ pub struct Scene {
     pub source: SourceCounts,
     pub bad_normals: Flaw,
     pub unused_positions: Flaw,
-    pub document: Option<Document>,
+    pub document: Option<FileSummary>,
     pub warnings: Vec<Warning>,
 }
 

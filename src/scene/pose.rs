@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashMapExt};
 use glam::{DAffine3, DVec3};
 
 use super::animation::Moment;
-use super::deform::{Deformed, Drive};
+use super::deform::{Deformed, JointPalette};
 use super::{InstanceId, NodeId, Scene};
 use crate::math::{Bounds, widen};
 
@@ -15,7 +15,7 @@ pub struct Pose {
     pub moment: Option<Moment>,
     pub parameters: Vec<f64>,
     pub world_from_node: Vec<DAffine3>,
-    deformed: HashMap<InstanceId, (Drive, Arc<Deformed>)>,
+    deformed: HashMap<InstanceId, (JointPalette, Arc<Deformed>)>,
 }
 
 /// An instance's vertices and their place, in a pose.

@@ -34,7 +34,7 @@ pub enum Shading {
 
 /// Something drawn on the model, or for `Smoothed` in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Aid {
+pub enum Overlay {
     Edges,
     NormalLines,
     Seams,
@@ -47,7 +47,7 @@ pub enum Aid {
     Flagged,
 }
 
-impl Aid {
+impl Overlay {
     /// The scene that shows it, for those that follow from the model alone.
     pub fn derive(self, scene: &Scene, pose: &Pose) -> Scene {
         match self {
@@ -138,7 +138,7 @@ pub struct View {
     /// The box that the grid lies under, if it is shown. It does not follow an animation.
     pub grid: Option<Bounds>,
     pub shading: Shading,
-    pub aids: Vec<Aid>,
+    pub overlays: Vec<Overlay>,
     pub section: Option<Section>,
     pub uses_file_lights: bool,
     /// sRGB; `None` is transparent.
@@ -158,7 +158,7 @@ impl Default for View {
             bounds: Bounds::EMPTY,
             grid: None,
             shading: Shading::Lit,
-            aids: Vec::new(),
+            overlays: Vec::new(),
             section: None,
             uses_file_lights: false,
             background: None,

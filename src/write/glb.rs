@@ -8,7 +8,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
 use serde_json::{Map, Value, json};
 
 use super::Export;
-use super::glb_material::{Look, Materials};
+use super::glb_material::{MaterialVariant, Materials};
 use crate::build::{normals, weld};
 use crate::diagnostic::{Error, Result, Warnings};
 use crate::math::{Axis, linear_from_srgb};
@@ -23,12 +23,12 @@ const INDICES: u32 = 34963;
 
 /// A glTF's top-level lists, and its binary chunk.
 #[derive(Default)]
-pub struct Document {
+pub struct GltfBuilder {
     lists: BTreeMap<&'static str, Vec<Value>>,
     binary: Vec<u8>,
 }
 
-impl Document {
+impl GltfBuilder {
     /// Returns the entry's index.
     pub fn add(&mut self, list: &'static str, entry: Value) -> usize {
         let list = self.lists.entry(list).or_default();
@@ -170,7 +170,7 @@ type Vertices = (ShapeId, Option<InstanceId>);
 
 struct Writer<'a> {
     export: &'a Export<'a>,
-    document: Document,
+    document: GltfBuilder,
     materials: Materials<'a>,
     accessors: HashMap<Vertices, Accessors>,
     meshes: HashMap<(Vertices, &'a [Option<MaterialId>]), usize>,
@@ -185,7 +185,7 @@ pub fn write(
     let (scene, pose) = (export.scene, export.pose);
     let mut writer = Writer {
         export,
-        document: Document::default(),
+        document: GltfBuilder::default(),
         materials: Materials::new(scene, lost, warnings),
         accessors: HashMap::default(),
         meshes: HashMap::default(),
@@ -289,7 +289,7 @@ impl Writer<'_> {
             .or_insert_with(|| add_accessors(&mut self.document, self.export, id));
         let mut primitives = Vec::new();
         for &(topology, slot, indices, has_colors) in &accessors.primitives {
-            let look = Look {
+            let look = MaterialVariant {
                 material: instance.material(slot),
                 has_texcoords: !shape.geometry.texcoords.is_empty(),
                 has_colors,
@@ -313,7 +313,7 @@ impl Writer<'_> {
     }
 }
 
-fn add_accessors(document: &mut Document, export: &Export, id: InstanceId) -> Accessors {
+fn add_accessors(document: &mut GltfBuilder, export: &Export, id: InstanceId) -> Accessors {
     let (shape, placed) = (
         export.scene.shape_of(id),
         export.pose.placed(export.scene, id),

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::glb::Document;
+use super::glb::GltfBuilder;
 use super::{note, textures};
 use crate::diagnostic::{Result, Warnings};
 use crate::math::linear_from_srgb;
@@ -12,7 +12,7 @@ use crate::scene::{ImageId, Material, MaterialId, Scene};
 
 /// A material as one primitive shows it. glTF multiplies what other formats replace, so the vertices matter too.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Look {
+pub struct MaterialVariant {
     pub material: Option<MaterialId>,
     pub has_texcoords: bool,
     pub has_colors: bool,
@@ -29,7 +29,7 @@ pub struct Materials<'a> {
     scene: &'a Scene,
     lost: &'a mut Vec<&'static str>,
     warnings: &'a mut Warnings,
-    looks: HashMap<Look, (usize, bool)>,
+    looks: HashMap<MaterialVariant, (usize, bool)>,
     /// By the image and the opacity map that is merged into it.
     images: HashMap<[Option<ImageId>; 2], Option<Embedded>>,
 }
@@ -50,7 +50,11 @@ impl<'a> Materials<'a> {
     }
 
     /// The material's index, and whether the primitive is to have its vertex colours.
-    pub fn add(&mut self, document: &mut Document, mut look: Look) -> Result<(usize, bool)> {
+    pub fn add(
+        &mut self,
+        document: &mut GltfBuilder,
+        mut look: MaterialVariant,
+    ) -> Result<(usize, bool)> {
         let plain = Material {
             name: "plain".into(),
             ..Material::PLAIN
@@ -141,7 +145,7 @@ impl<'a> Materials<'a> {
 
     fn image(
         &mut self,
-        document: &mut Document,
+        document: &mut GltfBuilder,
         map: Option<&Map>,
         opacity: Option<&Map>,
     ) -> Result<Option<Embedded>> {
@@ -167,7 +171,7 @@ impl<'a> Materials<'a> {
     }
 }
 
-fn texture(document: &mut Document, image: Embedded, map: &Map) -> Value {
+fn texture(document: &mut GltfBuilder, image: Embedded, map: &Map) -> Value {
     let [wrap_s, wrap_t] = map.wrap.map(|wrap| match wrap {
         Wrap::Repeat => 10497,
         Wrap::Mirror => 33648,

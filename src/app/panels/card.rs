@@ -9,7 +9,7 @@ use super::widgets::{self, fact, note};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
-use crate::app::state::{State, Subject};
+use crate::app::state::{Selection, State};
 use crate::diagnostic::{printable, thousands};
 use crate::inspect::pick::Hit;
 use crate::inspect::words::{coordinates, counted, rounded};
@@ -30,16 +30,16 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
     let (state, scene) = (board.state, shown.scene());
     let title = match (&state.focus.tape, state.focus.subject) {
         (Some(_), _) => "Measure".to_owned(),
-        (_, Some(Subject::Face(hit))) => widgets::name(scene.name_of(hit.instance)),
-        (_, Some(Subject::Item(item))) => widgets::name(item.name(scene)),
-        (_, Some(Subject::Finding(kind))) => counted(
+        (_, Some(Selection::Face(hit))) => widgets::name(scene.name_of(hit.instance)),
+        (_, Some(Selection::Item(item))) => widgets::name(item.name(scene)),
+        (_, Some(Selection::Finding(kind))) => counted(
             shown
                 .health()
                 .map_or(0, |report| report.finding(kind).count),
             kind.names().0,
             kind.names().1,
         ),
-        (_, Some(Subject::Warning(_))) => "Warning".to_owned(),
+        (_, Some(Selection::Warning(_))) => "Warning".to_owned(),
         (None, None) => return,
     };
     widgets::floating(ui, "card", picture, Align2::LEFT_BOTTOM, Vec2::ZERO, |ui| {
@@ -65,8 +65,8 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
             return tape(ui, state);
         }
         match state.focus.subject {
-            Some(Subject::Face(hit)) => face(ui, &hit, shown, state),
-            Some(Subject::Warning(number)) => {
+            Some(Selection::Face(hit)) => face(ui, &hit, shown, state),
+            Some(Selection::Warning(number)) => {
                 _ = ui.add(Label::new(printable(&scene.warnings[number].message())).wrap())
             }
             _ => {}

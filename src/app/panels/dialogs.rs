@@ -7,7 +7,7 @@ use egui::{Frame, Id, Key, Modal, RichText, ScrollArea, TextEdit, Ui, vec2};
 
 use super::Board;
 use super::widgets::{self, fact, heading};
-use crate::app::action::{self, Action, Group};
+use crate::app::action::{self, Action, ActionGroup};
 use crate::app::command::{Command, Purpose};
 use crate::read::path_from_argument;
 
@@ -19,9 +19,9 @@ const POINTER: [(&str, &str); 6] = [
     ("Pick a face", "Click"),
     ("Open", "Drop files"),
 ];
-const COLUMNS: [&[Group]; 4] = [
+const COLUMNS: [&[ActionGroup]; 4] = [
     &[action::CAMERA, action::SIDES],
-    &[action::SHADINGS, action::AIDS],
+    &[action::SHADINGS, action::OVERLAYS],
     &[action::TOOLS, action::ANIMATION, action::WINDOW],
     &[action::OPENING, action::SAVING, action::CLOSING],
 ];

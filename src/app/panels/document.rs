@@ -9,7 +9,7 @@ use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::diagnostic::{printable, shortened, thousands};
 use crate::inspect::words::counted;
-use crate::scene::Document;
+use crate::scene::FileSummary;
 
 fn choice(ui: &mut Ui, name: &str, remark: &str, is_chosen: bool) -> bool {
     let response = widgets::row(ui, ROW_HEIGHT, &widgets::name(name), is_chosen);
@@ -84,7 +84,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         .for_each(|document| contents(ui, document));
 }
 
-fn contents(ui: &mut Ui, document: &Document) {
+fn contents(ui: &mut Ui, document: &FileSummary) {
     const COLUMN: f32 = 72.0;
     if !document.asset.is_empty() {
         heading(ui, "Asset");

@@ -6,7 +6,7 @@ use super::widgets::{self, ROW_HEIGHT, heading, note};
 use super::{Board, theme};
 use crate::app::command::{Command, Tab};
 use crate::app::shown::Shown;
-use crate::app::state::Subject;
+use crate::app::state::Selection;
 use crate::diagnostic::{printable, thousands};
 use crate::inspect::health::Kind;
 use crate::inspect::words::counted;
@@ -61,7 +61,7 @@ fn finding(ui: &mut Ui, kind: Kind, count: u64, board: &mut Board) {
         ui,
         ROW_HEIGHT,
         &label,
-        board.state.focus.subject == Some(Subject::Finding(kind)),
+        board.state.focus.subject == Some(Selection::Finding(kind)),
     );
     widgets::cells(
         ui,
@@ -85,7 +85,7 @@ pub fn warnings(ui: &mut Ui, shown: &Shown, most: usize, board: &mut Board) {
     }
     heading(ui, &counted(warnings.len() as u64, "warning", "warnings"));
     for (number, warning) in warnings.iter().enumerate().take(most) {
-        let is_selected = board.state.focus.subject == Some(Subject::Warning(number));
+        let is_selected = board.state.focus.subject == Some(Selection::Warning(number));
         let card = ui.scope_builder(
             UiBuilder::new().id_salt(number).sense(Sense::click()),
             |ui| {

@@ -11,7 +11,7 @@ use egui::{
 use super::{Board, widgets};
 use crate::app::command::{Command, Purpose};
 use crate::app::shown::Shown;
-use crate::app::state::Subject;
+use crate::app::state::Selection;
 use crate::inspect::outline::Item;
 use crate::inspect::words::{bytes, counted};
 use crate::math::byte_from_unit;
@@ -99,7 +99,7 @@ fn title(ui: &mut Ui, id: MaterialId, material: &Material, board: &mut Board) {
         ui,
         TITLE_HEIGHT,
         &name,
-        board.state.focus.subject == Some(Subject::Item(item)),
+        board.state.focus.subject == Some(Selection::Item(item)),
     );
     let (rect, [red, green, blue]) = (response.rect, material.color.map(byte_from_unit));
     let swatch =

@@ -8,7 +8,7 @@ use super::{Board, widgets};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
-use crate::app::state::Subject;
+use crate::app::state::Selection;
 use crate::diagnostic::thousands;
 use crate::inspect::outline::{Item, Listing, Row};
 use crate::scene::InstanceId;
@@ -19,8 +19,8 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
     controls(ui, board);
     let chosen = match state.focus.subject {
-        Some(Subject::Item(item)) => Some(item),
-        Some(Subject::Face(hit)) => {
+        Some(Selection::Item(item)) => Some(item),
+        Some(Selection::Face(hit)) => {
             let instance = &shown.scene().instances[hit.instance];
             match state.query.listing {
                 Listing::Nodes => Some(Item::Node(instance.node)),
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         )
     }) != chosen;
     if is_new
-        && matches!(state.focus.subject, Some(Subject::Face(_)))
+        && matches!(state.focus.subject, Some(Selection::Face(_)))
         && let Some(place) = state.rows.iter().position(|row| Some(row.item) == chosen)
     {
         area = area

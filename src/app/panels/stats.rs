@@ -6,7 +6,7 @@ use super::widgets::{self, ROW_HEIGHT, fact, heading, note};
 use super::{Board, health};
 use crate::app::command::Command;
 use crate::app::shown::Shown;
-use crate::app::state::Subject;
+use crate::app::state::Selection;
 use crate::diagnostic::thousands;
 use crate::inspect::outline::Item;
 use crate::inspect::stats::Stats;
@@ -196,7 +196,7 @@ fn geometries(ui: &mut Ui, shown: &Shown, board: &mut Board) {
             ui,
             ROW_HEIGHT,
             &name,
-            board.state.focus.subject == Some(Subject::Item(item)),
+            board.state.focus.subject == Some(Selection::Item(item)),
         );
         let [triangles, vertices, normals] = [
             shape.count(Topology::Triangles),

@@ -3,15 +3,15 @@
 use egui::{Align, Button, Layout, RichText, Stroke, Ui, vec2};
 
 use super::{Board, widgets};
-use crate::app::action::{self, Action, Group};
+use crate::app::action::{self, Action, ActionGroup};
 use crate::app::command::Command;
-use crate::view::{Aid, Shading};
+use crate::view::{Overlay, Shading};
 
 const QUICK: [&[Action]; 3] = [
     &[Action::Fit, Action::Orthographic],
     &[
         Action::Shade(Shading::Wireframe),
-        Action::Show(Aid::Edges),
+        Action::Show(Overlay::Edges),
         Action::Grid,
     ],
     &[Action::Section, Action::Measure, Action::Walk],
@@ -37,7 +37,7 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
                 )
             });
             menu(ui, "Display", |ui| {
-                groups(ui, &[action::SHADINGS, action::AIDS], false, board)
+                groups(ui, &[action::SHADINGS, action::OVERLAYS], false, board)
             });
             menu(ui, "Inspect", |ui| {
                 groups(ui, &[action::TOOLS], false, board)
@@ -86,7 +86,7 @@ fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
     );
 }
 
-fn groups(ui: &mut Ui, groups: &[Group], follow_others: bool, board: &mut Board) {
+fn groups(ui: &mut Ui, groups: &[ActionGroup], follow_others: bool, board: &mut Board) {
     for (number, group) in groups.iter().enumerate() {
         if number > 0 || follow_others {
             ui.separator();
@@ -95,7 +95,7 @@ fn groups(ui: &mut Ui, groups: &[Group], follow_others: bool, board: &mut Board)
     }
 }
 
-fn entries(ui: &mut Ui, group: &Group, board: &mut Board) {
+fn entries(ui: &mut Ui, group: &ActionGroup, board: &mut Board) {
     for entry in group.entries {
         let is_on = board.state.is_on(entry.action) == Some(true);
         let button = Button::new(entry.label).shortcut_text(widgets::key_text(ui, entry.action));

@@ -53,7 +53,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     });
     ui.add_space(4.0);
     ui.horizontal_wrapped(|ui| {
-        action::AIDS
+        action::OVERLAYS
             .entries
             .iter()
             .for_each(|entry| board.button(ui, entry.action))

@@ -4,7 +4,7 @@ use super::{Reason, State};
 use crate::app::action::Action;
 use crate::app::command::{Command, Effect, Purpose};
 use crate::math::Axis;
-use crate::view::{Aid, Section, Shading};
+use crate::view::{Overlay, Section, Shading};
 
 impl State {
     pub fn can(&self, action: Action) -> bool {
@@ -26,7 +26,7 @@ impl State {
             }
             Action::ShowAll | Action::ExportVisible => !self.view.hidden.is_empty(),
             Action::FileLights => scene.is_some_and(|scene| !scene.lights.is_empty()),
-            Action::Show(Aid::Skeleton) => self.playback.has_skins,
+            Action::Show(Overlay::Skeleton) => self.playback.has_skins,
             Action::Play | Action::StepBack | Action::StepForward => {
                 scene.is_some_and(|scene| !scene.animation.channels.is_empty())
             }
@@ -40,8 +40,11 @@ impl State {
             Action::Orthographic => self.navigation.goal(&self.view).is_orthographic,
             Action::Walk => self.navigation.is_walking,
             Action::Shade(shading) => self.view.shading == shading,
-            Action::Show(aid) => self.view.aids.contains(&aid),
-            Action::Smooth => self.view.aids.contains(&Aid::Smoothed(self.crease_degrees)),
+            Action::Show(overlay) => self.view.overlays.contains(&overlay),
+            Action::Smooth => self
+                .view
+                .overlays
+                .contains(&Overlay::Smoothed(self.crease_degrees)),
             Action::Grid => self.settings.grid,
             Action::Origin => self.settings.origin,
             Action::FileLights => self.view.uses_file_lights,
@@ -89,8 +92,8 @@ impl State {
             }
             Action::Walk => self.set_walking(on),
             Action::Shade(shading) => self.view.shading = if on { shading } else { Shading::Lit },
-            Action::Show(aid) => self.set_aid(aid, on),
-            Action::Smooth => self.set_aid(Aid::Smoothed(self.crease_degrees), on),
+            Action::Show(overlay) => self.set_overlay(overlay, on),
+            Action::Smooth => self.set_overlay(Overlay::Smoothed(self.crease_degrees), on),
             Action::Grid => self.settings.grid = on,
             Action::Origin => self.settings.origin = on,
             Action::FileLights => self.view.uses_file_lights = on,
@@ -116,9 +119,9 @@ impl State {
         }
     }
 
-    pub(super) fn set_aid(&mut self, aid: Aid, on: bool) {
-        self.view.aids.retain(|&other| other != aid);
-        self.view.aids.extend(on.then_some(aid));
+    pub(super) fn set_overlay(&mut self, overlay: Overlay, on: bool) {
+        self.view.overlays.retain(|&other| other != overlay);
+        self.view.overlays.extend(on.then_some(overlay));
     }
 
     /// Halves the model, and takes away the half that is nearer.

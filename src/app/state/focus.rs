@@ -17,10 +17,10 @@ use crate::read::excerpt::{self, Excerpt};
 use crate::render::Prepared;
 use crate::scene::animation::Moment;
 use crate::scene::{InstanceId, Place, Scene, SourceFile, Spot};
-use crate::view::{Aid, InstanceSet};
+use crate::view::{InstanceSet, Overlay};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subject {
+pub enum Selection {
     Face(Hit),
     Item(Item),
     Finding(Kind),
@@ -29,15 +29,15 @@ pub enum Subject {
 
 #[derive(Default)]
 pub struct Focus {
-    pub subject: Option<Subject>,
+    pub subject: Option<Selection>,
     /// Where the subject is written.
     pub written: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
     pub tape: Option<Vec<Hit>>,
     pub(super) hidden_before_isolating: Option<InstanceSet>,
-    pub(super) markers: Vec<(Aid, Arc<Prepared>)>,
+    pub(super) markers: Vec<(Overlay, Arc<Prepared>)>,
     /// What the markers were made for: the subject, the moment, and whether the skeleton is among them.
-    marked: Option<(Option<Subject>, Option<Moment>, bool)>,
+    marked: Option<(Option<Selection>, Option<Moment>, bool)>,
     excerpt: Derived<(), Excerpt>,
 }
 
@@ -68,7 +68,7 @@ fn written_at(scene: &Scene, place: Place) -> (SourceFile, Spot) {
 impl State {
     fn set_focus(
         &mut self,
-        subject: Option<Subject>,
+        subject: Option<Selection>,
         selected: InstanceSet,
         written: Option<(SourceFile, Spot)>,
     ) {
@@ -97,7 +97,7 @@ impl State {
                     .face_at(hit.corner)
                     .map(|face| written_at(scene, face.place));
                 self.set_focus(
-                    Some(Subject::Face(hit)),
+                    Some(Selection::Face(hit)),
                     [hit.instance].into_iter().collect(),
                     written,
                 );
@@ -114,7 +114,7 @@ impl State {
 
     pub(super) fn select_item(&mut self, item: Item) {
         self.set_focus(
-            Some(Subject::Item(item)),
+            Some(Selection::Item(item)),
             self.instances_of(item).into_iter().collect(),
             None,
         );
@@ -145,13 +145,13 @@ impl State {
                 .find(|warning| warning.subject().is_some_and(missing));
             let written = first.and_then(|warning| locate::line_of(scene, warning));
             return self.set_focus(
-                Some(Subject::Finding(kind)),
+                Some(Selection::Finding(kind)),
                 locate::users_of(scene, missing).collect(),
                 written,
             );
         }
         self.set_focus(
-            Some(Subject::Finding(kind)),
+            Some(Selection::Finding(kind)),
             InstanceSet::default(),
             written,
         );
@@ -167,7 +167,7 @@ impl State {
         };
         let users = locate::users_of(scene, |name| warning.subject() == Some(name)).collect();
         self.set_focus(
-            Some(Subject::Warning(number)),
+            Some(Selection::Warning(number)),
             users,
             locate::line_of(scene, warning),
         );
@@ -180,11 +180,11 @@ impl State {
         };
         let (scene, pose) = (shown.scene(), &shown.pose);
         match (self.focus.subject, shown.health()) {
-            (Some(Subject::Face(hit)), _) => locate::face(scene, pose, hit.instance, hit.corner),
-            (Some(Subject::Finding(kind)), Some(report)) => {
+            (Some(Selection::Face(hit)), _) => locate::face(scene, pose, hit.instance, hit.corner),
+            (Some(Selection::Finding(kind)), Some(report)) => {
                 locate::finding(scene, pose, report, kind)
             }
-            (Some(Subject::Warning(number)), _) => {
+            (Some(Selection::Warning(number)), _) => {
                 locate::warning(scene, pose, &scene.warnings[number])
             }
             _ => Marks::default(),
@@ -223,32 +223,32 @@ impl State {
                 (self.console.log)(&format!("At {name}:{line}: {text}"));
             }
         }
-        let has_skeleton = self.view.aids.contains(&Aid::Skeleton);
+        let has_skeleton = self.view.overlays.contains(&Overlay::Skeleton);
         let wanted = (self.focus.subject, shown.pose.moment, has_skeleton);
         if self.focus.marked.replace(wanted) != Some(wanted) {
-            let (marks, aid) = (
+            let (marks, overlay) = (
                 self.marks(),
-                if let Some(Subject::Face(_)) = wanted.0 {
-                    Aid::Picked
+                if let Some(Selection::Face(_)) = wanted.0 {
+                    Overlay::Picked
                 } else {
-                    Aid::Flagged
+                    Overlay::Flagged
                 },
             );
             let marks = (marks != Marks::default())
-                .then(|| (aid, derived::markers(&marks.segments, &marks.points)));
+                .then(|| (overlay, derived::markers(&marks.segments, &marks.points)));
             let skeleton = has_skeleton.then(|| {
                 (
-                    Aid::Skeleton,
-                    Aid::Skeleton.derive(shown.scene(), &shown.pose),
+                    Overlay::Skeleton,
+                    Overlay::Skeleton.derive(shown.scene(), &shown.pose),
                 )
             });
             self.focus.markers = marks
                 .into_iter()
                 .chain(skeleton)
-                .map(|(aid, scene)| (aid, Prepared::at_rest(scene)))
+                .map(|(overlay, scene)| (overlay, Prepared::at_rest(scene)))
                 .collect();
-            self.set_aid(Aid::Picked, aid == Aid::Picked);
-            self.set_aid(Aid::Flagged, aid == Aid::Flagged);
+            self.set_overlay(Overlay::Picked, overlay == Overlay::Picked);
+            self.set_overlay(Overlay::Flagged, overlay == Overlay::Flagged);
         }
     }
 

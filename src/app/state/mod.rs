@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
-use super::loading::Source;
+use super::loading::OpenRequest;
 use super::settings::Settings;
 use super::shown::Shown;
 use super::task::{Task, Workers};
@@ -22,8 +22,8 @@ use crate::inspect::outline::{Query, Row};
 use crate::inspect::words::Ruler;
 use crate::read::Options;
 use crate::render::{Detail, Prepared};
-use crate::view::{Aid, View};
-pub use focus::{Focus, Subject};
+use crate::view::{Overlay, View};
+pub use focus::{Focus, Selection};
 use navigation::Navigation;
 pub use opening::{Opening, Reason};
 pub use playback::Playback;
@@ -64,7 +64,7 @@ pub struct State {
     /// From the command line, for every model.
     options: Options,
     /// The last that was asked for, whether it opened or not.
-    requested: Source,
+    requested: OpenRequest,
     effects: Vec<Effect>,
     console: Console,
 }
@@ -94,7 +94,7 @@ impl State {
             now: Instant::now(),
             workers,
             options,
-            requested: Source::default(),
+            requested: OpenRequest::default(),
             effects: Vec::new(),
             console,
         }
@@ -134,9 +134,9 @@ impl State {
             Command::SetCreaseAngle(degrees) => {
                 self.crease_degrees = degrees;
                 self.view
-                    .aids
-                    .retain(|aid| !matches!(aid, Aid::Smoothed(_)));
-                self.view.aids.push(Aid::Smoothed(degrees));
+                    .overlays
+                    .retain(|overlay| !matches!(overlay, Overlay::Smoothed(_)));
+                self.view.overlays.push(Overlay::Smoothed(degrees));
             }
 
             Command::Click(place) => self.click(place),
@@ -239,17 +239,17 @@ impl State {
     }
 
     /// The scenes that are drawn on the model.
-    pub fn aids(&self) -> impl Iterator<Item = (Aid, &Arc<Prepared>)> {
+    pub fn overlays(&self) -> impl Iterator<Item = (Overlay, &Arc<Prepared>)> {
         let of_model = self
             .view
-            .aids
+            .overlays
             .iter()
-            .filter_map(|&aid| Some((aid, self.shown.as_ref()?.aid(aid)?)));
+            .filter_map(|&overlay| Some((overlay, self.shown.as_ref()?.overlay(overlay)?)));
         of_model.chain(
             self.focus
                 .markers
                 .iter()
-                .map(|(aid, prepared)| (*aid, prepared)),
+                .map(|(overlay, prepared)| (*overlay, prepared)),
         )
     }
 

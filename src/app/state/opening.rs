@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::{Focus, Notice, Playback, State};
-use crate::app::loading::{self, Loaded, Source};
+use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::Task;
 use crate::diagnostic::{Error, thousands};
@@ -12,7 +12,7 @@ use crate::inspect::outline::Query;
 use crate::picture::IMAGE_EXTENSIONS;
 use crate::read::{self, Options, has_extension};
 use crate::scene::Scene;
-use crate::view::{Aid, InstanceSet};
+use crate::view::{InstanceSet, Overlay};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
@@ -134,7 +134,7 @@ impl State {
         // The scene that the command line names is one of the first model's.
         self.options.visual_scene = None;
         self.start(
-            Source {
+            OpenRequest {
                 files: models,
                 options,
             },
@@ -195,7 +195,7 @@ impl State {
         }
     }
 
-    fn start(&mut self, source: Source, reason: Reason) {
+    fn start(&mut self, source: OpenRequest, reason: Reason) {
         self.requested = source.clone();
         let name = source.name();
         let step = Step::Reading(self.workers.start(move |job| loading::load(source, job)));
@@ -285,8 +285,8 @@ impl State {
         }
         let earlier = std::mem::replace(&mut self.playback, Playback::new(&scene));
         self.view
-            .aids
-            .retain(|&aid| aid != Aid::Skeleton || self.playback.has_skins);
+            .overlays
+            .retain(|&overlay| overlay != Overlay::Skeleton || self.playback.has_skins);
         self.navigation.through = None;
         match before {
             None => {

@@ -120,7 +120,7 @@ fn every_mode_gives_a_picture_of_its_own() {
         |entry: &&action::Entry| app.state().can(entry.action) && entry.action != Action::Origin;
     let modes: Vec<_> = action::SHADINGS.entries[1..]
         .iter()
-        .chain(action::AIDS.entries)
+        .chain(action::OVERLAYS.entries)
         .filter(is_possible)
         .collect();
     assert_eq!(modes.len(), 12);

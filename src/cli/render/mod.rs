@@ -14,7 +14,7 @@ use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, Options, has_extension};
 use crate::view::{Section, Shading, Side};
 use crate::write::output::{Output, write_png};
 use sheet::Sheet;
-use studio::{Studio, Subject};
+use studio::{PosedModel, Studio};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -167,8 +167,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         vec![output.clone()]
     };
     let size = arguments.size.unwrap_or([1280, 720]);
-    let (renderer, first) =
-        offscreen::open_during(&files[0], || Subject::load(&files[0], arguments, options));
+    let (renderer, first) = offscreen::open_during(&files[0], || {
+        PosedModel::load(&files[0], arguments, options)
+    });
     // The process ends after the last picture, which frees it all at once.
     let (mut renderer, mut first) = (ManuallyDrop::new(renderer?), Some(first));
     Ok(super::for_each_file(
@@ -176,7 +177,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         |(file, output)| {
             let subject = first
                 .take()
-                .unwrap_or_else(|| Subject::load(file, arguments, options))?;
+                .unwrap_or_else(|| PosedModel::load(file, arguments, options))?;
             let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();
             let mut studio = Studio::new(&mut renderer, subject, arguments, size)
                 .map_err(|error| error.in_file(file.display()))?;
@@ -207,7 +208,7 @@ fn contact_sheet(files: &[PathBuf], arguments: &Arguments, options: &Options) ->
         files.to_vec(),
     );
     let status = super::for_each_file(files, |file| {
-        let subject = Subject::load(file, arguments, options)
+        let subject = PosedModel::load(file, arguments, options)
             .inspect(|subject| inputs.extend_from_slice(&subject.prepared.scene.dependencies));
         let picture = subject
             .and_then(|subject| Studio::new(&mut renderer, subject, arguments, size)?.still());

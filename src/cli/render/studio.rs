@@ -16,14 +16,14 @@ use crate::read::Options;
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
-use crate::view::{Aid, Camera, View};
+use crate::view::{Camera, Overlay, View};
 
 const GIF_FRAME_SECONDS: f64 = 0.04;
 const TURNTABLE_FRAMES: u32 = 72;
 const MOST_GIF_FRAMES: u32 = 300;
 
 /// A model in the pose that was asked for.
-pub struct Subject {
+pub struct PosedModel {
     pub prepared: Arc<Prepared>,
     bounds: Bounds,
     camera: Option<usize>,
@@ -57,7 +57,7 @@ fn bounds_of(scene: &Scene, pose: &Pose) -> Bounds {
     measure::bounds(scene, pose, &scene.instance_ids().collect::<Vec<_>>())
 }
 
-impl Subject {
+impl PosedModel {
     pub fn load(file: &Path, arguments: &Arguments, options: &Options) -> Result<Self> {
         let scene = cli::load(file, options)?;
         crate::memory::release_unused();
@@ -97,7 +97,7 @@ pub struct Studio<'a> {
     renderer: &'a mut Renderer,
     arguments: &'a Arguments,
     size: [u32; 2],
-    subject: Subject,
+    subject: PosedModel,
     stage: Stage,
     view: View,
 }
@@ -105,16 +105,16 @@ pub struct Studio<'a> {
 impl<'a> Studio<'a> {
     pub fn new(
         renderer: &'a mut Renderer,
-        subject: Subject,
+        subject: PosedModel,
         arguments: &'a Arguments,
         size: [u32; 2],
     ) -> Result<Self> {
         let (scene, bounds) = (&subject.prepared.scene, subject.bounds);
         let switches = [
-            (arguments.edges, Aid::Edges),
-            (arguments.normal_lines, Aid::NormalLines),
-            (arguments.seams, Aid::Seams),
-            (arguments.skeleton, Aid::Skeleton),
+            (arguments.edges, Overlay::Edges),
+            (arguments.normal_lines, Overlay::NormalLines),
+            (arguments.seams, Overlay::Seams),
+            (arguments.skeleton, Overlay::Skeleton),
         ];
         let up = arguments.up.unwrap_or(scene.up_axis);
         let view = View {
@@ -128,11 +128,11 @@ impl<'a> Studio<'a> {
             bounds,
             grid: arguments.grid.then_some(bounds),
             shading: arguments.shading,
-            aids: switches
+            overlays: switches
                 .into_iter()
                 .filter(|switch| switch.0)
                 .map(|switch| switch.1)
-                .chain(arguments.smooth.map(Aid::Smoothed))
+                .chain(arguments.smooth.map(Overlay::Smoothed))
                 .collect(),
             section: arguments.section,
             uses_file_lights: arguments.file_lights && !scene.lights.is_empty(),
@@ -157,14 +157,21 @@ impl<'a> Studio<'a> {
     fn draw(&mut self, pose: &Arc<Pose>) -> Result<RgbaImage> {
         let scene = &self.subject.prepared.scene;
         self.stage.model.set_pose(pose);
-        self.stage.aids.retain(|(aid, _)| aid.follows_instances());
-        for &aid in &self.view.aids {
-            if !self.stage.aids.iter().any(|(known, _)| *known == aid) {
-                self.stage.aids.push((
-                    aid,
+        self.stage
+            .overlays
+            .retain(|(overlay, _)| overlay.follows_instances());
+        for &overlay in &self.view.overlays {
+            if !self
+                .stage
+                .overlays
+                .iter()
+                .any(|(known, _)| *known == overlay)
+            {
+                self.stage.overlays.push((
+                    overlay,
                     Layer::uploaded(
                         self.renderer.gl(),
-                        Prepared::at_rest(aid.derive(scene, pose)),
+                        Prepared::at_rest(overlay.derive(scene, pose)),
                     )?,
                 ));
             }

@@ -38,7 +38,7 @@ pub struct Request<'a> {
 }
 
 #[derive(Default)]
-pub struct Built<'a> {
+pub struct BuiltGeometry<'a> {
     pub shape: Option<Shape>,
     /// The material symbol of each slot.
     pub symbols: Vec<&'a str>,
@@ -133,7 +133,7 @@ struct Flattener<'a, 'b> {
     positions: Source<'a>,
     vertices: Option<Element<'a>>,
     draft: Draft,
-    built: Built<'a>,
+    built: BuiltGeometry<'a>,
     faces: u32,
     is_used: Vec<bool>,
     /// By the line of their array, and their index.
@@ -146,12 +146,12 @@ pub fn build<'a>(
     request: &Request<'a>,
     is_indexed: bool,
     budget: &Budget,
-) -> Result<Built<'a>> {
+) -> Result<BuiltGeometry<'a>> {
     let (mesh, mut built) = (
         request.mesh,
-        Built {
+        BuiltGeometry {
             counts: source_counts(library, request.mesh),
-            ..Built::default()
+            ..BuiltGeometry::default()
         },
     );
     let Some(positions) = positions_of(library, mesh, &mut built.warnings) else {

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Reader;
-use super::geometry::{self, Built, Request};
+use super::geometry::{self, BuiltGeometry, Request};
 use super::tree::Element;
 use crate::diagnostic::{Result, Warnings, shortened};
 use crate::limits;
@@ -237,7 +237,7 @@ impl<'a> Reader<'a, '_, '_> {
         scene.shapes.reserve(requests.len());
         for (built, request) in built.zip(requests) {
             let name = &library.document(request.mesh).name;
-            let Built {
+            let BuiltGeometry {
                 shape,
                 symbols,
                 counts,

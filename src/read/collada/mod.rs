@@ -25,7 +25,7 @@ use crate::job::Job;
 use crate::math::Axis;
 use crate::scene::animation::Parameter;
 use crate::scene::deform::Influences;
-use crate::scene::{Document, ImageId, MaterialId, Node, NodeId};
+use crate::scene::{FileSummary, ImageId, MaterialId, Node, NodeId};
 use library::Library;
 use tree::{Element, Tree};
 
@@ -105,7 +105,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         .into_iter()
         .map(|name| (name.text.clone(), name.count, name.first_line))
         .collect();
-    load.scene.document = Some(Document {
+    load.scene.document = Some(FileSummary {
         asset: asset_entries(tree),
         elements,
         visual_scenes,

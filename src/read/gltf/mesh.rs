@@ -14,7 +14,7 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Shape, SourceCounts};
 
-pub struct Built {
+pub struct BuiltMesh {
     pub shape: Option<Shape>,
     pub targets: Vec<Target>,
     /// Each point's (joint, weight)s.
@@ -30,7 +30,7 @@ struct Builder<'a> {
     draft: Draft,
     /// `u32::MAX` for an index that names no vertex.
     corners: Vec<u32>,
-    built: Built,
+    built: BuiltMesh,
     /// Primitives often share their vertices: the first and the count, for each set of accessors.
     known: HashMap<(&'a Attributes, &'a [Attributes], usize), (u32, u32)>,
 }
@@ -40,8 +40,8 @@ pub fn build<'a>(
     mesh: &'a Mesh,
     uses: &'a mut Uses,
     load: &mut Load,
-) -> Result<Built> {
-    let built = Built {
+) -> Result<BuiltMesh> {
+    let built = BuiltMesh {
         shape: None,
         targets: Vec::new(),
         weights: Vec::new(),

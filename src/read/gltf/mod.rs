@@ -349,7 +349,7 @@ impl<'a> Reader<'a, '_> {
             return Ok(placed.clone());
         }
         let written = item(&self.data.root.meshes, index, "mesh")?;
-        let mesh::Built {
+        let mesh::BuiltMesh {
             shape,
             targets,
             weights,

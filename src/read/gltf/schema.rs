@@ -90,8 +90,8 @@ objects! {
     OtherSource { source: usize }
     Image { name: String, uri: Option<String>, buffer_view: Option<usize> }
     Sampler { wrap_s: u32, wrap_t: u32 }
-    Camera { name: String, perspective: Option<Lens>, orthographic: Option<Lens> }
-    Lens { yfov: f64, ymag: f64 }
+    Camera { name: String, perspective: Option<Projection>, orthographic: Option<Projection> }
+    Projection { yfov: f64, ymag: f64 }
     Skin { joints: Vec<usize>, inverse_bind_matrices: Option<usize> }
     Animation { name: String, channels: Vec<Channel>, samplers: Vec<AnimationSampler> }
     Channel { sampler: usize, target: Target }

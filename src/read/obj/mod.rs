@@ -23,7 +23,7 @@ use crate::text::chunks::{self, Chunker};
 use crate::text::encoding;
 use assemble::{Assembly, Group};
 use scan::{ABSENT, Chunk};
-use shapes::{Builder, Built};
+use shapes::{Builder, BuiltGroup};
 
 /// Scans a file, and passes its chunks to `commit` in order.
 fn scan_file(
@@ -151,7 +151,7 @@ fn point_cloud(count: u32, has_normals: bool) -> Group {
     group
 }
 
-fn bad_normals(built: &[Built], file: FileId) -> Flaw {
+fn bad_normals(built: &[BuiltGroup], file: FileId) -> Flaw {
     let all = built.iter().flat_map(|group| &group.bad_normals);
     Flaw {
         count: all
@@ -174,7 +174,7 @@ fn bad_normals(built: &[Built], file: FileId) -> Flaw {
 /// Adds a group's shape to the scene. `materials` is by the file's numbers, which become the shape's own slots.
 fn place(
     load: &mut Load,
-    group: &mut Built,
+    group: &mut BuiltGroup,
     name: String,
     parent: Option<NodeId>,
     materials: &[Option<MaterialId>],

@@ -26,7 +26,7 @@ pub struct Builder<'a> {
 
 /// A group's shape, with what was wrong with it.
 #[derive(Default)]
-pub struct Built {
+pub struct BuiltGroup {
     pub object: u32,
     pub name: Vec<u8>,
     pub shape: Option<Shape>,
@@ -96,7 +96,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn build_all(&self, groups: Vec<Group>, job: &Job) -> Result<Vec<Built>> {
+    pub fn build_all(&self, groups: Vec<Group>, job: &Job) -> Result<Vec<BuiltGroup>> {
         let origins: Vec<DVec3> = groups
             .chunk_by(|a, b| a.object == b.object)
             .flat_map(|object| self.origins_of(object))
@@ -104,7 +104,7 @@ impl<'a> Builder<'a> {
         let build =
             |(group, origin): (Group, DVec3)| job.check().and_then(|()| self.build(group, origin));
         // With one group, the threads are of more use inside it.
-        let built: Vec<Result<Built>> = if groups.len() == 1 {
+        let built: Vec<Result<BuiltGroup>> = if groups.len() == 1 {
             groups.into_iter().zip(origins).map(build).collect()
         } else {
             groups.into_par_iter().zip(origins).map(build).collect()
@@ -173,7 +173,7 @@ impl<'a> Builder<'a> {
         (blurred.clone().count() * 20 > samples.len()).then(|| blurred.next())?
     }
 
-    fn build(&self, group: Group, origin: DVec3) -> Result<Built> {
+    fn build(&self, group: Group, origin: DVec3) -> Result<BuiltGroup> {
         let Group {
             object,
             name,
@@ -184,10 +184,10 @@ impl<'a> Builder<'a> {
         let has_faults;
         (draft.geometry, draft.smoothing, has_faults) = self.look_up(&keys, origin)?;
         (draft.geometry.indices, draft.origin) = (Some(corners), origin);
-        let mut built = Built {
+        let mut built = BuiltGroup {
             object,
             name,
-            ..Built::default()
+            ..BuiltGroup::default()
         };
         if has_faults {
             self.report_attributes(&keys, &draft, &mut built);
@@ -303,7 +303,7 @@ impl<'a> Builder<'a> {
             .filter(|normal| *normal != normals::NONE)
     }
 
-    fn report_attributes(&self, keys: &[Corner], draft: &build::Draft, built: &mut Built) {
+    fn report_attributes(&self, keys: &[Corner], draft: &build::Draft, built: &mut BuiltGroup) {
         let texcoords = keys
             .iter()
             .enumerate()

@@ -11,7 +11,7 @@ use crate::view::View;
 /// As many as shaders/model.frag has room for.
 const MOST_LIGHTS: usize = 8;
 
-pub struct Lens<'a> {
+pub struct FrameUniforms<'a> {
     pub view: &'a View,
     pub view_from_world: DAffine3,
     pub clip_from_view: DMat4,
@@ -33,12 +33,12 @@ impl Frustum {
     }
 }
 
-impl<'a> Lens<'a> {
+impl<'a> FrameUniforms<'a> {
     pub fn new(view: &'a View, size: [u32; 2], scene: &Scene, pose: &Pose) -> Self {
         let clip_from_view = view
             .camera
             .clip_from_view(&view.bounds, f64::from(size[0]) / f64::from(size[1]));
-        let mut lens = Self {
+        let mut frame = Self {
             view,
             view_from_world: view.camera.view_from_world(),
             clip_from_view,
@@ -57,7 +57,7 @@ impl<'a> Lens<'a> {
                         }
                     }),
             );
-            let place = lens.view_from_world * pose.world_from_node[light.node.index()];
+            let place = frame.view_from_world * pose.world_from_node[light.node.index()];
             let (position, axis) = (
                 place.translation.as_vec3().extend(1.0),
                 -place.matrix3.z_axis.normalize_or(DVec3::Z).as_vec3(),
@@ -69,7 +69,7 @@ impl<'a> Lens<'a> {
             .extend(0.0);
             let entries = match light.kind {
                 LightKind::Ambient => {
-                    lens.ambient += color;
+                    frame.ambient += color;
                     continue;
                 }
                 LightKind::Directional => [
@@ -86,10 +86,10 @@ impl<'a> Lens<'a> {
                     attenuation,
                 ],
             };
-            lens.lights.extend(entries);
+            frame.lights.extend(entries);
         }
-        lens.lights.truncate(4 * MOST_LIGHTS);
-        lens
+        frame.lights.truncate(4 * MOST_LIGHTS);
+        frame
     }
 
     pub fn frustum(&self, world_from_mesh: &DAffine3) -> Frustum {

@@ -34,7 +34,7 @@ pub enum Phase {
     Translucent,
 }
 
-pub struct Look<'a> {
+pub struct MaterialUniforms<'a> {
     pub features: Features,
     pub fill: Fill,
     material: &'a Material,
@@ -50,7 +50,7 @@ fn linear(color: [f32; 3]) -> Vec3 {
     color.map(linear_from_srgb).into()
 }
 
-impl<'a> Look<'a> {
+impl<'a> MaterialUniforms<'a> {
     /// `attributes` says whether the mesh has normals, texcoords and colours.
     pub fn new(
         material: Option<&'a Material>,

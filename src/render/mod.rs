@@ -87,19 +87,19 @@ fn normal_transform(linear: &DMat3) -> Mat3 {
 }
 
 fn style_of(overlay: Overlay, view: &View) -> Style {
-    let overlay = |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay {
+    let plain = |color: [f32; 4], point_size: f32, shows_through: bool| Style::Overlay {
         color,
         point_size,
         shows_through,
     };
     match overlay {
         Overlay::Smoothed(_) => Style::Model,
-        Overlay::Edges => overlay([0.05, 0.06, 0.08, 0.7], 1.0, false),
-        Overlay::NormalLines => overlay([0.15, 0.65, 1.0, 0.95], 1.0, false),
-        Overlay::Seams => overlay([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0, false),
-        Overlay::Skeleton => overlay([0.2, 1.0, 0.5, 0.99], 6.0, true),
-        Overlay::Picked => overlay([1.0, 1.0, 1.0, 0.99], 5.0, true),
-        Overlay::Flagged => overlay([1.0, 0.2, 0.25, 0.99], 6.0, true),
+        Overlay::Edges => plain([0.05, 0.06, 0.08, 0.7], 1.0, false),
+        Overlay::NormalLines => plain([0.15, 0.65, 1.0, 0.95], 1.0, false),
+        Overlay::Seams => plain([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0, false),
+        Overlay::Skeleton => plain([0.2, 1.0, 0.5, 0.99], 6.0, true),
+        Overlay::Picked => plain([1.0, 1.0, 1.0, 0.99], 5.0, true),
+        Overlay::Flagged => plain([1.0, 0.2, 0.25, 0.99], 6.0, true),
     }
 }
 
@@ -235,7 +235,7 @@ impl Renderer {
             .as_mut()
             .filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
         let is_simplified = preview.is_some();
-        let (mut body, mut overlays) = (preview.unwrap_or(model), Vec::new());
+        let (mut body, mut on_top) = (preview.unwrap_or(model), Vec::new());
         for (overlay, layer) in overlays.iter_mut().filter(|(overlay, layer)| {
             view.overlays.contains(overlay)
                 && layer.is_uploaded()
@@ -252,7 +252,7 @@ impl Renderer {
                     } else {
                         Marking::default()
                     });
-                    overlays.push((&*layer, style));
+                    on_top.push((&*layer, style));
                 }
             }
         }
@@ -263,7 +263,7 @@ impl Renderer {
         });
 
         let frame = FrameUniforms::new(view, size, &prepared.scene, &pose);
-        let pushes_faces_back = !overlays.is_empty()
+        let pushes_faces_back = !on_top.is_empty()
             || body
                 .prepared
                 .plan
@@ -300,7 +300,7 @@ impl Renderer {
         }
         painter.paint(body, Style::Model, Phase::Translucent)?;
         let draw_calls = painter.draw_calls;
-        overlays
+        on_top
             .into_iter()
             .try_for_each(|(layer, style)| painter.paint(layer, style, Phase::Translucent))?;
         Ok(draw_calls)

@@ -1,85 +1,91 @@
 //! The axes in the corner of the picture. A click on one looks along it.
 
 use egui::{Align2, Color32, FontId, Rect, Role, Sense, Stroke, Ui, Vec2, WidgetInfo, vec2};
+use glam::Vec3;
 
 use super::Board;
-use super::theme::AXIS_COLORS;
+use super::theme::axis_color;
 use crate::app::action::Action;
-use crate::app::command::Command;
 use crate::math::Axis;
-use crate::view::Side;
+use crate::view::{Side, View};
 
-const ARM: f32 = 32.0;
-const KNOB: f32 = 9.0;
+const ARM_LENGTH: f32 = 32.0;
+const KNOB_RADIUS: f32 = 9.0;
+const MARGIN: f32 = 14.0;
+/// An arm points at the viewer when the cosine of the angle between them is above this.
+const HEAD_ON_COSINE: f32 = 0.999;
+
+/// The positive or negative half of an axis.
+struct Arm {
+    axis: Axis,
+    sign: f64,
+    /// The direction in view space, where z points at the viewer.
+    in_view: Vec3,
+}
+
+impl Arm {
+    fn label(&self) -> String {
+        let sign = if self.sign < 0.0 { "−" } else { "+" };
+        format!("{sign}{}", self.axis.name())
+    }
+
+    /// The side that a click looks from. An arm that already points at the viewer leads to the opposite side.
+    fn side(&self, up: Axis) -> Side {
+        let is_head_on = self.in_view.z > HEAD_ON_COSINE;
+        let sign = if is_head_on { -self.sign } else { self.sign };
+        Side::facing(self.axis.direction() * sign, up)
+    }
+}
 
 pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     let view = &board.state.view;
-    let (center, painter) = (
-        picture.right_top() + vec2(-1.0, 1.0) * (ARM + KNOB + 14.0),
-        ui.painter_at(picture),
-    );
-    let seen = |axis: Axis, sign: f64| {
-        (
-            axis,
-            sign,
-            (view.camera.world_from_view.inverse() * axis.direction() * sign).as_vec3(),
-        )
-    };
-    let mut ends: Vec<_> = Axis::ALL
-        .into_iter()
-        .flat_map(|axis| [seen(axis, 1.0), seen(axis, -1.0)])
-        .collect();
-    ends.sort_by(|a, b| a.2.z.total_cmp(&b.2.z));
+    let painter = ui.painter_at(picture);
+    let center = picture.right_top() + vec2(-1.0, 1.0) * (ARM_LENGTH + KNOB_RADIUS + MARGIN);
     let [red, green, blue] = board.state.settings.background();
-    for (axis, sign, direction) in ends {
-        let (tip, label) = (
-            center + vec2(direction.x, -direction.y) * ARM,
-            format!("{}{}", if sign < 0.0 { "−" } else { "+" }, axis.name()),
-        );
-        let response = ui.interact(
-            Rect::from_center_size(tip, Vec2::splat(2.0 * KNOB)),
-            ui.scope_id().with(&label),
-            Sense::CLICK,
-        );
+    let background = Color32::from_rgb(red, green, blue);
+
+    for arm in arms_back_to_front(view) {
+        let label = arm.label();
+        let tip = center + vec2(arm.in_view.x, -arm.in_view.y) * ARM_LENGTH;
+        let knob = Rect::from_center_size(tip, Vec2::splat(2.0 * KNOB_RADIUS));
+        let response = ui.interact(knob, ui.scope_id().with(&label), Sense::CLICK);
         response
             .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Look from {label}")));
-        let (color, radius) = (
-            AXIS_COLORS[axis as usize],
-            KNOB + f32::from(response.hovered()) * 1.5,
-        );
-        if sign > 0.0 {
+
+        // A positive arm is a line with a lettered knob, and a negative one is only a faint ring.
+        let color = axis_color(arm.axis);
+        let growth = if response.hovered() { 1.5 } else { 0.0 };
+        let radius = KNOB_RADIUS + growth;
+        if arm.sign > 0.0 {
+            let letter = arm.axis.name();
+            let font = FontId::monospace(11.0);
             painter.line_segment([center, tip], Stroke::new(2.0, color));
             painter.circle_filled(tip, radius, color);
-            painter.text(
-                tip,
-                Align2::CENTER_CENTER,
-                axis.name(),
-                FontId::monospace(11.0),
-                Color32::BLACK,
-            );
+            painter.text(tip, Align2::CENTER_CENTER, letter, font, Color32::BLACK);
         } else {
-            painter.circle(
-                tip,
-                radius - 3.0,
-                Color32::from_rgb(red, green, blue).lerp_to_gamma(color, 0.25),
-                Stroke::new(1.2, color),
-            );
+            let fill = background.lerp_to_gamma(color, 0.25);
+            painter.circle(tip, radius - 3.0, fill, Stroke::new(1.2, color));
         }
-        // A click on the axis that points at the viewer goes round to the other side.
-        let side = Side::facing(
-            axis.direction() * if direction.z > 0.999 { -sign } else { sign },
-            view.up,
-        );
-        let action = Action::LookFrom(side);
-        if response
-            .on_hover_text(format!(
-                "{}  ({})",
-                action.label(),
-                super::widgets::key_text(ui, action)
-            ))
-            .clicked()
-        {
-            board.send(Command::Do(action));
+
+        board.bind(ui, response, Action::LookFrom(arm.side(view.up)));
+    }
+}
+
+fn arms_back_to_front(view: &View) -> Vec<Arm> {
+    let view_from_world = view.camera.world_from_view.inverse();
+
+    let mut arms = Vec::new();
+    for axis in Axis::ALL {
+        for sign in [1.0, -1.0] {
+            let in_view = (view_from_world * axis.direction() * sign).as_vec3();
+            arms.push(Arm {
+                axis,
+                sign,
+                in_view,
+            });
         }
     }
+
+    arms.sort_by(|a, b| a.in_view.z.total_cmp(&b.in_view.z));
+    arms
 }

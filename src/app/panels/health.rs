@@ -1,134 +1,130 @@
 //! The Health tab: the findings of the check, and the warnings of the load.
 
-use egui::{Frame, Label, RichText, Sense, Ui, UiBuilder};
+use egui::{Frame, Label, Margin, RichText, Sense, Ui, UiBuilder, vec2};
 
-use super::widgets::{self, ROW_HEIGHT, heading, note};
+use super::widgets::{self, ROW_HEIGHT, TITLE_SIZE, heading, note, warning_text};
 use super::{Board, theme};
 use crate::app::command::{Command, Tab};
 use crate::app::shown::Shown;
 use crate::app::state::Selection;
-use crate::diagnostic::{printable, thousands};
-use crate::inspect::health::Kind;
+use crate::diagnostic::{Warning, printable, shortened, thousands};
+use crate::inspect::health::{Kind, Report};
 use crate::inspect::words::counted;
+
+const COUNT_WIDTH: f32 = 90.0;
+/// In a list of only the first warnings, a message is cut to this length.
+const BRIEF_MESSAGE_CHARS: usize = 90;
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     ui.add_space(4.0);
-    match shown.health() {
-        None => note(
-            ui,
-            shown
-                .health_failure()
-                .map_or("Checking the model…", |cause| cause.message()),
-        ),
-        Some(report) => {
-            let (verdict, color) = match report.is_watertight() {
-                _ if shown.loaded.stats.triangles == 0 => {
-                    ("There are no faces to check", ui.visuals().text_color())
-                }
-                true => ("Watertight", theme::good(ui)),
-                false => ("Not watertight", ui.visuals().warn_fg_color),
-            };
-            ui.label(RichText::new(verdict).size(15.0).color(color));
-            if Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0) {
-                note(ui, "Click a finding to see it on the model.");
-            }
-            ui.add_space(4.0);
-            Kind::ALL
-                .into_iter()
-                .for_each(|kind| finding(ui, kind, report.finding(kind).count, board));
-        }
+    if let Some(report) = shown.health() {
+        verdict(ui, report, shown);
+        findings(ui, report, board);
+    } else if let Some(cause) = shown.health_failure() {
+        note(ui, cause.message());
+    } else {
+        note(ui, "Checking the model…");
     }
-    warnings(ui, shown, usize::MAX, board);
+
+    warnings(ui, shown, None, board);
     if shown.scene().warnings.is_empty() {
         heading(ui, "No warnings");
         note(ui, "Nothing was skipped, repaired or missing.");
     }
 }
 
-fn finding(ui: &mut Ui, kind: Kind, count: u64, board: &mut Board) {
-    let plural = kind.names().1;
-    let label = plural[..1].to_uppercase() + &plural[1..];
-    if count == 0 {
-        let (_, rect) = ui.allocate_space(egui::vec2(ui.available_width(), ROW_HEIGHT));
-        return widgets::cells(
-            ui,
-            rect,
-            90.0,
-            [&label, "none"].map(|text| RichText::new(text).weak()),
-        );
+fn verdict(ui: &mut Ui, report: &Report, shown: &Shown) {
+    let text = if shown.loaded.stats.triangles == 0 {
+        RichText::new("There are no faces to check").color(ui.visuals().text_color())
+    } else if report.is_watertight() {
+        RichText::new("Watertight").color(theme::success_color(ui))
+    } else {
+        warning_text(ui, "Not watertight")
+    };
+    ui.label(text.size(TITLE_SIZE));
+}
+
+fn findings(ui: &mut Ui, report: &Report, board: &mut Board) {
+    if Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0) {
+        note(ui, "Click a finding to see it on the model.");
     }
-    let response = widgets::row(
-        ui,
-        ROW_HEIGHT,
-        &label,
-        board.state.focus.subject == Some(Selection::Finding(kind)),
-    );
-    widgets::cells(
-        ui,
-        response.rect,
-        90.0,
-        [
-            RichText::new(label),
-            RichText::new(thousands(count)).color(ui.visuals().warn_fg_color),
-        ],
-    );
+
+    ui.add_space(4.0);
+    for kind in Kind::ALL {
+        finding(ui, kind, report.finding(kind).count, board);
+    }
+}
+
+fn finding(ui: &mut Ui, kind: Kind, count: u64, board: &mut Board) {
+    let (_, plural) = kind.names();
+    let label = plural[..1].to_uppercase() + &plural[1..];
+
+    // With nothing to show on the model, the row is not clickable.
+    if count == 0 {
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
+        let texts = [RichText::new(label).weak(), RichText::new("none").weak()];
+        widgets::cells(ui, rect, COUNT_WIDTH, texts);
+        return;
+    }
+
+    let is_selected = board.is_selected(Selection::Finding(kind));
+    let response = widgets::row(ui, ROW_HEIGHT, &label, is_selected);
+    let texts = [RichText::new(label), warning_text(ui, thousands(count))];
+    widgets::cells(ui, response.rect, COUNT_WIDTH, texts);
     if response.clicked() {
         board.send(Command::ShowFinding(kind));
     }
 }
 
-/// The first few warnings, or all.
-pub fn warnings(ui: &mut Ui, shown: &Shown, most: usize, board: &mut Board) {
+/// Lists all warnings in full or, with a limit, the first few in brief.
+pub fn warnings(ui: &mut Ui, shown: &Shown, limit: Option<usize>, board: &mut Board) {
     let warnings = &shown.scene().warnings;
     if warnings.is_empty() {
         return;
     }
+    let is_brief = limit.is_some();
+    let limit = limit.unwrap_or(warnings.len());
+
     heading(ui, &counted(warnings.len() as u64, "warning", "warnings"));
-    for (number, warning) in warnings.iter().enumerate().take(most) {
-        let is_selected = board.state.focus.subject == Some(Selection::Warning(number));
-        let card = ui.scope_builder(
-            UiBuilder::new().id_salt(number).sense(Sense::click()),
-            |ui| {
-                let fill = match is_selected {
-                    true => ui.visuals().selection.bg_fill,
-                    false if ui.response().hovered() => ui.visuals().widgets.inactive.bg_fill,
-                    false => ui.visuals().faint_bg_color,
-                };
-                Frame::new()
-                    .fill(fill)
-                    .corner_radius(5)
-                    .inner_margin(egui::Margin::symmetric(8, 5))
-                    .show(ui, |ui| {
-                        ui.set_width(ui.available_width());
-                        ui.spacing_mut().item_spacing.y = 1.0;
-                        ui.add(
-                            Label::new(
-                                RichText::new(super::card::location(
-                                    warning.file(),
-                                    warning.line(),
-                                ))
-                                .small()
-                                .color(ui.visuals().warn_fg_color),
-                            )
-                            .truncate(),
-                        );
-                        let message = printable(&warning.message());
-                        ui.add(
-                            Label::new(if most < usize::MAX {
-                                crate::diagnostic::shortened(&message, 90)
-                            } else {
-                                message
-                            })
-                            .wrap(),
-                        );
-                    });
-            },
-        );
+    for (index, warning) in warnings.iter().enumerate().take(limit) {
+        let is_selected = board.is_selected(Selection::Warning(index));
+        let clickable = UiBuilder::new().id_salt(index).sense(Sense::click());
+        let card = ui.scope_builder(clickable, |ui| {
+            warning_card(ui, warning, is_selected, is_brief)
+        });
         if card.response.clicked() {
-            board.send(Command::ShowWarning(number));
+            board.send(Command::ShowWarning(index));
         }
     }
-    if warnings.len() > most && ui.link("Show all warnings").clicked() {
+
+    if warnings.len() > limit && ui.link("Show all warnings").clicked() {
         board.send(Command::SetTab(Tab::Health));
     }
+}
+
+fn warning_card(ui: &mut Ui, warning: &Warning, is_selected: bool, is_brief: bool) {
+    let location = widgets::location(warning.file(), warning.line());
+    let mut message = printable(&warning.message());
+    if is_brief {
+        message = shortened(&message, BRIEF_MESSAGE_CHARS);
+    }
+
+    let fill = if is_selected {
+        ui.visuals().selection.bg_fill
+    } else if ui.response().hovered() {
+        ui.visuals().widgets.inactive.bg_fill
+    } else {
+        ui.visuals().faint_bg_color
+    };
+    let frame = Frame::new()
+        .fill(fill)
+        .corner_radius(5)
+        .inner_margin(Margin::symmetric(8, 5));
+
+    frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = 1.0;
+        ui.add(Label::new(warning_text(ui, location).small()).truncate());
+        ui.add(Label::new(message).wrap());
+    });
 }

@@ -1,13 +1,13 @@
-//! The keyboard.
+//! Turns key presses into actions, and held keys into walking.
 
-use egui::{Event, FocusDirection, Key, Ui};
+use egui::{Event, FocusDirection, InputState, Key, Popup, Ui};
 use glam::DVec3;
 
-use super::Board;
+use super::{Board, widgets};
 use crate::app::action::Action;
 use crate::app::command::Command;
 
-const WALKING: [(Key, DVec3); 10] = [
+const WALKING_KEYS: [(Key, DVec3); 10] = [
     (Key::W, DVec3::NEG_Z),
     (Key::S, DVec3::Z),
     (Key::A, DVec3::NEG_X),
@@ -19,22 +19,31 @@ const WALKING: [(Key, DVec3); 10] = [
     (Key::ArrowLeft, DVec3::NEG_X),
     (Key::ArrowRight, DVec3::X),
 ];
+/// A slow frame counts as no longer than this, so that walking does not leap.
+const MAX_STEP_SECONDS: f32 = 0.2;
+/// How much faster walking is while Shift is held.
+const RUNNING_FACTOR: f64 = 4.0;
 
 pub fn read(ui: &Ui, board: &mut Board) {
     let state = board.state;
     let is_typing = ui.ctx().text_edit_focused() || state.prompt.is_some();
-    // Esc takes the focus from a text field before we see it, and closes a menu; that is all that it should do then.
-    let was_busy = ui.data_mut(|data| {
-        std::mem::replace(
-            data.get_temp_mut_or_default(ui.scope_id().with("typing")),
-            is_typing,
-        )
-    }) && state.prompt.is_none()
-        || egui::Popup::is_any_open(ui.ctx());
     let is_walking =
         state.navigation.is_walking && !is_typing && !ui.input(|input| input.modifiers.command);
-    let mut took_focus_key = false;
-    let mut is_taken = |event: &Event| {
+
+    // An Esc that leaves a text field or closes a menu should do nothing else. The field has already
+    // lost its focus when we see the key, so the last frame tells whether the user was typing.
+    let was_typing = widgets::remember(ui, ui.scope_id().with("typing"), is_typing);
+    let was_in_field = was_typing && state.prompt.is_none();
+    let is_escape_taken = was_in_field || Popup::is_any_open(ui.ctx());
+    let is_allowed = |action: &Action| match action {
+        Action::Cancel => !is_escape_taken,
+        Action::Open | Action::Quit => true,
+        _ => !is_typing,
+    };
+
+    // The key presses that we handle are removed from the input, so that no widget sees them.
+    let mut took_shortcut = false;
+    let mut handle = |event: &Event| {
         let &Event::Key {
             key,
             modifiers,
@@ -45,39 +54,51 @@ pub fn read(ui: &Ui, board: &mut Board) {
         else {
             return false;
         };
-        if is_walking && WALKING.iter().any(|walking| walking.0 == key) {
+        if is_walking && is_walking_key(key) {
             return true;
         }
-        let is_meant = |action: &Action| match action {
-            Action::Cancel => !was_busy,
-            Action::Open | Action::Quit => true,
-            _ => !is_typing,
-        };
-        let Some(action) = Action::of_key(key, modifiers).filter(is_meant) else {
+
+        let Some(action) = Action::of_key(key, modifiers).filter(is_allowed) else {
             return false;
         };
         if !repeat || action.repeats() {
             board.send(Command::Do(action));
         }
-        took_focus_key = true;
+        took_shortcut = true;
         true
     };
-    ui.input_mut(|input| input.events.retain(|event| !is_taken(event)));
-    if took_focus_key {
+    ui.input_mut(|input| input.events.retain(|event| !handle(event)));
+
+    // A shortcut such as Tab must not also move the keyboard focus.
+    if took_shortcut {
         ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
     }
+
     if is_walking {
-        let step = ui.input(|input| {
-            let held = WALKING
-                .iter()
-                .filter(|(key, _)| input.key_down(*key))
-                .map(|(_, direction)| *direction);
-            held.sum::<DVec3>()
-                * f64::from(input.stable_dt.min(0.2))
-                * if input.modifiers.shift { 4.0 } else { 1.0 }
-        });
+        let step = ui.input(walking_step);
         if step != DVec3::ZERO {
             board.send(Command::Stride(step));
         }
     }
+}
+
+fn is_walking_key(key: Key) -> bool {
+    WALKING_KEYS.iter().any(|&(walking, _)| walking == key)
+}
+
+/// How far the held keys move the camera in this frame, in seconds of walking.
+fn walking_step(input: &InputState) -> DVec3 {
+    let direction: DVec3 = WALKING_KEYS
+        .iter()
+        .filter(|(key, _)| input.key_down(*key))
+        .map(|(_, direction)| *direction)
+        .sum();
+    let seconds = f64::from(input.stable_dt.min(MAX_STEP_SECONDS));
+    let pace = if input.modifiers.shift {
+        RUNNING_FACTOR
+    } else {
+        1.0
+    };
+
+    direction * seconds * pace
 }

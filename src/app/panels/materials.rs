@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use egui::{
-    Align, Color32, ColorImage, Rect, RichText, ScrollArea, Sense, StrokeKind, TextureHandle,
-    TextureOptions, Ui, UiBuilder, pos2, vec2,
+    Align, Button, Color32, ColorImage, Label, Rect, RichText, ScrollArea, Sense, StrokeKind,
+    TextureHandle, TextureOptions, Ui, UiBuilder, Vec2, pos2, vec2,
 };
+use image::RgbaImage;
 
-use super::{Board, widgets};
+use super::Board;
+use super::widgets::{self, cell, warning_text};
 use crate::app::command::{Command, Purpose};
 use crate::app::shown::Shown;
 use crate::app::state::Selection;
@@ -20,220 +22,231 @@ use crate::scene::{ImageId, Material, MaterialId, Scene};
 
 const TITLE_HEIGHT: f32 = 28.0;
 const MAP_HEIGHT: f32 = 62.0;
+/// A material's name and thumbnails start this far in, to the right of its colour swatch.
+const INDENT: f32 = 28.0;
+const THUMBNAIL_SIDE: f32 = 54.0;
+const LINE_HEIGHT: f32 = 18.0;
+/// The rough width of a character of small text.
+const SMALL_CHAR_WIDTH: f32 = 6.0;
 
-/// The thumbnails that egui has got, of one scene.
+/// The thumbnails of one scene that have been uploaded as egui textures.
 #[derive(Default)]
-pub struct Previews {
+pub struct Thumbnails {
     scene: Weak<Scene>,
     textures: BTreeMap<ImageId, TextureHandle>,
 }
 
-/// With mipmaps, which add a third.
-fn gpu_bytes(image: &FoundImage) -> u64 {
-    u64::from(image.size[0]) * u64::from(image.size[1]) * 16 / 3
-}
-
-pub fn show(ui: &mut Ui, shown: &Shown, previews: &mut Previews, board: &mut Board) {
-    let scene = shown.scene();
-    if !previews.scene.ptr_eq(&Arc::downgrade(scene)) {
-        *previews = Previews {
-            scene: Arc::downgrade(scene),
-            textures: BTreeMap::new(),
-        };
-    }
-    ui.add_space(4.0);
-    let found = || scene.images.iter().filter_map(|image| image.found.as_ref());
-    let textures = match found().count() {
-        0 => String::new(),
-        count => {
-            format!(
-                ", {} in {}",
-                counted(count as u64, "texture", "textures"),
-                bytes(found().map(gpu_bytes).sum())
-            )
+impl Thumbnails {
+    /// Forgets the textures if they belong to another scene.
+    fn switch_to(&mut self, scene: &Arc<Scene>) {
+        let scene = Arc::downgrade(scene);
+        if !self.scene.ptr_eq(&scene) {
+            self.scene = scene;
+            self.textures.clear();
         }
-    };
-    ui.label(counted(scene.materials.len() as u64, "material", "materials") + &textures);
-    if let missing @ 1.. = shown.missing_images().count() {
-        let hint = if board.takes_drops {
-            "Drop the images or their folder on the window."
-        } else {
-            "Locate supplies them."
-        };
-        let text = format!(
-            "{} missing. {hint}",
-            counted(missing as u64, "texture is", "textures are")
-        );
-        ui.add(egui::Label::new(RichText::new(text).color(ui.visuals().warn_fg_color)).wrap());
     }
-    let height_of = |material: &Material| {
-        TITLE_HEIGHT + MAP_HEIGHT * material.maps.iter().flatten().count() as f32
-    };
-    ScrollArea::vertical()
-        .auto_shrink(false)
-        .show_viewport(ui, |ui, in_sight| {
-            let (origin, width, mut top) = (ui.max_rect().min, ui.available_width(), 0.0);
-            for (material, id) in scene.materials.iter().zip((0..).map(MaterialId)) {
-                let height = height_of(material);
-                if top + height >= in_sight.top() && top <= in_sight.bottom() {
-                    let rect = Rect::from_min_size(origin + vec2(0.0, top), vec2(width, height));
-                    let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(id));
-                    ui.spacing_mut().item_spacing.y = 0.0;
-                    title(ui, id, material, board);
-                    for (kind, map) in MapKind::ALL
-                        .into_iter()
-                        .filter_map(|kind| Some((kind, material.map(kind)?)))
-                    {
-                        texture(ui, kind, map.image, shown, previews, board);
-                    }
-                }
-                top += height;
-            }
-            ui.set_height(top);
+
+    /// Paints a thumbnail as large as fits in the square, and uploads it the first time.
+    fn paint(&mut self, ui: &Ui, square: Rect, id: ImageId, pixels: &RgbaImage) {
+        let texture = self.textures.entry(id).or_insert_with(|| {
+            let size = [pixels.width() as usize, pixels.height() as usize];
+            let image = ColorImage::from_rgba_unmultiplied(size, pixels);
+            ui.ctx()
+                .load_texture("preview", image, TextureOptions::LINEAR)
         });
+
+        let resolution = texture.resolution_vec2();
+        let size = resolution * square.width() / resolution.max_elem();
+        let place = Rect::from_center_size(square.center(), size);
+        egui::Image::new(&*texture)
+            .corner_radius(4)
+            .paint_at(ui, place);
+    }
 }
 
-fn title(ui: &mut Ui, id: MaterialId, material: &Material, board: &mut Board) {
-    let (name, item) = (widgets::name(&material.name), Item::Material(id));
-    let response = widgets::row(
-        ui,
-        TITLE_HEIGHT,
-        &name,
-        board.state.focus.subject == Some(Selection::Item(item)),
-    );
-    let (rect, [red, green, blue]) = (response.rect, material.color.map(byte_from_unit));
+pub fn show(ui: &mut Ui, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut Board) {
+    thumbnails.switch_to(shown.scene());
+
+    ui.add_space(4.0);
+    ui.label(totals(shown.scene()));
+    missing_textures(ui, shown, board);
+
+    let area = ScrollArea::vertical().auto_shrink(false);
+    area.show_viewport(ui, |ui, in_sight| {
+        material_list(ui, in_sight, shown, thumbnails, board)
+    });
+}
+
+/// The number of materials and, if any textures were found, their number and memory.
+fn totals(scene: &Scene) -> String {
+    let materials = counted(scene.materials.len() as u64, "material", "materials");
+
+    let found = scene.images.iter().filter_map(|image| image.found.as_ref());
+    let count = found.clone().count();
+    if count == 0 {
+        return materials;
+    }
+
+    let textures = counted(count as u64, "texture", "textures");
+    let memory = bytes(found.map(gpu_bytes).sum());
+    format!("{materials}, {textures} in {memory}")
+}
+
+fn missing_textures(ui: &mut Ui, shown: &Shown, board: &Board) {
+    let count = shown.missing_images().count();
+    if count == 0 {
+        return;
+    }
+
+    let textures_are = counted(count as u64, "texture is", "textures are");
+    let hint = if board.takes_drops {
+        "Drop the images or their folder on the window."
+    } else {
+        "Locate supplies them."
+    };
+    let text = warning_text(ui, format!("{textures_are} missing. {hint}"));
+    ui.add(Label::new(text).wrap());
+}
+
+/// Takes the room of all materials, but lays out only those in sight.
+fn material_list(
+    ui: &mut Ui,
+    in_sight: Rect,
+    shown: &Shown,
+    thumbnails: &mut Thumbnails,
+    board: &mut Board,
+) {
+    let origin = ui.max_rect().min;
+    let width = ui.available_width();
+    let ids = (0..).map(MaterialId);
+
+    let mut top = 0.0;
+    for (material, id) in shown.scene().materials.iter().zip(ids) {
+        let map_count = material.maps.iter().flatten().count();
+        let height = TITLE_HEIGHT + MAP_HEIGHT * map_count as f32;
+
+        if top + height >= in_sight.top() && top <= in_sight.bottom() {
+            let rect = Rect::from_min_size(origin + vec2(0.0, top), vec2(width, height));
+            let ui = &mut ui.new_child(UiBuilder::new().max_rect(rect).id_salt(id));
+            ui.spacing_mut().item_spacing.y = 0.0;
+
+            material_row(ui, id, material, board);
+            for kind in MapKind::ALL {
+                if let Some(map) = material.map(kind) {
+                    map_row(ui, kind, map.image, shown, thumbnails, board);
+                }
+            }
+        }
+        top += height;
+    }
+    ui.set_height(top);
+}
+
+/// A material's swatch, name and colour code.
+fn material_row(ui: &mut Ui, id: MaterialId, material: &Material, board: &mut Board) {
+    let name = widgets::name(&material.name);
+    let item = Item::Material(id);
+    let is_selected = board.is_selected(Selection::Item(item));
+    let response = widgets::row(ui, TITLE_HEIGHT, &name, is_selected);
+    let rect = response.rect;
+
+    let [red, green, blue] = material.color.map(byte_from_unit);
+    let color = Color32::from_rgb(red, green, blue);
     let swatch =
         Rect::from_center_size(pos2(rect.left() + 11.0, rect.center().y), vec2(18.0, 18.0));
-    ui.painter().rect(
-        swatch,
-        4.0,
-        Color32::from_rgb(red, green, blue),
-        ui.visuals().window_stroke,
-        StrokeKind::Outside,
-    );
-    let opacity = if material.opacity < 1.0 {
-        format!("{:.0}%  ", material.opacity * 100.0)
-    } else {
-        String::new()
-    };
-    let value = RichText::new(format!("{opacity}#{red:02x}{green:02x}{blue:02x}"))
-        .monospace()
-        .weak();
-    widgets::cells(
-        ui,
-        rect.with_min_x(rect.left() + 28.0),
-        if opacity.is_empty() { 60.0 } else { 100.0 },
-        [RichText::new(name), value],
-    );
+    let border = ui.visuals().window_stroke;
+    ui.painter()
+        .rect(swatch, 4.0, color, border, StrokeKind::Outside);
+
+    let is_translucent = material.opacity < 1.0;
+    let mut code = format!("#{red:02x}{green:02x}{blue:02x}");
+    if is_translucent {
+        code = format!("{:.0}%  {code}", material.opacity * 100.0);
+    }
+    let code_width = if is_translucent { 100.0 } else { 60.0 };
+    let texts = [RichText::new(name), RichText::new(code).monospace().weak()];
+    widgets::cells(ui, rect.with_min_x(rect.left() + INDENT), code_width, texts);
+
     if response.clicked() {
         board.send(Command::Select(item));
     }
 }
 
-fn texture(
+/// A texture map's thumbnail, with three lines of text beside it.
+fn map_row(
     ui: &mut Ui,
     kind: MapKind,
     id: ImageId,
     shown: &Shown,
-    previews: &mut Previews,
+    thumbnails: &mut Thumbnails,
     board: &mut Board,
 ) {
     let image = &shown.scene().images[id];
-    let (rect, response) =
-        ui.allocate_exact_size(vec2(ui.available_width(), MAP_HEIGHT), Sense::hover());
-    let square = Rect::from_min_size(rect.min + vec2(28.0, 2.0), vec2(54.0, 54.0));
+    let kind = kind.label();
+    let written = widgets::name(&image.written);
+
+    let row_size = vec2(ui.available_width(), MAP_HEIGHT);
+    let (rect, response) = ui.allocate_exact_size(row_size, Sense::hover());
+    let square = Rect::from_min_size(rect.min + vec2(INDENT, 2.0), Vec2::splat(THUMBNAIL_SIDE));
     let line = |number: f32| {
-        Rect::from_min_max(
-            pos2(square.right() + 8.0, square.top() + 18.0 * number),
-            pos2(rect.right(), square.top() + 18.0 * (number + 1.0)),
-        )
+        let top = square.top() + LINE_HEIGHT * number;
+        let bottom = square.top() + LINE_HEIGHT * (number + 1.0);
+        Rect::from_min_max(pos2(square.right() + 8.0, top), pos2(rect.right(), bottom))
     };
-    ui.painter()
-        .rect_filled(square, 4.0, ui.visuals().extreme_bg_color);
+
     let thumbnail = shown.thumbnails.get(&id);
-    if let Some(Ok(thumbnail)) = thumbnail {
-        let size = [thumbnail.width() as usize, thumbnail.height() as usize];
-        let load = || {
-            ui.ctx().load_texture(
-                "preview",
-                ColorImage::from_rgba_unmultiplied(size, thumbnail),
-                TextureOptions::LINEAR,
-            )
-        };
-        let texture = previews.textures.entry(id).or_insert_with(load);
-        let place = Rect::from_center_size(
-            square.center(),
-            texture.resolution_vec2() * square.width() / texture.resolution_vec2().max_elem(),
-        );
-        egui::Image::new(&*texture)
-            .corner_radius(4)
-            .paint_at(ui, place);
+    let backdrop = ui.visuals().extreme_bg_color;
+    ui.painter().rect_filled(square, 4.0, backdrop);
+    if let Some(Ok(pixels)) = thumbnail {
+        thumbnails.paint(ui, square, id, pixels);
     }
-    let warning = |text: String| RichText::new(text).color(ui.visuals().warn_fg_color);
+
+    // A missing image gets a button to locate it, in place of its facts.
     let Some(found) = &image.found else {
-        widgets::cell(
-            ui,
-            line(0.0),
-            Align::Min,
-            warning(format!(
-                "{}: missing {}",
-                kind.label(),
-                widgets::name(&image.written)
-            )),
-        );
-        response.on_hover_text(widgets::name(&image.written));
-        if ui
-            .place(
-                Rect::from_min_size(line(1.2).min, vec2(76.0, 22.0)),
-                egui::Button::new("Locate…"),
-            )
-            .clicked()
-        {
+        let warning = warning_text(ui, format!("{kind}: missing {written}"));
+        cell(ui, line(0.0), Align::Min, warning);
+        response.on_hover_text(written);
+
+        let place = Rect::from_min_size(line(1.2).min, vec2(76.0, 22.0));
+        if ui.place(place, Button::new("Locate…")).clicked() {
             board.send(Command::Ask(Purpose::Texture(image.written.clone())));
         }
         return;
     };
-    let facts = match thumbnail {
-        Some(Err(cause)) => warning(format!("{}: {}", kind.label(), cause.message())),
-        _ => RichText::new(format!(
-            "{}, {} × {}, {}",
-            kind.label(),
-            found.size[0],
-            found.size[1],
-            bytes(gpu_bytes(found))
-        )),
+
+    let facts = if let Some(Err(cause)) = thumbnail {
+        warning_text(ui, format!("{kind}: {}", cause.message()))
+    } else {
+        let [width, height] = found.size;
+        let memory = bytes(gpu_bytes(found));
+        RichText::new(format!("{kind}, {width} × {height}, {memory}"))
     };
-    widgets::cell(ui, line(0.0), Align::Min, facts);
-    widgets::cell(
-        ui,
-        line(1.0),
-        Align::Min,
-        RichText::new(widgets::name(&tail(
-            &found.path,
-            (line(1.0).width() / 6.0) as usize,
-        )))
-        .small(),
-    );
-    widgets::cell(
-        ui,
-        line(2.0),
-        Align::Min,
-        RichText::new(format!("found {}", found.rule))
-            .small()
-            .weak(),
-    );
-    response.on_hover_text(format!(
-        "{}\nfound {}\nwritten as {}",
-        widgets::name(&found.path),
-        found.rule,
-        widgets::name(&image.written)
-    ));
+    cell(ui, line(0.0), Align::Min, facts);
+
+    let max_chars = (line(1.0).width() / SMALL_CHAR_WIDTH) as usize;
+    let path_end = widgets::name(&tail(&found.path, max_chars));
+    cell(ui, line(1.0), Align::Min, RichText::new(path_end).small());
+
+    let rule = format!("found {}", found.rule);
+    let rule_text = RichText::new(&rule).small().weak();
+    cell(ui, line(2.0), Align::Min, rule_text);
+
+    let path = widgets::name(&found.path);
+    response.on_hover_text(format!("{path}\n{rule}\nwritten as {written}"));
+}
+
+/// The memory of an image as a texture. Its mipmaps add a third.
+fn gpu_bytes(image: &FoundImage) -> u64 {
+    const BYTES_PER_TEXEL: u64 = 4;
+
+    let [width, height] = image.size.map(u64::from);
+    width * height * BYTES_PER_TEXEL * 4 / 3
 }
 
 /// The end of a path, which says more than its start.
-fn tail(path: &str, most: usize) -> String {
-    path.char_indices().rev().nth(most).map_or_else(
-        || path.to_owned(),
-        |(start, _)| format!("…{}", &path[start..]),
-    )
+fn tail(path: &str, max_chars: usize) -> String {
+    match path.char_indices().rev().nth(max_chars) {
+        Some((start, _)) => format!("…{}", &path[start..]),
+        None => path.to_owned(),
+    }
 }

@@ -18,17 +18,30 @@ mod view;
 mod viewport;
 mod widgets;
 
-use egui::{Button, CentralPanel, Frame, Margin, Panel, Rect, ScrollArea, Ui};
+use egui::{Button, CentralPanel, Frame, Margin, Panel, Rect, ScrollArea, Ui, Vec2, vec2};
 
 use super::action::Action;
 use super::command::{Command, Tab};
 use super::shown::Shown;
 use super::state::State;
 
-/// The state to show, and the commands that showing it has brought.
+/// A narrower window has no side panel, and a lower one has no panels at all.
+const SMALLEST_WITH_PANELS: Vec2 = vec2(740.0, 240.0);
+
+const TABS: [(Tab, &str); 6] = [
+    (Tab::Stats, "Stats"),
+    (Tab::Outline, "Outline"),
+    (Tab::Materials, "Materials"),
+    (Tab::Health, "Health"),
+    (Tab::Document, "File"),
+    (Tab::View, "Options"),
+];
+
+/// What every panel is given: the state to show, and a queue for the commands that it sends.
 struct Board<'a> {
     state: &'a State,
     commands: Vec<Command>,
+    /// Whether files can be dropped on the window.
     takes_drops: bool,
 }
 
@@ -40,7 +53,7 @@ impl Board<'_> {
 
 pub struct Panels {
     takes_drops: bool,
-    previews: materials::Previews,
+    thumbnails: materials::Thumbnails,
 }
 
 impl Panels {
@@ -48,146 +61,153 @@ impl Panels {
         theme::install(context);
         Self {
             takes_drops,
-            previews: materials::Previews::default(),
+            thumbnails: materials::Thumbnails::default(),
         }
     }
 
     /// Lays out one frame and applies its commands. Returns where the picture goes, in pixels.
     pub fn run(&mut self, ui: &mut Ui, state: &mut State) -> Rect {
         theme::choose(ui, state.settings.dark_theme);
-        let picture = self.stage(ui, state, |panels, ui, board| panels.frame(ui, board));
-        // What lies on the picture must follow the camera as this frame's input has moved it.
-        self.stage(ui, state, |_, ui, board| {
-            overlay::show(ui, picture, board);
-            messages::show(ui, picture, board);
-            dialogs::show(ui, board);
-        });
+
+        let mut board = self.board(state);
+        keys::read(ui, &mut board);
+        let picture = self.lay_out(ui, &mut board);
+        apply(ui, board.commands, state);
+
+        // What is drawn over the picture comes second, so that it sees the camera after this frame's input.
+        let mut board = self.board(state);
+        overlay::show(ui, picture, &mut board);
+        messages::show(ui, picture, &mut board);
+        dialogs::show(ui, &mut board);
+        apply(ui, board.commands, state);
+
         in_pixels(picture, ui)
     }
 
-    fn stage<T>(
-        &mut self,
-        ui: &mut Ui,
-        state: &mut State,
-        show: impl FnOnce(&mut Self, &mut Ui, &mut Board) -> T,
-    ) -> T {
-        let mut board = Board {
+    fn board<'a>(&self, state: &'a State) -> Board<'a> {
+        Board {
             state,
             commands: Vec::new(),
             takes_drops: self.takes_drops,
-        };
-        let shown = show(self, ui, &mut board);
-        let commands = board.commands;
-        if !commands.is_empty() {
-            commands
-                .into_iter()
-                .for_each(|command| state.apply(command));
-            state.tick(state.now);
-            ui.ctx().request_repaint();
         }
-        shown
     }
 
-    fn frame(&mut self, ui: &mut Ui, board: &mut Board) -> Rect {
-        const SMALLEST_WITH_PANELS: egui::Vec2 = egui::vec2(740.0, 240.0);
-        let (state, room) = (board.state, ui.available_size());
-        keys::read(ui, board);
+    /// Shows the panels that there is room for, and returns what is left for the picture.
+    fn lay_out(&mut self, ui: &mut Ui, board: &mut Board) -> Rect {
+        let state = board.state;
+        let room = ui.available_size();
         let bar = Frame::new()
             .fill(ui.visuals().panel_fill)
             .inner_margin(Margin::symmetric(8, 5));
+
         if state.shows_interface && room.y >= SMALLEST_WITH_PANELS.y {
             Panel::top("toolbar")
                 .frame(bar)
                 .show(ui, |ui| toolbar::show(ui, board));
-            if let Some(shown) = state
-                .shown
-                .as_ref()
-                .filter(|_| room.x >= SMALLEST_WITH_PANELS.x)
+
+            if let Some(shown) = &state.shown
+                && room.x >= SMALLEST_WITH_PANELS.x
             {
-                let panel = Panel::right("side")
+                let max_width = (room.x * 0.55).min(720.0);
+                Panel::right("side")
                     .default_size(344.0)
-                    .size_range(280.0..=(room.x * 0.55).min(720.0));
-                panel
+                    .size_range(280.0..=max_width)
                     .frame(bar.inner_margin(0))
-                    .show(ui, |ui| self.side(ui, shown, board));
+                    .show(ui, |ui| self.side_panel(ui, shown, board));
             }
-            if let Some(shown) = state.shown.as_ref().filter(|_| state.can(Action::Play)) {
+
+            if let Some(shown) = &state.shown
+                && state.can(Action::Play)
+            {
                 Panel::bottom("timeline")
                     .frame(bar)
                     .show(ui, |ui| timeline::show(ui, shown, board));
             }
         }
+
+        // Thumbnails take GPU memory, so they are kept only while their tab is open.
         if state.shown.is_none() || state.tab != Tab::Materials {
-            self.previews = materials::Previews::default();
+            self.thumbnails = materials::Thumbnails::default();
         }
+
         CentralPanel::no_frame()
             .show(ui, |ui| viewport::show(ui, board))
             .inner
     }
 
-    fn side(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
-        let tabs = [
-            (Tab::Stats, "Stats"),
-            (Tab::Outline, "Outline"),
-            (Tab::Materials, "Materials"),
-            (Tab::Health, "Health"),
-            (Tab::Document, "File"),
-            (Tab::View, "Options"),
-        ];
-        let current = board.state.tab;
-        Frame::new()
-            .inner_margin(Margin {
-                left: 6,
-                right: 0,
-                top: 6,
-                bottom: 0,
-            })
-            .show(ui, |ui| {
-                ui.spacing_mut().item_spacing.x = 0.0;
-                ui.spacing_mut().button_padding.x = 6.0;
-                ui.horizontal_wrapped(|ui| {
-                    for (tab, label) in tabs {
-                        if ui.add(Button::selectable(tab == current, label)).clicked() {
-                            board.send(Command::SetTab(tab));
-                        }
-                    }
-                });
-            });
+    fn side_panel(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
+        let tab = board.state.tab;
+        tab_bar(ui, board);
         ui.add(egui::Separator::default().spacing(2.0));
-        let page = Frame::new().inner_margin(Margin {
+
+        let margin = Margin {
             left: 12,
             right: 14,
             top: 4,
             bottom: 12,
-        });
-        // These two lay out only the rows in sight, so they scroll by themselves.
-        match current {
-            Tab::Outline => return page.show(ui, |ui| outline::show(ui, shown, board)).inner,
-            Tab::Materials => {
-                return page
-                    .show(ui, |ui| {
-                        materials::show(ui, shown, &mut self.previews, board)
-                    })
-                    .inner;
-            }
-            _ => {}
-        }
-        ScrollArea::vertical()
-            .id_salt(current as u8)
-            .auto_shrink(false)
-            .show(ui, |ui| {
-                page.show(ui, |ui| match current {
-                    Tab::Health => health::show(ui, shown, board),
-                    Tab::Document => document::show(ui, shown, board),
-                    Tab::View => view::show(ui, shown, board),
-                    _ => stats::show(ui, shown, board),
-                })
+        };
+        let mut page = |ui: &mut Ui| {
+            Frame::new().inner_margin(margin).show(ui, |ui| match tab {
+                Tab::Stats => stats::show(ui, shown, board),
+                Tab::Outline => outline::show(ui, shown, board),
+                Tab::Materials => materials::show(ui, shown, &mut self.thumbnails, board),
+                Tab::Health => health::show(ui, shown, board),
+                Tab::Document => document::show(ui, shown, board),
+                Tab::View => view::show(ui, shown, board),
             });
+        };
+
+        // These two lay out only the rows in sight, so they scroll by themselves.
+        if matches!(tab, Tab::Outline | Tab::Materials) {
+            page(ui);
+        } else {
+            ScrollArea::vertical()
+                .id_salt(tab as u8)
+                .auto_shrink(false)
+                .show(ui, page);
+        }
     }
 }
 
+fn tab_bar(ui: &mut Ui, board: &mut Board) {
+    let margin = Margin {
+        left: 6,
+        right: 0,
+        top: 6,
+        bottom: 0,
+    };
+    Frame::new().inner_margin(margin).show(ui, |ui| {
+        ui.spacing_mut().item_spacing.x = 0.0;
+        ui.spacing_mut().button_padding.x = 6.0;
+
+        ui.horizontal_wrapped(|ui| {
+            for (tab, label) in TABS {
+                let button = Button::selectable(tab == board.state.tab, label);
+                if ui.add(button).clicked() {
+                    board.send(Command::SetTab(tab));
+                }
+            }
+        });
+    });
+}
+
+/// Applies the commands, and asks for another frame to show what they changed.
+fn apply(ui: &Ui, commands: Vec<Command>, state: &mut State) {
+    if commands.is_empty() {
+        return;
+    }
+
+    for command in commands {
+        state.apply(command);
+    }
+    state.tick(state.now);
+    ui.ctx().request_repaint();
+}
+
+/// Converts from points to whole pixels. The result is at least one pixel wide and high.
 fn in_pixels(rect: Rect, ui: &Ui) -> Rect {
     let rect = rect * ui.pixels_per_point();
     let min = rect.min.round();
-    Rect::from_min_max(min, rect.max.round().max(min + egui::Vec2::splat(1.0)))
+    let max = rect.max.round().max(min + Vec2::splat(1.0));
+    Rect::from_min_max(min, max)
 }

@@ -1,221 +1,181 @@
 //! The Outline tab: nodes, shapes or materials with their weight. Only the rows in sight are laid out.
 
 use egui::{
-    Align, Button, Rect, RichText, Role, ScrollArea, Sense, Stroke, TextEdit, Ui, WidgetInfo, vec2,
+    Button, Pos2, Rect, Response, RichText, Role, ScrollArea, Sense, Shape, Stroke, TextEdit, Ui,
+    WidgetInfo, vec2,
 };
 
 use super::{Board, widgets};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
-use crate::app::state::Selection;
+use crate::app::state::{Selection, State};
 use crate::diagnostic::thousands;
-use crate::inspect::outline::{Item, Listing, Row};
-use crate::scene::InstanceId;
+use crate::inspect::outline::{Item, Listing, Query, Row};
+use crate::scene::{InstanceId, NodeId, Scene};
 
-const HEIGHT: f32 = 21.0;
+const ROW_HEIGHT: f32 = 21.0;
+const INDENT_PER_LEVEL: f32 = 11.0;
+/// However deep a row is, its indent takes no more than this share of its width.
+const MAX_INDENT_SHARE: f32 = 0.4;
+const ARROW_WIDTH: f32 = 16.0;
+const EYE_WIDTH: f32 = 26.0;
+/// The text ends this far from the right, to leave room for the eye.
+const RIGHT_MARGIN: f32 = EYE_WIDTH + 2.0;
+/// Only so many nodes are searched for a parent, since every row in sight asks in every frame.
+const NODES_SEARCHED: usize = 64;
+
+const LISTINGS: [(Listing, &str); 3] = [
+    (Listing::Nodes, "Nodes"),
+    (Listing::Shapes, "Shapes"),
+    (Listing::Materials, "By material"),
+];
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
+    let selected = selected_item(state, shown.scene());
+
     controls(ui, board);
-    let chosen = match state.focus.subject {
-        Some(Selection::Item(item)) => Some(item),
-        Some(Selection::Face(hit)) => {
-            let instance = &shown.scene().instances[hit.instance];
+    if state.rows.is_empty() {
+        if state.query.filter.is_empty() {
+            widgets::note(ui, "There are none.");
+        } else {
+            widgets::note(ui, "Nothing has such a name.");
+        }
+    }
+
+    ui.spacing_mut().item_spacing.y = 0.0;
+    let mut area = ScrollArea::vertical().auto_shrink(false);
+
+    // A part that was just clicked in the picture is scrolled to the middle of the list.
+    let last_selected = widgets::remember(ui, ui.scope_id().with("chosen"), selected);
+    if selected != last_selected
+        && matches!(state.focus.subject, Some(Selection::Face(_)))
+        && let Some(index) = state.rows.iter().position(|row| Some(row.item) == selected)
+    {
+        let offset = index as f32 * ROW_HEIGHT - ui.available_height() / 2.0;
+        area = area.vertical_scroll_offset(offset.max(0.0));
+    }
+
+    area.show_rows(ui, ROW_HEIGHT, state.rows.len(), |ui, in_sight| {
+        for row in &state.rows[in_sight] {
+            show_row(ui, row, Some(row.item) == selected, shown, board);
+        }
+    });
+}
+
+/// The item to highlight. A picked face stands for its node, shape or material, whichever is listed.
+fn selected_item(state: &State, scene: &Scene) -> Option<Item> {
+    match state.focus.subject? {
+        Selection::Item(item) => Some(item),
+        Selection::Face(hit) => {
+            let instance = &scene.instances[hit.instance];
             match state.query.listing {
                 Listing::Nodes => Some(Item::Node(instance.node)),
                 Listing::Shapes => Some(Item::Shape(instance.shape)),
                 Listing::Materials => instance.material(hit.slot).map(Item::Material),
             }
         }
-        _ => None,
-    };
-    if state.rows.is_empty() {
-        widgets::note(
-            ui,
-            if state.query.filter.is_empty() {
-                "There are none."
-            } else {
-                "Nothing has such a name."
-            },
-        );
+        Selection::Finding(_) | Selection::Warning(_) => None,
     }
-    ui.spacing_mut().item_spacing.y = 0.0;
-    let mut area = ScrollArea::vertical().auto_shrink(false);
-    // A part that is clicked in the picture comes into sight here.
-    let is_new = ui.data_mut(|data| {
-        std::mem::replace(
-            data.get_temp_mut_or_default(ui.scope_id().with("chosen")),
-            chosen,
-        )
-    }) != chosen;
-    if is_new
-        && matches!(state.focus.subject, Some(Selection::Face(_)))
-        && let Some(place) = state.rows.iter().position(|row| Some(row.item) == chosen)
-    {
-        area = area
-            .vertical_scroll_offset((place as f32 * HEIGHT - ui.available_height() / 2.0).max(0.0));
-    }
-    area.show_rows(ui, HEIGHT, state.rows.len(), |ui, numbers| {
-        state.rows[numbers]
-            .iter()
-            .for_each(|row| show_row(ui, row, Some(row.item) == chosen, shown, board));
-    });
 }
 
 fn controls(ui: &mut Ui, board: &mut Board) {
-    let query = &board.state.query;
-    let (mut listing, mut filter, mut is_by_weight) =
-        (query.listing, query.filter.clone(), query.is_by_weight);
     ui.add_space(2.0);
-    ui.horizontal(|ui| {
-        for (value, label) in [
-            (Listing::Nodes, "Nodes"),
-            (Listing::Shapes, "Shapes"),
-            (Listing::Materials, "By material"),
-        ] {
-            if ui
-                .add(Button::new(label).selected(listing == value))
-                .clicked()
-            {
-                listing = value;
-            }
-        }
-    });
-    ui.horizontal(|ui| {
-        ui.with_layout(egui::Layout::right_to_left(Align::Center), |ui| {
-            ui.checkbox(&mut is_by_weight, "Heaviest first");
-            ui.add(
-                TextEdit::singleline(&mut filter)
-                    .hint_text("Filter by name")
-                    .desired_width(f32::INFINITY)
-                    .margin(vec2(6.0, 3.0)),
-            );
-        });
-    });
-    if (listing, &filter, is_by_weight) != (query.listing, &query.filter, query.is_by_weight) {
-        board.send(Command::SetQuery(crate::inspect::outline::Query {
-            listing,
-            filter,
-            is_by_weight,
-            collapsed: query.collapsed.clone(),
-        }));
-    }
+    query_controls(ui, board);
+
     if board.state.can(Action::ShowAll) {
         ui.horizontal(|ui| {
             board.button(ui, Action::ShowAll);
             widgets::note(ui, "Some parts are hidden");
         });
     }
-    widgets::header(ui, 28.0, 80.0, &["Name", "Triangles"]);
+
+    widgets::header(ui, RIGHT_MARGIN, 80.0, &["Name", "Triangles"]);
+}
+
+fn query_controls(ui: &mut Ui, board: &mut Board) {
+    let query = &board.state.query;
+    let mut listing = query.listing;
+    let mut filter = query.filter.clone();
+    let mut is_by_weight = query.is_by_weight;
+
+    ui.horizontal(|ui| {
+        for (choice, label) in LISTINGS {
+            let button = Button::new(label).selected(listing == choice);
+            if ui.add(button).clicked() {
+                listing = choice;
+            }
+        }
+    });
+
+    ui.horizontal(|ui| {
+        widgets::from_right(ui, |ui| {
+            ui.checkbox(&mut is_by_weight, "Heaviest first");
+            let field = TextEdit::singleline(&mut filter)
+                .hint_text("Filter by name")
+                .desired_width(f32::INFINITY)
+                .margin(vec2(6.0, 3.0));
+            ui.add(field);
+        });
+    });
+
+    if listing != query.listing || filter != query.filter || is_by_weight != query.is_by_weight {
+        board.send(Command::SetQuery(Query {
+            listing,
+            filter,
+            is_by_weight,
+            collapsed: query.collapsed.clone(),
+        }));
+    }
 }
 
 fn show_row(ui: &mut Ui, row: &Row, is_selected: bool, shown: &Shown, board: &mut Board) {
-    let (state, scene) = (board.state, shown.scene());
+    let state = board.state;
+    let scene = shown.scene();
     let name = widgets::name(row.item.name(scene));
-    let response = widgets::row(ui, HEIGHT, &name, is_selected);
-    let (rect, hidden) = (response.rect, &state.view.hidden);
-    let is_hidden = !hidden.is_empty()
-        && match row.item {
-            Item::Node(node) => {
-                let mut below = shown.loaded.outline.below(scene, node);
-                !below.is_empty() && below.all(|number| hidden.contains(InstanceId(number as u32)))
-            }
-            item => shown
-                .loaded
-                .outline
-                .instances(scene, item)
-                .into_iter()
-                .all(|id| hidden.contains(id)),
-        };
-    let (weak, is_tree) = (
-        ui.visuals().weak_text_color(),
-        state.query.listing == Listing::Nodes
-            && scene
-                .nodes
-                .iter()
-                .take(64)
-                .any(|node| node.parent.is_some()),
-    );
-    let indent = (row.depth as f32 * 11.0).min(rect.width() * 0.4);
-    let color = if is_hidden {
-        weak
-    } else {
-        ui.visuals().text_color()
-    };
-    let text = Rect::from_x_y_ranges(
-        rect.left()
-            + indent
-            + if is_tree || row.has_children {
-                16.0
-            } else {
-                4.0
-            }..=rect.right() - 28.0,
-        rect.y_range(),
-    );
-    widgets::cells(
-        ui,
-        text,
-        72.0,
-        [
-            RichText::new(&name).color(color),
-            RichText::new(thousands(row.triangles)).color(if is_selected { color } else { weak }),
-        ],
-    );
+    let is_hidden = is_hidden(row.item, shown, state);
 
-    let part = |rect: Rect, label: &str| {
-        let part = ui.interact(rect, response.id.with(label), Sense::CLICK);
-        part.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{label} {name}")));
-        part
+    let response = widgets::row(ui, ROW_HEIGHT, &name, is_selected);
+    let rect = response.rect;
+    let indent = (row.depth as f32 * INDENT_PER_LEVEL).min(rect.width() * MAX_INDENT_SHARE);
+
+    // In a tree every row leaves room for an arrow, so that siblings line up.
+    let leaves_room = is_tree(state, scene) || row.has_children;
+    let gap = if leaves_room { ARROW_WIDTH } else { 4.0 };
+    let text_rect = rect
+        .with_min_x(rect.left() + indent + gap)
+        .with_max_x(rect.right() - RIGHT_MARGIN);
+    row_text(ui, text_rect, &name, row.triangles, is_selected, is_hidden);
+
+    // The eye and the arrow are buttons on top of the row.
+    let button = |rect: Rect, verb: &str| {
+        let button = ui.interact(rect, response.id.with(verb), Sense::CLICK);
+        button.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("{verb} {name}")));
+        button
     };
-    let eye = part(
-        rect.with_min_x(rect.right() - 26.0),
-        if is_hidden { "Show" } else { "Hide" },
-    );
-    paint_eye(
-        ui,
-        eye.rect.center(),
-        is_hidden,
-        Stroke::new(
-            1.0,
-            if eye.hovered() {
-                ui.visuals().strong_text_color()
-            } else {
-                weak
-            },
-        ),
-    );
+
+    let verb = if is_hidden { "Show" } else { "Hide" };
+    let eye = button(rect.with_min_x(rect.right() - EYE_WIDTH), verb);
+    paint_eye(ui, &eye, is_hidden);
     if eye.clicked() {
         board.send(Command::ToggleHidden(row.item));
     }
-    if let (Item::Node(node), true) = (row.item, row.has_children) {
+
+    if let Item::Node(node) = row.item
+        && row.has_children
+    {
         let is_collapsed = state.query.collapsed.contains(&node);
-        let arrow = part(
-            Rect::from_min_size(rect.min + vec2(indent, 0.0), vec2(16.0, HEIGHT)),
-            if is_collapsed { "Unfold" } else { "Fold" },
-        );
-        let corners = if is_collapsed {
-            [(-2.0, -4.0), (3.0, 0.0), (-2.0, 4.0)]
-        } else {
-            [(-4.0, -2.0), (4.0, -2.0), (0.0, 3.0)]
-        };
-        ui.painter().add(egui::Shape::convex_polygon(
-            corners
-                .map(|(x, y)| arrow.rect.center() + vec2(x, y))
-                .into(),
-            weak,
-            Stroke::NONE,
-        ));
+        let verb = if is_collapsed { "Unfold" } else { "Fold" };
+        let corner = rect.min + vec2(indent, 0.0);
+        let place = Rect::from_min_size(corner, vec2(ARROW_WIDTH, ROW_HEIGHT));
+        let arrow = button(place, verb);
+        paint_arrow(ui, arrow.rect.center(), is_collapsed);
         if arrow.clicked() {
-            let mut query = state.query.clone();
-            _ = if is_collapsed {
-                query.collapsed.remove(&node)
-            } else {
-                query.collapsed.insert(node)
-            };
-            board.send(Command::SetQuery(query));
+            toggle_collapsed(node, board);
         }
     }
+
     if response.clicked() {
         board.send(Command::Select(row.item));
     }
@@ -224,15 +184,88 @@ fn show_row(ui: &mut Ui, row: &Row, is_selected: bool, shown: &Shown, board: &mu
     }
 }
 
-fn paint_eye(ui: &Ui, center: egui::Pos2, is_shut: bool, stroke: Stroke) {
-    let lid = |bulge: f32| {
-        (-6..=6)
-            .map(|x| center + vec2(x as f32, bulge * (1.0 - (x * x) as f32 / 36.0)))
-            .collect::<Vec<_>>()
+fn row_text(ui: &Ui, rect: Rect, name: &str, triangles: u64, is_selected: bool, is_hidden: bool) {
+    const COUNT_WIDTH: f32 = 72.0;
+
+    let weak = ui.visuals().weak_text_color();
+    let normal = ui.visuals().text_color();
+    let name_color = if is_hidden { weak } else { normal };
+    let count_color = if is_selected { name_color } else { weak };
+
+    let name = RichText::new(name).color(name_color);
+    let count = RichText::new(thousands(triangles)).color(count_color);
+    widgets::cells(ui, rect, COUNT_WIDTH, [name, count]);
+}
+
+/// Whether all instances of an item are hidden.
+fn is_hidden(item: Item, shown: &Shown, state: &State) -> bool {
+    let hidden = &state.view.hidden;
+    if hidden.is_empty() {
+        return false;
+    }
+
+    let scene = shown.scene();
+    let outline = &shown.loaded.outline;
+    if let Item::Node(node) = item {
+        let mut below = outline.below(scene, node);
+        !below.is_empty() && below.all(|index| hidden.contains(InstanceId(index as u32)))
+    } else {
+        let instances = outline.instances(scene, item);
+        instances.into_iter().all(|id| hidden.contains(id))
+    }
+}
+
+fn is_tree(state: &State, scene: &Scene) -> bool {
+    let mut first_nodes = scene.nodes.iter().take(NODES_SEARCHED);
+    state.query.listing == Listing::Nodes && first_nodes.any(|node| node.parent.is_some())
+}
+
+fn toggle_collapsed(node: NodeId, board: &mut Board) {
+    let mut query = board.state.query.clone();
+    if query.collapsed.contains(&node) {
+        query.collapsed.remove(&node);
+    } else {
+        query.collapsed.insert(node);
+    }
+    board.send(Command::SetQuery(query));
+}
+
+fn paint_arrow(ui: &Ui, center: Pos2, is_collapsed: bool) {
+    let offsets = if is_collapsed {
+        [vec2(-2.0, -4.0), vec2(3.0, 0.0), vec2(-2.0, 4.0)]
+    } else {
+        [vec2(-4.0, -2.0), vec2(4.0, -2.0), vec2(0.0, 3.0)]
     };
-    ui.painter().line(lid(3.6), stroke);
+    let corners = offsets.map(|offset| center + offset);
+
+    let color = ui.visuals().weak_text_color();
+    let triangle = Shape::convex_polygon(corners.into(), color, Stroke::NONE);
+    ui.painter().add(triangle);
+}
+
+fn paint_eye(ui: &Ui, button: &Response, is_shut: bool) {
+    const HALF_WIDTH: i32 = 6;
+    const HALF_HEIGHT: f32 = 3.6;
+
+    let center = button.rect.center();
+    let color = if button.hovered() {
+        ui.visuals().strong_text_color()
+    } else {
+        ui.visuals().weak_text_color()
+    };
+    let stroke = Stroke::new(1.0, color);
+
+    // Each lid is a parabola, and a shut eye has only the lower one.
+    let lid = |bulge: f32| -> Vec<Pos2> {
+        let point = |x: i32| {
+            let height = 1.0 - (x * x) as f32 / HALF_WIDTH.pow(2) as f32;
+            center + vec2(x as f32, bulge * height)
+        };
+        (-HALF_WIDTH..=HALF_WIDTH).map(point).collect()
+    };
+    ui.painter().line(lid(HALF_HEIGHT), stroke);
     if !is_shut {
-        ui.painter().line(lid(-3.6), stroke);
-        ui.painter().circle_filled(center, 1.8, stroke.color);
+        ui.painter().line(lid(-HALF_HEIGHT), stroke);
+        ui.painter().circle_filled(center, 1.8, color);
     }
 }

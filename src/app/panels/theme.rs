@@ -1,16 +1,23 @@
 //! Colours, type sizes and spacing.
 
-use egui::{Color32, CornerRadius, FontId, Shadow, Stroke, Style, TextStyle, Theme, Ui, vec2};
+use egui::style::WidgetVisuals;
+use egui::{
+    Color32, CornerRadius, FontId, Shadow, Stroke, Style, TextStyle, Theme, Ui, Visuals, vec2,
+};
 
-/// X, Y and Z.
-pub const AXIS_COLORS: [Color32; 3] = [
-    Color32::from_rgb(235, 90, 95),
-    Color32::from_rgb(120, 195, 70),
-    Color32::from_rgb(80, 150, 245),
-];
+use crate::math::Axis;
+
 pub const TOOL_COLOR: Color32 = Color32::from_rgb(255, 196, 60);
 
-pub fn good(ui: &Ui) -> Color32 {
+pub fn axis_color(axis: Axis) -> Color32 {
+    match axis {
+        Axis::X => Color32::from_rgb(235, 90, 95),
+        Axis::Y => Color32::from_rgb(120, 195, 70),
+        Axis::Z => Color32::from_rgb(80, 150, 245),
+    }
+}
+
+pub fn success_color(ui: &Ui) -> Color32 {
     if ui.visuals().dark_mode {
         Color32::from_rgb(120, 205, 140)
     } else {
@@ -39,60 +46,81 @@ fn adjust(style: &mut Style, is_dark: bool) {
         (TextStyle::Monospace, FontId::monospace(12.0)),
     ]
     .into();
+
     style.spacing.item_spacing = vec2(6.0, 4.0);
     style.spacing.button_padding = vec2(8.0, 3.0);
     style.spacing.interact_size.y = 22.0;
     style.spacing.slider_rail_height = 4.0;
     style.spacing.scroll.dormant_handle_opacity = 0.35;
     style.spacing.scroll.floating_allocated_width = 8.0;
-    style.interaction.selectable_labels = false;
-    // Each frame of a fade is a frame of the whole window.
-    style.animation_time = 0.0;
 
+    style.interaction.selectable_labels = false;
+    style.visuals.slider_trailing_fill = true;
+
+    // Nothing fades or blinks, since each step of that would redraw the whole window.
+    style.animation_time = 0.0;
+    style.visuals.text_cursor.blink = false;
+
+    set_colors(&mut style.visuals, is_dark);
+    set_window_frames(&mut style.visuals, is_dark);
+}
+
+fn set_colors(visuals: &mut Visuals, is_dark: bool) {
     let color = |dark: u32, light: u32| {
-        let [_, red, green, blue] = (if is_dark { dark } else { light }).to_be_bytes();
+        let rgb = if is_dark { dark } else { light };
+        let [_, red, green, blue] = rgb.to_be_bytes();
         Color32::from_rgb(red, green, blue)
     };
-    let (visuals, line) = (
-        &mut style.visuals,
-        Stroke::new(1.0, color(0x33363e, 0xd5d8df)),
-    );
-    let (text, strong) = (color(0xd9dce3, 0x1f232b), color(0xffffff, 0x000000));
+
+    // Backgrounds.
     visuals.panel_fill = color(0x1c1e23, 0xf7f8fa);
     visuals.window_fill = color(0x202329, 0xffffff);
     visuals.extreme_bg_color = color(0x131418, 0xe9ebf0);
     visuals.faint_bg_color = color(0x262930, 0xeceef3);
+    visuals.selection.bg_fill = color(0x2f5694, 0xc6dbfc);
+
+    // Text.
+    let text = color(0xd9dce3, 0x1f232b);
+    let strong = color(0xffffff, 0x000000);
+    visuals.widgets.noninteractive.fg_stroke.color = text;
     visuals.weak_text_color = Some(color(0x979dab, 0x5d6473));
     visuals.warn_fg_color = color(0xf2bf5e, 0x935d00);
     visuals.error_fg_color = color(0xff8a85, 0xc02a26);
     visuals.hyperlink_color = color(0x86b6ff, 0x1659c4);
-    visuals.selection.bg_fill = color(0x2f5694, 0xc6dbfc);
     visuals.selection.stroke = Stroke::new(1.0, color(0xffffff, 0x0b3a85));
+
+    // Borders and separators.
+    let line = Stroke::new(1.0, color(0x33363e, 0xd5d8df));
     visuals.window_stroke = line;
-    (visuals.window_corner_radius, visuals.menu_corner_radius) =
-        (CornerRadius::same(8), CornerRadius::same(6));
+    visuals.widgets.noninteractive.bg_stroke = line;
+
+    // Buttons and other controls, in each of their states.
+    let widgets = &mut visuals.widgets;
+    set_control(&mut widgets.inactive, color(0x33373f, 0xe0e3ea), text);
+    set_control(&mut widgets.hovered, color(0x40454f, 0xd3d7e0), strong);
+    set_control(&mut widgets.active, color(0x4a505c, 0xc5cad6), strong);
+    set_control(&mut widgets.open, color(0x33373f, 0xe0e3ea), strong);
+}
+
+fn set_control(control: &mut WidgetVisuals, fill: Color32, text: Color32) {
+    control.bg_fill = fill;
+    control.weak_bg_fill = fill;
+    control.fg_stroke.color = text;
+    control.bg_stroke = Stroke::NONE;
+    control.corner_radius = CornerRadius::same(5);
+    control.expansion = 0.0;
+}
+
+fn set_window_frames(visuals: &mut Visuals, is_dark: bool) {
+    visuals.window_corner_radius = CornerRadius::same(8);
+    visuals.menu_corner_radius = CornerRadius::same(6);
+
     let shadow = Shadow {
         offset: [0, 3],
         blur: 12,
         spread: 0,
         color: Color32::from_black_alpha(if is_dark { 80 } else { 30 }),
     };
-    (visuals.window_shadow, visuals.popup_shadow) = (shadow, shadow);
-    visuals.slider_trailing_fill = true;
-    visuals.text_cursor.blink = false;
-    let widgets = &mut visuals.widgets;
-    (
-        widgets.noninteractive.bg_stroke,
-        widgets.noninteractive.fg_stroke.color,
-    ) = (line, text);
-    for (widget, fill, text) in [
-        (&mut widgets.inactive, color(0x33373f, 0xe0e3ea), text),
-        (&mut widgets.hovered, color(0x40454f, 0xd3d7e0), strong),
-        (&mut widgets.active, color(0x4a505c, 0xc5cad6), strong),
-        (&mut widgets.open, color(0x33373f, 0xe0e3ea), strong),
-    ] {
-        (widget.bg_fill, widget.weak_bg_fill, widget.fg_stroke.color) = (fill, fill, text);
-        (widget.bg_stroke, widget.corner_radius, widget.expansion) =
-            (Stroke::NONE, CornerRadius::same(5), 0.0);
-    }
+    visuals.window_shadow = shadow;
+    visuals.popup_shadow = shadow;
 }

@@ -1,114 +1,153 @@
-//! The pointer on the picture.
+//! Turns drags, clicks and the wheel on the picture into commands.
+//!
+//! A *position* is on the screen, in points with y down. A *place* is what commands take: it counts
+//! from the middle of the picture, in halves of its height, with y up.
 
-use egui::{CursorIcon, Event, MouseWheelUnit, PointerButton, Pos2, Rect, Sense, Ui};
+use egui::{
+    CursorIcon, Event, InputState, MouseWheelUnit, PointerButton, Pos2, Rect, Response, Sense, Ui,
+    Vec2, vec2,
+};
 use glam::DVec2;
 
-use super::Board;
+use super::{Board, widgets};
 use crate::app::command::Command;
 
 const RADIANS_PER_POINT: f64 = 0.007;
 const ZOOM_PER_NOTCH: f64 = 1.18;
 const POINTS_PER_NOTCH: f32 = 50.0;
+/// A place further out is pulled in to this distance, which keeps positions small enough to paint.
+const FURTHEST_PLACE: f64 = 1e3;
 
-fn shift_in(picture: Rect, by: egui::Vec2) -> DVec2 {
-    DVec2::new(by.x.into(), (-by.y).into()) * 2.0 / f64::from(picture.height().max(1.0))
+/// Converts a movement on the screen to the units of places.
+fn shift_in(picture: Rect, delta: Vec2) -> DVec2 {
+    let height = f64::from(picture.height().max(1.0));
+    DVec2::new(f64::from(delta.x), f64::from(-delta.y)) * 2.0 / height
 }
 
-/// From a place as commands have it to one on the screen.
+/// Converts a position to a place.
+fn place_in(picture: Rect, position: Pos2) -> DVec2 {
+    shift_in(picture, position - picture.center())
+}
+
+/// Converts a place to a position.
 pub fn on_screen(picture: Rect, place: DVec2) -> Pos2 {
-    let place = place.clamp_length_max(1e3).as_vec2();
-    picture.center() + egui::vec2(place.x, -place.y) * picture.height() / 2.0
+    let place = place.clamp_length_max(FURTHEST_PLACE).as_vec2();
+    picture.center() + vec2(place.x, -place.y) * picture.height() / 2.0
 }
 
 /// Takes all the room that is left, and returns it.
 pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
-    let (state, picture) = (board.state, ui.max_rect());
-    let size = <[f32; 2]>::from(super::in_pixels(picture, ui).size()).map(|length| length as u32);
-    if (size, ui.pixels_per_point()) != (state.viewport, state.view.pixel_scale) {
-        board.send(Command::Viewport(size, ui.pixels_per_point()));
-    }
-    let response = ui.allocate_rect(picture, Sense::CLICK | Sense::DRAG);
-    if state.shown.is_none() {
-        return picture;
-    }
-    let place = |position: Pos2| shift_in(picture, position - picture.center());
-    let (origin, is_shifted) =
-        ui.input(|input| (input.pointer.press_origin(), input.modifiers.shift));
+    let state = board.state;
+    let picture = ui.max_rect();
 
-    // Counted from where the button went down, so that the model does not lag by the slack that a click has.
-    let now = response
-        .interact_pointer_pos()
-        .filter(|_| response.dragged() || response.drag_stopped());
-    let last = ui.data_mut(|data| {
-        std::mem::replace(
-            data.get_temp_mut_or_default::<Option<Pos2>>(response.id),
-            now,
-        )
-    });
-    if let (Some(now), Some(last)) = (
-        now,
-        if response.drag_started() {
-            origin
-        } else {
-            last
-        },
-    ) {
-        let is_primary = response.dragged_by(PointerButton::Primary)
-            || response.drag_stopped_by(PointerButton::Primary);
-        let (pans, by) = (
-            !is_primary || is_shifted && !state.navigation.is_walking,
-            now - last,
-        );
-        if pans && response.drag_started() {
-            board.send(Command::Grab(place(last)));
-        }
-        if by != egui::Vec2::ZERO {
-            let turn = DVec2::new((-by.x).into(), by.y.into()) * RADIANS_PER_POINT;
-            board.send(if pans {
-                Command::Pan(shift_in(picture, by))
-            } else {
-                Command::Orbit(turn)
-            });
-        }
+    let pixels = super::in_pixels(picture, ui).size();
+    let size = [pixels.x as u32, pixels.y as u32];
+    let scale = ui.pixels_per_point();
+    if size != state.viewport || scale != state.view.pixel_scale {
+        board.send(Command::Viewport(size, scale));
     }
-    match response.interact_pointer_pos().map(place) {
-        Some(place) if response.double_clicked() && state.focus.tape.is_none() => {
-            board.send(Command::CloseCard);
-            board.send(Command::SetPivot(place));
-        }
-        Some(place) if response.clicked() => board.send(Command::Click(place)),
-        _ => {}
-    }
-    if let Some(position) = response.hover_pos() {
-        let factor = ui.input(|input| zoom_factor(input, state.settings.reverse_wheel));
-        if factor != 1.0 {
-            board.send(Command::Zoom(place(position), factor));
-        }
-        if state.focus.tape.is_some() {
-            ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
-        }
+
+    let response = ui.allocate_rect(picture, Sense::CLICK | Sense::DRAG);
+    if state.shown.is_some() {
+        read_drag(ui, picture, &response, board);
+        read_click(picture, &response, board);
+        read_hover(ui, picture, &response, board);
     }
     picture
 }
 
-/// From the raw events: egui's smoothing would spread one notch over many frames of a heavy model.
-fn zoom_factor(input: &egui::InputState, is_reversed: bool) -> f64 {
-    let of_event = |event: &Event| match event {
-        Event::MouseWheel { unit, delta, .. } => {
-            let notches = if *unit == MouseWheelUnit::Point {
-                delta.y / POINTS_PER_NOTCH
-            } else {
-                delta.y
-            };
-            ZOOM_PER_NOTCH.powf(f64::from(if is_reversed { notches } else { -notches }))
-        }
-        Event::Zoom(factor) => 1.0 / f64::from(*factor),
-        _ => 1.0,
+fn read_drag(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
+    let is_dragging = response.dragged() || response.drag_stopped();
+    let position = response.interact_pointer_pos().filter(|_| is_dragging);
+    let last_position = widgets::remember(ui, response.id, position);
+
+    // egui reports a drag only once the pointer has moved a little. The first step counts from
+    // where the button went down, so that the model does not lag by that distance.
+    let start = if response.drag_started() {
+        ui.input(|input| input.pointer.press_origin())
+    } else {
+        last_position
     };
-    let pinch = input
-        .multi_touch()
-        .map_or(1.0, |touch| 1.0 / f64::from(touch.zoom_delta));
-    Some(input.events.iter().map(of_event).product::<f64>() * pinch)
-        .filter(|factor| factor.is_normal())
-        .unwrap_or(1.0)
+    let (Some(from), Some(to)) = (start, position) else {
+        return;
+    };
+
+    let is_primary = response.dragged_by(PointerButton::Primary)
+        || response.drag_stopped_by(PointerButton::Primary);
+    let is_shift_held = ui.input(|input| input.modifiers.shift);
+    let is_panning = !is_primary || (is_shift_held && !board.state.navigation.is_walking);
+    if is_panning && response.drag_started() {
+        board.send(Command::Grab(place_in(picture, from)));
+    }
+
+    let delta = to - from;
+    if delta == Vec2::ZERO {
+        return;
+    }
+    if is_panning {
+        board.send(Command::Pan(shift_in(picture, delta)));
+    } else {
+        let turn = DVec2::new(f64::from(-delta.x), f64::from(delta.y)) * RADIANS_PER_POINT;
+        board.send(Command::Orbit(turn));
+    }
+}
+
+fn read_click(picture: Rect, response: &Response, board: &mut Board) {
+    let Some(position) = response.interact_pointer_pos() else {
+        return;
+    };
+    let place = place_in(picture, position);
+
+    if response.double_clicked() && board.state.focus.tape.is_none() {
+        // The first of the two clicks has opened a card.
+        board.send(Command::CloseCard);
+        board.send(Command::SetPivot(place));
+    } else if response.clicked() {
+        board.send(Command::Click(place));
+    }
+}
+
+fn read_hover(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
+    let state = board.state;
+    let Some(position) = response.hover_pos() else {
+        return;
+    };
+
+    let factor = ui.input(|input| zoom_factor(input, state.settings.reverse_wheel));
+    if factor != 1.0 {
+        board.send(Command::Zoom(place_in(picture, position), factor));
+    }
+
+    if state.focus.tape.is_some() {
+        ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
+    }
+}
+
+/// The factor by which this frame's wheel and pinch change the camera's distance.
+///
+/// It reads the raw events, since egui's smoothing would spread one notch over many frames of a heavy model.
+fn zoom_factor(input: &InputState, is_reversed: bool) -> f64 {
+    let mut factor = 1.0;
+    for event in &input.events {
+        factor *= match event {
+            Event::MouseWheel { unit, delta, .. } => wheel_factor(*unit, delta.y, is_reversed),
+            Event::Zoom(zoom) => 1.0 / f64::from(*zoom),
+            _ => 1.0,
+        };
+    }
+    if let Some(touch) = input.multi_touch() {
+        factor *= 1.0 / f64::from(touch.zoom_delta);
+    }
+
+    if factor.is_normal() { factor } else { 1.0 }
+}
+
+fn wheel_factor(unit: MouseWheelUnit, amount: f32, is_reversed: bool) -> f64 {
+    let notches = if unit == MouseWheelUnit::Point {
+        amount / POINTS_PER_NOTCH
+    } else {
+        amount
+    };
+    let notches_out = if is_reversed { notches } else { -notches };
+    ZOOM_PER_NOTCH.powf(f64::from(notches_out))
 }

@@ -1,10 +1,12 @@
+//! Playing animations, and using the scenes, cameras and lights of a file.
+
 use egui::{Key, PointerButton, vec2};
 
 use super::*;
 use crate::testing::{CUBE, animation, case, collada, cube_node};
 
 /// A cube that slides from 0 to 4 in two seconds, past a camera that does the same, under a red light.
-fn stage() -> App {
+fn sliding_cube() -> App {
     let libraries = animation("slide", "a/t.X", "0 2", &[("OUTPUT", "0 4")])
         + &animation("track", "eye/t.X", "0 2", &[("OUTPUT", "0 4")])
         + r##"<library_animation_clips><animation_clip name="late" start="1" end="2"><instance_animation url="#slide"/>
@@ -19,32 +21,42 @@ fn left_end(app: &App) -> f64 {
     app.shown().measures().bounds.min.x
 }
 
+/// Plays for some seconds, and then pauses.
+fn play_for(app: &mut App, seconds: f64) {
+    app.harness.key_press(Key::Space);
+    app.finish_work();
+    app.pass(seconds);
+
+    app.harness.key_press(Key::Space);
+    app.finish_work();
+    app.pass(0.0);
+    app.settle();
+}
+
 #[test]
 fn the_timeline_plays_steps_scrubs_and_loops() {
     assert!(!App::showing("a.obj", CUBE).says("Play or pause"));
-    let mut app = stage();
-    let play_for = |app: &mut App, seconds| {
-        for seconds in [seconds, 0.0] {
-            app.harness.key_press(Key::Space);
-            app.finish_work();
-            app.pass(seconds);
-        }
-        app.settle();
-    };
+
+    let mut app = sliding_cube();
     let at_rest = app.picture();
     play_for(&mut app, 0.5);
     assert!(left_end(&app) == 1.0 && app.picture() != at_rest && app.state().next_tick().is_none());
+
     app.click("Step forward");
     assert!((left_end(&app) - 1.0 - 2.0 / 30.0).abs() < 1e-9);
+
     app.press(Key::OpenBracket);
     app.choose("1×", "2×");
     play_for(&mut app, 1.0);
     assert!((left_end(&app) - 1.0).abs() < 1e-9, "once round");
+
     app.harness.get_by_role(egui::Role::Slider).click();
     app.settle();
     assert!((left_end(&app) - 2.0).abs() < 0.05);
+
     app.choose("Whole timeline", "late");
     assert_eq!(app.state().playback.span, 1.0..2.0);
+
     app.click("Loop");
     app.harness.key_press(Key::Space);
     app.finish_work();
@@ -55,31 +67,19 @@ fn the_timeline_plays_steps_scrubs_and_loops() {
 
 #[test]
 fn the_files_camera_follows_its_animation_until_the_mouse_takes_over() {
-    let mut app = stage();
+    let mut app = sliding_cube();
     app.click("File");
     app.click("eye");
     app.apply(Command::Seek(1.0));
     app.settle();
-    assert!(
-        app.state()
-            .view
-            .camera
-            .eye()
-            .abs_diff_eq(DVec3::new(2.0, 0.0, 5.0), 1e-9)
-    );
+    let eye = app.state().view.camera.eye();
+    assert!(eye.abs_diff_eq(DVec3::new(2.0, 0.0, 5.0), 1e-9));
+
     app.click("The file's lights");
-    assert!(
-        app.picture()
-            .pixels()
-            .filter(|pixel| pixel[0] > 150 && pixel[1] < 60)
-            .count()
-            > 1000
-    );
-    app.drag(
-        PointerButton::Primary,
-        app.harness.state().picture.center(),
-        vec2(30.0, 0.0),
-    );
+    assert!(app.count_pixels(|[red, green, ..]| red > 150 && green < 60) > 1000);
+
+    let center = app.picture_rect().center();
+    app.drag(PointerButton::Primary, center, vec2(30.0, 0.0));
     assert!(
         app.state().navigation.through.is_none()
             && app.state().view.camera.back().dot(DVec3::Z) > 0.9
@@ -102,31 +102,20 @@ fn another_visual_scene_is_one_click_away() {
 fn the_skeleton_shows_over_the_model() {
     let mut app = App::empty();
     app.open(&case("collada-animation/skin-bind-shape/model.dae"));
-    let green = |app: &mut App| {
-        app.picture()
-            .pixels()
-            .filter(|pixel| pixel[1] > 220 && pixel[0] < 100)
-            .count()
-    };
-    assert_eq!(green(&mut app), 0);
+    let is_green = |[red, green, ..]: [u8; 4]| green > 220 && red < 100;
+    assert_eq!(app.count_pixels(is_green), 0);
+
     app.press(Key::K);
-    assert!(green(&mut app) > 30);
+    assert!(app.count_pixels(is_green) > 30);
 }
 
 #[test]
 fn an_animation_far_from_the_written_pose_stays_in_the_picture() {
-    let mut app = App::showing(
-        "a.dae",
-        &collada(
-            &animation("far", "a/t.X", "0 1", &[("OUTPUT", "50 55")]),
-            &cube_node("a", 0.0),
-        ),
-    );
+    let far = animation("far", "a/t.X", "0 1", &[("OUTPUT", "50 55")]);
+    let mut app = App::showing("a.dae", &collada(&far, &cube_node("a", 0.0)));
+
     app.press(Key::CloseBracket);
-    assert!([50.0, 56.0].iter().all(|&x| {
-        app.harness
-            .state()
-            .picture
-            .contains(app.on_screen(DVec3::X * x))
-    }));
+    for x in [50.0, 56.0] {
+        assert!(app.picture_rect().contains(app.on_screen(DVec3::X * x)));
+    }
 }

@@ -1,8 +1,10 @@
+//! Moving the camera, and changing how the model and the window look.
+
 use egui::{Key, Modifiers, PointerButton, vec2};
 
 use super::*;
 use crate::app::action::{self, Action};
-use crate::app::command::Effect;
+use crate::app::command::{Effect, Frame};
 use crate::math::Axis;
 use crate::render::Detail;
 use crate::testing::{CUBE, case, collada, cube_node, terrain};
@@ -11,11 +13,28 @@ fn looks_from(app: &App, direction: DVec3) -> bool {
     app.state().view.camera.back().abs_diff_eq(direction, 1e-9)
 }
 
+/// Clicks in each of two frames in a row. The harness's own clicks are too slow for a double click.
+fn double_click(app: &mut App, pos: Pos2) {
+    let click = [true, false].map(|pressed| egui::Event::PointerButton {
+        pos,
+        button: PointerButton::Primary,
+        pressed,
+        modifiers: Modifiers::NONE,
+    });
+
+    app.harness.input_mut().events.extend(click.clone());
+    app.harness.step();
+    app.harness.input_mut().events.extend(click);
+    app.settle();
+}
+
 #[test]
 fn the_pointer_orbits_pans_zooms_and_sets_the_pivot() {
     let mut app = App::showing("a.obj", CUBE);
     let point = DVec3::new(0.3, 0.2, 1.0);
-    let (fitted, place) = (app.state().view.camera, app.on_screen(point));
+    let fitted = app.state().view.camera;
+    let place = app.on_screen(point);
+
     for button in [PointerButton::Secondary, PointerButton::Middle] {
         app.drag(button, place, vec2(60.0, -40.0));
         assert!(
@@ -25,6 +44,7 @@ fn the_pointer_orbits_pans_zooms_and_sets_the_pivot() {
         app.press(Key::Home);
         assert_eq!(app.state().view.camera, fitted);
     }
+
     app.harness.hover_at(place);
     app.harness.event(egui::Event::Zoom(2.0));
     app.settle();
@@ -33,22 +53,7 @@ fn the_pointer_orbits_pans_zooms_and_sets_the_pivot() {
             && app.on_screen(point).distance(place) < 0.5
     );
 
-    let click = |pressed| egui::Event::PointerButton {
-        pos: place,
-        button: PointerButton::Primary,
-        pressed,
-        modifiers: Modifiers::NONE,
-    };
-    app.harness
-        .input_mut()
-        .events
-        .extend([true, false].map(click));
-    app.harness.step();
-    app.harness
-        .input_mut()
-        .events
-        .extend([true, false].map(click));
-    app.settle();
+    double_click(&mut app, place);
     assert!(app.state().view.camera.pivot.distance(point) < 0.01);
 
     app.drag(PointerButton::Primary, place, vec2(90.0, 30.0));
@@ -65,19 +70,19 @@ fn the_wheel_can_be_reversed() {
     let mut app = App::showing("a.obj", CUBE);
     let comes_nearer = |app: &mut App| {
         let before = app.state().view.camera.eye().length();
-        app.harness.hover_at(app.harness.state().picture.center());
-        let (unit, phase) = (egui::MouseWheelUnit::Line, egui::TouchPhase::Move);
+        app.harness.hover_at(app.picture_rect().center());
         app.harness.event(egui::Event::MouseWheel {
             source: egui::MouseWheelSource::Wheel,
-            unit,
+            unit: egui::MouseWheelUnit::Line,
             delta: vec2(0.0, 1.0),
-            phase,
+            phase: egui::TouchPhase::Move,
             modifiers: Modifiers::NONE,
         });
         app.settle();
         app.state().view.camera.eye().length() < before
     };
     assert!(comes_nearer(&mut app));
+
     app.click("Options");
     app.click("Reverse the wheel");
     assert!(!comes_nearer(&mut app));
@@ -96,14 +101,17 @@ fn keys_and_the_gizmo_glide_to_the_standard_views() {
         app.press_with(Modifiers::COMMAND, key);
         assert!(looks_from(&app, -direction));
     }
+
     app.harness.get_by_label("Look from +X").click();
     app.finish_work();
     app.pass(0.1);
     assert!(!looks_from(&app, DVec3::X) && !looks_from(&app, DVec3::NEG_Y));
     app.settle();
     assert!(looks_from(&app, DVec3::X) && app.state().next_tick().is_none());
+
     app.press(Key::Num5);
     assert!(app.state().view.camera.is_orthographic);
+
     app.click("Options");
     app.click("Z");
     app.press(Key::Num7);
@@ -116,6 +124,7 @@ fn every_mode_gives_a_picture_of_its_own() {
     app.apply(Command::Open(Vec::new()));
     app.settle();
     let mut pictures = vec![app.picture()];
+
     let is_possible =
         |entry: &&action::Entry| app.state().can(entry.action) && entry.action != Action::Origin;
     let modes: Vec<_> = action::SHADINGS.entries[1..]
@@ -124,19 +133,17 @@ fn every_mode_gives_a_picture_of_its_own() {
         .filter(is_possible)
         .collect();
     assert_eq!(modes.len(), 12);
+
     for mode in modes {
         app.press_with(mode.keys[0].modifiers, mode.keys[0].logical_key);
         let picture = app.picture();
         assert!(!pictures.contains(&picture), "{}", mode.label);
         pictures.push(picture);
+
+        let shortcut = app.harness.ctx.format_shortcut(&mode.keys[0]);
+        let menu_entry = format!("{} {shortcut}", mode.label);
         app.click("Display");
-        app.harness
-            .get_by_label(&format!(
-                "{} {}",
-                mode.label,
-                app.harness.ctx.format_shortcut(&mode.keys[0])
-            ))
-            .click();
+        app.harness.get_by_label(&menu_entry).click();
         app.settle();
         assert!(
             app.picture() == pictures[0],
@@ -150,15 +157,14 @@ fn every_mode_gives_a_picture_of_its_own() {
 fn a_section_is_dragged_along_its_axis_and_lets_a_click_through() {
     let mut app = App::showing("a.obj", CUBE);
     app.press(Key::C);
+
+    // The knobs stand off the cube by a share of its radius.
     let edge = 1.0 + 3_f64.sqrt() * 0.04;
     let [from, to] = [0.0, -0.5].map(|z| app.on_screen(DVec3::new(edge, edge, z)));
     app.drag(PointerButton::Primary, from, to - from);
-    assert!(
-        app.state()
-            .view
-            .section
-            .is_some_and(|section| section.axis == Axis::Z && (section.share - 0.25).abs() < 0.03)
-    );
+    let section = app.state().view.section.unwrap();
+    assert!(section.axis == Axis::Z && (section.share - 0.25).abs() < 0.03);
+
     app.press(Key::Num1);
     app.click_on(DVec3::new(0.2, 0.3, -1.0));
     assert!(app.says("a.obj:10"));
@@ -168,7 +174,9 @@ fn a_section_is_dragged_along_its_axis_and_lets_a_click_through() {
 fn walking_stays_level() {
     let mut app = App::showing("a.obj", CUBE);
     app.click("Walk");
-    let (eye, shading) = (app.state().view.camera.eye(), app.state().view.shading);
+    let eye = app.state().view.camera.eye();
+    let shading = app.state().view.shading;
+
     app.press(Key::W);
     let moved = app.state().view.camera.eye();
     assert!(
@@ -176,6 +184,7 @@ fn walking_stays_level() {
             && (moved.y - eye.y).abs() < 1e-9
             && app.state().view.shading == shading
     );
+
     app.press(Key::Escape);
     assert!(!app.state().navigation.is_walking);
 }
@@ -185,17 +194,21 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
     let mut app = App::showing("a.obj", CUBE);
     app.press(Key::Tab);
     assert!(!app.says("Stats") && app.state().viewport == [1000, 900]);
+
     app.press(Key::Tab);
     let dark = app.picture()[(0, 0)];
     app.press(Key::T);
     assert!(
         app.picture()[(0, 0)][0] > dark[0] + 100 && app.harness.ctx.theme() == egui::Theme::Light
     );
+
     app.harness.get_by_label("Edges").hover();
     app.harness.run_steps(12);
     assert!(app.says("Edges  (E)"));
+
     app.press(Key::H);
     assert_eq!(app.fact("Isolate"), "/");
+
     app.press(Key::Escape);
     app.press_with(Modifiers::SHIFT, Key::F12);
     assert_eq!(
@@ -216,11 +229,9 @@ fn the_background_and_point_size_are_settings() {
             ..Settings::default()
         }));
         app.settle();
-        app.picture()
-            .pixels()
-            .filter(|pixel| pixel.0 != [1, 2, 3, 255])
-            .count()
+        app.count_pixels(|pixel| pixel != [1, 2, 3, 255])
     };
+
     assert!((covered(2.0) * 5..10_000).contains(&covered(8.0)));
 }
 
@@ -237,22 +248,23 @@ fn a_high_density_screen_gets_all_its_pixels() {
 fn a_slow_model_is_simplified_while_it_moves() {
     let mut app = App::showing("a.obj", &terrain(220, |x, y| x * y));
     let drag_slowly = |app: &mut App| {
-        app.apply(Command::Drawn(crate::app::command::Frame {
+        app.apply(Command::Drawn(Frame {
             seconds: 1.0,
             draw_calls: 1,
             is_simplified: false,
         }));
         app.finish_work();
-        app.drag(
-            PointerButton::Primary,
-            app.harness.state().picture.center(),
-            vec2(40.0, 0.0),
-        );
+
+        let center = app.picture_rect().center();
+        app.drag(PointerButton::Primary, center, vec2(40.0, 0.0));
     };
+
     drag_slowly(&mut app);
     assert!(app.state().detail() == Detail::Simplified && app.says("Now drawing a copy"));
+
     app.pass(0.5);
     assert!(app.state().detail() == Detail::Still && !app.state().navigation.is_simplified);
+
     app.click("Options");
     app.click("Simplify heavy models while moving");
     drag_slowly(&mut app);

@@ -1,4 +1,5 @@
-//! The panels, the state and a real GPU, driven by clicks and keys through egui_kittest. tests/program has the window.
+//! The panels, the state and a real GPU, driven by clicks and keys through egui_kittest. The window itself is
+//! tested in tests/program.
 
 mod animating;
 mod inspecting;
@@ -9,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::{Key, Modifiers, Pos2};
-use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use egui_kittest::{Harness, Node};
 use glam::DVec3;
 use image::RgbaImage;
 
@@ -23,7 +24,14 @@ use super::shown::Shown;
 use super::state::State;
 use super::task::Workers;
 
-struct Parts {
+/// Long enough for the camera to end a glide.
+const GLIDE_SECONDS: f64 = 0.3;
+/// Work counts as finished after this many idle frames in a row, since one task may start another.
+const IDLE_FRAMES: u32 = 4;
+const WORK_TIMEOUT: Duration = Duration::from_secs(120);
+
+/// Stands in for the window: it owns what the window owns, and runs its frames.
+struct FakeWindow {
     state: State,
     gpu: Gpu,
     panels: Option<Panels>,
@@ -32,55 +40,58 @@ struct Parts {
     clock: Instant,
 }
 
-struct App {
-    harness: Harness<'static, Parts>,
-    folder: tempfile::TempDir,
-}
-
-impl App {
-    fn empty() -> Self {
+impl FakeWindow {
+    fn new() -> Self {
         let console = Console {
             log: |_| {},
             warn: |_| {},
             error: |_| {},
         };
-        let state = State::new(
-            Settings::default(),
-            Default::default(),
-            Workers::new(|| {}),
-            console,
-        );
+        let workers = Workers::new(|| {});
+        let state = State::new(Settings::default(), Default::default(), workers, console);
         let gpu = Gpu::new(&crate::gl::context::headless().unwrap()).unwrap();
-        let parts = Parts {
+
+        Self {
             clock: state.now,
             state,
             gpu,
             panels: None,
             picture: egui::Rect::ZERO,
-        };
-        let frame = |ui: &mut egui::Ui,
-                     Parts {
-                         state,
-                         gpu,
-                         panels,
-                         picture,
-                         clock,
-                     }: &mut Parts| {
-            // The harness gives a margin, which the window does not have.
-            let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(ui.ctx().content_rect()));
-            state.tick(*clock);
-            gpu.upload(state);
-            *picture = panels
-                .get_or_insert_with(|| Panels::new(ui.ctx(), true))
-                .run(ui, state);
-            gpu.draw(state, state.detail());
-        };
-        let builder = Harness::builder()
+        }
+    }
+
+    fn run_frame(&mut self, ui: &mut egui::Ui) {
+        // The harness gives a margin, which the window does not have.
+        let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(ui.ctx().content_rect()));
+
+        let state = &mut self.state;
+        state.tick(self.clock);
+        self.gpu.upload(state);
+
+        let panels = self
+            .panels
+            .get_or_insert_with(|| Panels::new(ui.ctx(), true));
+        self.picture = panels.run(ui, state);
+        self.gpu.draw(state, state.detail());
+    }
+}
+
+/// The application as a user meets it, with a folder for the files of a test.
+struct App {
+    harness: Harness<'static, FakeWindow>,
+    folder: tempfile::TempDir,
+}
+
+impl App {
+    fn empty() -> Self {
+        let harness = Harness::builder()
             .with_size([1000.0, 900.0])
             .with_step_dt(0.1)
-            .with_os(egui::os::OperatingSystem::Nix);
+            .with_os(egui::os::OperatingSystem::Nix)
+            .build_ui_state(|ui, window| window.run_frame(ui), FakeWindow::new());
+
         Self {
-            harness: builder.build_ui_state(frame, parts),
+            harness,
             folder: tempfile::tempdir().unwrap(),
         }
     }
@@ -122,37 +133,37 @@ impl App {
 
     /// Runs frames until no work is under way, without letting time pass.
     fn finish_work(&mut self) {
-        let (mut calm_frames, began) = (0, Instant::now());
-        while calm_frames < 4 {
-            assert!(
-                began.elapsed() < Duration::from_secs(120),
-                "the work never ends"
-            );
+        let began = Instant::now();
+        let mut idle_frames = 0;
+
+        while idle_frames < IDLE_FRAMES {
+            assert!(began.elapsed() < WORK_TIMEOUT, "the work never ends");
             let was_idle = self.state().workers.are_idle();
             self.harness.step();
-            calm_frames = if was_idle && self.state().opening.is_none() {
-                calm_frames + 1
+
+            if was_idle && self.state().opening.is_none() {
+                idle_frames += 1;
             } else {
-                0
-            };
-            std::thread::sleep(Duration::from_millis(if was_idle { 0 } else { 2 }));
+                idle_frames = 0;
+            }
+            if !was_idle {
+                std::thread::sleep(Duration::from_millis(2));
+            }
         }
     }
 
-    /// Also lets the camera come to rest.
+    /// Finishes all work, and lets the camera come to rest.
     fn settle(&mut self) {
         self.finish_work();
-        self.pass(0.3);
+        self.pass(GLIDE_SECONDS);
         self.finish_work();
     }
 
-    /// Of several with this label, the one furthest down the window.
+    /// Clicks the widget with this label. Of several, it takes the one furthest down the window.
     fn click(&mut self, label: &str) {
-        self.harness
-            .get_all_by_label(label)
-            .max_by(|a, b| a.rect().top().total_cmp(&b.rect().top()))
-            .unwrap()
-            .click();
+        let matches = self.harness.get_all_by_label(label);
+        let lowest = matches.max_by(|a, b| a.rect().top().total_cmp(&b.rect().top()));
+        lowest.unwrap().click();
         self.settle();
     }
 
@@ -165,6 +176,7 @@ impl App {
         self.settle();
     }
 
+    /// Opens the combo box that shows `current`, and picks `wanted`.
     fn choose(&mut self, current: &str, wanted: &str) {
         self.harness.get_by_value(current).click();
         self.settle();
@@ -172,40 +184,38 @@ impl App {
     }
 
     fn says(&self, text: &str) -> bool {
-        self.harness
-            .query_all_by_label_contains(text)
-            .next()
-            .is_some()
+        let mut matches = self.harness.query_all_by_label_contains(text);
+        matches.next().is_some()
     }
 
-    /// The text to the right of a label, in the side panel or else anywhere.
+    /// The text to the right of a label. Of several such labels, it takes the leftmost.
     fn fact(&self, label: &str) -> String {
-        let name = self
-            .harness
-            .get_all_by_label(label)
-            .min_by(|a, b| a.rect().left().total_cmp(&b.rect().left()))
-            .unwrap()
-            .rect();
+        let by_left = |a: &Node, b: &Node| a.rect().left().total_cmp(&b.rect().left());
+        let labels = self.harness.get_all_by_label(label);
+        let label = labels.min_by(by_left).unwrap().rect();
+
+        let is_beside = |text: &Node| {
+            let rect = text.rect();
+            rect.y_range().contains(label.center().y) && rect.left() > label.right()
+        };
         let texts = self.harness.get_all_by_role(egui::Role::Label);
-        let beside = texts.filter(|text| {
-            text.rect().y_range().contains(name.center().y) && text.rect().left() > name.right()
-        });
-        beside
-            .min_by(|a, b| a.rect().left().total_cmp(&b.rect().left()))
-            .unwrap()
-            .value()
-            .unwrap()
+        let nearest = texts.filter(is_beside).min_by(by_left).unwrap();
+        nearest.value().unwrap()
+    }
+
+    /// Where the picture lies in the window.
+    fn picture_rect(&self) -> egui::Rect {
+        self.harness.state().picture
     }
 
     fn on_screen(&self, point: DVec3) -> Pos2 {
-        let (picture, place) = (
-            self.harness.state().picture,
-            self.state().view.camera.project(point).unwrap().as_vec2(),
-        );
+        let picture = self.picture_rect();
+        let place = self.state().view.camera.project(point).unwrap().as_vec2();
         picture.center() + egui::vec2(place.x, -place.y) * picture.height() / 2.0
     }
 
-    fn button(&mut self, pos: Pos2, button: egui::PointerButton, pressed: bool) {
+    /// Moves the pointer to a position, and presses or releases a button there.
+    fn set_button(&mut self, pos: Pos2, button: egui::PointerButton, pressed: bool) {
         self.harness.hover_at(pos);
         self.harness.event(egui::Event::PointerButton {
             pos,
@@ -215,23 +225,29 @@ impl App {
         });
     }
 
+    /// Clicks where a point of the model appears.
     fn click_on(&mut self, point: DVec3) {
-        let place = self.on_screen(point);
-        [true, false]
-            .into_iter()
-            .for_each(|pressed| self.button(place, egui::PointerButton::Primary, pressed));
+        let position = self.on_screen(point);
+        self.set_button(position, egui::PointerButton::Primary, true);
+        self.set_button(position, egui::PointerButton::Primary, false);
         self.settle();
     }
 
     fn drag(&mut self, button: egui::PointerButton, from: Pos2, by: egui::Vec2) {
-        self.button(from, button, true);
+        self.set_button(from, button, true);
         self.harness.hover_at(from + by / 2.0);
-        self.button(from + by, button, false);
+        self.set_button(from + by, button, false);
         self.finish_work();
     }
 
     fn picture(&mut self) -> RgbaImage {
-        let Parts { gpu, state, .. } = self.harness.state_mut();
+        let FakeWindow { gpu, state, .. } = self.harness.state_mut();
         gpu.capture(state).unwrap()
+    }
+
+    /// How many pixels of the picture pass a test of their red, green, blue and alpha.
+    fn count_pixels(&mut self, test: impl Fn([u8; 4]) -> bool) -> usize {
+        let picture = self.picture();
+        picture.pixels().filter(|pixel| test(pixel.0)).count()
     }
 }

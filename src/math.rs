@@ -1,6 +1,6 @@
 //! Boxes, rays and axes, in 64-bit floats.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3, Vec3A};
 
 /// An axis-aligned box. The empty box has `min > max`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,7 +26,8 @@ impl Bounds {
     }
 
     pub fn around_stored<'a>(points: impl IntoIterator<Item = &'a [f32; 3]>) -> Self {
-        let (mut min, mut max) = (glam::Vec3A::INFINITY, glam::Vec3A::NEG_INFINITY);
+        let mut min = Vec3A::INFINITY;
+        let mut max = Vec3A::NEG_INFINITY;
         for point in points {
             min = min.min((*point).into());
             max = max.max((*point).into());
@@ -90,40 +91,39 @@ impl Bounds {
     /// Bit 0 of a corner's number picks the high x, bit 1 the high y, bit 2 the high z.
     pub fn corners(&self) -> [DVec3; 8] {
         std::array::from_fn(|n| {
-            DVec3::select(
-                glam::BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0),
-                self.max,
-                self.min,
-            )
+            let is_high = BVec3::new(n & 1 != 0, n & 2 != 0, n & 4 != 0);
+            DVec3::select(is_high, self.max, self.min)
         })
     }
 
-    /// The box around this one once it is moved: tight only if the axes stay axes.
+    /// The box around this one after a transform. It is tight only if the transform maps axes onto axes.
     pub fn transformed(&self, transform: &DAffine3) -> Self {
         if self.is_empty() {
             return *self;
         }
+
         let mut moved = Self {
             min: transform.translation,
             max: transform.translation,
         };
         for axis in 0..3 {
             let column = transform.matrix3.col(axis);
-            let (low, high) = (column * self.min[axis], column * self.max[axis]);
+            let low = column * self.min[axis];
+            let high = column * self.max[axis];
             moved.min += low.min(high);
             moved.max += low.max(high);
         }
         moved
     }
 
-    /// How far along the ray it enters the box; 0 from inside.
+    /// The distance at which a ray enters the box, by the slab method; 0 if it starts inside.
     pub fn entry(&self, ray: &Ray) -> Option<f64> {
-        let (mut enter, mut leave) = (0.0_f64, f64::INFINITY);
+        let mut enter = 0.0_f64;
+        let mut leave = f64::INFINITY;
+
         for axis in 0..3 {
-            let (low, high) = (
-                self.min[axis] - ray.origin[axis],
-                self.max[axis] - ray.origin[axis],
-            );
+            let low = self.min[axis] - ray.origin[axis];
+            let high = self.max[axis] - ray.origin[axis];
             let step = ray.direction[axis];
             if step != 0.0 {
                 enter = enter.max((low / step).min(high / step));
@@ -132,7 +132,9 @@ impl Bounds {
                 return None;
             }
         }
-        (enter <= leave && !self.is_empty()).then_some(enter)
+
+        let is_hit = enter <= leave && !self.is_empty();
+        is_hit.then_some(enter)
     }
 }
 
@@ -147,21 +149,30 @@ impl Ray {
         self.origin + self.direction * distance
     }
 
-    /// The distance to a triangle from either side, and the weights of its corners there (Möller and Trumbore, 1997).
+    /// The distance to a triangle from either side, and the barycentric weights there (Möller and Trumbore, 1997).
     pub fn hit_triangle(&self, [a, b, c]: [DVec3; 3]) -> Option<(f64, DVec3)> {
         // Keeps a ray along a shared edge from slipping between its two triangles.
         const SLACK: f64 = 1e-9;
-        let (ab, ac, from_a) = (b - a, c - a, self.origin - a);
-        let across = self.direction.cross(ac);
-        let scale = 1.0 / ab.dot(across);
-        let u = from_a.dot(across) * scale;
+
+        let ab = b - a;
+        let ac = c - a;
+        let from_a = self.origin - a;
+
+        let p = self.direction.cross(ac);
+        let inverse_determinant = 1.0 / ab.dot(p);
+        let u = from_a.dot(p) * inverse_determinant;
         if !(-SLACK..=1.0 + SLACK).contains(&u) {
             return None;
         }
-        let along = from_a.cross(ab);
-        let (v, distance) = (self.direction.dot(along) * scale, ac.dot(along) * scale);
-        (v >= -SLACK && u + v <= 1.0 + SLACK && distance >= 0.0)
-            .then(|| (distance, DVec3::new(1.0 - u - v, u, v)))
+
+        let q = from_a.cross(ab);
+        let v = self.direction.dot(q) * inverse_determinant;
+        let distance = ac.dot(q) * inverse_determinant;
+        if v >= -SLACK && u + v <= 1.0 + SLACK && distance >= 0.0 {
+            Some((distance, DVec3::new(1.0 - u - v, u, v)))
+        } else {
+            None
+        }
     }
 }
 
@@ -177,11 +188,19 @@ impl Axis {
     pub const ALL: [Self; 3] = [Self::X, Self::Y, Self::Z];
 
     pub fn name(self) -> &'static str {
-        ["X", "Y", "Z"][self as usize]
+        match self {
+            Self::X => "X",
+            Self::Y => "Y",
+            Self::Z => "Z",
+        }
     }
 
     pub fn direction(self) -> DVec3 {
-        DVec3::AXES[self as usize]
+        match self {
+            Self::X => DVec3::X,
+            Self::Y => DVec3::Y,
+            Self::Z => DVec3::Z,
+        }
     }
 
     /// The rotation that stands a model with this up axis upright in a Y-up space, as COLLADA defines it.
@@ -217,13 +236,18 @@ pub fn area_normal([a, b, c]: [DVec3; 3]) -> DVec3 {
 
 /// The matrix for normals: the inverse transpose up to a positive factor, defined for flattened shapes too.
 pub fn normal_matrix(linear: &DMat3) -> DMat3 {
-    let [x, y, z] = [linear.x_axis, linear.y_axis, linear.z_axis];
-    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
-        * if linear.determinant() < 0.0 {
-            -1.0
-        } else {
-            1.0
-        }
+    let DMat3 {
+        x_axis: x,
+        y_axis: y,
+        z_axis: z,
+    } = *linear;
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let sign = if linear.determinant() < 0.0 {
+        -1.0
+    } else {
+        1.0
+    };
+    cofactors * sign
 }
 
 pub fn linear_from_srgb(value: f32) -> f32 {

@@ -11,6 +11,11 @@ use crate::math::{Axis, Bounds};
 use crate::scene::{InstanceId, Pose, Scene};
 pub use camera::{Camera, Side};
 
+/// A section's plane travels slightly further than the model is long, so that at its ends it clears the outer faces.
+const SECTION_TRAVEL: f64 = 1.002;
+/// A background counts as light if its red, green and blue add up to more than this.
+const LIGHT_BACKGROUND_SUM: u32 = 400;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Shading {
     /// Materials under a light that follows the camera
@@ -48,7 +53,7 @@ pub enum Overlay {
 }
 
 impl Overlay {
-    /// The scene that shows it, for those that follow from the model alone.
+    /// Builds the scene that shows the overlay. It is empty for those that depend on the selection.
     pub fn derive(self, scene: &Scene, pose: &Pose) -> Scene {
         match self {
             Self::Edges => derived::polygon_edges(scene),
@@ -80,14 +85,13 @@ impl Section {
     /// A point on the plane, and the direction of the side that stays.
     pub fn plane(&self, model: &Bounds) -> (DVec3, DVec3) {
         let direction = self.axis.direction();
-        (
-            model.center() + direction * model.size() * (self.share - 0.5) * 1.002,
-            if self.is_flipped {
-                direction
-            } else {
-                -direction
-            },
-        )
+        let from_center = direction * model.size() * (self.share - 0.5) * SECTION_TRAVEL;
+        let inward = if self.is_flipped {
+            direction
+        } else {
+            -direction
+        };
+        (model.center() + from_center, inward)
     }
 
     pub fn keeps(&self, point: DVec3, model: &Bounds) -> bool {
@@ -116,6 +120,10 @@ impl InstanceSet {
             .filter(|(is_in, _)| **is_in)
             .map(|(_, number)| InstanceId(number))
     }
+
+    pub fn union(&self, other: &Self) -> Self {
+        self.iter().chain(other.iter()).collect()
+    }
 }
 
 impl FromIterator<InstanceId> for InstanceSet {
@@ -143,7 +151,7 @@ pub struct View {
     pub uses_file_lights: bool,
     /// sRGB; `None` is transparent.
     pub background: Option<[u8; 3]>,
-    /// Of points, in pixels before `pixel_scale`.
+    /// The size of a drawn point in pixels, before `pixel_scale` is applied.
     pub point_size: f32,
     pub pixel_scale: f32,
     pub hidden: InstanceSet,
@@ -180,7 +188,10 @@ impl View {
 
     /// Whether what is drawn over the background should be dark.
     pub fn has_light_background(&self) -> bool {
-        self.background
-            .is_none_or(|color| color.iter().map(|&value| u32::from(value)).sum::<u32>() > 400)
+        let Some(color) = self.background else {
+            return true;
+        };
+        let sum: u32 = color.into_iter().map(u32::from).sum();
+        sum > LIGHT_BACKGROUND_SUM
     }
 }

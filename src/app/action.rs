@@ -56,9 +56,17 @@ pub struct ActionGroup {
     pub entries: &'static [Entry],
 }
 
+/// Takes a title, then for each action its label and its shortcuts.
 macro_rules! group {
     ($title:literal: $($action:expr, $label:literal $(, $modifiers:ident $key:ident)*;)*) => {
-        ActionGroup { title: $title, entries: &[$(Entry { action: $action, label: $label, keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*] }),*] }
+        ActionGroup {
+            title: $title,
+            entries: &[$(Entry {
+                action: $action,
+                label: $label,
+                keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*],
+            }),*],
+        }
     };
 }
 
@@ -150,39 +158,43 @@ fn entries() -> impl Iterator<Item = &'static Entry> {
 }
 
 impl Action {
+    fn entry(self) -> Option<&'static Entry> {
+        entries().find(|entry| entry.action == self)
+    }
+
     pub fn label(self) -> &'static str {
-        entries()
-            .find(|entry| entry.action == self)
-            .map_or("", |entry| entry.label)
+        self.entry().map_or("", |entry| entry.label)
     }
 
     pub fn keys(self) -> &'static [KeyboardShortcut] {
-        entries()
-            .find(|entry| entry.action == self)
-            .map_or(&[], |entry| entry.keys)
+        self.entry().map_or(&[], |entry| entry.keys)
     }
 
     pub fn of_key(key: Key, held: Modifiers) -> Option<Self> {
-        let with = |held: Modifiers| {
-            let is_it = |shortcut: &KeyboardShortcut| {
-                shortcut.logical_key == key && held.matches_exact(shortcut.modifiers)
-            };
-            entries()
-                .find(|entry| entry.keys.iter().any(is_it))
-                .map(|entry| entry.action)
+        if let Some(action) = Self::bound_to(key, held) {
+            return Some(action);
+        }
+        if key.symbol_or_name().starts_with(char::is_alphabetic) {
+            return None;
+        }
+
+        // On many layouts, a digit or a sign can only be typed with Shift.
+        let without_shift = Modifiers {
+            shift: false,
+            ..held
         };
-        // On many layouts, a digit or a sign takes Shift.
-        let is_sign = !key.symbol_or_name().starts_with(char::is_alphabetic);
-        with(held).or_else(|| {
-            with(Modifiers {
-                shift: false,
-                ..held
-            })
-            .filter(|_| is_sign)
-        })
+        Self::bound_to(key, without_shift)
     }
 
-    /// Whether holding its key does it again and again.
+    fn bound_to(key: Key, held: Modifiers) -> Option<Self> {
+        let is_pressed = |shortcut: &KeyboardShortcut| {
+            shortcut.logical_key == key && held.matches_exact(shortcut.modifiers)
+        };
+        let entry = entries().find(|entry| entry.keys.iter().any(is_pressed))?;
+        Some(entry.action)
+    }
+
+    /// Whether the action repeats while its key is held.
     pub fn repeats(self) -> bool {
         matches!(
             self,

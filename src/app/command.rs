@@ -13,7 +13,9 @@ use crate::math::Axis;
 use crate::scene::Buffers;
 use crate::view::Section;
 
-/// Places and shifts in the picture count from its middle, in halves of its height, with y up.
+/// A request to change the state.
+///
+/// Positions and offsets in the picture are measured from its middle, in halves of its height, with y up.
 #[derive(Clone, Debug)]
 pub enum Command {
     Do(Action),
@@ -28,13 +30,13 @@ pub enum Command {
     Prompt(Purpose, String),
     Chosen(Purpose, Vec<PathBuf>),
 
-    /// In pixels, and pixels a point.
+    /// The picture's size in pixels, and the pixels per point.
     Viewport([u32; 2], f32),
     Grab(DVec2),
     Orbit(DVec2),
     Pan(DVec2),
     Zoom(DVec2, f64),
-    /// Right, up and back, in seconds of walking.
+    /// A step to the right, up and back, each in seconds of walking.
     Stride(DVec3),
     SetPivot(DVec2),
     SetUp(Axis),
@@ -59,7 +61,7 @@ pub enum Command {
     SetSettings(Settings),
     Dismiss,
 
-    /// The model that was loaded last is on the GPU, or cannot get there.
+    /// The upload of the newly loaded model has finished or failed.
     Uploaded(Result<(), Error>),
     Drawn(Frame),
     Captured(PathBuf, image::RgbaImage),
@@ -75,7 +77,7 @@ pub enum Purpose {
         is_all: bool,
     },
     Picture,
-    /// To stand in for the missing image of this name.
+    /// A replacement for the missing image of this name.
     Texture(String),
 }
 
@@ -105,6 +107,7 @@ pub enum Tab {
     View,
 }
 
+/// What it cost to draw the picture once.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Frame {
     pub seconds: f64,
@@ -112,11 +115,12 @@ pub struct Frame {
     pub is_simplified: bool,
 }
 
+/// What the state asks the window to do.
 #[derive(Debug, PartialEq)]
 pub enum Effect {
-    /// A native dialog that starts at a path.
+    /// Opens a native dialog that starts at a path.
     Ask(Purpose, PathBuf),
-    /// A picture for a file, or else for the clipboard.
+    /// Captures the picture for a file or, without a path, for the clipboard.
     Capture(Option<PathBuf>),
     FullScreen(bool),
     Quit,

@@ -11,26 +11,39 @@ use super::state::{Reason, State};
 use crate::diagnostic::Result;
 use crate::gl::Gl;
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
+use crate::scene::animation::Moment;
 use crate::view::{InstanceSet, View};
 
 /// About 10 ms of copying.
 const BYTES_PER_FRAME: usize = 32 << 20;
 
 /// All that decides the picture.
-#[derive(PartialEq)]
-struct Drawn {
+struct DrawInputs {
     view: View,
     size: [u32; 2],
     detail: Detail,
-    moment: Option<crate::scene::animation::Moment>,
+    moment: Option<Moment>,
+}
+
+impl DrawInputs {
+    /// Whether a picture drawn from these inputs can stay. Only a still picture asks for its exact detail.
+    fn satisfies(&self, wanted: &Self) -> bool {
+        self.view == wanted.view
+            && self.size == wanted.size
+            && self.moment == wanted.moment
+            && (self.detail == wanted.detail || wanted.detail != Detail::Still)
+    }
 }
 
 pub struct Gpu {
     renderer: Renderer,
+    /// The model that is shown.
     stage: Option<Stage>,
+    /// The model that replaces it once it is uploaded.
     incoming: Option<Stage>,
-    drawn: Option<Drawn>,
-    /// Whether the driver has refused an overlay or the light copy of this model; it is not asked again.
+    /// What the current picture was drawn from; `None` forces a redraw.
+    drawn: Option<DrawInputs>,
+    /// Whether the driver has refused an overlay or the simplified copy of this model; it is not asked again.
     is_full: bool,
 }
 
@@ -51,78 +64,92 @@ impl Gpu {
 
     /// Uploads one slice. Returns whether more is waiting.
     pub fn upload(&mut self, state: &mut State) -> bool {
-        let bytes_left = &mut { BYTES_PER_FRAME };
-        match self.upload_incoming(state, bytes_left) {
+        let mut bytes_left = BYTES_PER_FRAME;
+
+        match self.upload_incoming(state, &mut bytes_left) {
             Ok(false) => {}
             Ok(true) => {
                 state.apply(Command::Uploaded(Ok(())));
                 state.tick(state.now);
-                (self.stage, self.drawn, self.is_full) = (self.incoming.take(), None, false);
+                self.stage = self.incoming.take();
+                self.drawn = None;
+                self.is_full = false;
             }
             Err(error) => {
                 self.incoming = None;
                 state.apply(Command::Uploaded(Err(error)));
             }
         }
-        if let Err(error) = self.upload_extras(state, bytes_left) {
+
+        if let Err(error) = self.upload_extras(state, &mut bytes_left) {
             self.is_full = true;
             state.apply(Command::Fail(error));
         }
-        *bytes_left == 0
+
+        bytes_left == 0
     }
 
     /// Returns whether the new model is ready to be shown.
     fn upload_incoming(&mut self, state: &mut State, bytes_left: &mut usize) -> Result<bool> {
-        let (gl, kept) = (self.renderer.gl(), self.incoming.take());
-        let Some((reason, shown)) = state
-            .opening
-            .as_mut()
-            .and_then(|opening| Some((opening.reason, opening.incoming_mut()?)))
-        else {
+        let gl = self.renderer.gl();
+
+        // A half-uploaded model is freed unless it is still the one being opened.
+        let unfinished = self.incoming.take();
+        let Some(opening) = &mut state.opening else {
             return Ok(false);
         };
-        let stage = self.incoming.insert(
-            match kept.filter(|stage| holds(&stage.model, &shown.loaded.prepared)) {
-                Some(stage) => stage,
-                None => Stage::new(Layer::new(gl, shown.loaded.prepared.clone())?),
-            },
-        );
+        let reason = opening.reason;
+        let Some(shown) = opening.incoming_mut() else {
+            return Ok(false);
+        };
+
+        let prepared = &shown.loaded.prepared;
+        let stage = match unfinished.filter(|stage| holds(&stage.model, prepared)) {
+            Some(stage) => stage,
+            None => Stage::new(Layer::new(gl, prepared.clone())?),
+        };
+        let stage = self.incoming.insert(stage);
         stage.model.upload(bytes_left)?;
-        // A new model shows before its textures; the same one again must not flash white.
-        let waits = reason != Reason::Opened;
-        if waits {
-            upload_textures(gl, stage, shown, bytes_left)?;
+
+        // A new model shows before its textures. A reloaded one waits for them, so that it does not flash white.
+        if reason == Reason::Opened {
+            return Ok(stage.model.is_uploaded());
         }
-        Ok(stage.model.is_uploaded()
-            && (!waits || shown.images_left() == 0 && stage.textures.is_uploaded()))
+        upload_textures(gl, stage, shown, bytes_left)?;
+        Ok(stage.model.is_uploaded() && shown.images_left() == 0 && stage.textures.is_uploaded())
     }
 
+    /// Updates the textures, the simplified copy and the overlays of the model that is shown.
     fn upload_extras(&mut self, state: &mut State, bytes_left: &mut usize) -> Result<()> {
-        let gl = &self.renderer.gl().clone();
+        let gl = self.renderer.gl();
         let (Some(stage), Some(shown)) = (&mut self.stage, &mut state.shown) else {
-            (self.stage, self.drawn) = (None, None);
+            self.stage = None;
+            self.drawn = None;
             return Ok(());
         };
+
+        // A texture that fails does not hold up the rest, so its error is returned last.
         let textures_before = stage.textures.ready_count();
-        let textures = upload_textures(gl, stage, shown, bytes_left);
+        let textures_outcome = upload_textures(gl, stage, shown, bytes_left);
         let mut has_changed = stage.textures.ready_count() != textures_before;
 
-        let preview = shown
-            .preview(&state.view)
-            .map(|preview| preview.prepared.clone());
-        stage.preview.take_if(|layer| {
-            !preview
-                .as_ref()
-                .is_some_and(|preview| holds(layer, preview))
-        });
-        if let (None, Some(preview)) = (&stage.preview, preview.filter(|_| !self.is_full)) {
-            stage.preview = Some(Layer::uploaded(gl, preview)?);
+        // Keep the simplified copy only while it matches the view.
+        if let Some(preview) = shown.preview(&state.view) {
+            stage
+                .preview
+                .take_if(|layer| !holds(layer, &preview.prepared));
+            if stage.preview.is_none() && !self.is_full {
+                stage.preview = Some(Layer::uploaded(gl, preview.prepared.clone())?);
+            }
+        } else {
+            stage.preview = None;
         }
 
-        let mut held = std::mem::take(&mut stage.overlays);
+        // Reuse the overlays that are still wanted. Those left in `unused` are freed.
+        let mut unused = std::mem::take(&mut stage.overlays);
         for (overlay, prepared) in state.overlays() {
-            let mut layer = match held.iter().position(|(_, layer)| holds(layer, prepared)) {
-                Some(place) => held.swap_remove(place).1,
+            let mut layer = match unused.iter().position(|(_, layer)| holds(layer, prepared)) {
+                Some(index) => unused.swap_remove(index).1,
                 None if self.is_full => continue,
                 None => Layer::new(gl, prepared.clone())?,
             };
@@ -132,48 +159,52 @@ impl Gpu {
             }
             stage.overlays.push((overlay, layer));
         }
-        self.drawn.take_if(|_| has_changed || !held.is_empty());
-        textures
+
+        if has_changed || !unused.is_empty() {
+            self.drawn = None;
+        }
+        textures_outcome
     }
 
-    /// Brings the picture up to the state. Returns whether that took drawing.
+    /// Redraws the picture if it no longer matches the state. Returns whether it did.
     pub fn draw(&mut self, state: &mut State, detail: Detail) -> bool {
         let (Some(stage), Some(shown)) = (&mut self.stage, &state.shown) else {
             return false;
         };
+
+        // Highlighting the only part in sight would tell nothing, and hide its own colours.
         let mut view = state.view.clone();
-        // Colouring the only part in sight would tell nothing, and hide its own colours.
         if shown.scene().instances.len() == 1 || state.focus.is_isolating() {
             view.selected = InstanceSet::default();
         }
-        let wanted = Drawn {
+
+        let wanted = DrawInputs {
             view,
             size: state.viewport,
             detail,
             moment: shown.pose.moment,
         };
-        let is_as_good = |drawn: &Drawn| {
-            (&drawn.view, drawn.size, drawn.moment) == (&wanted.view, wanted.size, wanted.moment)
-                && (drawn.detail == detail || detail != Detail::Still)
-        };
-        if self.drawn.as_ref().is_some_and(is_as_good) {
+        if let Some(drawn) = &self.drawn
+            && drawn.satisfies(&wanted)
+        {
             return false;
         }
+
         let began = Instant::now();
         stage.model.set_pose(&shown.pose);
         let outcome = self.renderer.draw(stage, &wanted.view, wanted.size, detail);
         self.renderer.gl().finish();
         self.drawn = Some(wanted);
-        let frame = |draw_calls: usize| Frame {
-            seconds: began.elapsed().as_secs_f64(),
-            draw_calls,
-            is_simplified: detail == Detail::Simplified,
+
+        let command = match outcome {
+            Ok(draw_calls) => Command::Drawn(Frame {
+                seconds: began.elapsed().as_secs_f64(),
+                draw_calls,
+                is_simplified: detail == Detail::Simplified,
+            }),
+            Err(error) => Command::Fail(error),
         };
-        state.apply(
-            outcome
-                .map(frame)
-                .map_or_else(Command::Fail, Command::Drawn),
-        );
+        state.apply(command);
         true
     }
 
@@ -199,9 +230,8 @@ fn upload_textures(
     shown: &mut Shown,
     bytes_left: &mut usize,
 ) -> Result<()> {
-    shown
-        .pictures
-        .drain(..)
-        .for_each(|(id, picture)| stage.textures.add(id, picture));
+    for (id, picture) in shown.pictures.drain(..) {
+        stage.textures.add(id, picture);
+    }
     stage.textures.upload(gl, bytes_left)
 }

@@ -14,6 +14,7 @@ use crate::inspect::health::Report;
 use crate::inspect::measure;
 use crate::inspect::stats::Stats;
 use crate::inspect::words::Ruler;
+use crate::job::Job;
 use crate::math::Bounds;
 use crate::picture::{self, Picture};
 use crate::render::Prepared;
@@ -27,25 +28,96 @@ const SLOW_FRAME_SECONDS: f64 = 0.04;
 /// A larger model is checked only when the report is asked for, since that takes about 100 bytes a triangle.
 const TRIANGLES_CHECKED_UNASKED: u64 = 3_000_000;
 const THUMBNAIL_SIDE: u32 = 96;
+/// The number of overlays that have a slot in [`slot_of`].
+const OVERLAY_SLOTS: usize = 4;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Measures {
     pub bounds: Bounds,
     pub area: f64,
     pub volume: Option<f64>,
-    /// Whether the health report was there to tell the volume.
+    /// Whether the health report, which the volume needs, was ready.
     is_checked: bool,
 }
 
+impl Measures {
+    fn of(scene: &Scene, pose: &Pose, ids: &[InstanceId], report: Option<&Report>) -> Self {
+        Self {
+            bounds: measure::bounds(scene, pose, ids),
+            area: measure::area(scene, pose, ids),
+            volume: report.and_then(|report| report.volume(scene, pose, ids)),
+            is_checked: report.is_some(),
+        }
+    }
+}
+
+/// What [`Measures`] depend on.
+#[derive(PartialEq)]
+struct MeasuresKey {
+    instances: InstanceSet,
+    moment: Option<Moment>,
+    is_checked: bool,
+}
+
+/// The simplified copy that is drawn while the camera moves.
 pub struct Preview {
     pub prepared: Arc<Prepared>,
     pub triangles: u64,
 }
 
-type Decoded = (ImageId, Result<(Picture, RgbaImage)>);
+impl Preview {
+    fn build(scene: &Scene, pose: &Pose, view: &View, job: &Job) -> Result<Self> {
+        let simplified = preview::preview(scene, pose, &view.shown(scene), job)?;
+        let prepared = Prepared::at_rest(simplified);
+        let triangles = Stats::of(&prepared.scene, &prepared.pose).drawn_triangles;
+        Ok(Self {
+            prepared,
+            triangles,
+        })
+    }
+}
 
-/// The instances, their moment, and whether the health report was there to tell a volume.
-type Measured = (InstanceSet, Option<Moment>, bool);
+/// What a [`Preview`] depends on.
+#[derive(PartialEq)]
+struct PreviewKey {
+    hidden: InstanceSet,
+    moment: Option<Moment>,
+}
+
+struct DecodedImage {
+    picture: Picture,
+    thumbnail: RgbaImage,
+}
+
+/// Decodes a scene's images in the background.
+struct ImageDecoding {
+    /// Dropping the task cancels the work.
+    _task: Task<()>,
+    results: Receiver<(ImageId, Result<DecodedImage>)>,
+}
+
+impl ImageDecoding {
+    fn start(scene: Arc<Scene>, workers: &Workers) -> Self {
+        let (sender, results) = mpsc::channel();
+        let waker = workers.clone();
+
+        let task = workers.start(move |job| {
+            picture::decode_all(&scene, job, |id, picture| {
+                let decoded = picture.map(|picture| DecodedImage {
+                    thumbnail: picture.thumbnail(THUMBNAIL_SIDE),
+                    picture,
+                });
+                _ = sender.send((id, decoded));
+                waker.wake();
+            });
+            Ok(())
+        });
+        Self {
+            _task: task,
+            results,
+        }
+    }
+}
 
 pub struct Shown {
     pub loaded: Loaded,
@@ -55,35 +127,20 @@ pub struct Shown {
     /// The last frame at full detail.
     pub frame: Option<Frame>,
     pub thumbnails: BTreeMap<ImageId, Result<Arc<RgbaImage>>>,
-    /// Decoded, for the GPU to take.
+    /// Decoded images that wait for their upload.
     pub pictures: Vec<(ImageId, Picture)>,
-    decoding: (Task<()>, Receiver<Decoded>),
+    decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
-    whole: Derived<Measured, Measures>,
-    selection: Derived<Measured, Measures>,
-    preview: Derived<(InstanceSet, Option<Moment>), Preview>,
-    /// By `slot_of`.
-    overlays: [Derived<Overlay, Arc<Prepared>>; 4],
+    whole: Derived<MeasuresKey, Measures>,
+    selection: Derived<MeasuresKey, Measures>,
+    preview: Derived<PreviewKey, Preview>,
+    /// Indexed by [`slot_of`].
+    overlays: [Derived<Overlay, Arc<Prepared>>; OVERLAY_SLOTS],
 }
 
 impl Shown {
     pub fn new(loaded: Loaded, workers: &Workers) -> Self {
-        let (scene, its_workers, (sender, decoded)) = (
-            loaded.prepared.scene.clone(),
-            workers.clone(),
-            mpsc::channel(),
-        );
-        let decoding = workers.start(move |job| {
-            picture::decode_all(&scene, job, |id, picture| {
-                let with_thumbnail = |picture: Picture| {
-                    let thumbnail = picture.thumbnail(THUMBNAIL_SIDE);
-                    (picture, thumbnail)
-                };
-                _ = sender.send((id, picture.map(with_thumbnail)));
-                its_workers.wake();
-            });
-            Ok(())
-        });
+        let decoding = ImageDecoding::start(loaded.prepared.scene.clone(), workers);
         Self {
             pose: loaded.prepared.pose.clone(),
             loaded,
@@ -91,7 +148,7 @@ impl Shown {
             frame: None,
             thumbnails: BTreeMap::new(),
             pictures: Vec::new(),
-            decoding: (decoding, decoded),
+            decoding,
             health: Derived::default(),
             whole: Derived::default(),
             selection: Derived::default(),
@@ -107,26 +164,26 @@ impl Shown {
     /// Takes in the images that are decoded by now, and returns why some could not be.
     pub fn collect_pictures(&mut self) -> Vec<Error> {
         let mut failures = Vec::new();
-        for (id, decoded) in self.decoding.1.try_iter() {
-            let thumbnail = decoded.map(|(picture, thumbnail)| {
-                self.pictures.push((id, picture));
-                Arc::new(thumbnail)
-            });
-            self.thumbnails.insert(
-                id,
-                thumbnail.inspect_err(|cause| failures.push(cause.clone())),
-            );
+        for (id, decoded) in self.decoding.results.try_iter() {
+            match decoded {
+                Ok(DecodedImage { picture, thumbnail }) => {
+                    self.pictures.push((id, picture));
+                    self.thumbnails.insert(id, Ok(Arc::new(thumbnail)));
+                }
+                Err(cause) => {
+                    failures.push(cause.clone());
+                    self.thumbnails.insert(id, Err(cause));
+                }
+            }
         }
         failures
     }
 
+    /// How many images are still being decoded.
     pub fn images_left(&self) -> usize {
-        self.scene()
-            .images
-            .iter()
-            .filter(|image| image.found.is_some())
-            .count()
-            - self.thumbnails.len()
+        let images = self.scene().images.iter();
+        let found = images.filter(|image| image.found.is_some()).count();
+        found - self.thumbnails.len()
     }
 
     pub fn damaged_images(&self) -> impl Iterator<Item = &Error> {
@@ -141,14 +198,16 @@ impl Shown {
 
     /// The volume of the model or the selection, or why there is none.
     pub fn volume_text(&self, measures: &Measures, ruler: Ruler) -> String {
-        let unknown = match self.health() {
+        if let Some(volume) = measures.volume {
+            return ruler.show(volume, 3);
+        }
+
+        let reason = match self.health() {
             None => "see Health",
             Some(_) if !measures.is_checked => "…",
             Some(_) => "not watertight",
         };
-        measures
-            .volume
-            .map_or_else(|| unknown.to_owned(), |volume| ruler.show(volume, 3))
+        reason.to_owned()
     }
 
     pub fn missing_images(&self) -> impl Iterator<Item = &str> {
@@ -177,6 +236,7 @@ impl Shown {
         self.selection.latest()
     }
 
+    /// Whether the model draws slowly, and a simplified copy would help.
     pub fn is_slow(&self) -> bool {
         preview::is_of_use(&self.loaded.stats)
             && self
@@ -185,15 +245,22 @@ impl Shown {
     }
 
     pub fn preview(&self, view: &View) -> Option<&Preview> {
-        self.preview.get(&(view.hidden.clone(), self.pose.moment))
+        self.preview.get(&self.preview_key(view))
     }
 
-    /// The scene that shows an overlay; for smoothing, the last one until that for a new angle is ready.
+    fn preview_key(&self, view: &View) -> PreviewKey {
+        PreviewKey {
+            hidden: view.hidden.clone(),
+            moment: self.pose.moment,
+        }
+    }
+
+    /// The scene that shows an overlay. After a change of the crease angle, the old one stays until the new is ready.
     pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
         self.overlays[slot_of(overlay)?].latest()
     }
 
-    /// Starts the work that the view needs and has not got.
+    /// Takes in finished background work, and starts what the view still needs.
     pub fn work(
         &mut self,
         view: &View,
@@ -201,77 +268,93 @@ impl Shown {
         wants_health: bool,
         workers: &Workers,
     ) {
-        let inputs = (self.scene().clone(), self.pose.clone());
-        for (slot, overlay) in view
-            .overlays
-            .iter()
-            .filter_map(|&overlay| Some((slot_of(overlay)?, overlay)))
-        {
-            let (scene, pose) = inputs.clone();
+        self.update_overlays(view, workers);
+
+        let mut awaits_preview = false;
+        if wants_preview && self.is_slow() {
+            self.update_preview(view, workers);
+            awaits_preview = self.preview.outcome(&self.preview_key(view)).is_none();
+        }
+
+        // A check that nobody asked for waits until the picture is complete.
+        let is_idle = self.frame.is_some() && self.images_left() == 0 && !awaits_preview;
+        let is_small = self.loaded.stats.triangles <= TRIANGLES_CHECKED_UNASKED;
+        if wants_health || (is_idle && is_small) {
+            self.update_health(workers);
+        }
+
+        self.update_measures(view, workers);
+    }
+
+    fn update_overlays(&mut self, view: &View, workers: &Workers) {
+        for &overlay in &view.overlays {
+            let Some(slot) = slot_of(overlay) else {
+                continue;
+            };
+            let scene = self.scene().clone();
+            let pose = self.pose.clone();
             self.overlays[slot].update(overlay, || {
                 workers.start(move |_| Ok(Prepared::at_rest(overlay.derive(&scene, &pose))))
             });
         }
-        let wants_preview = wants_preview && self.is_slow();
-        let preview_key = (view.hidden.clone(), self.pose.moment);
-        if wants_preview {
-            let ((scene, pose), view) = (inputs.clone(), view.clone());
-            self.preview.update(preview_key.clone(), || {
-                workers.start(move |job| {
-                    let prepared = Prepared::at_rest(preview::preview(
-                        &scene,
-                        &pose,
-                        &view.shown(&scene),
-                        job,
-                    )?);
-                    Ok(Preview {
-                        triangles: Stats::of(&prepared.scene, &prepared.pose).drawn_triangles,
-                        prepared,
-                    })
-                })
-            });
-        }
-        // The picture comes first.
-        let is_calm = self.frame.is_some()
-            && self.images_left() == 0
-            && (!wants_preview || self.preview.outcome(&preview_key).is_some());
-        if wants_health || is_calm && self.loaded.stats.triangles <= TRIANGLES_CHECKED_UNASKED {
-            let scene = inputs.0.clone();
-            self.health.update((), || {
-                workers.start(move |job| Report::new(&scene, job).map(Arc::new))
-            });
-        }
+    }
+
+    fn update_preview(&mut self, view: &View, workers: &Workers) {
+        let key = self.preview_key(view);
+        let scene = self.scene().clone();
+        let pose = self.pose.clone();
+        let view = view.clone();
+        self.preview.update(key, || {
+            workers.start(move |job| Preview::build(&scene, &pose, &view, job))
+        });
+    }
+
+    fn update_health(&mut self, workers: &Workers) {
+        let scene = self.scene().clone();
+        self.health.update((), || {
+            workers.start(move |job| Report::new(&scene, job).map(Arc::new))
+        });
+    }
+
+    fn update_measures(&mut self, view: &View, workers: &Workers) {
         let report = self.health.get(&());
-        let measure = |derived: &mut Derived<Measured, Measures>, chosen: InstanceSet| {
-            let ((scene, pose), report) = (inputs.clone(), report.cloned());
-            derived.update((chosen.clone(), pose.moment, report.is_some()), || {
-                workers.start(move |_| {
-                    let ids: Vec<InstanceId> = if chosen.is_empty() {
-                        scene.instance_ids().collect()
-                    } else {
-                        chosen.iter().collect()
-                    };
-                    Ok(Measures {
-                        bounds: measure::bounds(&scene, &pose, &ids),
-                        area: measure::area(&scene, &pose, &ids),
-                        is_checked: report.is_some(),
-                        volume: report.and_then(|report| report.volume(&scene, &pose, &ids)),
-                    })
-                })
-            });
+
+        // An empty set of instances stands for the whole model.
+        let update = |measures: &mut Derived<MeasuresKey, Measures>, instances: InstanceSet| {
+            let key = MeasuresKey {
+                instances: instances.clone(),
+                moment: self.pose.moment,
+                is_checked: report.is_some(),
+            };
+            let scene = self.loaded.prepared.scene.clone();
+            let pose = self.pose.clone();
+            let report = report.cloned();
+
+            let work = move |_: &Job| {
+                let ids: Vec<InstanceId> = if instances.is_empty() {
+                    scene.instance_ids().collect()
+                } else {
+                    instances.iter().collect()
+                };
+                Ok(Measures::of(&scene, &pose, &ids, report.as_deref()))
+            };
+            measures.update(key, || workers.start(work));
         };
+
+        // At rest and without a report, the stats from loading already say all that is known.
         if report.is_some() || self.pose.moment.is_some() {
-            measure(&mut self.whole, InstanceSet::default());
+            update(&mut self.whole, InstanceSet::default());
         }
+
         if view.selected.is_empty() {
             self.selection = Derived::default();
         } else {
-            measure(&mut self.selection, view.selected.clone());
+            update(&mut self.selection, view.selected.clone());
         }
     }
 }
 
-/// Those that take long enough to be made in the background.
+/// Only the overlays that take long enough to be made in the background have a slot.
 fn slot_of(overlay: Overlay) -> Option<usize> {
     match overlay {
         Overlay::Edges => Some(0),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use egui_glow::EguiGlow;
 use winit::application::ApplicationHandler;
-use winit::dpi::LogicalSize;
+use winit::dpi::{LogicalSize, PhysicalSize};
 use winit::event::WindowEvent;
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoopProxy};
 use winit::raw_window_handle::{HasDisplayHandle, RawDisplayHandle};
@@ -25,20 +25,78 @@ use super::{Console, dialog};
 use crate::diagnostic::{Error, Result};
 use crate::gl::context::Windowed;
 use crate::read::Options;
+use crate::render::Detail;
 
 /// Settings that change in a drag are written once it has ended.
 const SAVE_DELAY: Duration = Duration::from_millis(700);
 
+/// The shortest side that a new window has, in points.
+const MIN_WINDOW_SIDE: u32 = 320;
+/// The longest side that a new window has when the monitor's size is unknown, in points.
+const MAX_WINDOW_SIDE: u32 = 8192;
+
 /// Asks for a frame, after a delay.
 pub struct Wake(Duration);
 
-/// The fields drop in order: the window goes last.
+/// The window and all that draws in it. Fields drop in order, so the GL objects go before their context.
 struct Surface {
     egui: EguiGlow,
     panels: Panels,
     gpu: Gpu,
     title: String,
     windowed: Rc<Windowed>,
+}
+
+impl Surface {
+    /// Uploads, runs the panels, draws and presents. Returns whether another frame should follow at once.
+    fn draw_frame(&mut self, state: &mut State) -> Result<bool> {
+        let window = &self.windowed.window;
+
+        // The panels may ask for more to be uploaded, so uploads run on both sides of them.
+        let mut wants_more = self.gpu.upload(state);
+        let mut picture = egui::Rect::NOTHING;
+        self.egui
+            .run(window, |ui| picture = self.panels.run(ui, state));
+        wants_more |= self.gpu.upload(state);
+
+        // After a still picture, one more frame lets the panel show how long it took.
+        if window.is_minimized() != Some(true) {
+            let has_drawn = self.gpu.draw(state, state.detail());
+            wants_more |= has_drawn && state.detail() == Detail::Still;
+        }
+
+        let size = window.inner_size();
+        if has_area(size) {
+            let left = picture.left() as i32;
+            let bottom = size.height as i32 - picture.bottom() as i32;
+            self.gpu.show([left, bottom], state.settings.background());
+            self.egui.paint(window);
+            self.windowed.present()?;
+        }
+
+        let title = state.title();
+        if self.title != title {
+            window.set_title(&title);
+            self.title = title;
+        }
+        Ok(wants_more)
+    }
+
+    /// Captures the picture for a file, or without a path copies it to the clipboard.
+    fn capture(&mut self, state: &mut State, path: Option<PathBuf>) -> Command {
+        let image = match self.gpu.capture(state) {
+            Ok(image) => image,
+            Err(error) => return Command::Fail(error),
+        };
+        if let Some(path) = path {
+            return Command::Captured(path, image);
+        }
+
+        let size = [image.width() as usize, image.height() as usize];
+        let image = egui::ColorImage::from_rgba_unmultiplied(size, &image);
+        self.egui.egui_ctx.copy_image(image);
+        Command::Tell("Copied the picture".to_owned())
+    }
 }
 
 pub struct Program {
@@ -66,13 +124,15 @@ impl Program {
         console: Console,
     ) -> Self {
         let (store, complaint) = Store::open(Store::usual_path());
-        let its_proxy = proxy.clone();
-        let workers = Workers::new(move || _ = its_proxy.send_event(Wake(Duration::ZERO)));
+        let waker = proxy.clone();
+        let workers = Workers::new(move || _ = waker.send_event(Wake(Duration::ZERO)));
+
         let mut state = State::new(store.saved.clone(), options, workers, console);
         state.apply(Command::Open(files));
-        complaint
-            .into_iter()
-            .for_each(|complaint| state.apply(Command::Fail(complaint)));
+        if let Some(complaint) = complaint {
+            state.apply(Command::Fail(complaint));
+        }
+
         Self {
             outcome: Ok(()),
             state,
@@ -90,28 +150,31 @@ impl Program {
     }
 
     fn open_window(&self, event_loop: &ActiveEventLoop) -> Result<Surface> {
-        let (windowed, gl) =
-            Windowed::open(event_loop, attributes(event_loop, &self.state.settings))?;
+        let attributes = window_attributes(event_loop, &self.state.settings);
+        let (windowed, gl) = Windowed::open(event_loop, attributes)?;
         (self.console.log)(&gl.driver());
+
+        let pixels_per_point = windowed.window.scale_factor() as f32;
         let egui = EguiGlow::new(
             event_loop,
             gl.api().clone(),
             None,
-            Some(windowed.window.scale_factor() as f32),
+            Some(pixels_per_point),
             false,
         );
-        egui.egui_ctx.add_font_provider(Arc::new(
-            egui_system_font_provider::SystemFontProvider::new(),
-        ));
-        let proxy = self.proxy.clone();
-        egui.egui_ctx
-            .set_request_repaint_callback(move |request| _ = proxy.send_event(Wake(request.delay)));
-        let is_wayland = matches!(
-            event_loop.display_handle().map(|display| display.as_raw()),
-            Ok(RawDisplayHandle::Wayland(_))
-        );
+        let context = &egui.egui_ctx;
+        let system_fonts = egui_system_font_provider::SystemFontProvider::new();
+        context.add_font_provider(Arc::new(system_fonts));
+
+        let waker = self.proxy.clone();
+        context.set_request_repaint_callback(move |request| {
+            _ = waker.send_event(Wake(request.delay));
+        });
+
+        let display = event_loop.display_handle().map(|display| display.as_raw());
+        let is_wayland = matches!(display, Ok(RawDisplayHandle::Wayland(_)));
         Ok(Surface {
-            panels: Panels::new(&egui.egui_ctx, !is_wayland),
+            panels: Panels::new(context, !is_wayland),
             egui,
             gpu: Gpu::new(&gl)?,
             title: String::new(),
@@ -119,144 +182,107 @@ impl Program {
         })
     }
 
-    fn frame_at(&mut self, time: Option<Instant>) {
-        self.frame_due = self.frame_due.into_iter().chain(time).min();
+    /// Asks for a frame at this time, unless one is due earlier.
+    fn schedule_frame(&mut self, time: Instant) {
+        self.frame_due = Some(self.frame_due.map_or(time, |due| due.min(time)));
     }
 
     fn frame(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
-        let (
-            Some(Surface {
-                egui,
-                panels,
-                gpu,
-                title,
-                windowed,
-            }),
-            state,
-        ) = (&mut self.surface, &mut self.state)
-        else {
+        let Some(surface) = &mut self.surface else {
             return Ok(());
         };
-        state.tick(Instant::now());
-        let mut wants_more = gpu.upload(state);
-        let mut picture = egui::Rect::NOTHING;
-        egui.run(&windowed.window, |ui| picture = panels.run(ui, state));
-        wants_more |= gpu.upload(state);
-        // The panel is to tell the time that this frame took.
-        wants_more |= windowed.window.is_minimized() != Some(true)
-            && gpu.draw(state, state.detail())
-            && state.detail() == crate::render::Detail::Still;
 
-        let size = windowed.window.inner_size();
-        if size.width > 0 && size.height > 0 {
-            gpu.show(
-                [
-                    picture.left() as i32,
-                    size.height as i32 - picture.bottom() as i32,
-                ],
-                state.settings.background(),
-            );
-            egui.paint(&windowed.window);
-            windowed.present()?;
-        }
-        if *title != state.title() {
-            *title = state.title();
-            windowed.window.set_title(title);
-        }
+        self.state.tick(Instant::now());
+        let wants_more = surface.draw_frame(&mut self.state)?;
         self.frame_due = if wants_more {
-            Some(state.now)
+            Some(self.state.now)
         } else {
-            state.next_tick()
+            self.state.next_tick()
         };
-        self.state
-            .take_effects()
-            .into_iter()
-            .for_each(|effect| self.perform(effect, event_loop));
+
+        for effect in self.state.take_effects() {
+            self.perform(effect, event_loop);
+        }
         Ok(())
     }
 
     /// Acts on the input so far, without drawing.
     fn take_input(&mut self) {
-        if let Some(Surface {
-            egui,
-            panels,
-            windowed,
-            ..
-        }) = &mut self.surface
-        {
-            self.state.tick(Instant::now());
-            egui.run(&windowed.window, |ui| _ = panels.run(ui, &mut self.state));
-        }
+        let Some(surface) = &mut self.surface else {
+            return;
+        };
+        self.state.tick(Instant::now());
+        surface.egui.run(&surface.windowed.window, |ui| {
+            surface.panels.run(ui, &mut self.state);
+        });
     }
 
     fn perform(&mut self, effect: Effect, event_loop: &ActiveEventLoop) {
-        let (Some(surface), state) = (&mut self.surface, &mut self.state) else {
+        let Some(surface) = &mut self.surface else {
             return;
         };
+
         match effect {
+            // Only one dialog is open at a time.
+            Effect::Ask(..) if self.dialog.is_some() => {}
             Effect::Ask(purpose, start) => {
-                self.dialog.get_or_insert_with(|| {
-                    state
-                        .workers
-                        .start(move |_| Ok(dialog::ask(purpose, &start)))
-                });
+                let workers = &self.state.workers;
+                self.dialog = Some(workers.start(move |_| Ok(dialog::ask(purpose, &start))));
             }
             Effect::Capture(path) => {
-                let command = match (surface.gpu.capture(state), path) {
-                    (Ok(image), Some(path)) => Command::Captured(path, image),
-                    (Ok(image), None) => {
-                        let size = [image.width() as usize, image.height() as usize];
-                        surface
-                            .egui
-                            .egui_ctx
-                            .copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image));
-                        Command::Tell("Copied the picture".to_owned())
-                    }
-                    (Err(error), _) => Command::Fail(error),
-                };
-                state.apply(command);
+                let command = surface.capture(&mut self.state, path);
+                self.state.apply(command);
             }
-            Effect::FullScreen(on) => surface
-                .windowed
-                .window
-                .set_fullscreen(on.then_some(Fullscreen::Borderless(None))),
+            Effect::FullScreen(on) => {
+                let mode = on.then_some(Fullscreen::Borderless(None));
+                surface.windowed.window.set_fullscreen(mode);
+            }
             Effect::Quit => event_loop.exit(),
         }
-        self.frame_at(Some(Instant::now()));
+
+        self.schedule_frame(Instant::now());
     }
 
-    /// What has come from outside the window since the last turn of the loop.
-    fn arrivals(&mut self, now: Instant) -> Vec<Command> {
+    /// Turns what has happened outside the window since the last turn of the loop into commands.
+    fn poll_outside(&mut self, now: Instant) -> Vec<Command> {
         let mut commands = Vec::new();
+
         if !self.dropped.is_empty() {
             commands.push(Command::Open(std::mem::take(&mut self.dropped)));
         }
+
         if let Some(answer) = self.dialog.as_ref().and_then(Task::poll) {
             self.dialog = None;
-            commands.extend(answer.unwrap_or_else(|error| Some(Command::Fail(error))));
+            match answer {
+                Ok(Some(command)) => commands.push(command),
+                Ok(None) => {}
+                Err(error) => commands.push(Command::Fail(error)),
+            }
         }
-        if let Err(cause) = self
-            .watcher
-            .follow(self.state.watched(), &self.state.workers)
-        {
-            commands.push(Command::Tell(format!(
-                "Changes on disk will not be noticed: {cause}"
-            )));
+
+        let watched = self.state.watched();
+        if let Err(cause) = self.watcher.follow(watched, &self.state.workers) {
+            let news = format!("Changes on disk will not be noticed: {cause}");
+            commands.push(Command::Tell(news));
         }
         if self.watcher.poll(now) {
             commands.push(Command::FilesChanged);
         }
-        if self.save_due.take_if(|due| *due <= now).is_some() {
-            commands.extend(
-                self.store
-                    .save(&self.state.settings)
-                    .err()
-                    .map(Command::Fail),
-            );
-        } else if self.state.settings != self.store.saved {
-            self.save_due.get_or_insert(now + SAVE_DELAY);
+
+        if let Err(error) = self.save_settings_when_due(now) {
+            commands.push(Command::Fail(error));
         }
         commands
+    }
+
+    fn save_settings_when_due(&mut self, now: Instant) -> Result<()> {
+        if self.save_due.take_if(|due| *due <= now).is_some() {
+            return self.store.save(&self.state.settings);
+        }
+        if self.save_due.is_none() && self.state.settings != self.store.saved {
+            self.save_due = Some(now + SAVE_DELAY);
+        }
+        Ok(())
     }
 
     fn give_up(&mut self, error: Error, event_loop: &ActiveEventLoop) {
@@ -265,93 +291,125 @@ impl Program {
     }
 }
 
-fn attributes(event_loop: &ActiveEventLoop, settings: &Settings) -> WindowAttributes {
-    let monitor = event_loop
-        .primary_monitor()
-        .or_else(|| event_loop.available_monitors().next());
-    let room = monitor
-        .map(|monitor| <[u32; 2]>::from(monitor.size().to_logical::<u32>(monitor.scale_factor())))
-        .filter(|room| room[0] > 0);
-    let [width, height] = [0, 1].map(|side| {
-        settings.window_size[side]
-            .min(room.map_or(8192, |room| room[side] * 19 / 20))
-            .max(320)
-    });
-    let icon = image::load_from_memory(include_bytes!("../../assets/icon.png"))
-        .ok()
-        .map(image::DynamicImage::into_rgba8);
+fn window_attributes(event_loop: &ActiveEventLoop, settings: &Settings) -> WindowAttributes {
+    let [max_width, max_height] = largest_window(event_loop);
+    let [width, height] = settings.window_size;
+    let size = LogicalSize::new(
+        width.min(max_width).max(MIN_WINDOW_SIDE),
+        height.min(max_height).max(MIN_WINDOW_SIDE),
+    );
+
     let attributes = Window::default_attributes()
         .with_title("meshlens")
-        .with_inner_size(LogicalSize::new(width, height))
+        .with_inner_size(size)
         .with_maximized(settings.maximized)
-        .with_window_icon(
-            icon.and_then(|icon| Icon::from_rgba(icon.to_vec(), icon.width(), icon.height()).ok()),
-        );
-    // The name by which a desktop finds our entry.
+        .with_window_icon(window_icon());
+
+    // The desktop finds our launcher entry by this name.
     #[cfg(all(unix, not(target_os = "macos")))]
     let attributes =
         winit::platform::x11::WindowAttributesExtX11::with_name(attributes, "meshlens", "meshlens");
     attributes
 }
 
+/// 95% of the monitor's size in points, which leaves room for the window's frame.
+fn largest_window(event_loop: &ActiveEventLoop) -> [u32; 2] {
+    let monitor = event_loop
+        .primary_monitor()
+        .or_else(|| event_loop.available_monitors().next());
+    let size = monitor.map(|monitor| monitor.size().to_logical::<u32>(monitor.scale_factor()));
+
+    match size {
+        Some(size) if size.width > 0 => [size.width, size.height].map(|side| side * 19 / 20),
+        _ => [MAX_WINDOW_SIDE; 2],
+    }
+}
+
+fn window_icon() -> Option<Icon> {
+    let png = include_bytes!("../../assets/icon.png");
+    let image = image::load_from_memory(png).ok()?.into_rgba8();
+    Icon::from_rgba(image.to_vec(), image.width(), image.height()).ok()
+}
+
+fn has_area(size: PhysicalSize<u32>) -> bool {
+    size.width > 0 && size.height > 0
+}
+
+/// The settings after a resize. Only a normal window's size is remembered.
+fn resized_settings(state: &State, window: &Window, size: PhysicalSize<u32>) -> Settings {
+    let mut settings = state.settings.clone();
+    settings.maximized = window.is_maximized();
+    if !settings.maximized && !state.is_full_screen {
+        settings.window_size = size.to_logical::<u32>(window.scale_factor()).into();
+    }
+    settings
+}
+
 impl ApplicationHandler<Wake> for Program {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        if self.surface.is_none() {
-            match self.open_window(event_loop) {
-                Ok(surface) => {
-                    (self.surface, self.frame_due) = (Some(surface), Some(Instant::now()))
-                }
-                Err(error) => self.give_up(error, event_loop),
+        if self.surface.is_some() {
+            return;
+        }
+        match self.open_window(event_loop) {
+            Ok(surface) => {
+                self.surface = Some(surface);
+                self.frame_due = Some(Instant::now());
             }
+            Err(error) => self.give_up(error, event_loop),
         }
     }
 
     fn user_event(&mut self, _: &ActiveEventLoop, Wake(delay): Wake) {
-        self.frame_at(Instant::now().checked_add(delay));
+        if let Some(time) = Instant::now().checked_add(delay) {
+            self.schedule_frame(time);
+        }
     }
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         // egui sees only the sum of a frame's input, so a drag within one slow frame would be lost.
+        // Input is therefore taken both before and after each button event.
         let is_button = matches!(event, WindowEvent::MouseInput { .. });
         if is_button {
             self.take_input();
         }
+
         let Some(Surface { egui, windowed, .. }) = &mut self.surface else {
             return;
         };
         let window = &windowed.window;
+
         match &event {
-            // egui would answer this one by asking for another frame, without end.
+            // This event is kept from egui, which would answer it by asking for another frame, without end.
             WindowEvent::RedrawRequested => {
-                return self
-                    .frame(event_loop)
-                    .unwrap_or_else(|error| self.give_up(error, event_loop));
+                if let Err(error) = self.frame(event_loop) {
+                    self.give_up(error, event_loop);
+                }
+                return;
             }
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => return event_loop.exit(),
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => {
+                event_loop.exit();
+                return;
+            }
             WindowEvent::DroppedFile(path) => {
                 self.drag.note_drop();
                 self.dropped.push(path.clone());
             }
             WindowEvent::HoveredFile(_) => {
-                self.state.apply(Command::Hover(self.drag.hover(window)))
+                let is_hovering = self.drag.hover(window);
+                self.state.apply(Command::Hover(is_hovering));
             }
             WindowEvent::HoveredFileCancelled => {
                 self.drag.end();
                 self.state.apply(Command::Hover(false));
             }
-            WindowEvent::Resized(size) if size.width > 0 && size.height > 0 => {
+            WindowEvent::Resized(size) if has_area(*size) => {
                 windowed.resize();
-                let mut settings = Settings {
-                    maximized: window.is_maximized(),
-                    ..self.state.settings.clone()
-                };
-                if !settings.maximized && !self.state.is_full_screen {
-                    settings.window_size = size.to_logical::<u32>(window.scale_factor()).into();
-                }
+                let settings = resized_settings(&self.state, window, *size);
                 self.state.apply(Command::SetSettings(settings));
             }
             _ => {}
         }
+
         if egui.on_window_event(window, &event).repaint {
             window.request_redraw();
         }
@@ -362,22 +420,26 @@ impl ApplicationHandler<Wake> for Program {
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
         let now = Instant::now();
-        for command in self.arrivals(now) {
+        for command in self.poll_outside(now) {
             self.state.tick(now);
             self.state.apply(command);
             self.frame_due = Some(now);
         }
-        if let Some(window) = self.surface.as_ref().map(|surface| &surface.windowed.window)
+
+        if let Some(surface) = &self.surface
             && self.frame_due.take_if(|due| *due <= now).is_some()
-            // Nothing need play for a window that nobody sees; showing it again brings a frame.
-            && !(self.state.playback.is_playing && window.is_minimized() == Some(true))
         {
-            window.request_redraw();
+            // An animation need not play in a minimized window. Restoring the window brings a frame anyway.
+            let window = &surface.windowed.window;
+            let plays_unseen =
+                self.state.playback.is_playing && window.is_minimized() == Some(true);
+            if !plays_unseen {
+                window.request_redraw();
+            }
         }
-        let next = [self.frame_due, self.save_due, self.watcher.due]
-            .into_iter()
-            .flatten()
-            .min();
+
+        let deadlines = [self.frame_due, self.save_due, self.watcher.due];
+        let next = deadlines.into_iter().flatten().min();
         event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
@@ -385,9 +447,10 @@ impl ApplicationHandler<Wake> for Program {
         if let Some(mut surface) = self.surface.take() {
             surface.egui.destroy();
         }
+
         self.state.finish_saving();
-        self.store
-            .save(&self.state.settings)
-            .unwrap_or_else(|error| (self.console.error)(&error));
+        if let Err(error) = self.store.save(&self.state.settings) {
+            (self.console.error)(&error);
+        }
     }
 }

@@ -1,14 +1,17 @@
 //! What each action does, when it can be done, and whether it is switched on.
 
-use super::{Reason, State};
+use super::{Notice, Reason, State};
 use crate::app::action::Action;
 use crate::app::command::{Command, Effect, Purpose};
 use crate::math::Axis;
-use crate::view::{Overlay, Section, Shading};
+use crate::view::{InstanceSet, Overlay, Section, Shading};
 
 impl State {
     pub fn can(&self, action: Action) -> bool {
         let scene = self.shown.as_ref().map(|shown| shown.scene());
+        let has_files = !self.requested.files.is_empty();
+        let has_selection = !self.view.selected.is_empty();
+
         match action {
             Action::Open
             | Action::OpenByPath
@@ -18,12 +21,10 @@ impl State {
             | Action::FullScreen
             | Action::DarkTheme
             | Action::Help => true,
-            Action::PreviousModel | Action::NextModel => !self.requested.files.is_empty(),
-            Action::Reload => scene.is_some() || !self.requested.files.is_empty(),
-            Action::FrameSelection | Action::HideSelection => !self.view.selected.is_empty(),
-            Action::Isolate => {
-                !self.view.selected.is_empty() || self.focus.hidden_before_isolating.is_some()
-            }
+            Action::PreviousModel | Action::NextModel => has_files,
+            Action::Reload => scene.is_some() || has_files,
+            Action::FrameSelection | Action::HideSelection => has_selection,
+            Action::Isolate => has_selection || self.focus.is_isolating(),
             Action::ShowAll | Action::ExportVisible => !self.view.hidden.is_empty(),
             Action::FileLights => scene.is_some_and(|scene| !scene.lights.is_empty()),
             Action::Show(Overlay::Skeleton) => self.playback.has_skins,
@@ -34,81 +35,91 @@ impl State {
         }
     }
 
-    /// `None` for an action that is no switch.
+    /// Whether a toggle is on; `None` for an action that is not a toggle.
     pub fn is_on(&self, action: Action) -> Option<bool> {
-        Some(match action {
+        let overlays = &self.view.overlays;
+        let is_on = match action {
             Action::Orthographic => self.navigation.goal(&self.view).is_orthographic,
             Action::Walk => self.navigation.is_walking,
             Action::Shade(shading) => self.view.shading == shading,
-            Action::Show(overlay) => self.view.overlays.contains(&overlay),
-            Action::Smooth => self
-                .view
-                .overlays
-                .contains(&Overlay::Smoothed(self.crease_degrees)),
+            Action::Show(overlay) => overlays.contains(&overlay),
+            Action::Smooth => overlays.contains(&Overlay::Smoothed(self.crease_degrees)),
             Action::Grid => self.settings.grid,
             Action::Origin => self.settings.origin,
             Action::FileLights => self.view.uses_file_lights,
             Action::Section => self.view.section.is_some(),
             Action::Measure => self.focus.tape.is_some(),
-            Action::Isolate => self.focus.hidden_before_isolating.is_some(),
+            Action::Isolate => self.focus.is_isolating(),
             Action::Interface => self.shows_interface,
             Action::FullScreen => self.is_full_screen,
             Action::DarkTheme => self.settings.dark_theme,
             _ => return None,
-        })
+        };
+        Some(is_on)
     }
 
     pub(super) fn act(&mut self, action: Action) {
         if !self.can(action) {
             return;
         }
+
+        // For a toggle, this is the state that it switches to.
         let on = self.is_on(action) != Some(true);
+
         match action {
+            // Files
             Action::Open => self.apply(Command::Ask(Purpose::Open)),
             Action::OpenByPath => {
-                self.prompt = Some((
-                    Purpose::Open,
-                    self.suggestion(&Purpose::Open).display().to_string(),
-                ))
+                let path = self.suggestion(&Purpose::Open);
+                self.prompt = Some((Purpose::Open, path.display().to_string()));
             }
             Action::Reload => self.reload(Reason::Reloaded, |_| {}),
             Action::PreviousModel => self.step_in_folder(-1),
             Action::NextModel => self.step_in_folder(1),
             Action::ExportAll => self.apply(Command::Ask(Purpose::Export { is_all: true })),
             Action::ExportVisible => self.apply(Command::Ask(Purpose::Export { is_all: false })),
-            Action::SavePicture => self
-                .effects
-                .push(Effect::Capture(Some(self.suggestion(&Purpose::Picture)))),
+            Action::SavePicture => {
+                let path = self.suggestion(&Purpose::Picture);
+                self.effects.push(Effect::Capture(Some(path)));
+            }
             Action::SavePictureAs => self.apply(Command::Ask(Purpose::Picture)),
             Action::CopyPicture => self.effects.push(Effect::Capture(None)),
             Action::Close => self.close(),
             Action::Quit => self.effects.push(Effect::Quit),
+
+            // Camera
             Action::Fit => self.fit(),
             Action::LookFrom(side) => self.look_from(side),
             Action::Orthographic => self.set_orthographic(on),
-            Action::NextUpAxis => {
-                self.set_up(Axis::ALL[(self.view.up as usize + 1) % 3]);
-                self.tell(format!("{} is up", self.view.up.name()));
-            }
+            Action::NextUpAxis => self.cycle_up_axis(),
             Action::Walk => self.set_walking(on),
+
+            // Appearance
             Action::Shade(shading) => self.view.shading = if on { shading } else { Shading::Lit },
             Action::Show(overlay) => self.set_overlay(overlay, on),
             Action::Smooth => self.set_overlay(Overlay::Smoothed(self.crease_degrees), on),
             Action::Grid => self.settings.grid = on,
             Action::Origin => self.settings.origin = on,
             Action::FileLights => self.view.uses_file_lights = on,
+
+            // Inspection
             Action::Section => self.view.section = on.then(|| self.section_facing_viewer()),
             Action::Measure => self.focus.tape = on.then(Vec::new),
             Action::FrameSelection => self.frame_selection(),
             Action::Isolate => self.toggle_isolation(),
             Action::HideSelection => self.hide_selection(),
             Action::ShowAll => {
-                (self.view.hidden, self.focus.hidden_before_isolating) = Default::default()
+                self.view.hidden = InstanceSet::default();
+                self.focus.hidden_before_isolating = None;
             }
             Action::Cancel => self.cancel(),
+
+            // Animation
             Action::Play => self.toggle_playing(),
             Action::StepBack => self.step_in_time(-1.0),
             Action::StepForward => self.step_in_time(1.0),
+
+            // Window
             Action::Interface => self.shows_interface = on,
             Action::FullScreen => {
                 self.is_full_screen = on;
@@ -119,9 +130,21 @@ impl State {
         }
     }
 
+    fn cycle_up_axis(&mut self) {
+        let up = match self.view.up {
+            Axis::X => Axis::Y,
+            Axis::Y => Axis::Z,
+            Axis::Z => Axis::X,
+        };
+        self.set_up(up);
+        self.tell(format!("{} is up", up.name()));
+    }
+
     pub(super) fn set_overlay(&mut self, overlay: Overlay, on: bool) {
         self.view.overlays.retain(|&other| other != overlay);
-        self.view.overlays.extend(on.then_some(overlay));
+        if on {
+            self.view.overlays.push(overlay);
+        }
     }
 
     /// Halves the model, and takes away the half that is nearer.
@@ -135,26 +158,22 @@ impl State {
         }
     }
 
-    /// Ends one thing, the most passing first.
+    /// Ends one thing, starting with the most short-lived.
     fn cancel(&mut self) {
-        if self.prompt.take().is_some() || std::mem::take(&mut self.shows_help) {
-            return;
-        }
-        if let Some(opening) = self.opening.take() {
-            return self.tell(format!("Stopped reading {}", opening.name));
-        }
-        if !std::mem::take(&mut self.saving).is_empty() {
-            return self.tell("Stopped writing");
-        }
-        if self
-            .notice
-            .take_if(|notice| matches!(notice, super::Notice::Failure(_)))
-            .is_some()
-            || self.focus.tape.take().is_some()
-        {
-            return;
-        }
-        if self.navigation.is_walking {
+        if self.prompt.is_some() {
+            self.prompt = None;
+        } else if self.shows_help {
+            self.shows_help = false;
+        } else if let Some(opening) = self.opening.take() {
+            self.tell(format!("Stopped reading {}", opening.name));
+        } else if !self.saving.is_empty() {
+            self.saving.clear();
+            self.tell("Stopped writing");
+        } else if matches!(self.notice, Some(Notice::Failure(_))) {
+            self.notice = None;
+        } else if self.focus.tape.is_some() {
+            self.focus.tape = None;
+        } else if self.navigation.is_walking {
             self.set_walking(false);
         } else if self.focus.subject.is_some() {
             self.clear_focus();

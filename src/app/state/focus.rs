@@ -19,6 +19,10 @@ use crate::scene::animation::Moment;
 use crate::scene::{InstanceId, Place, Scene, SourceFile, Spot};
 use crate::view::{InstanceSet, Overlay};
 
+/// The margin around framed marks is the sum of these shares of their own radius and of the model's.
+const MARGIN_OF_MARKS: f64 = 0.2;
+const MARGIN_OF_MODEL: f64 = 0.06;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Selection {
     Face(Hit),
@@ -27,17 +31,25 @@ pub enum Selection {
     Warning(usize),
 }
 
+/// What the markers depend on.
+#[derive(Clone, Copy, PartialEq)]
+struct MarkersKey {
+    selection: Option<Selection>,
+    moment: Option<Moment>,
+    has_skeleton: bool,
+}
+
 #[derive(Default)]
 pub struct Focus {
     pub subject: Option<Selection>,
-    /// Where the subject is written.
+    /// The file that defines the selection, and the spot in it.
     pub written: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
     pub tape: Option<Vec<Hit>>,
     pub(super) hidden_before_isolating: Option<InstanceSet>,
     pub(super) markers: Vec<(Overlay, Arc<Prepared>)>,
-    /// What the markers were made for: the subject, the moment, and whether the skeleton is among them.
-    marked: Option<(Option<Selection>, Option<Moment>, bool)>,
+    /// What the current markers were made for.
+    markers_key: Option<MarkersKey>,
     excerpt: Derived<(), Excerpt>,
 }
 
@@ -68,12 +80,14 @@ fn written_at(scene: &Scene, place: Place) -> (SourceFile, Spot) {
 impl State {
     fn set_focus(
         &mut self,
-        subject: Option<Selection>,
-        selected: InstanceSet,
+        selection: Option<Selection>,
+        instances: InstanceSet,
         written: Option<(SourceFile, Spot)>,
     ) {
-        (self.focus.subject, self.view.selected, self.focus.written) = (subject, selected, written);
+        self.focus.subject = selection;
+        self.focus.written = written;
         self.focus.excerpt = Derived::default();
+        self.view.selected = instances;
     }
 
     pub(super) fn clear_focus(&mut self) {
@@ -81,96 +95,76 @@ impl State {
     }
 
     pub(super) fn click(&mut self, place: DVec2) {
-        let (hit, probe) = (self.hit(place), self.probe(place));
+        let hit = self.hit(place);
+        let probe = self.probe(place);
         let Some(shown) = &self.shown else { return };
         let scene = shown.scene();
+
         match (&mut self.focus.tape, hit) {
             (Some(tape), Some(hit)) => {
-                tape.truncate(tape.len() % 2);
+                // A third click starts a new measurement.
+                if tape.len() == 2 {
+                    tape.clear();
+                }
                 tape.push(hit.snapped(scene, &shown.pose, &probe));
             }
             (Some(_), None) => {}
             (None, Some(hit)) => {
-                let written = scene
-                    .shape_of(hit.instance)
-                    .source
-                    .face_at(hit.corner)
-                    .map(|face| written_at(scene, face.place));
-                self.set_focus(
-                    Some(Selection::Face(hit)),
-                    [hit.instance].into_iter().collect(),
-                    written,
-                );
+                let face = scene.shape_of(hit.instance).source.face_at(hit.corner);
+                let written = face.map(|face| written_at(scene, face.place));
+                let instances = InstanceSet::from_iter([hit.instance]);
+                self.set_focus(Some(Selection::Face(hit)), instances, written);
             }
             (None, None) => self.clear_focus(),
         }
     }
 
-    fn instances_of(&self, item: Item) -> Vec<InstanceId> {
-        self.shown.as_ref().map_or_else(Vec::new, |shown| {
-            shown.loaded.outline.instances(shown.scene(), item)
-        })
+    fn instances_of(&self, item: Item) -> InstanceSet {
+        let Some(shown) = &self.shown else {
+            return InstanceSet::default();
+        };
+        InstanceSet::from_iter(shown.loaded.outline.instances(shown.scene(), item))
     }
 
     pub(super) fn select_item(&mut self, item: Item) {
-        self.set_focus(
-            Some(Selection::Item(item)),
-            self.instances_of(item).into_iter().collect(),
-            None,
-        );
+        self.set_focus(Some(Selection::Item(item)), self.instances_of(item), None);
     }
 
     pub(super) fn show_finding(&mut self, kind: Kind) {
-        let Some((scene, report)) = self
-            .shown
-            .as_ref()
-            .and_then(|shown| Some((shown.scene(), shown.health()?)))
-        else {
-            return;
-        };
-        let written = report
-            .finding(kind)
-            .first
-            .map(|place| written_at(scene, place));
+        let Some(shown) = &self.shown else { return };
+        let Some(report) = shown.health() else { return };
+        let scene = shown.scene();
+        let selection = Some(Selection::Finding(kind));
+
+        // A missing texture has no place on the model, so the parts that use it are selected instead.
         if kind == Kind::MissingTextures {
-            let missing = |name: &str| {
-                scene
-                    .images
-                    .iter()
-                    .any(|image| image.found.is_none() && image.written == name)
-            };
-            let first = scene
+            let is_missing = |name: &str| shown.missing_images().any(|missing| missing == name);
+            let first_warning = scene
                 .warnings
                 .iter()
-                .find(|warning| warning.subject().is_some_and(missing));
-            let written = first.and_then(|warning| locate::line_of(scene, warning));
-            return self.set_focus(
-                Some(Selection::Finding(kind)),
-                locate::users_of(scene, missing).collect(),
-                written,
-            );
+                .find(|warning| warning.subject().is_some_and(is_missing));
+            let written = first_warning.and_then(|warning| locate::line_of(scene, warning));
+            let users = locate::users_of(scene, is_missing).collect();
+            self.set_focus(selection, users, written);
+            return;
         }
-        self.set_focus(
-            Some(Selection::Finding(kind)),
-            InstanceSet::default(),
-            written,
-        );
+
+        let first_place = report.finding(kind).first;
+        let written = first_place.map(|place| written_at(scene, place));
+        self.set_focus(selection, InstanceSet::default(), written);
         self.frame_marks();
     }
 
     pub(super) fn show_warning(&mut self, number: usize) {
-        let Some(scene) = self.shown.as_ref().map(|shown| shown.scene()) else {
-            return;
-        };
+        let Some(shown) = &self.shown else { return };
+        let scene = shown.scene();
         let Some(warning) = scene.warnings.get(number) else {
             return;
         };
+
         let users = locate::users_of(scene, |name| warning.subject() == Some(name)).collect();
-        self.set_focus(
-            Some(Selection::Warning(number)),
-            users,
-            locate::line_of(scene, warning),
-        );
+        let written = locate::line_of(scene, warning);
+        self.set_focus(Some(Selection::Warning(number)), users, written);
         self.frame_marks();
     }
 
@@ -178,7 +172,9 @@ impl State {
         let Some(shown) = &self.shown else {
             return Marks::default();
         };
-        let (scene, pose) = (shown.scene(), &shown.pose);
+        let scene = shown.scene();
+        let pose = &shown.pose;
+
         match (self.focus.subject, shown.health()) {
             (Some(Selection::Face(hit)), _) => locate::face(scene, pose, hit.instance, hit.corner),
             (Some(Selection::Finding(kind)), Some(report)) => {
@@ -191,124 +187,130 @@ impl State {
         }
     }
 
-    /// With enough around them to tell where they are.
+    /// Frames the marks, with enough of the model around them to tell where they are.
     fn frame_marks(&mut self) {
-        let marks = self.marks();
-        let bounds = Bounds::around(
-            marks
-                .segments
-                .into_flattened()
-                .into_iter()
-                .chain(marks.points),
-        );
-        if !bounds.is_empty() {
-            self.frame(&bounds.grown(bounds.radius() * 0.2 + self.view.bounds.radius() * 0.06));
+        let Marks {
+            segments, points, ..
+        } = self.marks();
+        let bounds = Bounds::around(segments.into_iter().flatten().chain(points));
+        if bounds.is_empty() {
+            return;
+        }
+
+        let margin =
+            bounds.radius() * MARGIN_OF_MARKS + self.view.bounds.radius() * MARGIN_OF_MODEL;
+        self.frame(&bounds.grown(margin));
+    }
+
+    /// Keeps the excerpt of the file and the markers in step with the selection.
+    pub(super) fn follow_focus(&mut self) {
+        if self.shown.is_some() {
+            self.update_excerpt();
+            self.update_markers();
         }
     }
 
-    pub(super) fn follow_focus(&mut self) {
-        let Some(shown) = &self.shown else { return };
-        if let Some((file, spot)) = self
+    fn update_excerpt(&mut self) {
+        let Some((file, spot)) = self.focus.written.clone() else {
+            return;
+        };
+        if spot == Spot::Nowhere {
+            return;
+        }
+
+        let name = file.name.clone();
+        let look_up = move |job: &_| excerpt::look_up(&file, spot, job);
+        let has_arrived = self
             .focus
-            .written
-            .clone()
-            .filter(|(_, spot)| *spot != Spot::Nowhere)
-        {
-            let name = file.name.clone();
-            if self.focus.excerpt.update((), || {
-                self.workers
-                    .start(move |job| excerpt::look_up(&file, spot, job))
-            }) && let Some(Excerpt { line, text }) = self.focus.excerpt.get(&())
-            {
-                (self.console.log)(&format!("At {name}:{line}: {text}"));
-            }
+            .excerpt
+            .update((), || self.workers.start(look_up));
+        if has_arrived && let Some(Excerpt { line, text }) = self.focus.excerpt.get(&()) {
+            (self.console.log)(&format!("At {name}:{line}: {text}"));
         }
-        let has_skeleton = self.view.overlays.contains(&Overlay::Skeleton);
-        let wanted = (self.focus.subject, shown.pose.moment, has_skeleton);
-        if self.focus.marked.replace(wanted) != Some(wanted) {
-            let (marks, overlay) = (
-                self.marks(),
-                if let Some(Selection::Face(_)) = wanted.0 {
-                    Overlay::Picked
-                } else {
-                    Overlay::Flagged
-                },
-            );
-            let marks = (marks != Marks::default())
-                .then(|| (overlay, derived::markers(&marks.segments, &marks.points)));
-            let skeleton = has_skeleton.then(|| {
-                (
-                    Overlay::Skeleton,
-                    Overlay::Skeleton.derive(shown.scene(), &shown.pose),
-                )
-            });
-            self.focus.markers = marks
-                .into_iter()
-                .chain(skeleton)
-                .map(|(overlay, scene)| (overlay, Prepared::at_rest(scene)))
-                .collect();
-            self.set_overlay(Overlay::Picked, overlay == Overlay::Picked);
-            self.set_overlay(Overlay::Flagged, overlay == Overlay::Flagged);
+    }
+
+    fn update_markers(&mut self) {
+        let Some(shown) = &self.shown else { return };
+        let key = MarkersKey {
+            selection: self.focus.subject,
+            moment: shown.pose.moment,
+            has_skeleton: self.view.overlays.contains(&Overlay::Skeleton),
+        };
+        if self.focus.markers_key == Some(key) {
+            return;
         }
+
+        let overlay = match key.selection {
+            Some(Selection::Face(_)) => Overlay::Picked,
+            _ => Overlay::Flagged,
+        };
+        let marks = self.marks();
+        let mut markers = Vec::new();
+        if marks != Marks::default() {
+            let scene = derived::markers(&marks.segments, &marks.points);
+            markers.push((overlay, Prepared::at_rest(scene)));
+        }
+        if key.has_skeleton {
+            let scene = Overlay::Skeleton.derive(shown.scene(), &shown.pose);
+            markers.push((Overlay::Skeleton, Prepared::at_rest(scene)));
+        }
+
+        self.focus.markers = markers;
+        self.focus.markers_key = Some(key);
+        self.set_overlay(Overlay::Picked, overlay == Overlay::Picked);
+        self.set_overlay(Overlay::Flagged, overlay == Overlay::Flagged);
     }
 
     /// The ends of the measuring tape, as the model is posed now.
     pub fn tape_ends(&self) -> Vec<DVec3> {
-        let hits = self.focus.tape.iter().flatten();
-        hits.filter_map(|hit| {
-            self.shown
-                .as_ref()
-                .map(|shown| hit.point(shown.scene(), &shown.pose))
-        })
-        .collect()
+        let (Some(shown), Some(tape)) = (&self.shown, &self.focus.tape) else {
+            return Vec::new();
+        };
+        tape.iter()
+            .map(|hit| hit.point(shown.scene(), &shown.pose))
+            .collect()
     }
 
     pub(super) fn frame_selection(&mut self) {
         let Some(shown) = &self.shown else { return };
-        self.frame(&measure::bounds(
-            shown.scene(),
-            &shown.pose,
-            &self.view.selected.iter().collect::<Vec<_>>(),
-        ));
+        let selected: Vec<InstanceId> = self.view.selected.iter().collect();
+        let bounds = measure::bounds(shown.scene(), &shown.pose, &selected);
+        self.frame(&bounds);
     }
 
     pub(super) fn toggle_isolation(&mut self) {
         let Some(shown) = &self.shown else { return };
-        match self.focus.hidden_before_isolating.take() {
-            Some(hidden) => self.view.hidden = hidden,
-            None => {
-                let others = shown
-                    .scene()
-                    .instance_ids()
-                    .filter(|&id| !self.view.selected.contains(id))
-                    .collect();
-                self.focus.hidden_before_isolating =
-                    Some(std::mem::replace(&mut self.view.hidden, others));
-            }
+
+        if let Some(hidden_before) = self.focus.hidden_before_isolating.take() {
+            self.view.hidden = hidden_before;
+        } else {
+            let all = shown.scene().instance_ids();
+            let others = all.filter(|&id| !self.view.selected.contains(id)).collect();
+            let hidden_before = std::mem::replace(&mut self.view.hidden, others);
+            self.focus.hidden_before_isolating = Some(hidden_before);
         }
         self.fit();
     }
 
     pub(super) fn hide_selection(&mut self) {
         self.leave_fit();
-        self.view.hidden = self
-            .view
-            .hidden
-            .iter()
-            .chain(self.view.selected.iter())
-            .collect();
+        self.view.hidden = self.view.hidden.union(&self.view.selected);
         self.clear_focus();
     }
 
     pub(super) fn toggle_hidden(&mut self, item: Item) {
         self.leave_fit();
-        let (own, hidden): (InstanceSet, _) = (
-            self.instances_of(item).into_iter().collect(),
-            &self.view.hidden,
-        );
-        self.view.hidden = match own.iter().all(|id| hidden.contains(id)) {
-            true => hidden.iter().filter(|&id| !own.contains(id)).collect(),
-            false => hidden.iter().chain(own.iter()).collect(),
+
+        let instances = self.instances_of(item);
+        let hidden = &self.view.hidden;
+        let is_all_hidden = instances.iter().all(|id| hidden.contains(id));
+        self.view.hidden = if is_all_hidden {
+            hidden
+                .iter()
+                .filter(|&id| !instances.contains(id))
+                .collect()
+        } else {
+            hidden.union(&instances)
         };
     }
 }

@@ -5,19 +5,43 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, DVec3};
 
 use super::State;
-
+use crate::app::shown::Shown;
 use crate::inspect::pick::{self, Hit, Probe};
 use crate::math::{Axis, Bounds};
 use crate::view::camera::radius_of;
 use crate::view::{Camera, Side, View};
 
-const GLIDE: Duration = Duration::from_millis(260);
+const GLIDE_TIME: Duration = Duration::from_millis(260);
 /// After this long without a move, the full picture is drawn.
-const REST: Duration = Duration::from_millis(220);
+const REST_TIME: Duration = Duration::from_millis(220);
+
+/// A walker sees a wide angle: about 62 degrees from top to bottom.
 const WALKING_SLOPE: f64 = 0.6;
-const EYE_METERS: f64 = 1.65;
-/// In radii of the model a second.
+const EYE_HEIGHT_METERS: f64 = 1.65;
+/// In radii of the model per second.
 const WALKING_SPEED: f64 = 0.35;
+/// How fast a walker's head turns, relative to an orbit.
+const WALKING_TURN_RATE: f64 = 0.4;
+/// In radii of the model. A pivot this close keeps the near plane out of the walls.
+const WALKING_PIVOT_DISTANCE: f64 = 0.1;
+/// How far from the model's centre a walk starts, in radii of the model.
+const WALK_START_DISTANCE: f64 = 1.5;
+
+/// An eased move from one camera to another.
+#[derive(Clone, Copy)]
+struct Glide {
+    from: Camera,
+    to: Camera,
+    began: Instant,
+}
+
+/// The point that a pan or a zoom keeps under the pointer.
+#[derive(Clone, Copy)]
+struct GestureAnchor {
+    /// Where the point is in the picture.
+    place: DVec2,
+    point: DVec3,
+}
 
 #[derive(Default)]
 pub struct Navigation {
@@ -27,12 +51,10 @@ pub struct Navigation {
     /// Whether the last frame showed the simplified copy.
     pub is_simplified: bool,
     pub(super) moved_at: Option<Instant>,
-    /// From, to, and since when.
-    glide: Option<(Camera, Camera, Instant)>,
+    glide: Option<Glide>,
     /// Until the user moves the camera, the model stays fitted when the picture changes its size.
     is_fitted: bool,
-    /// The place in the picture where a gesture began, and the point that was there.
-    anchor: Option<(DVec2, DVec3)>,
+    anchor: Option<GestureAnchor>,
 }
 
 impl Navigation {
@@ -43,14 +65,18 @@ impl Navigation {
     /// When the camera will count as at rest; `None` if it does already.
     pub fn rests_after(&self, now: Instant) -> Option<Instant> {
         self.moved_at
-            .map(|time| time + REST)
+            .map(|time| time + REST_TIME)
             .filter(|&time| time > now)
     }
 
     /// Where the camera is going.
     pub fn goal(&self, view: &View) -> Camera {
-        self.glide.map_or(view.camera, |(_, goal, _)| goal)
+        self.glide.map_or(view.camera, |glide| glide.to)
     }
+}
+
+fn smoothstep(t: f64) -> f64 {
+    t * t * (3.0 - 2.0 * t)
 }
 
 impl State {
@@ -63,76 +89,78 @@ impl State {
     }
 
     pub(super) fn probe(&self, place: DVec2) -> Probe {
-        self.view.camera.probe(
-            place,
-            f64::from(self.viewport[1]) / f64::from(self.view.pixel_scale),
-            &self.view.bounds,
-        )
+        let view = &self.view;
+        let height = f64::from(self.viewport[1]) / f64::from(view.pixel_scale);
+        view.camera.probe(place, height, &view.bounds)
     }
 
+    /// What is visible at a place in the picture.
     pub(super) fn hit(&self, place: DVec2) -> Option<Hit> {
-        let (shown, view) = (self.shown.as_ref()?, &self.view);
+        let shown = self.shown.as_ref()?;
+        let view = &self.view;
+
+        let probe = self.probe(place);
+        let is_visible = |id| !view.hidden.contains(id);
         let is_kept = |point: DVec3| {
             view.section
                 .is_none_or(|section| section.keeps(point, &view.bounds))
         };
-        pick::pick(
-            shown.scene(),
-            &shown.pose,
-            &self.probe(place),
-            |id| !view.hidden.contains(id),
-            is_kept,
-        )
+        pick::pick(shown.scene(), &shown.pose, &probe, is_visible, is_kept)
     }
 
     fn move_camera(&mut self, camera: Camera) {
-        let navigation = &mut self.navigation;
-        (navigation.glide, navigation.through, navigation.is_fitted) = (None, None, false);
-        (navigation.moved_at, self.view.camera) = (Some(self.now), camera);
+        self.view.camera = camera;
+        self.navigation.glide = None;
+        self.navigation.through = None;
+        self.navigation.is_fitted = false;
+        self.navigation.moved_at = Some(self.now);
     }
 
     fn glide_to(&mut self, goal: Camera) {
         self.move_camera(self.view.camera);
-        (self.navigation.glide, self.navigation.anchor) =
-            (Some((self.view.camera, goal, self.now)), None);
+        self.navigation.anchor = None;
+        self.navigation.glide = Some(Glide {
+            from: self.view.camera,
+            to: goal,
+            began: self.now,
+        });
     }
 
+    /// Advances a glide, or else keeps up with the file's camera that the view follows.
     pub(super) fn glide(&mut self) {
-        if let Some((from, to, began)) = self.navigation.glide {
-            let share = (self.now - began).div_duration_f64(GLIDE);
-            self.view.camera = if share < 1.0 {
-                from.between(&to, share * share * (3.0 - 2.0 * share))
+        if let Some(Glide { from, to, began }) = self.navigation.glide {
+            let progress = (self.now - began).div_duration_f64(GLIDE_TIME);
+            if progress < 1.0 {
+                self.view.camera = from.between(&to, smoothstep(progress));
+                self.navigation.moved_at = Some(self.now);
             } else {
-                to
-            };
-            // At its end, the picture need not wait for more input.
-            self.navigation.moved_at = (share < 1.0).then_some(self.now);
-            self.navigation.glide.take_if(|_| share >= 1.0);
+                // The camera is at rest at once, since no more input is expected after a glide.
+                self.view.camera = to;
+                self.navigation.moved_at = None;
+                self.navigation.glide = None;
+            }
         } else if let (Some(number), Some(shown)) = (self.navigation.through, &self.shown) {
-            self.view.camera = Camera::of_file(
-                shown.scene(),
-                &shown.pose,
-                number,
-                &self.view.bounds,
-                self.aspect(),
-            );
+            self.view.camera = self.file_camera(shown, number);
         }
     }
 
+    fn file_camera(&self, shown: &Shown, number: usize) -> Camera {
+        let bounds = &self.view.bounds;
+        Camera::of_file(shown.scene(), &shown.pose, number, bounds, self.aspect())
+    }
+
+    /// The box around the visible parts, or around the whole model if there are none.
     fn visible_bounds(&self) -> Bounds {
-        match &self.shown {
-            Some(shown) if !self.view.hidden.is_empty() => {
-                let visible = shown
-                    .pose
-                    .loose_bounds(shown.scene(), self.view.shown(shown.scene()).into_iter());
-                if visible.is_empty() {
-                    self.view.bounds
-                } else {
-                    visible
-                }
+        if let Some(shown) = &self.shown
+            && !self.view.hidden.is_empty()
+        {
+            let visible = self.view.shown(shown.scene());
+            let bounds = shown.pose.loose_bounds(shown.scene(), visible.into_iter());
+            if !bounds.is_empty() {
+                return bounds;
             }
-            _ => self.view.bounds,
         }
+        self.view.bounds
     }
 
     pub(super) fn start_looking(&mut self) {
@@ -150,19 +178,17 @@ impl State {
     }
 
     pub(super) fn resize(&mut self, size: [u32; 2], pixel_scale: f32) {
-        (self.viewport, self.view.pixel_scale) = (size.map(|length| length.max(1)), pixel_scale);
+        self.viewport = size.map(|length| length.max(1));
+        self.view.pixel_scale = pixel_scale;
+
         if self.navigation.is_fitted && !self.navigation.is_gliding() {
-            self.view.camera = self
-                .view
-                .camera
-                .fitted(&self.visible_bounds(), self.aspect());
+            let bounds = self.visible_bounds();
+            self.view.camera = self.view.camera.fitted(&bounds, self.aspect());
         }
-        // A window that is being dragged to size gets a new one in every frame.
-        self.navigation.moved_at = self
-            .shown
-            .as_ref()
-            .filter(|shown| shown.is_slow())
-            .map(|_| self.now);
+
+        // Dragging the window's edge resizes it in every frame, so a slow model counts as moving.
+        let is_slow = self.shown.as_ref().is_some_and(Shown::is_slow);
+        self.navigation.moved_at = is_slow.then_some(self.now);
     }
 
     fn fit_from(&mut self, camera: Camera) {
@@ -210,7 +236,7 @@ impl State {
         });
     }
 
-    /// A fitted view stays fitted, and a walk ends in one.
+    /// Glides to a camera. A fitted view stays fitted, and a walk ends in a fitted view.
     fn change_to(&mut self, camera: Camera) {
         if self.navigation.is_fitted || self.navigation.is_walking {
             self.fit_from(camera)
@@ -220,36 +246,27 @@ impl State {
     }
 
     pub(super) fn look_through(&mut self, number: usize) {
-        let Some(shown) = self
-            .shown
-            .as_ref()
-            .filter(|shown| number < shown.scene().cameras.len())
-        else {
+        let Some(shown) = &self.shown else { return };
+        if number >= shown.scene().cameras.len() {
             return;
-        };
-        self.glide_to(Camera::of_file(
-            shown.scene(),
-            &shown.pose,
-            number,
-            &self.view.bounds,
-            self.aspect(),
-        ));
-        (self.navigation.through, self.navigation.is_walking) = (Some(number), false);
+        }
+
+        self.glide_to(self.file_camera(shown, number));
+        self.navigation.through = Some(number);
+        self.navigation.is_walking = false;
     }
 
-    /// A walker sees a wide angle, and has the pivot close ahead, which keeps the near plane out of the walls.
+    /// Starts or ends a walk. A walker sees a wide angle, and has the pivot close ahead.
     pub(super) fn set_walking(&mut self, is_walking: bool) {
-        let (camera, radius, was_fitted) = (
-            self.goal(),
-            radius_of(&self.view.bounds),
-            self.navigation.is_fitted,
-        );
-        let (slope, distance) = match is_walking {
-            true => (WALKING_SLOPE, radius * 0.1),
-            false => (
-                Camera::default().slope,
-                camera.depth_of(self.view.bounds.center()).max(radius * 0.1),
-            ),
+        let camera = self.goal();
+        let bounds = self.view.bounds;
+
+        // The pivot moves along the line of sight at once, while the eye stays where it is.
+        let close_ahead = radius_of(&bounds) * WALKING_PIVOT_DISTANCE;
+        let distance = if is_walking {
+            close_ahead
+        } else {
+            camera.depth_of(bounds.center()).max(close_ahead)
         };
         self.view.camera = Camera {
             pivot: camera.eye() - camera.back() * distance,
@@ -257,102 +274,130 @@ impl State {
             is_orthographic: false,
             ..camera
         };
+
+        // The field of view changes in a glide.
+        let slope = if is_walking {
+            WALKING_SLOPE
+        } else {
+            Camera::default().slope
+        };
         let mut goal = Camera {
             slope,
             ..self.view.camera
         };
-        if is_walking && was_fitted {
-            // From the overview, a walk starts level, beside the model, a person's height above its foot.
-            let (up, bounds) = (self.view.up.direction(), self.view.bounds);
-            let meters = self
-                .shown
-                .as_ref()
-                .and_then(|shown| shown.scene().unit_meters)
-                .unwrap_or(1.0);
-            let height = (EYE_METERS / meters).min(bounds.size().dot(up) / 2.0);
-            goal = goal.orbited(DVec2::new(0.0, -goal.back().dot(up).asin()), self.view.up);
-            let foot = bounds.center() - up * bounds.size().dot(up) / 2.0;
-            goal.pivot = foot + up * height + goal.back() * (radius * 1.5 - distance);
+        if is_walking && self.navigation.is_fitted {
+            goal = self.standing_beside_model(goal);
         }
         self.glide_to(goal);
         self.navigation.is_walking = is_walking;
     }
 
+    /// Where a walk from the overview starts: level, beside the model, at eye height above its foot.
+    fn standing_beside_model(&self, camera: Camera) -> Camera {
+        let up = self.view.up.direction();
+        let bounds = self.view.bounds;
+        let model_height = bounds.size().dot(up);
+        let foot = bounds.center() - up * model_height / 2.0;
+
+        let unit_meters = self
+            .shown
+            .as_ref()
+            .and_then(|shown| shown.scene().unit_meters);
+        let eye_height = (EYE_HEIGHT_METERS / unit_meters.unwrap_or(1.0)).min(model_height / 2.0);
+
+        let pitch = camera.back().dot(up).asin();
+        let level = camera.orbited(DVec2::new(0.0, -pitch), self.view.up);
+        let setback = radius_of(&bounds) * WALK_START_DISTANCE - camera.distance;
+        Camera {
+            pivot: foot + up * eye_height + level.back() * setback,
+            ..level
+        }
+    }
+
     pub(super) fn stride(&mut self, step: DVec3) {
-        let (camera, up) = (self.goal(), self.view.up.direction());
-        let right = (camera.world_from_view * DVec3::X)
-            .reject_from(up)
-            .normalize_or_zero();
-        let shift = (right * step.x + up * step.y + right.cross(up) * step.z)
-            * radius_of(&self.view.bounds)
-            * WALKING_SPEED;
+        let camera = self.goal();
+
+        // A walker moves level with the ground, wherever they look.
+        let up = self.view.up.direction();
+        let view_right = camera.world_from_view * DVec3::X;
+        let right = view_right.reject_from(up).normalize_or_zero();
+        let back = right.cross(up);
+
+        let world_step = right * step.x + up * step.y + back * step.z;
+        let shift = world_step * radius_of(&self.view.bounds) * WALKING_SPEED;
         self.move_camera(Camera {
             pivot: camera.pivot + shift,
             ..camera
         });
     }
 
-    /// The point of the model at a place in the picture, or else the one there at the depth of the pivot.
+    /// The point of the model at a place in the picture. Over the background, it lies at the depth of the pivot.
     fn point_at(&self, place: DVec2) -> DVec3 {
+        if let Some(hit) = self.hit(place) {
+            return self.probe(place).ray.at(hit.distance);
+        }
+
         let camera = &self.view.camera;
-        let beside_pivot = camera.pivot
-            + camera.world_from_view * (place * camera.slope * camera.distance).extend(0.0);
-        self.hit(place)
-            .map_or(beside_pivot, |hit| self.probe(place).ray.at(hit.distance))
+        let from_pivot = (place * camera.slope * camera.distance).extend(0.0);
+        camera.pivot + camera.world_from_view * from_pivot
     }
 
     pub(super) fn grab(&mut self, place: DVec2) {
-        self.navigation.anchor = Some((place, self.point_at(place)));
+        let point = self.point_at(place);
+        self.navigation.anchor = Some(GestureAnchor { place, point });
     }
 
     pub(super) fn orbit(&mut self, by: DVec2) {
-        let (camera, up) = (self.view.camera, self.view.up);
-        self.navigation.anchor = None;
-        self.move_camera(if self.navigation.is_walking {
-            self.goal().turned(by * 0.4, up)
+        let camera = if self.navigation.is_walking {
+            self.goal().turned(by * WALKING_TURN_RATE, self.view.up)
         } else {
-            camera.orbited(by, up)
-        });
+            self.view.camera.orbited(by, self.view.up)
+        };
+        self.navigation.anchor = None;
+        self.move_camera(camera);
     }
 
     pub(super) fn pan(&mut self, by: DVec2) {
         let camera = self.view.camera;
-        let depth = self
-            .navigation
-            .anchor
-            .map_or(camera.distance, |(_, point)| {
-                camera.depth_of(point).max(camera.distance * 1e-3)
-            });
+        let depth = match self.navigation.anchor {
+            Some(anchor) => camera.positive_depth_of(anchor.point),
+            None => camera.distance,
+        };
         self.move_camera(camera.panned(by, depth));
-        self.navigation
-            .anchor
-            .iter_mut()
-            .for_each(|(place, _)| *place += by);
+
+        if let Some(anchor) = &mut self.navigation.anchor {
+            anchor.place += by;
+        }
     }
 
     pub(super) fn zoom(&mut self, place: DVec2, factor: f64) {
         if self.navigation.is_walking {
-            return self.stride(DVec3::Z * factor.ln());
+            self.stride(DVec3::Z * factor.ln());
+            return;
         }
+
+        // One gesture picks its point only once.
         let is_same_gesture = self.navigation.rests_after(self.now).is_some();
-        let known = self
-            .navigation
-            .anchor
-            .filter(|(known, _)| is_same_gesture && *known == place);
-        let point = known.map_or_else(|| self.point_at(place), |(_, point)| point);
-        self.navigation.anchor = Some((place, point));
+        let point = match self.navigation.anchor {
+            Some(anchor) if is_same_gesture && anchor.place == place => anchor.point,
+            _ => self.point_at(place),
+        };
+
+        self.navigation.anchor = Some(GestureAnchor { place, point });
         self.move_camera(self.view.camera.zoomed(factor, point, &self.view.bounds));
     }
 
-    /// While walking, it takes the walker most of the way there.
+    /// Glides the pivot to the point at a place in the picture. This takes a walker most of the way there.
     pub(super) fn set_pivot(&mut self, place: DVec2) {
         let Some(hit) = self.hit(place) else { return };
-        let (camera, pivot) = (self.view.camera, self.probe(place).ray.at(hit.distance));
+        let pivot = self.probe(place).ray.at(hit.distance);
+
+        let camera = self.view.camera;
         let keeps_distance = camera.is_orthographic || self.navigation.is_walking;
         let distance = if keeps_distance {
             camera.distance
         } else {
-            camera.depth_of(pivot).max(camera.distance * 1e-3)
+            camera.positive_depth_of(pivot)
         };
         self.glide_to(Camera {
             pivot,

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::State;
+use crate::app::action::Action;
 use crate::math::Bounds;
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
 
 const STEP_SECONDS: f64 = 1.0 / 30.0;
-const SAMPLED_POSES: u32 = 12;
+/// A clip's bounds are sampled at the ends of this many equal intervals.
+const SAMPLED_INTERVALS: u32 = 12;
 
 #[derive(Default)]
 pub struct Playback {
@@ -21,7 +23,7 @@ pub struct Playback {
     pub loops: bool,
     pub speed: f64,
     pub has_skins: bool,
-    /// Around the whole clip, once it has been entered.
+    /// The box around the whole clip. It is known once the model has been posed in the clip.
     pub bounds: Option<Bounds>,
 }
 
@@ -30,11 +32,10 @@ impl Playback {
         let clip = scene.animation.default_clip();
         let span = scene.animation.span(clip);
         let has_skins = scene.instances.iter().any(|instance| {
-            instance
-                .deformer
-                .as_ref()
-                .is_some_and(|deformer| deformer.skin.is_some())
+            let deformer = instance.deformer.as_ref();
+            deformer.is_some_and(|deformer| deformer.skin.is_some())
         });
+
         Self {
             clip,
             seconds: span.start,
@@ -46,43 +47,51 @@ impl Playback {
             bounds: None,
         }
     }
+
+    /// Estimates the box around the whole clip from evenly spaced poses.
+    fn sample_bounds(&self, scene: &Scene, pose: &Pose) -> Bounds {
+        let length = self.span.end - self.span.start;
+
+        let mut bounds = Bounds::EMPTY;
+        for step in 0..=SAMPLED_INTERVALS {
+            let moment = Moment {
+                seconds: self.span.start + length * f64::from(step) / f64::from(SAMPLED_INTERVALS),
+                clip: self.clip,
+            };
+            let sample = pose.moved_to(scene, Some(moment));
+            bounds = bounds.union(sample.loose_bounds(scene, scene.instance_ids()));
+        }
+        bounds
+    }
 }
 
 impl State {
     fn pose_at(&mut self, seconds: f64) {
         let Some(shown) = &mut self.shown else { return };
-        let Playback { span, clip, .. } = &self.playback;
-        let seconds = seconds.min(span.end).max(span.start);
-        shown.pose = Arc::new(shown.pose.moved_to(
-            shown.scene(),
-            Some(Moment {
-                seconds,
-                clip: *clip,
-            }),
-        ));
-        let (scene, is_first) = (shown.scene(), self.playback.bounds.is_none());
-        let around = |pose: &Pose| pose.loose_bounds(scene, scene.instance_ids());
-        let at = |step: u32| Moment {
-            seconds: span.start
-                + (span.end - span.start) * f64::from(step) / f64::from(SAMPLED_POSES),
-            clip: *clip,
+        let playback = &mut self.playback;
+
+        let seconds = seconds.min(playback.span.end).max(playback.span.start);
+        let moment = Moment {
+            seconds,
+            clip: playback.clip,
         };
-        let sampled = || {
-            (0..=SAMPLED_POSES)
-                .map(|step| around(&shown.pose.moved_to(scene, Some(at(step)))))
-                .fold(Bounds::EMPTY, Bounds::union)
-        };
-        self.view.bounds = self
-            .playback
+        shown.pose = Arc::new(shown.pose.moved_to(shown.scene(), Some(moment)));
+        playback.seconds = seconds;
+
+        // The samples may miss an extreme, so the bounds grow with every pose that is shown.
+        let scene = shown.scene();
+        let is_first_pose = playback.bounds.is_none();
+        let clip_bounds = playback
             .bounds
-            .unwrap_or_else(sampled)
-            .union(around(&shown.pose));
-        self.playback.bounds = Some(self.view.bounds);
-        // An animation may take place far from the pose that the file writes.
-        if is_first {
+            .unwrap_or_else(|| playback.sample_bounds(scene, &shown.pose));
+        let pose_bounds = shown.pose.loose_bounds(scene, scene.instance_ids());
+        self.view.bounds = clip_bounds.union(pose_bounds);
+        playback.bounds = Some(self.view.bounds);
+
+        // An animation may take place far from the rest pose.
+        if is_first_pose {
             self.stay_fitted();
         }
-        self.playback.seconds = seconds;
     }
 
     pub(super) fn seek(&mut self, seconds: f64) {
@@ -102,15 +111,21 @@ impl State {
         let clip = clip
             .filter(|&clip| clip < animation.clips.len())
             .or(animation.default_clip());
-        (self.playback.clip, self.playback.span, self.playback.bounds) =
-            (clip, animation.span(clip), None);
+
+        self.playback.clip = clip;
+        self.playback.span = animation.span(clip);
+        self.playback.bounds = None;
         self.pose_at(self.playback.span.start);
     }
 
-    /// Goes on in a reloaded model where the one before was.
+    /// Continues in a reloaded model from where the playback was before.
     pub(super) fn resume(&mut self, earlier: Playback, moment: Option<Moment>) {
-        (self.playback.loops, self.playback.speed) = (earlier.loops, earlier.speed);
-        if let Some(moment) = moment.filter(|_| self.can(crate::app::action::Action::Play)) {
+        self.playback.loops = earlier.loops;
+        self.playback.speed = earlier.speed;
+
+        if let Some(moment) = moment
+            && self.can(Action::Play)
+        {
             self.set_clip(moment.clip);
             self.pose_at(moment.seconds);
             self.playback.is_playing = earlier.is_playing;
@@ -125,30 +140,22 @@ impl State {
     }
 
     pub(super) fn play(&mut self, elapsed: Duration) {
-        let Playback {
-            span,
-            seconds,
-            is_playing: true,
-            loops,
-            speed,
-            ..
-        } = &self.playback
-        else {
+        let playback = &self.playback;
+        if !playback.is_playing {
             return;
+        }
+
+        let Range { start, end } = playback.span;
+        let length = end - start;
+        let since_start = playback.seconds - start + elapsed.as_secs_f64() * playback.speed;
+        let keeps_playing = length > 0.0 && (playback.loops || since_start < length);
+        let offset = if keeps_playing {
+            since_start % length
+        } else {
+            length
         };
-        let (length, since_start) = (
-            span.end - span.start,
-            seconds - span.start + elapsed.as_secs_f64() * speed,
-        );
-        let goes_on = length > 0.0 && (*loops || since_start < length);
-        self.pose_at(
-            span.start
-                + if goes_on {
-                    since_start % length
-                } else {
-                    length
-                },
-        );
-        self.playback.is_playing = goes_on;
+
+        self.pose_at(start + offset);
+        self.playback.is_playing = keeps_playing;
     }
 }

@@ -5,7 +5,10 @@ mod common;
 use meshlens::internals::Bench;
 
 const SIDE: usize = 224;
+const VERTICES: usize = SIDE * SIDE;
 const JOINTS: usize = 32;
+const JOINTS_PER_VERTEX: usize = 4;
+const ROUNDS: usize = 60;
 
 fn words<T: ToString>(items: impl Iterator<Item = T>) -> String {
     items
@@ -14,30 +17,34 @@ fn words<T: ToString>(items: impl Iterator<Item = T>) -> String {
         .join(" ")
 }
 
-/// A ring with normals, each of whose points hangs on four joints, which all turn.
+/// The indices of a joint and of its weight, for each of the neighbouring joints that move a vertex.
+fn influences(vertex: usize) -> impl Iterator<Item = usize> {
+    let first_joint = vertex * JOINTS / VERTICES;
+    (0..JOINTS_PER_VERTEX).flat_map(move |slot| [(first_joint + slot) % JOINTS, slot])
+}
+
+/// A COLLADA file of a skinned ring with normals, in which every joint turns.
 fn character() -> String {
-    let points = || (0..SIDE * SIDE).map(|number| common::ring_point(number, SIDE));
-    let positions = words(points().flat_map(|point| point.0.to_array()));
-    let normals = words(points().flat_map(|point| point.1.to_array()));
+    // The mesh
+    let vertices = || (0..VERTICES).map(|number| common::ring_vertex(number, SIDE));
+    let positions = words(vertices().flat_map(|vertex| vertex.position.to_array()));
+    let normals = words(vertices().flat_map(|vertex| vertex.normal.to_array()));
     let triangles = words(common::ring_triangles(SIDE).flatten());
+
+    // The skin
     let names = words((0..JOINTS).map(|joint| format!("j{joint}")));
     let binds = "1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1 ".repeat(JOINTS);
-    let counts = "4 ".repeat(SIDE * SIDE);
-    let pairs = (0..4 * SIDE * SIDE).flat_map(|pair| {
-        [
-            (pair / 4 * JOINTS / (SIDE * SIDE) + pair % 4) % JOINTS,
-            pair % 4,
-        ]
-    });
-    let pairs = words(pairs);
+    let counts = format!("{JOINTS_PER_VERTEX} ").repeat(VERTICES);
+    let pairs = words((0..VERTICES).flat_map(influences));
+
+    // The joints and their animation
     let nodes = words((0..JOINTS).map(|n| {
-        format!(
-            "<node id='j{n}'><rotate sid='r'>{} 1 0 0</rotate></node>",
-            n % 3
-        )
+        let axis_x = n % 3;
+        format!("<node id='j{n}'><rotate sid='r'>{axis_x} 1 0 0</rotate></node>")
     }));
     let channels =
         words((0..JOINTS).map(|n| format!("<channel source='#turn' target='j{n}/r.ANGLE'/>")));
+
     format!(
         "<COLLADA><geometry id='ring'><mesh>
          <source id='p'><float_array>{positions}</float_array></source>
@@ -62,13 +69,15 @@ fn character() -> String {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let file = tempfile::NamedTempFile::with_suffix(".dae")?;
     std::fs::write(&file, character())?;
-    let mut subject = Bench::load(file.path())?;
-    let [posing, drawing] = common::best_of(60, |round| {
+    let mut bench = Bench::load(file.path())?;
+
+    let [posing, drawing] = common::best_of(ROUNDS, |round| {
         [
-            common::seconds(|| subject.pose(round as f64 + 1.0)),
-            common::seconds(|| subject.draw().unwrap()),
+            common::seconds(|| bench.pose(round as f64 + 1.0)),
+            common::seconds(|| bench.draw().unwrap()),
         ]
     });
+
     let share = posing / drawing;
     println!(
         "posing {:.2} ms, drawing {:.2} ms: {share:.3} of it (target under 0.2)",

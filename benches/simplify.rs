@@ -10,43 +10,59 @@ use std::path::Path;
 
 use glam::{DMat4, DVec3, IVec3, Vec3};
 
+use common::Attributes;
+
 const SAMPLES: usize = 50_000;
+/// The steps of the R2 sequence, which covers the unit square evenly.
+const R2_STEPS: [f64; 2] = [0.754_877_666, 0.569_840_291];
+/// The resolution of the grid that finds the triangles near a point.
+const CELLS_PER_DIAGONAL: f32 = 150.0;
 
 type Triangle = [Vec3; 3];
 
-fn load(path: &Path) -> (Vec<Vec3>, Vec<u32>) {
+/// All the triangles of a model, in world space.
+struct Mesh {
+    positions: Vec<Vec3>,
+    indices: Vec<u32>,
+}
+
+/// Statistics of the distances between two surfaces, in thousandths of the diagonal.
+struct SurfaceError {
+    rms: f32,
+    largest: f32,
+}
+
+fn load(path: &Path) -> Mesh {
     let mut options = meshlens::LoadOptions::default();
     options.buffers = meshlens::Buffers::Indexed;
     let model = meshlens::Model::load_with(path, &options).unwrap();
-    let (shapes, mut positions, mut indices) =
-        (model.shapes().collect::<Vec<_>>(), Vec::new(), Vec::new());
+    let shapes: Vec<_> = model.shapes().collect();
+
+    let mut positions = Vec::new();
+    let mut indices = Vec::new();
     for instance in model.instances() {
-        let (shape, matrix, first) = (
-            shapes[instance.shape],
-            DMat4::from_cols_array(&instance.matrix),
-            positions.len(),
-        );
-        indices.extend(
-            shape
-                .triangle_ranges()
-                .flat_map(|range| &shape.indices().unwrap()[range])
-                .map(|n| n + first as u32),
-        );
-        positions.extend(shape.positions().iter().map(|&p| {
-            matrix
-                .transform_point3(DVec3::from(Vec3::from(p)))
-                .as_vec3()
-        }));
+        let shape = shapes[instance.shape];
+
+        let first_vertex = positions.len() as u32;
+        for range in shape.triangle_ranges() {
+            let corners = &shape.indices().unwrap()[range];
+            indices.extend(corners.iter().map(|vertex| first_vertex + vertex));
+        }
+
+        let world_from_shape = DMat4::from_cols_array(&instance.matrix);
+        for &position in shape.positions() {
+            let position = DVec3::from(Vec3::from(position));
+            positions.push(world_from_shape.transform_point3(position).as_vec3());
+        }
     }
-    (positions, indices)
+    Mesh { positions, indices }
 }
 
 fn triangles(positions: &[Vec3], indices: &[u32]) -> Vec<Triangle> {
-    indices
-        .as_chunks()
-        .0
+    let (triples, _) = indices.as_chunks::<3>();
+    triples
         .iter()
-        .map(|corners: &[u32; 3]| corners.map(|vertex| positions[vertex as usize]))
+        .map(|corners| corners.map(|vertex| positions[vertex as usize]))
         .collect()
 }
 
@@ -56,16 +72,14 @@ fn area(&[a, b, c]: &Triangle) -> f64 {
 
 /// Points spread evenly by area.
 fn samples(surface: &[Triangle]) -> Vec<Vec3> {
-    let (share, mut so_far, mut points) = (
-        surface.iter().map(area).sum::<f64>() / SAMPLES as f64,
-        0.0,
-        Vec::new(),
-    );
+    let area_per_sample = surface.iter().map(area).sum::<f64>() / SAMPLES as f64;
+
+    let mut area_so_far = 0.0;
+    let mut points = Vec::new();
     for triangle @ &[a, b, c] in surface {
-        so_far += area(triangle);
-        while (points.len() as f64 + 0.5) * share < so_far {
-            let [u, v] = [0.754_877_666, 0.569_840_291]
-                .map(|step| (points.len() as f64 * step).fract() as f32);
+        area_so_far += area(triangle);
+        while (points.len() as f64 + 0.5) * area_per_sample < area_so_far {
+            let [u, v] = R2_STEPS.map(|step| (points.len() as f64 * step).fract() as f32);
             points.push(a.lerp(b.lerp(c, v), u.sqrt()));
         }
     }
@@ -73,16 +87,16 @@ fn samples(surface: &[Triangle]) -> Vec<Vec3> {
 }
 
 fn distance(point: Vec3, &[a, b, c]: &Triangle) -> f32 {
-    let (normal, edges) = (
-        (b - a).cross(c - a).normalize_or_zero(),
-        [(a, b), (b, c), (c, a)],
-    );
-    if edges
+    let normal = (b - a).cross(c - a).normalize_or_zero();
+    let edges = [(a, b), (b, c), (c, a)];
+
+    let is_over_face = edges
         .iter()
-        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0)
-    {
+        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0);
+    if is_over_face {
         return (point - a).dot(normal).abs();
     }
+
     let to_edge = |&(from, to): &(Vec3, Vec3)| {
         let share =
             (point - from).dot(to - from) / from.distance_squared(to).max(f32::MIN_POSITIVE);
@@ -91,91 +105,102 @@ fn distance(point: Vec3, &[a, b, c]: &Triangle) -> f32 {
     edges.iter().map(to_edge).fold(f32::INFINITY, f32::min)
 }
 
+/// The grid cells from `low` to `high`, both included.
+fn cells_between(low: IVec3, high: IVec3) -> impl Iterator<Item = [i32; 3]> {
+    (low.x..=high.x).flat_map(move |x| {
+        (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| [x, y, z]))
+    })
+}
+
+/// The distance from each point to the surface, in thousandths of the diagonal.
 fn distances(points: &[Vec3], surface: &[Triangle], diagonal: f32) -> Vec<f32> {
-    let cell_size = diagonal / 150.0;
-    let cell = |point: Vec3| (point / cell_size).floor().as_ivec3();
-    let block = |low: IVec3, high: IVec3| {
-        (low.x..=high.x).flat_map(move |x| {
-            (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| [x, y, z]))
-        })
-    };
-    let mut cells: HashMap<[i32; 3], Vec<&Triangle>> = HashMap::new();
+    let cell_size = diagonal / CELLS_PER_DIAGONAL;
+    let cell_of = |point: Vec3| (point / cell_size).floor().as_ivec3();
+
+    // Each triangle is listed in every cell that its box touches.
+    let mut grid: HashMap<[i32; 3], Vec<&Triangle>> = HashMap::new();
     for triangle @ &[a, b, c] in surface {
-        block(cell(a.min(b).min(c)), cell(a.max(b).max(c)))
-            .for_each(|key| cells.entry(key).or_default().push(triangle));
+        let low = cell_of(a.min(b).min(c));
+        let high = cell_of(a.max(b).max(c));
+        for cell in cells_between(low, high) {
+            grid.entry(cell).or_default().push(triangle);
+        }
     }
+
     let nearest_within = |point: Vec3, reach: f32| {
-        let near = block(cell(point - reach), cell(point + reach))
-            .filter_map(|key| cells.get(&key))
-            .flatten();
-        near.map(|triangle| distance(point, triangle))
+        cells_between(cell_of(point - reach), cell_of(point + reach))
+            .filter_map(|cell| grid.get(&cell))
+            .flatten()
+            .map(|triangle| distance(point, triangle))
             .reduce(f32::min)
             .filter(|&nearest| nearest <= reach)
     };
-    let nearest = |&point: &Vec3| {
+
+    // The search doubles its reach, from an eighth of a cell to more than the diagonal.
+    let nearest = |point: Vec3| {
         (-3..9).find_map(|power| nearest_within(point, cell_size * 2_f32.powi(power)))
     };
     points
         .iter()
-        .map(|point| nearest(point).unwrap() / diagonal * 1000.0)
+        .map(|&point| nearest(point).unwrap() / diagonal * 1000.0)
         .collect()
 }
 
-/// The root mean square and the largest of the distances, taken both ways.
-fn error(original: &[Triangle], simplified: &[Triangle]) -> (f32, f32) {
-    let corners = original.as_flattened().iter().copied();
-    let diagonal = corners
-        .clone()
-        .fold(Vec3::MIN, Vec3::max)
-        .distance(corners.fold(Vec3::MAX, Vec3::min));
-    let all = [
-        distances(&samples(original), simplified, diagonal),
-        distances(&samples(simplified), original, diagonal),
-    ];
-    let all = all.concat();
-    (
-        (all.iter().map(|one| one * one).sum::<f32>() / all.len() as f32).sqrt(),
-        all.into_iter().fold(0.0, f32::max),
-    )
+/// Measures the distances both ways.
+fn error(original: &[Triangle], simplified: &[Triangle]) -> SurfaceError {
+    let corners = original.as_flattened();
+    let min = corners.iter().copied().fold(Vec3::MAX, Vec3::min);
+    let max = corners.iter().copied().fold(Vec3::MIN, Vec3::max);
+    let diagonal = max.distance(min);
+
+    let mut all = distances(&samples(original), simplified, diagonal);
+    all.extend(distances(&samples(simplified), original, diagonal));
+
+    let sum_of_squares: f32 = all.iter().map(|distance| distance * distance).sum();
+    SurfaceError {
+        rms: (sum_of_squares / all.len() as f32).sqrt(),
+        largest: all.into_iter().fold(0.0, f32::max),
+    }
+}
+
+fn simplify_with_meshoptimizer(mesh: &Mesh, target_triangles: usize) -> Vec<Triangle> {
+    /// Large enough that only the count stops the simplifier.
+    const MAX_ERROR: f32 = 1.0;
+
+    let bytes = bytemuck::cast_slice(&mesh.positions);
+    let vertices = meshopt::VertexDataAdapter::new(bytes, size_of::<Vec3>(), 0).unwrap();
+    let target_indices = target_triangles * 3;
+    let indices =
+        meshopt::simplify_sloppy(&mesh.indices, &vertices, target_indices, MAX_ERROR, None);
+    triangles(&mesh.positions, &indices)
+}
+
+fn simplify_with_meshlens(file: &Path, target_triangles: usize, output: &Path) -> Vec<Triangle> {
+    let count = target_triangles.to_string();
+    let arguments = ["--triangles", &count, "-o", output.to_str().unwrap()];
+    common::run_meshlens("simplify", file, &arguments);
+
+    let mesh = load(output);
+    triangles(&mesh.positions, &mesh.indices)
 }
 
 fn main() {
     let folder = tempfile::tempdir().unwrap();
     let output = folder.path().join("simplified.obj");
-    for file in common::models(folder.path(), &[("ring.obj", false)]) {
-        let (positions, indices) = load(&file);
-        let (original, bytes) = (
-            triangles(&positions, &indices),
-            bytemuck::cast_slice(&positions),
-        );
+
+    for file in common::models(folder.path(), &[("ring.obj", Attributes::Positions)]) {
+        let name = file.file_name().unwrap().display();
+        let mesh = load(&file);
+        let original = triangles(&mesh.positions, &mesh.indices);
+
         for divisor in [10, 100] {
-            let vertices = meshopt::VertexDataAdapter::new(bytes, 12, 0).unwrap();
-            let sloppy = meshopt::simplify_sloppy(
-                &indices,
-                &vertices,
-                original.len() / divisor * 3,
-                1.0,
-                None,
-            );
-            let theirs = triangles(&positions, &sloppy);
-            let arguments = [
-                "--triangles",
-                &theirs.len().to_string(),
-                "-o",
-                output.to_str().unwrap(),
-            ];
-            common::run_meshlens("simplify", &file, &arguments);
-            let ours = load(&output);
-            for (who, result) in [
-                ("meshoptimizer", theirs),
-                ("meshlens", triangles(&ours.0, &ours.1)),
-            ] {
-                let ((mean, largest), name) = (
-                    error(&original, &result),
-                    file.file_name().unwrap().display(),
-                );
+            let theirs = simplify_with_meshoptimizer(&mesh, original.len() / divisor);
+            let ours = simplify_with_meshlens(&file, theirs.len(), &output);
+
+            for (who, result) in [("meshoptimizer", theirs), ("meshlens", ours)] {
+                let SurfaceError { rms, largest } = error(&original, &result);
                 println!(
-                    "{name}: {who:13} {:7} triangles, error {mean:.4} RMS, {largest:.3} at most",
+                    "{name}: {who:13} {:7} triangles, error {rms:.4} RMS, {largest:.3} at most",
                     result.len()
                 );
             }

@@ -1,6 +1,8 @@
 //! `meshlens bench`
 
+use std::f64::consts::TAU;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 use glam::DVec2;
@@ -11,8 +13,11 @@ use crate::inspect::stats::Stats;
 use crate::inspect::words::{bytes, duration, rounded};
 use crate::read::Options;
 use crate::render::{Detail, Layer, Prepared};
+use crate::scene::Scene;
 use crate::simplify::preview;
-use crate::view::{Side, View};
+use crate::view::{Camera, Side, View};
+
+const BACKGROUND: [u8; 3] = [40, 42, 48];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,6 +47,7 @@ enum Dragging {
     Moving,
 }
 
+/// Returns the result of the work, and the seconds that it took.
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     let start = Instant::now();
     Ok((work()?, start.elapsed().as_secs_f64()))
@@ -50,63 +56,40 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
 pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
     let (prepared, load_seconds) =
         timed(|| super::load(&arguments.file, options).map(Prepared::at_rest))?;
-    let (scene, stats) = (&prepared.scene, Stats::of(&prepared.scene, &prepared.pose));
+    let scene = &prepared.scene;
+    let stats = Stats::of(scene, &prepared.pose);
+
     let mut renderer = offscreen::open()?;
     let gl = renderer.gl().clone();
-    let (mut stage, upload_seconds) =
-        timed(|| offscreen::stage(&renderer, &prepared).inspect(|_| gl.finish()))?;
-
-    let (up, bounds) = (scene.up_axis, stats.bounds());
-    let mut view = View {
-        up,
-        bounds,
-        grid: Some(bounds),
-        background: Some([40, 42, 48]),
-        ..View::default()
-    };
-    view.camera = view.camera.seen_from(Side::Iso, up).fitted_for_turn(
-        &bounds,
-        offscreen::aspect(arguments.size),
-        up,
-    );
-    let (mut triangles, mut simplify_seconds) = (stats.drawn_triangles, None);
-    if arguments.detail == Dragging::Moving && preview::is_of_use(&stats) {
-        let (light, seconds) = timed(|| {
-            console::with_progress("Simplifying", |job| {
-                preview::preview(scene, &prepared.pose, &view.shown(scene), job)
-            })
-            .map(Prepared::at_rest)
-        })?;
-        (triangles, simplify_seconds) = (
-            Stats::of(&light.scene, &light.pose).drawn_triangles,
-            Some(seconds),
-        );
-        stage.preview = Some(Layer::uploaded(&gl, light)?);
-    }
-    let mut draw = |view: &View| {
-        renderer
-            .draw(&mut stage, view, arguments.size, Detail::Simplified)
-            .inspect(|_| gl.finish())
-    };
-    // The first frame compiles the shaders.
-    let draw_calls = draw(&view)?;
-    let ((), orbit_seconds) = timed(|| {
-        console::with_progress("Orbiting", |job| {
-            job.expect(arguments.frames.into());
-            (0..arguments.frames).try_for_each(|_| {
-                view.camera = view.camera.orbited(
-                    DVec2::new(std::f64::consts::TAU / f64::from(arguments.frames), 0.0),
-                    up,
-                );
-                draw(&view).and_then(|_| job.advance(1))
-            })
-        })
+    let (mut stage, upload_seconds) = timed(|| {
+        let stage = offscreen::stage(&renderer, &prepared)?;
+        gl.finish();
+        Ok(stage)
     })?;
-    let (file, driver) = (arguments.file.display().to_string(), gl.driver());
-    let result = json::Bench {
-        file: &file,
-        driver: &driver,
-        buffers: if scene.is_indexed { "indexed" } else { "flat" },
+
+    let view = turntable_view(scene, &stats, arguments.size);
+    let mut triangles = stats.drawn_triangles;
+    let mut simplify_seconds = None;
+    if arguments.detail == Dragging::Moving && preview::is_of_use(&stats) {
+        let (simplified, seconds) = timed(|| simplify(&prepared, &view))?;
+        triangles = Stats::of(&simplified.scene, &simplified.pose).drawn_triangles;
+        simplify_seconds = Some(seconds);
+        stage.preview = Some(Layer::uploaded(&gl, simplified)?);
+    }
+
+    // The first frame compiles the shaders, so it is not timed.
+    let mut draw = |view: &View| {
+        let draw_calls = renderer.draw(&mut stage, view, arguments.size, Detail::Simplified)?;
+        gl.finish();
+        Ok(draw_calls)
+    };
+    let draw_calls = draw(&view)?;
+    let ((), orbit_seconds) = timed(|| orbit(view, arguments.frames, draw))?;
+
+    let result = json::BenchJson {
+        file: &arguments.file.display().to_string(),
+        driver: &gl.driver(),
+        buffers: json::buffers_name(scene),
         buffer_bytes: stats.buffer_bytes,
         triangles,
         draw_calls,
@@ -116,40 +99,79 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         simplify_seconds,
         frame_seconds: orbit_seconds / f64::from(arguments.frames),
     };
-    console::print(&if arguments.json {
+    let text = if arguments.json {
         json::text(&result, false)?
     } else {
         describe(&result, arguments.size)
+    };
+    console::print(&text)
+}
+
+/// A view that keeps the whole model in the picture throughout a turn.
+fn turntable_view(scene: &Scene, stats: &Stats, size: [u32; 2]) -> View {
+    let up = scene.up_axis;
+    let bounds = stats.bounds();
+    let camera = Camera::default().seen_from(Side::Iso, up).fitted_for_turn(
+        &bounds,
+        offscreen::aspect(size),
+        up,
+    );
+
+    View {
+        camera,
+        up,
+        bounds,
+        grid: Some(bounds),
+        background: Some(BACKGROUND),
+        ..View::default()
+    }
+}
+
+fn simplify(prepared: &Prepared, view: &View) -> Result<Arc<Prepared>> {
+    let scene = &prepared.scene;
+    let simplified = console::with_progress("Simplifying", |job| {
+        preview::preview(scene, &prepared.pose, &view.shown(scene), job)
+    })?;
+    Ok(Prepared::at_rest(simplified))
+}
+
+/// Draws one whole turn around the model.
+fn orbit(mut view: View, frames: u32, mut draw: impl FnMut(&View) -> Result<usize>) -> Result<()> {
+    let step = DVec2::new(TAU / f64::from(frames), 0.0);
+    console::with_progress("Orbiting", |job| {
+        job.expect(frames.into());
+        for _ in 0..frames {
+            view.camera = view.camera.orbited(step, view.up);
+            draw(&view)?;
+            job.advance(1)?;
+        }
+        Ok(())
     })
 }
 
-fn describe(result: &json::Bench, [width, height]: [u32; 2]) -> String {
+fn describe(result: &json::BenchJson, [width, height]: [u32; 2]) -> String {
+    let buffers = format!("{}, {}", result.buffers, bytes(result.buffer_bytes));
+    let frame = format!(
+        "{}, {} a second ({} frames at {width}x{height})",
+        duration(result.frame_seconds),
+        rounded(1.0 / result.frame_seconds, 3),
+        result.frames
+    );
+
     let mut rows = vec![
         ("Driver", result.driver.to_owned()),
-        (
-            "Buffers",
-            format!("{}, {}", result.buffers, bytes(result.buffer_bytes)),
-        ),
+        ("Buffers", buffers),
         ("Load", duration(result.load_seconds)),
         ("Upload", duration(result.upload_seconds)),
     ];
-    rows.extend(
-        result
-            .simplify_seconds
-            .map(|seconds| ("Simplify", duration(seconds))),
-    );
+    if let Some(seconds) = result.simplify_seconds {
+        rows.push(("Simplify", duration(seconds)));
+    }
     rows.extend([
         ("Triangles", thousands(result.triangles)),
         ("Draw calls", thousands(result.draw_calls as u64)),
-        (
-            "Frame",
-            format!(
-                "{}, {} a second ({} frames at {width}x{height})",
-                duration(result.frame_seconds),
-                rounded(1.0 / result.frame_seconds, 3),
-                result.frames
-            ),
-        ),
+        ("Frame", frame),
     ]);
+
     format!("{}\n{}", printable(result.file), console::table(&rows))
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, is_unprintable};
 use crate::inspect::health::{Kind, Report};
 use crate::inspect::stats::Stats;
 use crate::scene::Scene;
@@ -16,15 +16,15 @@ pub struct Info<'a> {
     unit_meters: Option<f64>,
     up_axis: &'static str,
     source: SourceJson,
-    gpu: Gpu,
-    scene: Drawn,
-    materials: Vec<Material<'a>>,
+    gpu: GpuJson,
+    scene: SceneJson,
+    materials: Vec<MaterialJson<'a>>,
     animation_seconds: f64,
     cameras: Vec<&'a str>,
     clips: Vec<&'a str>,
-    warnings: Vec<Warning<'a>>,
+    warnings: Vec<WarningJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    elements: Option<Vec<Element<'a>>>,
+    elements: Option<Vec<ElementJson<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -36,7 +36,7 @@ struct SourceJson {
 }
 
 #[derive(Serialize)]
-struct Gpu {
+struct GpuJson {
     shapes: u64,
     vertices: u64,
     indices: u64,
@@ -45,23 +45,23 @@ struct Gpu {
 }
 
 #[derive(Serialize)]
-struct Drawn {
+struct SceneJson {
     instances: u64,
     triangles: u64,
     lines: u64,
     points: u64,
     area: f64,
-    bounds: Bounds,
+    bounds: BoundsJson,
 }
 
 #[derive(Serialize)]
-struct Bounds {
+struct BoundsJson {
     min: [f64; 3],
     max: [f64; 3],
 }
 
 #[derive(Serialize)]
-struct Material<'a> {
+struct MaterialJson<'a> {
     name: &'a str,
     color: [f32; 3],
     opacity: f32,
@@ -69,7 +69,7 @@ struct Material<'a> {
 }
 
 #[derive(Serialize)]
-struct Warning<'a> {
+struct WarningJson<'a> {
     file: &'a str,
     line: Option<u32>,
     message: String,
@@ -77,17 +77,17 @@ struct Warning<'a> {
 }
 
 #[derive(Serialize)]
-struct Element<'a> {
+struct ElementJson<'a> {
     name: &'a str,
     count: u64,
     first_line: u32,
 }
 
-fn warnings(scene: &Scene) -> Vec<Warning<'_>> {
+fn warnings(scene: &Scene) -> Vec<WarningJson<'_>> {
     scene
         .warnings
         .iter()
-        .map(|warning| Warning {
+        .map(|warning| WarningJson {
             file: warning.file(),
             line: warning.line(),
             message: warning.message(),
@@ -96,71 +96,86 @@ fn warnings(scene: &Scene) -> Vec<Warning<'_>> {
         .collect()
 }
 
-impl<'a> Info<'a> {
-    pub fn new(file: &'a str, scene: &'a Scene, stats: &Stats, lists_elements: bool) -> Self {
-        let material = |material: &'a crate::scene::Material| Material {
+fn materials(scene: &Scene) -> Vec<MaterialJson<'_>> {
+    let materials = scene.materials.iter().map(|material| {
+        let diffuse_map = material.map(MapKind::Diffuse);
+        let image = diffuse_map.and_then(|map| scene.images[map.image].found.as_ref());
+        MaterialJson {
             name: &material.name,
             color: material.color,
             opacity: material.opacity,
-            texture: material
-                .map(MapKind::Diffuse)
-                .and_then(|map| scene.images[map.image].found.as_ref())
-                .map(|found| found.path.as_str()),
+            texture: image.map(|found| found.path.as_str()),
+        }
+    });
+    materials.collect()
+}
+
+fn elements(scene: &Scene) -> Vec<ElementJson<'_>> {
+    let Some(document) = &scene.document else {
+        return Vec::new();
+    };
+    document
+        .elements
+        .iter()
+        .map(|(name, count, first_line)| ElementJson {
+            name,
+            count: *count,
+            first_line: *first_line,
+        })
+        .collect()
+}
+
+pub fn buffers_name(scene: &Scene) -> &'static str {
+    if scene.is_indexed { "indexed" } else { "flat" }
+}
+
+impl<'a> Info<'a> {
+    pub fn new(file: &'a str, scene: &'a Scene, stats: &Stats, lists_elements: bool) -> Self {
+        let source = SourceJson {
+            positions: stats.source_positions,
+            texcoords: stats.source_texcoords,
+            normals: stats.source_normals,
+            faces: stats.source_faces,
         };
-        let elements = scene
-            .document
-            .iter()
-            .flat_map(|document| &document.elements)
-            .map(|(name, count, first_line)| Element {
-                name,
-                count: *count,
-                first_line: *first_line,
-            });
+
+        let gpu = GpuJson {
+            shapes: stats.shapes,
+            vertices: stats.vertices,
+            indices: stats.indices,
+            triangles: stats.triangles,
+            bytes: stats.buffer_bytes,
+        };
+
+        let drawn = SceneJson {
+            instances: stats.instances,
+            triangles: stats.drawn_triangles,
+            lines: stats.drawn_lines,
+            points: stats.drawn_points,
+            area: stats.area,
+            bounds: BoundsJson {
+                min: stats.bounds_min,
+                max: stats.bounds_max,
+            },
+        };
+
+        let camera_names = scene.cameras.iter().map(|camera| camera.name.as_str());
+        let clip_names = scene.animation.clips.iter().map(|clip| clip.name.as_str());
+
         Self {
             file,
             format: scene.format.id(),
-            buffers: if scene.is_indexed { "indexed" } else { "flat" },
+            buffers: buffers_name(scene),
             unit_meters: scene.unit_meters,
             up_axis: scene.up_axis.name(),
-            source: SourceJson {
-                positions: stats.source_positions,
-                texcoords: stats.source_texcoords,
-                normals: stats.source_normals,
-                faces: stats.source_faces,
-            },
-            gpu: Gpu {
-                shapes: stats.shapes,
-                vertices: stats.vertices,
-                indices: stats.indices,
-                triangles: stats.triangles,
-                bytes: stats.buffer_bytes,
-            },
-            scene: Drawn {
-                instances: stats.instances,
-                triangles: stats.drawn_triangles,
-                lines: stats.drawn_lines,
-                points: stats.drawn_points,
-                area: stats.area,
-                bounds: Bounds {
-                    min: stats.bounds_min,
-                    max: stats.bounds_max,
-                },
-            },
-            materials: scene.materials.iter().map(material).collect(),
+            source,
+            gpu,
+            scene: drawn,
+            materials: materials(scene),
             animation_seconds: scene.animation.seconds(),
-            cameras: scene
-                .cameras
-                .iter()
-                .map(|camera| camera.name.as_str())
-                .collect(),
-            clips: scene
-                .animation
-                .clips
-                .iter()
-                .map(|clip| clip.name.as_str())
-                .collect(),
+            cameras: camera_names.collect(),
+            clips: clip_names.collect(),
             warnings: warnings(scene),
-            elements: lists_elements.then(|| elements.collect()),
+            elements: lists_elements.then(|| elements(scene)),
         }
     }
 }
@@ -170,12 +185,12 @@ pub struct Check<'a> {
     file: &'a str,
     watertight: bool,
     volume: Option<f64>,
-    counts: Counts,
-    warnings: Vec<Warning<'a>>,
+    counts: CountsJson,
+    warnings: Vec<WarningJson<'a>>,
 }
 
 #[derive(Serialize)]
-struct Counts {
+struct CountsJson {
     open_edges: u64,
     holes: u64,
     non_manifold_edges: u64,
@@ -190,7 +205,7 @@ struct Counts {
 impl<'a> Check<'a> {
     pub fn new(file: &'a str, scene: &'a Scene, report: &Report, volume: Option<f64>) -> Self {
         let count = |kind: Kind| report.finding(kind).count;
-        let counts = Counts {
+        let counts = CountsJson {
             open_edges: count(Kind::OpenEdges),
             holes: count(Kind::Holes),
             non_manifold_edges: count(Kind::NonManifoldEdges),
@@ -201,6 +216,7 @@ impl<'a> Check<'a> {
             unused_vertices: count(Kind::UnusedVertices),
             missing_textures: count(Kind::MissingTextures),
         };
+
         Self {
             file,
             watertight: report.is_watertight(),
@@ -219,12 +235,12 @@ pub struct Unread<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Bench<'a> {
+pub struct BenchJson<'a> {
     pub file: &'a str,
     pub driver: &'a str,
     pub buffers: &'static str,
     pub buffer_bytes: u64,
-    /// Those of the simplified copy, where that is drawn.
+    /// The triangles drawn, which are those of the simplified copy if there is one.
     pub triangles: u64,
     pub draw_calls: usize,
     pub frames: u32,
@@ -234,19 +250,21 @@ pub struct Bench<'a> {
     pub frame_seconds: f64,
 }
 
-/// With a line end. Characters that JSON allows but a terminal obeys are escaped too.
+/// Serializes a value and ends the line. Characters that JSON allows but a terminal obeys are escaped too.
 pub fn text(value: &impl Serialize, is_one_line: bool) -> Result<String> {
-    let text = if is_one_line {
+    let serialized = if is_one_line {
         serde_json::to_string(value)
     } else {
         serde_json::to_string_pretty(value)
-    }
-    .map_err(Error::new)?;
+    };
+    let text = serialized.map_err(Error::new)?;
+
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars() {
-        match character != '\n' && crate::diagnostic::is_unprintable(character) {
-            true => escaped += &format!("\\u{:04x}", u32::from(character)),
-            false => escaped.push(character),
+        if character != '\n' && is_unprintable(character) {
+            escaped += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            escaped.push(character);
         }
     }
     Ok(escaped + "\n")

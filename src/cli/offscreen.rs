@@ -9,16 +9,22 @@ use crate::job::Job;
 use crate::picture;
 use crate::render::{Layer, Prepared, Renderer, Stage};
 
+/// The longest side of a picture, in pixels.
+const MAX_SIDE: u32 = 16_384;
+/// A smaller file is read before the driver could warm up.
+const LARGE_FILE_BYTES: u64 = 20 << 20;
+
+/// Parses a picture's size from the command line.
 pub fn size(text: &str) -> Result<[u32; 2], String> {
-    let length = |text: &str| {
-        text.parse()
-            .ok()
-            .filter(|length| (1..=16_384).contains(length))
-    };
-    let size = text
-        .split_once(['x', 'X'])
-        .and_then(|(width, height)| Some([length(width)?, length(height)?]));
-    size.ok_or_else(|| "expected WxH, such as 1280x720, with sides from 1 to 16384".to_owned())
+    if let Some((width, height)) = text.split_once(['x', 'X'])
+        && let Ok(width @ 1..=MAX_SIDE) = width.parse()
+        && let Ok(height @ 1..=MAX_SIDE) = height.parse()
+    {
+        return Ok([width, height]);
+    }
+    Err(format!(
+        "expected WxH, such as 1280x720, with sides from 1 to {MAX_SIDE}"
+    ))
 }
 
 pub fn aspect([width, height]: [u32; 2]) -> f64 {
@@ -33,48 +39,52 @@ pub fn open() -> Result<Renderer> {
 
 /// Starts the driver on this thread while `load` reads a file on another.
 pub fn open_during<T: Send>(file: &Path, load: impl FnOnce() -> T + Send) -> (Result<Renderer>, T) {
-    // A smaller file is read before the driver could warm up.
-    const LARGE_FILE: u64 = 20 << 20;
     std::thread::scope(|scope| {
         let loading = scope.spawn(load);
-        let is_large = file.metadata().is_ok_and(|found| found.len() > LARGE_FILE);
+
+        let is_large = file
+            .metadata()
+            .is_ok_and(|metadata| metadata.len() > LARGE_FILE_BYTES);
         let renderer = open().and_then(|mut renderer| {
-            is_large
-                .then(|| renderer.warm_up())
-                .transpose()
-                .map(|_| renderer)
+            if is_large {
+                renderer.warm_up()?;
+            }
+            Ok(renderer)
         });
-        (
-            renderer,
-            loading
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        )
+
+        match loading.join() {
+            Ok(loaded) => (renderer, loaded),
+            Err(panic) => std::panic::resume_unwind(panic),
+        }
     })
 }
 
-/// Uploads a model while its images are decoded, and then those.
+/// Uploads a model while its images are decoded, and then uploads the images.
 pub fn stage(renderer: &Renderer, prepared: &Arc<Prepared>) -> Result<Stage> {
-    let (deliver, decoded) = mpsc::sync_channel(1);
     std::thread::scope(|scope| {
-        let decoded = decoded;
-        if !prepared.scene.images.is_empty() {
-            let deliver = deliver.clone();
+        // The receiver lives inside the scope, so that an early return unblocks the decoding thread.
+        let (sender, decoded) = mpsc::sync_channel(1);
+        if prepared.scene.images.is_empty() {
+            drop(sender);
+        } else {
             scope.spawn(move || {
                 picture::decode_all(&prepared.scene, &Job::default(), |id, picture| {
-                    _ = deliver.send((id, picture))
+                    _ = sender.send((id, picture))
                 })
             });
         }
-        drop(deliver);
+
         let mut stage = Stage::new(Layer::uploaded(renderer.gl(), prepared.clone())?);
+
+        let mut bytes_left = usize::MAX;
         for (id, picture) in decoded {
             match picture {
                 Ok(picture) => stage.textures.add(id, picture),
                 Err(cause) => console::warn_of(&cause),
             }
-            stage.textures.upload(renderer.gl(), &mut { usize::MAX })?;
+            stage.textures.upload(renderer.gl(), &mut bytes_left)?;
         }
+
         console::log("Uploaded");
         Ok(stage)
     })

@@ -1,10 +1,29 @@
 //! Channels, samplers and clips.
 
-use super::Reader;
-use super::nodes::{step_kind, step_values};
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::library::{ArrayAccessor, Library};
+use super::nodes::{color_values, step_kind, step_values};
 use super::tree::Element;
-use crate::diagnostic::{Result, Warnings, shortened};
-use crate::scene::animation::{Channel, Clip, Curve, Parameter, Quantity, StepKind};
+use super::{ParameterRange, Reader, abridged};
+use crate::diagnostic::{Result, Warnings};
+use crate::scene::animation::{Channel, Clip, Curve, Parameter, Quantity};
+
+/// How many of the slashes in a path are tried as the end of its id.
+const MOST_SLASHES_IN_ID: usize = 8;
+
+/// The place of the angle among the numbers of a `<rotate>`, after its axis.
+const ANGLE_MEMBER: usize = 3;
+
+/// Times, values and tangents of this size or more count as not finite.
+const HUGE: f64 = 1e30;
+
+/// Keeps the slope finite between keys that have the same time.
+const SHORTEST_SECONDS: f64 = 1e-9;
+
+/// A value's two Bézier handles have a time and a value each.
+const NUMBERS_PER_HANDLE_PAIR: usize = 4;
 
 /// The kinds of element that a channel's path may start at.
 const ADDRESSED: [&str; 12] = [
@@ -29,224 +48,209 @@ enum Skipped {
     NotPlayed,
 }
 
+/// What a channel drives.
+struct ChannelTarget<'a> {
+    element: Element<'a>,
+    /// The place of one number within the element, if the channel names one.
+    member: Option<usize>,
+}
+
+/// A `<sampler>`, whose inputs hold the keys of a channel.
+struct KeySampler<'a, 'b> {
+    library: &'b Library<'a>,
+    element: Element<'a>,
+}
+
+impl<'a> KeySampler<'a, '_> {
+    /// A missing source raises no warning of its own, since the channel gets one if it cannot do without.
+    fn source(&self, semantic: &str) -> Option<Element<'a>> {
+        self.library
+            .input_source(self.element, semantic, &mut Warnings::default())
+    }
+
+    fn accessor(&self, semantic: &str) -> Option<ArrayAccessor<'a>> {
+        Some(self.library.accessor(self.source(semantic)?, 1))
+    }
+
+    fn times(&self) -> Vec<f64> {
+        self.accessor("INPUT")
+            .map_or_else(Vec::new, |input| input.flattened())
+    }
+
+    /// The values for `key_count` keys that should each have at least `least_width` numbers.
+    fn values(&self, key_count: usize, least_width: usize) -> Option<Vec<f64>> {
+        let output = self.accessor("OUTPUT")?;
+
+        // Exporters describe the output loosely, so its accessor counts only where it agrees with the keys.
+        let agrees = output.len == key_count && output.width >= least_width;
+        let skips_numbers = output.width * output.len < output.data.len();
+        if agrees && skips_numbers {
+            Some(output.flattened())
+        } else {
+            Some(output.data.to_vec())
+        }
+    }
+
+    /// The interpolation of a channel that has `value_count` values over all its keys.
+    fn interpolation(&self, value_count: usize) -> KeyInterpolation<'a> {
+        let names = match self.source("INTERPOLATION") {
+            Some(source) => self.library.names(source).words,
+            None => Vec::new(),
+        };
+
+        let tangents = |semantic: &str| self.accessor(semantic).map_or(&[][..], |array| array.data);
+        let in_tangents = tangents("IN_TANGENT");
+        let out_tangents = tangents("OUT_TANGENT");
+        let tangent_width = if are_usable(in_tangents) && are_usable(out_tangents) {
+            in_tangents.len().min(out_tangents.len()) / value_count
+        } else {
+            0
+        };
+
+        KeyInterpolation {
+            names,
+            in_tangents,
+            out_tangents,
+            tangent_width,
+        }
+    }
+}
+
 impl<'a> Reader<'a, '_, '_> {
     /// The parameter that holds an element's numbers, made on first use.
     pub(super) fn parameter_of(&mut self, element: Element<'a>, values: &[f64]) -> Parameter {
-        let animation = &mut self.load.scene.animation;
-        let entry = self
-            .parameters
-            .entry(element)
-            .or_insert_with(|| (animation.add_parameters(values), values.len()));
-        if entry.1 < values.len() {
-            *entry = (animation.add_parameters(values), values.len());
+        if let Some(known) = self.parameters.get(&element)
+            && known.len >= values.len()
+        {
+            return known.first;
         }
-        entry.0
+
+        let first = self.load.scene.animation.add_parameters(values);
+        let len = values.len();
+        self.parameters
+            .insert(element, ParameterRange { first, len });
+        first
     }
 
     /// Reads all channels and clips. Returns the first channel that drives something which is not played.
     pub(super) fn add_animation(&mut self) -> Result<Option<Element<'a>>> {
-        let (mut played, mut not_played) = (Vec::new(), None);
-        for element in self
-            .library
-            .documents
+        let documents = self.library.documents;
+        let mut played = Vec::new();
+        let mut first_unplayed = None;
+
+        for element in documents
             .iter()
             .flat_map(|document| document.tree.all("channel"))
         {
-            match self.channel(element) {
+            match self.read_channel(element) {
                 Ok(channel) => {
-                    self.load.budget.charge(
-                        channel.values.len() + channel.times.len() + 4 * channel.handles.len(),
-                        8,
-                    )?;
+                    let numbers = channel.values.len()
+                        + channel.times.len()
+                        + NUMBERS_PER_HANDLE_PAIR * channel.handles.len();
+                    self.load.budget.charge(numbers, size_of::<f64>())?;
                     self.load.scene.animation.channels.push(channel);
                     played.push(element);
                 }
-                Err(Skipped::NotPlayed) => not_played = not_played.or(Some(element)),
+                Err(Skipped::NotPlayed) => first_unplayed = first_unplayed.or(Some(element)),
                 Err(Skipped::Broken(cause)) => {
-                    let target = shortened(element.attribute("target").unwrap_or_default(), 200);
+                    let target = abridged(element.attribute("target").unwrap_or_default());
                     self.warn(element, |warnings, line| {
                         warnings.add(line, || format!("channel for {target} skipped: {cause}"))
                     });
                 }
             }
         }
-        for clip in self.library.documents[0].tree.all("animation_clip") {
-            let mut channels = Vec::new();
-            for instance in clip.children_named("instance_animation") {
-                let Some(animation) =
-                    self.library
-                        .follow(instance, "url", &["animation"], &mut self.load.warnings)
-                else {
-                    continue;
-                };
-                let place = |number: u32| {
-                    played.partition_point(|channel| {
-                        (channel.tree.number, channel.number) < (animation.tree.number, number)
-                    })
-                };
-                let own = place(animation.numbers().start)..place(animation.numbers().end);
-                self.load.budget.charge(own.len(), 8)?;
+
+        for clip in documents[0].tree.all("animation_clip") {
+            self.add_clip(clip, &played)?;
+        }
+        Ok(first_unplayed)
+    }
+
+    /// `played` holds the element of each of the scene's channels. A clip with none of them is left out.
+    fn add_clip(&mut self, clip: Element<'a>, played: &[Element<'a>]) -> Result<()> {
+        let mut channels = Vec::new();
+        for instance in clip.children_named("instance_animation") {
+            if let Some(animation) = self.follow_url(instance, &["animation"]) {
+                let own = channels_within(animation, played);
+                self.load.budget.charge(own.len(), size_of::<usize>())?;
                 channels.extend(own);
             }
-            let animation = &mut self.load.scene.animation;
-            let last_key = channels
-                .iter()
-                .filter_map(|&channel| animation.channels[channel].times.last().copied())
-                .fold(0.0, f64::max);
-            let start = clip.float("start").unwrap_or(0.0);
-            let seconds = start
-                ..clip
-                    .float("end")
-                    .filter(|&end| end > start)
-                    .unwrap_or(last_key.max(start));
-            if !channels.is_empty() {
-                animation.clips.push(Clip {
-                    name: clip.label().to_owned(),
-                    seconds,
-                    channels,
-                });
-            }
         }
-        Ok(not_played)
-    }
+        if channels.is_empty() {
+            return Ok(());
+        }
 
-    /// The element that a target such as `arm/bend.ANGLE` or `weights(1)` names, and the member, if any.
-    fn target(&self, channel: Element<'a>) -> Result<(Element<'a>, Option<usize>), Skipped> {
-        let written = channel.attribute("target").unwrap_or_default();
-        let resolve = |path: &'a str| {
-            // An id may hold a slash, so each is tried as its end.
-            let mut ends = path
-                .match_indices('/')
-                .map(|(at, _)| at)
-                .take(8)
-                .chain([path.len()]);
-            ends.find_map(|end| {
-                ADDRESSED.iter().find_map(|kind| {
-                    let start = self
-                        .library
-                        .find(channel.tree.root(), &path[..end], &[kind])?;
-                    path[end..]
-                        .split('/')
-                        .skip(1)
-                        .try_fold(start, |scope, sid| self.library.by_sid(scope, sid, ""))
-                })
-            })
-        };
-        let index = |path: &'a str| {
-            path.strip_suffix(')')?
-                .rsplit_once('(')
-                .and_then(|(rest, digits)| Some((rest, usize::from(digits.parse::<u16>().ok()?))))
-        };
-        let named = |(path, member): (&'a str, &str)| {
-            let place = ["XRSU", "YGTV", "ZBP", "WAQ"]
-                .iter()
-                .position(|letters| member.len() == 1 && letters.contains(member));
-            Some((path, place.or((member == "ANGLE").then_some(3))?))
-        };
-        // Exporters write a matrix's column first.
-        let indexed = index(written).map(|(rest, last)| {
-            index(rest).map_or((rest, last), |(rest, column)| (rest, last * 4 + column))
+        let animation = &mut self.load.scene.animation;
+        let last_key = channels
+            .iter()
+            .filter_map(|&channel| animation.channels[channel].times.last().copied())
+            .fold(0.0, f64::max);
+        let start = clip.float("start").unwrap_or(0.0);
+        let stated_end = clip.float("end").filter(|&end| end > start);
+        let end = stated_end.unwrap_or(last_key.max(start));
+
+        animation.clips.push(Clip {
+            name: clip.label().to_owned(),
+            seconds: start..end,
+            channels,
         });
-        let with_member = indexed
-            .or_else(|| named(written.rsplit_once('.')?))
-            .and_then(|(path, member)| Some((resolve(path)?, Some(member))));
-        with_member
-            .or_else(|| Some((resolve(written)?, None)))
-            .ok_or_else(|| {
-                // What such a path ends in stands in an <extra>: a node's visibility, a light's intensity.
-                let is_extra = written.rsplit_once('/').is_some_and(|(holder, sid)| {
-                    resolve(holder)
-                        .is_some_and(|holder| holder.name() != "node" || sid == "visibility")
-                });
-                if is_extra {
-                    Skipped::NotPlayed
-                } else {
-                    Skipped::Broken("there is no such target")
-                }
-            })
+        Ok(())
     }
 
-    fn channel(&mut self, channel: Element<'a>) -> Result<Channel, Skipped> {
-        let (element, member) = self.target(channel)?;
-        let element = if element.name() == "float_array" {
-            element.parent()
-        } else {
-            element
-        };
-        let written = match (step_kind(element), element.name()) {
-            (Some(kind), _) => step_values(element, kind),
-            (_, "source") if element.parent().name() == "morph" => {
-                Some(self.weights(element).into())
-            }
-            (_, "xfov" | "yfov" | "xmag" | "ymag") => {
-                element.value().map(|value| vec![value].into())
-            }
-            (_, "color") if element.parent().parent().parent().name() == "light" => {
-                step_values(element, StepKind::Scale)
-            }
-            _ => return Err(Skipped::NotPlayed),
-        };
-        let written = written.ok_or(Skipped::Broken("its target has no valid numbers"))?;
+    fn read_channel(&mut self, channel: Element<'a>) -> Result<Channel, Skipped> {
+        let ChannelTarget {
+            mut element,
+            member,
+        } = self.channel_target(channel)?;
+        if element.name() == "float_array" {
+            element = element.parent();
+        }
+        let at_rest = self.values_at_rest(element)?;
+
         let library = self.library;
         let sampler = channel
             .attribute("source")
             .and_then(|url| library.find(channel.parent(), url, &["sampler"]))
+            .map(|element| KeySampler { library, element })
             .ok_or(Skipped::Broken("its sampler is missing"))?;
-        let source =
-            |semantic: &str| library.input_source(sampler, semantic, &mut Warnings::default());
-        let numbers = |semantic: &str| {
-            source(semantic).map_or(&[][..], |source| library.numbers(source, 1).data)
-        };
 
-        let times = source("INPUT")
-            .map(|source| library.numbers(source, 1).flattened())
-            .unwrap_or_default();
-        let output = source("OUTPUT")
-            .map(|source| library.numbers(source, 1))
-            .ok_or(Skipped::Broken("it has no values"))?;
-        // Exporters describe the output loosely, so its accessor counts only where it agrees with the keys.
-        let mut values = if output.len == times.len()
-            && output.width * output.len < output.data.len()
-            && output.width >= written.len().min(member.map_or(usize::MAX, |_| 1))
-        {
-            output.flattened()
-        } else {
-            output.data.to_vec()
+        // Read the keys, each with the same number of values.
+        let times = sampler.times();
+        let least_width = match member {
+            Some(_) => at_rest.len().min(1),
+            None => at_rest.len(),
         };
-        let width = values
-            .len()
-            .checked_div(times.len())
-            .filter(|&width| width > 0)
-            .ok_or(Skipped::Broken("it has no keys, or too few values"))?;
+        let mut values = sampler
+            .values(times.len(), least_width)
+            .ok_or(Skipped::Broken("it has no values"))?;
+        let width = values.len().checked_div(times.len()).unwrap_or(0);
+        if width == 0 {
+            return Err(Skipped::Broken("it has no keys, or too few values"));
+        }
         values.truncate(width * times.len());
-        // One number for a whole <rotate> is its angle.
-        let member = member.unwrap_or(if width == 1 && element.name() == "rotate" {
-            3
-        } else {
-            0
-        });
-        if member + width > written.len() {
+
+        let member = match member {
+            Some(member) => member,
+            // One number for a whole <rotate> is its angle.
+            None if width == 1 && element.name() == "rotate" => ANGLE_MEMBER,
+            None => 0,
+        };
+        if member + width > at_rest.len() {
             return Err(Skipped::Broken("its values do not fit its target"));
         }
-        if !(times.is_sorted()
-            && times
-                .iter()
-                .chain(&values)
-                .all(|number| number.abs() < 1e30))
-        {
+        if !(times.is_sorted() && are_usable(&times) && are_usable(&values)) {
             return Err(Skipped::Broken("its keys are out of order or not finite"));
         }
-        let names = source("INTERPOLATION")
-            .map(|source| library.names(source).0)
-            .unwrap_or_default();
-        let target = Parameter(self.parameter_of(element, &written).0 + member);
-        let quantity = if element.name() == "matrix" && width == 16 {
-            Quantity::Matrix
-        } else {
-            Quantity::Numbers
+
+        let Parameter(first) = self.parameter_of(element, &at_rest);
+        let quantity = match (element.name(), width) {
+            ("matrix", 16) => Quantity::Matrix,
+            _ => Quantity::Numbers,
         };
+        let interpolation = sampler.interpolation(values.len());
         let mut channel = Channel {
-            target,
+            target: Parameter(first + member),
             width,
             quantity,
             times,
@@ -254,66 +258,196 @@ impl<'a> Reader<'a, '_, '_> {
             curves: Vec::new(),
             handles: Vec::new(),
         };
-        add_curves(
-            &mut channel,
-            &names,
-            [numbers("IN_TANGENT"), numbers("OUT_TANGENT")],
-        );
+        interpolation.add_curves(&mut channel);
         Ok(channel)
+    }
+
+    /// Resolves a target such as `arm/bend.ANGLE` or `weights(1)`.
+    fn channel_target(&self, channel: Element<'a>) -> Result<ChannelTarget<'a>, Skipped> {
+        let written = channel.attribute("target").unwrap_or_default();
+        let resolve = |path: &'a str| self.resolve_path(channel.tree.root(), path);
+
+        if let Some((path, member)) = split_member(written)
+            && let Some(element) = resolve(path)
+        {
+            return Ok(ChannelTarget {
+                element,
+                member: Some(member),
+            });
+        }
+        // What looks like a member may also be the end of an id or sid.
+        if let Some(element) = resolve(written) {
+            return Ok(ChannelTarget {
+                element,
+                member: None,
+            });
+        }
+
+        // The target may stand in an <extra>, which is not stored: a node's visibility, or a light's intensity.
+        if let Some((path, sid)) = written.rsplit_once('/')
+            && let Some(holder) = resolve(path)
+            && (holder.name() != "node" || sid == "visibility")
+        {
+            return Err(Skipped::NotPlayed);
+        }
+        Err(Skipped::Broken("there is no such target"))
+    }
+
+    /// The element at a path of the form `id/sid/sid`.
+    fn resolve_path(&self, root: Element<'a>, path: &'a str) -> Option<Element<'a>> {
+        // An id may hold a slash, so each slash is tried as its end.
+        let slashes = path.match_indices('/').map(|(at, _)| at);
+        let mut id_ends = slashes.take(MOST_SLASHES_IN_ID).chain([path.len()]);
+
+        id_ends.find_map(|end| {
+            let (id, rest) = path.split_at(end);
+            ADDRESSED.iter().find_map(|kind| {
+                let start = self.library.find(root, id, &[kind])?;
+                let mut sids = rest.split('/').skip(1);
+                sids.try_fold(start, |scope, sid| self.library.by_sid(scope, sid, ""))
+            })
+        })
+    }
+
+    /// The numbers that a channel's target has when it is not animated.
+    fn values_at_rest(&self, element: Element<'a>) -> Result<Cow<'a, [f64]>, Skipped> {
+        let parent = element.parent();
+        let values = match element.name() {
+            _ if let Some(kind) = step_kind(element) => step_values(element, kind),
+            "source" if parent.name() == "morph" => Some(self.morph_weights(element).into()),
+            "xfov" | "yfov" | "xmag" | "ymag" => element.value().map(|value| vec![value].into()),
+            "color" if parent.parent().parent().name() == "light" => color_values(element),
+            _ => return Err(Skipped::NotPlayed),
+        };
+        values.ok_or(Skipped::Broken("its target has no valid numbers"))
     }
 }
 
-/// Sets each span's curve. Hermite and cardinal spans become Bézier ones, and those that lack their tangents linear.
-fn add_curves(channel: &mut Channel, names: &[&str], tangents: [&[f64]; 2]) {
-    let Channel {
-        times,
-        values,
-        width,
-        ..
-    } = &*channel;
-    let name = |key: usize| names.get(key).or(names.last()).copied().unwrap_or("LINEAR");
-    // A tangent is (time, value), or in old files the value alone.
-    let size = tangents
-        .map(|numbers| numbers.len() / values.len())
-        .into_iter()
-        .min()
-        .filter(|_| tangents.iter().copied().flatten().all(|x| x.abs() < 1e30))
-        .unwrap_or(0);
-    let curve = |key: usize| match name(key) {
-        "STEP" => Curve::Step,
-        "BEZIER" | "HERMITE" if size > 0 => Curve::Bezier,
-        "CARDINAL" => Curve::Bezier,
-        _ => Curve::Linear,
+fn are_usable(numbers: &[f64]) -> bool {
+    numbers.iter().all(|number| number.abs() < HUGE)
+}
+
+/// Which of `channels` stand within an `<animation>`. They must be in the order of their documents and elements.
+fn channels_within(animation: Element, channels: &[Element]) -> Range<usize> {
+    let count_before = |number: u32| {
+        channels.partition_point(|channel| {
+            (channel.tree.number, channel.number) < (animation.tree.number, number)
+        })
     };
-    let handle = |number: usize, side: usize| {
-        let (key, sign) = (number / width, [-1.0, 1.0][side]);
-        let (before, after) = (key.saturating_sub(1), (key + 1).min(times.len() - 1));
-        let (time, value, reach) = (
-            times[key],
-            values[number],
-            (times[[before, after][side]] - times[key]) / 3.0,
-        );
-        let tangent = &tangents[side][number * size..][..size];
-        match (name([before, key][side]), tangent) {
+    let numbers = animation.numbers();
+    count_before(numbers.start)..count_before(numbers.end)
+}
+
+/// Splits a target that ends in `(index)`, `(column)(row)` or `.NAME` into its path and the place of that member.
+fn split_member(target: &str) -> Option<(&str, usize)> {
+    if let Some((path, last)) = split_index(target) {
+        // Exporters write a matrix's column first.
+        return Some(match split_index(path) {
+            Some((path, column)) => (path, last * 4 + column),
+            None => (path, last),
+        });
+    }
+
+    let (path, name) = target.rsplit_once('.')?;
+    let member = match name {
+        "X" | "R" | "S" | "U" => 0,
+        "Y" | "G" | "T" | "V" => 1,
+        "Z" | "B" | "P" => 2,
+        "W" | "A" | "Q" => 3,
+        "ANGLE" => ANGLE_MEMBER,
+        _ => return None,
+    };
+    Some((path, member))
+}
+
+/// Splits `path(index)`.
+fn split_index(target: &str) -> Option<(&str, usize)> {
+    let (path, digits) = target.strip_suffix(')')?.rsplit_once('(')?;
+    let index: u16 = digits.parse().ok()?;
+    Some((path, usize::from(index)))
+}
+
+/// Whether a Bézier handle shapes the span before its key or the one after it.
+#[derive(Clone, Copy)]
+enum HandleSide {
+    In,
+    Out,
+}
+
+/// How a sampler goes from each key to the next.
+struct KeyInterpolation<'a> {
+    /// For each key, the name of the curve that starts at it. The last name also serves for any further keys.
+    names: Vec<&'a str>,
+    in_tangents: &'a [f64],
+    out_tangents: &'a [f64],
+    /// The numbers in one tangent: a time and a value, or in old files the value alone. Zero if they cannot be used.
+    tangent_width: usize,
+}
+
+impl KeyInterpolation<'_> {
+    /// Sets each span's curve. Hermite and cardinal spans become Bézier ones. A span that needs tangents and has
+    /// none is linear.
+    fn add_curves(&self, channel: &mut Channel) {
+        channel.curves = (0..channel.times.len())
+            .map(|key| self.curve(key))
+            .collect();
+
+        if channel.curves.contains(&Curve::Bezier) {
+            let handles_of = |number: usize| {
+                [HandleSide::In, HandleSide::Out].map(|side| self.handle(channel, number, side))
+            };
+            channel.handles = (0..channel.values.len()).map(handles_of).collect();
+        }
+    }
+
+    fn name(&self, key: usize) -> &str {
+        let name = self.names.get(key).or(self.names.last());
+        name.copied().unwrap_or("LINEAR")
+    }
+
+    fn curve(&self, key: usize) -> Curve {
+        match self.name(key) {
+            "STEP" => Curve::Step,
+            "BEZIER" | "HERMITE" if self.tangent_width > 0 => Curve::Bezier,
+            "CARDINAL" => Curve::Bezier,
+            _ => Curve::Linear,
+        }
+    }
+
+    /// The time and value of one handle of `channel.values[number]`.
+    fn handle(&self, channel: &Channel, number: usize, side: HandleSide) -> [f64; 2] {
+        let Channel {
+            times,
+            values,
+            width,
+            ..
+        } = channel;
+        let key = number / width;
+        let before = key.saturating_sub(1);
+        let after = (key + 1).min(times.len() - 1);
+        let time = times[key];
+        let value = values[number];
+
+        let (curve, tangents, neighbour, sign) = match side {
+            HandleSide::In => (self.name(before), self.in_tangents, before, -1.0),
+            HandleSide::Out => (self.name(key), self.out_tangents, after, 1.0),
+        };
+        let tangent = &tangents[number * self.tangent_width..][..self.tangent_width];
+
+        // A handle that has no time of its own lies a third of the way to the neighbouring key.
+        let reach = (times[neighbour] - time) / 3.0;
+        match (curve, tangent) {
             ("BEZIER", [control_time, control, ..]) => [*control_time, *control],
             ("BEZIER", [control]) => [time + reach, *control],
             ("HERMITE", [run, rise, ..]) => [time + sign * run / 3.0, value + sign * rise / 3.0],
             ("HERMITE", [rise]) => [time + reach, value + sign * rise / 3.0],
             _ => {
-                let slope = (values[after * width + number % width]
-                    - values[before * width + number % width])
-                    / (times[after] - times[before]).max(1e-9);
-                [time + reach, value + slope * reach]
+                // As in a Catmull-Rom spline, the slope is that from the key before to the key after.
+                let member = number % width;
+                let rise = values[after * width + member] - values[before * width + member];
+                let run = (times[after] - times[before]).max(SHORTEST_SECONDS);
+                [time + reach, value + rise / run * reach]
             }
         }
-    };
-    let curves: Vec<Curve> = (0..times.len()).map(curve).collect();
-    let handles = (0..if curves.contains(&Curve::Bezier) {
-        values.len()
-    } else {
-        0
-    })
-        .map(|number| [handle(number, 0), handle(number, 1)])
-        .collect();
-    (channel.curves, channel.handles) = (curves, handles);
+    }
 }

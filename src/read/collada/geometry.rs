@@ -1,18 +1,19 @@
 //! Flattens a `<mesh>`: each corner of each primitive looks up its inputs, every one at its own offset.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::library::{Library, Source};
+use super::library::{ArrayAccessor, Library};
 use super::tree::{Element, NO_INDEX};
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, is_finite, normals};
 use crate::diagnostic::{Result, Warnings, thousands};
 use crate::job::{self, PARALLEL_GRAIN};
 use crate::limits::Budget;
-use crate::math::{Bounds, byte_from_unit, narrow};
+use crate::math::{Bounds, byte_from_unit, narrow, widen};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Place, Shape, SourceCounts, Spot};
@@ -27,9 +28,19 @@ const PRIMITIVES: [&str; 7] = [
     "linestrips",
 ];
 
-/// One way in which a geometry is needed.
+/// The memory that is charged for each position of a mesh, before any corner uses it.
+const POSITION_BYTES: usize = 2;
+
+/// The memory that is charged for a mesh, however small it is.
+const MESH_BYTES: usize = 2000;
+
+/// Colours are taken to run up to 255 if one of their first `SAMPLED_COLOR_VALUES` is above `HIGHEST_UNIT_COLOR`.
+const SAMPLED_COLOR_VALUES: usize = 1000;
+const HIGHEST_UNIT_COLOR: f64 = 2.0;
+
+/// A mesh, with all else that decides its shape. Instances with equal requests share one shape.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Request<'a> {
+pub struct ShapeRequest<'a> {
     pub mesh: Element<'a>,
     /// The texcoord set for each material symbol that does not use its primitive's first.
     pub texcoord_sets: Vec<(&'a str, usize)>,
@@ -73,98 +84,75 @@ pub fn positions_of<'a>(
     library: &Library<'a>,
     mesh: Element<'a>,
     warnings: &mut Warnings,
-) -> Option<Source<'a>> {
-    Some(library.numbers(
-        library.input_source(mesh.child("vertices")?, "POSITION", warnings)?,
-        3,
-    ))
+) -> Option<ArrayAccessor<'a>> {
+    let source = library.input_source(mesh.child("vertices")?, "POSITION", warnings)?;
+    Some(library.accessor(source, 3))
 }
 
-/// What a mesh writes, each source once.
+/// Counts what a mesh holds as the file writes it. A source that several inputs name counts once.
 pub fn source_counts<'a>(library: &Library<'a>, mesh: Element<'a>) -> SourceCounts {
-    let (mut counts, mut seen) = (SourceCounts::default(), HashSet::default());
-    for input in mesh
+    let inputs = mesh
         .children()
         .filter(|child| child.name() != "source")
-        .flat_map(|child| child.children_named("input"))
-    {
+        .flat_map(|child| child.children_named("input"));
+
+    let mut counts = SourceCounts::default();
+    let mut seen = HashSet::default();
+    for input in inputs {
         let (count, width) = match input.attribute("semantic") {
             Some("POSITION") => (&mut counts.positions, 3),
             Some("NORMAL") => (&mut counts.normals, 3),
             Some("TEXCOORD") => (&mut counts.texcoords, 2),
             _ => continue,
         };
-        let source = input
-            .attribute("source")
-            .and_then(|url| library.find(mesh, url, &["source"]));
-        *count += source
-            .filter(|source| seen.insert(*source))
-            .map_or(0, |source| {
-                library.numbers(source, width).written_len as u64
-            });
+        if let Some(url) = input.attribute("source")
+            && let Some(source) = library.find(mesh, url, &["source"])
+            && seen.insert(source)
+        {
+            *count += library.accessor(source, width).written_len as u64;
+        }
     }
+
     for primitive in primitives(mesh) {
-        let width = corner_width(primitive);
-        let corners = primitive
-            .children_named("p")
-            .map(|list| list.indices().len() / width);
-        counts.faces += match primitive.name() {
-            "polylist" if let Some(sizes) = primitive.child("vcount") => sizes.indices().len(),
-            "triangles" | "polylist" => corners.sum::<usize>() / 3,
-            "polygons" => corners.count() + primitive.children_named("ph").count(),
-            "tristrips" | "trifans" => corners.map(|count| count.saturating_sub(2)).sum(),
-            _ => 0,
-        } as u64;
+        counts.faces += face_count(primitive) as u64;
     }
     counts
 }
 
-/// A source, and which of a corner's indices points into it.
-#[derive(Clone, Copy)]
-struct Input<'a> {
-    source: Source<'a>,
-    offset: usize,
-}
-
-struct Flattener<'a, 'b> {
-    library: &'b Library<'a>,
-    request: &'b Request<'a>,
-    budget: &'b Budget,
-    positions: Source<'a>,
-    vertices: Option<Element<'a>>,
-    draft: Draft,
-    built: BuiltGeometry<'a>,
-    faces: u32,
-    is_used: Vec<bool>,
-    /// By the line of their array, and their index.
-    bad_normals: HashSet<(u32, u32)>,
-    first_bad_normal: Option<Spot>,
+fn face_count(primitive: Element) -> usize {
+    let width = corner_width(primitive);
+    let corners = primitive
+        .children_named("p")
+        .map(|list| list.indices().len() / width);
+    match primitive.name() {
+        "polylist" if let Some(sizes) = primitive.child("vcount") => sizes.indices().len(),
+        "triangles" | "polylist" => corners.sum::<usize>() / 3,
+        "polygons" => corners.count() + primitive.children_named("ph").count(),
+        "tristrips" | "trifans" => corners.map(|count| count.saturating_sub(2)).sum(),
+        _ => 0,
+    }
 }
 
 pub fn build<'a>(
     library: &Library<'a>,
-    request: &Request<'a>,
+    request: &ShapeRequest<'a>,
     is_indexed: bool,
     budget: &Budget,
 ) -> Result<BuiltGeometry<'a>> {
-    let (mesh, mut built) = (
-        request.mesh,
-        BuiltGeometry {
-            counts: source_counts(library, request.mesh),
-            ..BuiltGeometry::default()
-        },
-    );
+    let mesh = request.mesh;
+    let mut built = BuiltGeometry {
+        counts: source_counts(library, mesh),
+        ..BuiltGeometry::default()
+    };
     let Some(positions) = positions_of(library, mesh, &mut built.warnings) else {
         return Ok(built);
     };
-    budget.charge(positions.len + 1000, 2)?;
-    let points = (0..positions.len as u32)
-        .filter_map(|index| positions.get(index))
-        .map(DVec3::from)
-        .filter(|point| point.is_finite());
+    budget.charge(1, MESH_BYTES + positions.len * POSITION_BYTES)?;
+
     let origin = if request.is_deformed {
         DVec3::ZERO
     } else {
+        let points = finite_points(&positions, 0..positions.len as u32);
         build::origin_for(&Bounds::around(points))
     };
     let draft = Draft {
@@ -172,6 +160,7 @@ pub fn build<'a>(
         origin,
         ..Draft::default()
     };
+
     let mut flattener = Flattener {
         library,
         request,
@@ -185,95 +174,184 @@ pub fn build<'a>(
         bad_normals: HashSet::default(),
         first_bad_normal: None,
     };
-    let mut slots = HashMap::default();
-    for primitive in primitives(mesh) {
-        let (symbol, symbols) = (
-            primitive.attribute("material").unwrap_or_default(),
-            &mut flattener.built.symbols,
-        );
-        let slot = *slots.entry(symbol).or_insert_with(|| {
-            symbols.push(symbol);
-            symbols.len() as u32 - 1
-        });
-        flattener
-            .add_primitive(primitive, slot)
-            .map_err(|error| error.at(primitive.line()))?;
-    }
+    flattener.add_primitives()?;
     flattener.note_unused_positions();
-    let Flattener {
-        mut draft,
-        mut built,
-        ..
-    } = flattener;
-    build::pad_attributes(&mut draft.geometry);
-    let why_unusable = |_| {
-        format!(
-            "one of its positions is not finite, or not among the {} that there are",
-            thousands(positions.len as u64)
-        )
-    };
-    built.shape = draft.finish(is_indexed, budget, &mut built.warnings, &why_unusable)?;
-    built
-        .shape
-        .iter_mut()
-        .for_each(|shape| shape.source.file = library.document(mesh).file);
-    Ok(built)
+    flattener.finish(is_indexed)
 }
 
-/// Appends a value for each corner, from the corner's index at `offset` into a source of `len` items.
-fn extend<T: Copy + Send + Sync>(
-    values: &mut Vec<T>,
-    (indices, width): (&[u32], usize),
-    (offset, len): (usize, usize),
-    value: impl Fn(u32) -> T + Sync + Send,
-) {
-    // Where items are used several times, each is converted once; the table is also smaller than the source.
-    let table = job::collect(
-        if indices.len() >= 2 * len * width {
-            len
-        } else {
-            0
-        },
-        |index| value(index as u32),
-    );
-    let of_corner = |corner: &[u32]| {
-        table
-            .get(corner[offset] as usize)
-            .copied()
-            .unwrap_or_else(|| value(corner[offset]))
-    };
-    if indices.len() < 4 * PARALLEL_GRAIN {
-        values.extend(indices.chunks_exact(width).map(of_corner));
-    } else {
-        values.par_extend(
-            indices
-                .par_chunks_exact(width)
-                .with_min_len(PARALLEL_GRAIN)
-                .map(of_corner),
-        );
+/// An array, and which of a corner's indices points into it.
+#[derive(Clone, Copy)]
+struct CornerInput<'a> {
+    accessor: ArrayAccessor<'a>,
+    offset: usize,
+}
+
+impl CornerInput<'_> {
+    /// A corner's index into the array. Some exporters write -1 for a corner that has no such attribute.
+    fn index_of(&self, corner: &[u32]) -> Option<u32> {
+        let index = corner[self.offset];
+        (index != NO_INDEX).then_some(index)
     }
+
+    #[inline]
+    fn texcoord(&self, index: u32) -> Option<[f32; 2]> {
+        let texcoord = self.accessor.get(index)?.map(|x| x as f32);
+        is_finite(&texcoord).then_some(texcoord)
+    }
+
+    #[inline]
+    fn normal(&self, index: u32) -> Option<[f32; 3]> {
+        let normal = normals::checked(narrow(self.accessor.get(index)?.into()));
+        (normal != normals::NONE).then_some(normal)
+    }
+}
+
+/// The inputs of one primitive.
+struct CornerInputs<'a> {
+    positions: CornerInput<'a>,
+    normals: Option<CornerInput<'a>>,
+    texcoords: Option<CornerInput<'a>>,
+    colors: Option<CornerInput<'a>>,
+}
+
+impl CornerInputs<'_> {
+    /// The memory that one vertex with these attributes takes.
+    fn vertex_bytes(&self) -> usize {
+        size_of::<[f32; 3]>()
+            + self.normals.map_or(0, |_| size_of::<[f32; 3]>())
+            + self.texcoords.map_or(0, |_| size_of::<[f32; 2]>())
+            + self.colors.map_or(0, |_| size_of::<[u8; 4]>())
+    }
+}
+
+/// The corners of one primitive, each of `width` indices.
+#[derive(Clone, Copy)]
+struct CornerIndices<'a> {
+    indices: &'a [u32],
+    width: usize,
+}
+
+impl<'a> CornerIndices<'a> {
+    fn iter(self) -> impl Iterator<Item = &'a [u32]> {
+        self.indices.chunks_exact(self.width)
+    }
+
+    /// Appends a value for each corner, made from the corner's index into an input.
+    fn gather<T: Copy + Send + Sync>(
+        self,
+        values: &mut Vec<T>,
+        input: &CornerInput,
+        value: impl Fn(u32) -> T + Sync + Send,
+    ) {
+        let Self { indices, width } = self;
+        let offset = input.offset;
+
+        // Where items are used several times, each is converted once; the table is also smaller than the array.
+        let are_items_reused = indices.len() >= 2 * input.accessor.len * width;
+        let table = if are_items_reused {
+            job::collect(input.accessor.len, |index| value(index as u32))
+        } else {
+            Vec::new()
+        };
+        let of_corner = |corner: &[u32]| match table.get(corner[offset] as usize) {
+            Some(&converted) => converted,
+            None => value(corner[offset]),
+        };
+
+        if indices.len() < 4 * PARALLEL_GRAIN {
+            values.extend(indices.chunks_exact(width).map(of_corner));
+        } else {
+            let corners = indices.par_chunks_exact(width).with_min_len(PARALLEL_GRAIN);
+            values.par_extend(corners.map(of_corner));
+        }
+    }
+
+    /// As [`Self::gather`], with `fallback` for a missing value. Returns whether any was missing, even an unused one.
+    fn gather_or<T: Copy + Send + Sync>(
+        self,
+        values: &mut Vec<T>,
+        input: &CornerInput,
+        fallback: T,
+        value: impl Fn(u32) -> Option<T> + Sync + Send,
+    ) -> bool {
+        let has_fault = AtomicBool::new(false);
+        self.gather(values, input, |index| {
+            value(index).unwrap_or_else(|| {
+                has_fault.store(true, Ordering::Relaxed);
+                fallback
+            })
+        });
+        has_fault.into_inner()
+    }
+}
+
+/// A `<p>` that is being divided into faces.
+struct FaceList<'a> {
+    element: Element<'a>,
+    /// The indices that make one corner.
+    width: usize,
+    slot: u32,
+    /// Its whole corners, with those of its holes.
+    corners: usize,
+    /// How many of them the faces so far have taken.
+    used_corners: usize,
+}
+
+/// Builds one shape, with a vertex for each corner.
+struct Flattener<'a, 'b> {
+    library: &'b Library<'a>,
+    request: &'b ShapeRequest<'a>,
+    budget: &'b Budget,
+    positions: ArrayAccessor<'a>,
+    vertices: Option<Element<'a>>,
+    draft: Draft,
+    built: BuiltGeometry<'a>,
+    /// How many faces have been added.
+    faces: u32,
+    /// For each position, whether a corner uses it.
+    is_used: Vec<bool>,
+    /// The normals that have been warned of, by the line of their array and their index.
+    bad_normals: HashSet<(u32, u32)>,
+    first_bad_normal: Option<Spot>,
 }
 
 impl<'a> Flattener<'a, '_> {
+    /// Primitives with the same material symbol share a slot.
+    fn add_primitives(&mut self) -> Result<()> {
+        let mut slots = HashMap::default();
+        for primitive in primitives(self.request.mesh) {
+            let symbol = primitive.attribute("material").unwrap_or_default();
+            let slot = *slots.entry(symbol).or_insert_with(|| {
+                self.built.symbols.push(symbol);
+                self.built.symbols.len() as u32 - 1
+            });
+            self.add_primitive(primitive, slot)
+                .map_err(|error| error.at(primitive.line()))?;
+        }
+        Ok(())
+    }
+
     fn add_primitive(&mut self, primitive: Element<'a>, slot: u32) -> Result<()> {
         let Some(vertex) = primitive.input("VERTEX").or(primitive.input("POSITION")) else {
-            if primitive
+            let has_indices = primitive
                 .child("p")
-                .is_some_and(|list| !list.indices().is_empty())
-            {
+                .is_some_and(|list| !list.indices().is_empty());
+            if has_indices {
                 self.built.warnings.add(primitive.line(), || {
                     format!("<{}> skipped: it has no VERTEX input", primitive.name())
                 });
             }
             return Ok(());
         };
-        let (width, first_face) = (corner_width(primitive), self.faces);
+
+        let width = corner_width(primitive);
+        let first_face = self.faces;
         let indices = self.add_faces(primitive, width, slot);
-        if let Some(stated) = primitive
-            .count("count")
-            .filter(|&stated| stated as u32 != self.faces - first_face)
+
+        let found = self.faces - first_face;
+        if let Some(stated) = primitive.count("count")
+            && stated as u32 != found
         {
-            let found = self.faces - first_face;
             self.built.warnings.add(primitive.line(), || {
                 format!(
                     "<{}> says count=\"{stated}\" but holds {found}; the data is read",
@@ -281,130 +359,103 @@ impl<'a> Flattener<'a, '_> {
                 )
             });
         }
-        let symbol = self.built.symbols[slot as usize];
-        let wanted_set = self
-            .request
-            .texcoord_sets
-            .iter()
-            .find(|(own, _)| *own == symbol)
-            .map(|&(_, set)| set);
-        let texcoords = texcoord_inputs(primitive)
-            .find(|input| wanted_set.is_some() && input.count("set") == wanted_set)
-            .or(primitive.input("TEXCOORD"));
-        let offset = vertex.count("offset").unwrap_or(0);
-        let mut input = |own: Option<Element<'a>>, semantic: &str, usual_width: usize| {
-            // An input of <vertices> goes with the position's index.
-            let (input, offset) = own
-                .map(|input| (input, input.count("offset").unwrap_or(0)))
-                .or_else(|| Some((self.vertices?.input(semantic)?, offset)))?;
-            let source = self.library.numbers(
-                self.library
-                    .follow(input, "source", &["source"], &mut self.built.warnings)?,
-                usual_width,
-            );
-            (source.len > 0).then_some(Input { source, offset })
+
+        let inputs = self.inputs(primitive, vertex, slot);
+        let corners = CornerIndices {
+            indices: &indices,
+            width,
         };
-        let inputs = [
-            input(primitive.input("NORMAL"), "NORMAL", 3),
-            input(texcoords, "TEXCOORD", 2),
-            input(primitive.input("COLOR"), "COLOR", 3),
-        ];
-        self.add_corners(&indices, width, offset, inputs)
+        self.add_corners(corners, &inputs)
+    }
+
+    /// Finds the arrays of a primitive whose VERTEX input is `vertex`.
+    fn inputs(
+        &mut self,
+        primitive: Element<'a>,
+        vertex: Element<'a>,
+        slot: u32,
+    ) -> CornerInputs<'a> {
+        let positions = CornerInput {
+            accessor: self.positions,
+            offset: vertex.count("offset").unwrap_or(0),
+        };
+        let texcoords = self
+            .bound_texcoords(primitive, slot)
+            .or(primitive.input("TEXCOORD"));
+
+        let mut resolve = |own: Option<Element<'a>>, semantic: &str, usual_width: usize| {
+            let (input, offset) = match own {
+                Some(input) => (input, input.count("offset").unwrap_or(0)),
+                // An input of <vertices> goes with the position's index.
+                None => (self.vertices?.input(semantic)?, positions.offset),
+            };
+            let warnings = &mut self.built.warnings;
+            let source = self
+                .library
+                .follow(input, "source", &["source"], warnings)?;
+            let accessor = self.library.accessor(source, usual_width);
+            (accessor.len > 0).then_some(CornerInput { accessor, offset })
+        };
+
+        CornerInputs {
+            positions,
+            normals: resolve(primitive.input("NORMAL"), "NORMAL", 3),
+            texcoords: resolve(texcoords, "TEXCOORD", 2),
+            colors: resolve(primitive.input("COLOR"), "COLOR", 3),
+        }
+    }
+
+    /// The TEXCOORD input of the set that the request names for a slot's material.
+    fn bound_texcoords(&self, primitive: Element<'a>, slot: u32) -> Option<Element<'a>> {
+        let symbol = self.built.symbols[slot as usize];
+        let sets = &self.request.texcoord_sets;
+        let &(_, set) = sets.iter().find(|(own, _)| *own == symbol)?;
+        texcoord_inputs(primitive).find(|input| input.count("set") == Some(set))
     }
 
     /// Records the primitive's faces, and returns the indices of their corners.
     fn add_faces(&mut self, primitive: Element<'a>, width: usize, slot: u32) -> Cow<'a, [u32]> {
-        let mut all: Cow<'a, [u32]> = Cow::Borrowed(&[]);
         let first_corner = self.draft.geometry.positions.len();
-        let append = |all: &mut Cow<'a, [u32]>, indices: &'a [u32]| {
-            if all.is_empty() {
-                *all = Cow::Borrowed(indices)
-            } else {
-                all.to_mut().extend(indices)
-            }
-        };
-        let whole_corners =
-            |list: Element<'a>| &list.indices()[..list.indices().len() / width * width];
-        let mut sizes = primitive
-            .child("vcount")
-            .map(|sizes| sizes.indices().iter().copied());
-        for child in primitive
+        let mut sizes = primitive.child("vcount").map(Element::indices);
+        let mut all: Cow<'a, [u32]> = Cow::Borrowed(&[]);
+
+        let children = primitive
             .children()
-            .filter(|child| matches!(child.name(), "p" | "ph"))
-        {
-            let list = child.child("p").unwrap_or(child);
-            let (mut corners, before) = (whole_corners(list).len() / width, all.len());
-            let mut used = 0;
-            let mut add =
-                |primitive: Primitive, size: usize, faces: usize, is_one_of_many: bool| {
-                    let step = (size * width) as u32;
-                    let words = Spot::Words {
-                        line: list.line(),
-                        byte: list.byte(),
-                        skip: (used * width) as u32,
-                        count: step,
-                    };
-                    let trail = if is_one_of_many {
-                        Trail {
-                            first: words,
-                            step,
-                            face: self.faces,
-                        }
-                    } else {
-                        Trail::on_line(list.line(), self.faces)
-                    };
-                    self.draft.push_run(FaceRun {
-                        primitive,
-                        corners_each: size as u32,
-                        faces: faces as u32,
-                        slot,
-                        trail,
-                    });
-                    self.faces += faces as u32;
-                    used += size * faces;
-                };
-            let holes = child
-                .children_named("h")
-                .map(whole_corners)
-                .filter(|hole| corners >= 3 && hole.len() >= 3 * width)
-                .collect::<Vec<_>>();
-            let hole_corners = holes.iter().map(|hole| hole.len() / width).sum::<usize>();
-            match (primitive.name(), &mut sizes) {
-                ("polylist", Some(sizes)) => {
-                    while let Some(size) = sizes
-                        .clone()
-                        .next()
-                        .map(|size| size as usize)
-                        .filter(|&size| size <= corners)
-                    {
-                        let faces = sizes
-                            .clone()
-                            .take_while(|&next| next as usize == size)
-                            .take(corners.checked_div(size).unwrap_or(usize::MAX))
-                            .count();
-                        add(Primitive::Polygon, size, faces, true);
-                        sizes.nth(faces - 1);
-                        corners -= size * faces;
-                    }
-                }
-                ("triangles" | "polylist", _) => add(Primitive::Polygon, 3, corners / 3, true),
-                ("lines", _) => add(Primitive::Polyline, 2, corners / 2, true),
-                _ if corners == 0 => {}
-                ("polygons", _) => add(Primitive::Polygon, corners + hole_corners, 1, false),
-                ("tristrips", _) => add(Primitive::Strip, corners, 1, false),
-                ("trifans", _) => add(Primitive::Fan, corners, 1, false),
-                _ => add(Primitive::Polyline, corners, 1, false),
-            }
-            let is_polygons = primitive.name() == "polygons";
-            let own = (used - if is_polygons { hole_corners } else { 0 }) * width;
-            append(&mut all, &list.indices()[..own]);
-            for hole in holes.into_iter().filter(|_| is_polygons) {
+            .filter(|child| matches!(child.name(), "p" | "ph"));
+        for child in children {
+            // A <ph> holds the <p> of a polygon's outline, and an <h> for each hole.
+            let element = child.child("p").unwrap_or(child);
+            let corners = element.indices().len() / width;
+            let holes = if primitive.name() == "polygons" && corners >= 3 {
+                holes_of(child, width)
+            } else {
+                Vec::new()
+            };
+            let hole_corners: usize = holes.iter().map(|hole| hole.len() / width).sum();
+
+            let mut list = FaceList {
+                element,
+                width,
+                slot,
+                corners: corners + hole_corners,
+                used_corners: 0,
+            };
+            self.divide_list(&mut list, primitive.name(), sizes.as_mut());
+
+            let before = all.len();
+            let (used, left) = element
+                .indices()
+                .split_at((list.used_corners - hole_corners) * width);
+            append(&mut all, used);
+            for hole in holes {
                 self.draft.holes.push(first_corner + all.len() / width);
                 append(&mut all, hole);
             }
-            debug_assert_eq!(all.len() - before, used * width);
-            if let left @ 1.. = list.indices().len() - own {
-                self.built.warnings.add(list.line(), || {
+            debug_assert_eq!(all.len() - before, list.used_corners * width);
+
+            if !left.is_empty() {
+                self.built.warnings.add(element.line(), || {
+                    let left = left.len();
                     format!("the last {left} indices of a <p> are skipped: they make no whole face")
                 });
             }
@@ -412,129 +463,148 @@ impl<'a> Flattener<'a, '_> {
         all
     }
 
-    fn add_corners(
-        &mut self,
-        indices: &[u32],
-        width: usize,
-        offset: usize,
-        [normals, texcoords, colors]: [Option<Input<'a>>; 3],
-    ) -> Result<()> {
-        self.budget.charge(
-            indices.len() / width,
-            12 + normals.map_or(0, |_| 12) + texcoords.map_or(0, |_| 8) + colors.map_or(0, |_| 4),
-        )?;
-        let (geometry, positions, origin) =
-            (&mut self.draft.geometry, self.positions, self.draft.origin);
-        let first = geometry.positions.len();
-        extend(
-            &mut geometry.positions,
-            (indices, width),
-            (offset, positions.len),
-            |index| {
-                positions
-                    .get(index)
-                    .map_or(UNUSABLE, |point| narrow(DVec3::from(point) - origin))
+    /// Adds the faces of one list in a primitive of some kind. `sizes` is what is left of the primitive's `<vcount>`.
+    fn divide_list(&mut self, list: &mut FaceList, kind: &str, sizes: Option<&mut &[u32]>) {
+        let corners = list.corners;
+        match (kind, sizes) {
+            ("polylist", Some(sizes)) => self.add_sized_polygons(list, sizes),
+            ("triangles" | "polylist", _) => self.add_run(list, Primitive::Polygon, 3, corners / 3),
+            ("lines", _) => self.add_run(list, Primitive::Polyline, 2, corners / 2),
+            _ if corners == 0 => {}
+            ("polygons", _) => self.add_whole_list(list, Primitive::Polygon),
+            ("tristrips", _) => self.add_whole_list(list, Primitive::Strip),
+            ("trifans", _) => self.add_whole_list(list, Primitive::Fan),
+            _ => self.add_whole_list(list, Primitive::Polyline),
+        }
+    }
+
+    /// Takes sizes for as long as the list has the corners for them. Neighbours of equal size make one run.
+    fn add_sized_polygons(&mut self, list: &mut FaceList, sizes: &mut &[u32]) {
+        while let Some(&next) = sizes.first() {
+            let size = next as usize;
+            let corners_left = list.corners - list.used_corners;
+            if size > corners_left {
+                break;
+            }
+
+            let most_faces = corners_left.checked_div(size).unwrap_or(usize::MAX);
+            let equal_sizes = sizes.iter().take_while(|&&other| other == next);
+            let faces = equal_sizes.take(most_faces).count();
+            self.add_run(list, Primitive::Polygon, size, faces);
+            *sizes = &sizes[faces..];
+        }
+    }
+
+    /// Takes the next `faces` faces of `size` corners from a list.
+    fn add_run(&mut self, list: &mut FaceList, primitive: Primitive, size: usize, faces: usize) {
+        let words_each = (size * list.width) as u32;
+        let trail = Trail {
+            first: Spot::Words {
+                line: list.element.line(),
+                byte: list.element.byte(),
+                skip: (list.used_corners * list.width) as u32,
+                count: words_each,
             },
-        );
-        if self.request.is_deformed {
-            extend(
-                &mut geometry.points,
-                (indices, width),
-                (offset, positions.len),
-                |index| {
-                    if (index as usize) < positions.len {
-                        index
-                    } else {
-                        0
-                    }
-                },
-            );
-        }
-        for corner in indices.chunks_exact(width) {
-            self.is_used
-                .get_mut(corner[offset] as usize)
-                .into_iter()
-                .for_each(|is_used| *is_used = true);
-        }
-        if let Some(Input { source, offset }) = colors {
-            geometry.colors.resize(first, NO_COLOR);
-            let scale = if source.data.iter().take(1000).any(|&value| value > 2.0) {
-                1.0 / 255.0
-            } else {
-                1.0
-            };
-            let bytes = |color: [f64; 3]| color.map(|value| byte_from_unit(value as f32 * scale));
-            extend(
-                &mut geometry.colors,
-                (indices, width),
-                (offset, source.len),
-                |index| {
-                    source
-                        .get(index)
-                        .map(bytes)
-                        .map_or(NO_COLOR, |[r, g, b]| [r, g, b, 255])
-                },
-            );
-        }
-        let has_fault = std::sync::atomic::AtomicBool::new(false);
-        let note_fault = || has_fault.store(true, std::sync::atomic::Ordering::Relaxed);
-        let texcoord = |source: &Source, index: u32| {
-            source
-                .get::<2>(index)
-                .map(|uv| uv.map(|x| x as f32))
-                .filter(is_finite)
+            step: words_each,
+            face: self.faces,
         };
-        let normal = |source: &Source, index: u32| {
-            source
-                .get(index)
-                .map(|normal| normals::checked(narrow(normal.into())))
-                .filter(|normal| *normal != normals::NONE)
-        };
-        if let Some(Input { source, offset }) = texcoords {
-            geometry.texcoords.resize(first, [0.0; 2]);
-            extend(
-                &mut geometry.texcoords,
-                (indices, width),
-                (offset, source.len),
-                |index| {
-                    texcoord(&source, index)
-                        .ok_or_else(note_fault)
-                        .unwrap_or_default()
-                },
-            );
-        }
-        if let Some(Input { source, offset }) = normals {
-            geometry.normals.resize(first, normals::NONE);
-            extend(
-                &mut geometry.normals,
-                (indices, width),
-                (offset, source.len),
-                |index| {
-                    normal(&source, index)
-                        .ok_or_else(note_fault)
-                        .unwrap_or(normals::NONE)
-                },
-            );
-        }
-        let mut first_bad_texcoord = None;
-        for (corner, vertex) in
-            indices
-                .chunks_exact(width)
-                .zip(first..)
-                .take(if has_fault.into_inner() {
-                    usize::MAX
-                } else {
-                    0
+
+        self.draft.push_run(FaceRun {
+            primitive,
+            corners_each: size as u32,
+            faces: faces as u32,
+            slot: list.slot,
+            trail,
+        });
+        self.faces += faces as u32;
+        list.used_corners += size * faces;
+    }
+
+    /// Takes a whole list as one polygon, strip, fan or line.
+    fn add_whole_list(&mut self, list: &mut FaceList, primitive: Primitive) {
+        self.draft.push_run(FaceRun {
+            primitive,
+            corners_each: list.corners as u32,
+            faces: 1,
+            slot: list.slot,
+            trail: Trail::on_line(list.element.line(), self.faces),
+        });
+        self.faces += 1;
+        list.used_corners = list.corners;
+    }
+
+    /// Adds a vertex for each corner. An attribute that earlier primitives lack is padded up to this one.
+    fn add_corners(&mut self, corners: CornerIndices, inputs: &CornerInputs) -> Result<()> {
+        let count = corners.indices.len() / corners.width;
+        self.budget.charge(count, inputs.vertex_bytes())?;
+
+        let first_vertex = self.draft.geometry.positions.len();
+        self.add_positions(corners, &inputs.positions);
+
+        let geometry = &mut self.draft.geometry;
+        if let Some(input) = &inputs.colors {
+            let scale = color_scale(&input.accessor);
+            geometry.colors.resize(first_vertex, NO_COLOR);
+            corners.gather(&mut geometry.colors, input, |index| {
+                input.accessor.get(index).map_or(NO_COLOR, |color| {
+                    let [r, g, b] = color.map(|value| byte_from_unit(value as f32 * scale));
+                    [r, g, b, u8::MAX]
                 })
-        {
-            // -1 is how some exporters say that a corner has no such attribute.
-            let named = |input: Option<Input<'a>>| {
-                input
-                    .map(|input| (input.source, corner[input.offset]))
-                    .filter(|(_, index)| *index != NO_INDEX)
-            };
-            if let Some((_, index)) =
-                named(texcoords).filter(|(source, index)| texcoord(source, *index).is_none())
+            });
+        }
+
+        let mut has_fault = false;
+        if let Some(input) = &inputs.texcoords {
+            let texcoord = |index| input.texcoord(index);
+            geometry.texcoords.resize(first_vertex, [0.0; 2]);
+            has_fault |= corners.gather_or(&mut geometry.texcoords, input, [0.0; 2], texcoord);
+        }
+        if let Some(input) = &inputs.normals {
+            let normal = |index| input.normal(index);
+            geometry.normals.resize(first_vertex, normals::NONE);
+            has_fault |= corners.gather_or(&mut geometry.normals, input, normals::NONE, normal);
+        }
+
+        if has_fault {
+            self.warn_of_bad_attributes(corners, inputs, first_vertex);
+        }
+        Ok(())
+    }
+
+    fn add_positions(&mut self, corners: CornerIndices, input: &CornerInput) {
+        let origin = self.draft.origin;
+        let geometry = &mut self.draft.geometry;
+        corners.gather(&mut geometry.positions, input, |index| {
+            let point = input.accessor.get(index);
+            point.map_or(UNUSABLE, |point| narrow(DVec3::from(point) - origin))
+        });
+
+        if self.request.is_deformed {
+            corners.gather(&mut geometry.points, input, |index| {
+                let is_in_range = (index as usize) < input.accessor.len;
+                if is_in_range { index } else { 0 }
+            });
+        }
+
+        for corner in corners.iter() {
+            if let Some(is_used) = self.is_used.get_mut(corner[input.offset] as usize) {
+                *is_used = true;
+            }
+        }
+    }
+
+    /// Goes through a primitive's corners again, in order, to find those whose texcoord or normal cannot be used.
+    fn warn_of_bad_attributes(
+        &mut self,
+        corners: CornerIndices,
+        inputs: &CornerInputs,
+        first_vertex: usize,
+    ) {
+        let mut first_bad_texcoord = None;
+        for (corner, vertex) in corners.iter().zip(first_vertex..) {
+            if let Some(input) = &inputs.texcoords
+                && let Some(index) = input.index_of(corner)
+                && input.texcoord(index).is_none()
             {
                 let at = *first_bad_texcoord.get_or_insert_with(|| self.draft.first_use(vertex));
                 self.built.warnings.add(at, || {
@@ -543,79 +613,143 @@ impl<'a> Flattener<'a, '_> {
                     )
                 });
             }
-            if let Some((source, index)) =
-                named(normals).filter(|(source, index)| normal(source, *index).is_none())
+
+            if let Some(input) = &inputs.normals
+                && let Some(index) = input.index_of(corner)
+                && input.normal(index).is_none()
             {
-                self.note_bad_normal(&source, index, vertex);
+                self.note_bad_normal(&input.accessor, index, vertex);
             }
         }
-        Ok(())
     }
 
-    fn note_bad_normal(&mut self, source: &Source, index: u32, vertex: usize) {
-        if !self.bad_normals.insert((line_of(source), index)) {
+    fn note_bad_normal(&mut self, normals: &ArrayAccessor, index: u32, vertex: usize) {
+        let array_line = normals.array.map_or(0, Element::line);
+        if !self.bad_normals.insert((array_line, index)) {
             return;
         }
+
         let at = *self
             .first_bad_normal
             .get_or_insert_with(|| self.draft.first_use(vertex));
         self.built.warnings.add(at, || {
             format!("face lit by its own plane: normal {index} has no length, is not finite, or is not there")
         });
-        if (index as usize) < source.len {
-            let is_first = self.built.bad_normals.first.is_none();
-            let first = is_first.then(|| Place {
+
+        // The health report counts only the normals that the file holds.
+        if index as usize >= normals.len {
+            return;
+        }
+        let mut flaw = Flaw {
+            count: 1,
+            ..Flaw::default()
+        };
+        if self.built.bad_normals.first.is_none() {
+            flaw.first = Some(Place {
                 file: self.library.document(self.request.mesh).file,
                 spot: self.draft.first_use(vertex),
             });
-            let at = crate::math::widen(self.draft.geometry.positions[vertex]) + self.draft.origin;
-            self.built.bad_normals.add(Flaw {
-                count: 1,
-                first,
-                samples: at.is_finite().then_some((None, at)).into_iter().collect(),
-            });
         }
+        let point = widen(self.draft.geometry.positions[vertex]) + self.draft.origin;
+        if point.is_finite() {
+            flaw.samples.push((None, point));
+        }
+        self.built.bad_normals.add(flaw);
     }
 
     fn note_unused_positions(&mut self) {
-        // Another mesh may use the rest of an array that it shares.
-        let Some(array) = self
-            .positions
-            .array
-            .filter(|array| self.request.mesh.contains(*array))
-        else {
+        let positions = &self.positions;
+        let Some(array) = positions.array else {
             return;
         };
-        let unused = self.is_used[..self.positions.written_len]
+        // Another mesh may use the rest of an array that it shares.
+        if !self.request.mesh.contains(array) {
+            return;
+        }
+
+        let unused = self.is_used[..positions.written_len]
             .iter()
             .zip(0..)
             .filter(|(is_used, _)| !**is_used)
             .map(|(_, index)| index);
-        let spot = |index: u32| Spot::Words {
-            line: array.line(),
-            byte: array.byte(),
-            skip: self.positions.first_word(index),
-            count: 3,
+        let place_of = |index: u32| Place {
+            file: self.library.document(array).file,
+            spot: Spot::Words {
+                line: array.line(),
+                byte: array.byte(),
+                skip: positions.first_word(index),
+                count: 3,
+            },
         };
-        let points = unused
-            .clone()
-            .filter_map(|index| self.positions.get(index))
-            .map(DVec3::from)
-            .filter(|point| point.is_finite());
+
         self.built.unused_positions = Flaw {
             count: unused.clone().count() as u64,
-            first: unused.clone().next().map(|index| Place {
-                file: self.library.document(array).file,
-                spot: spot(index),
-            }),
-            samples: points
+            first: unused.clone().next().map(place_of),
+            samples: finite_points(positions, unused)
                 .map(|point| (None, point))
                 .take(Flaw::MOST_SAMPLES)
                 .collect(),
         };
     }
+
+    fn finish(self, is_indexed: bool) -> Result<BuiltGeometry<'a>> {
+        let Self {
+            mut draft,
+            mut built,
+            ..
+        } = self;
+        let why_unusable = |_| {
+            format!(
+                "one of its positions is not finite, or not among the {} that there are",
+                thousands(self.positions.len as u64)
+            )
+        };
+
+        build::pad_attributes(&mut draft.geometry);
+        built.shape = draft.finish(is_indexed, self.budget, &mut built.warnings, &why_unusable)?;
+        if let Some(shape) = &mut built.shape {
+            shape.source.file = self.library.document(self.request.mesh).file;
+        }
+        Ok(built)
+    }
 }
 
-fn line_of(source: &Source) -> u32 {
-    source.array.map_or(0, Element::line)
+/// The positions at some indices, without those that are missing or not finite.
+fn finite_points(
+    positions: &ArrayAccessor,
+    indices: impl Iterator<Item = u32>,
+) -> impl Iterator<Item = DVec3> {
+    indices
+        .filter_map(|index| positions.get(index))
+        .map(DVec3::from)
+        .filter(|point| point.is_finite())
+}
+
+/// The indices of each hole of a `<ph>` that has at least three corners, cut to whole corners.
+fn holes_of(polygon: Element<'_>, width: usize) -> Vec<&[u32]> {
+    polygon
+        .children_named("h")
+        .map(Element::indices)
+        .map(|hole| &hole[..hole.len() / width * width])
+        .filter(|hole| hole.len() >= 3 * width)
+        .collect()
+}
+
+/// Borrows the first list, so that a primitive with a single `<p>` is never copied.
+fn append<'a>(all: &mut Cow<'a, [u32]>, indices: &'a [u32]) {
+    if all.is_empty() {
+        *all = Cow::Borrowed(indices);
+    } else {
+        all.to_mut().extend(indices);
+    }
+}
+
+/// The factor that brings colours into the range from 0 to 1.
+fn color_scale(colors: &ArrayAccessor) -> f32 {
+    let mut sample = colors.data.iter().take(SAMPLED_COLOR_VALUES);
+    if sample.any(|&value| value > HIGHEST_UNIT_COLOR) {
+        1.0 / 255.0
+    } else {
+        1.0
+    }
 }

@@ -6,100 +6,106 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::Reader;
-use super::geometry::{self, BuiltGeometry, Request};
+use super::geometry::{self, BuiltGeometry, ShapeRequest};
 use super::tree::Element;
-use crate::diagnostic::{Result, Warnings, shortened};
+use super::{MeshPlacement, Reader, abridged};
+use crate::diagnostic::{Result, Warnings};
 use crate::limits;
 use crate::scene::{Flaw, Instance, MaterialId, ShapeId};
 
-/// What an `<instance_geometry>` or `<instance_controller>` asks for, wherever its node is placed.
-struct Use<'a> {
-    request: usize,
+/// A chain of more controllers than this is taken for a cycle.
+const MOST_CONTROLLERS: usize = 16;
+
+/// Shapes are built this many at a time, so that each batch reuses the memory of the one before.
+const SHAPES_PER_BATCH: usize = 1024;
+
+/// The memory that is charged for each part and each symbol of a shape when materials are bound to it.
+const BINDING_BYTES: usize = 16;
+
+/// The `<instance_material>` for each material symbol.
+type MaterialBindings<'a> = HashMap<&'a str, Element<'a>>;
+
+/// A `<mesh>`, and the controllers through which it is reached.
+pub struct ControlledMesh<'a> {
+    pub mesh: Element<'a>,
     /// `<morph>`s and `<skin>`s, from the mesh outwards.
-    controllers: Vec<Element<'a>>,
-    /// Each symbol's `<instance_material>`.
-    bindings: HashMap<&'a str, Element<'a>>,
+    pub controllers: Vec<Element<'a>>,
+}
+
+/// What an `<instance_geometry>` or `<instance_controller>` asks for, wherever its node is placed.
+struct MeshUse<'a> {
+    /// The number of its [`ShapeRequest`].
+    request: usize,
+    controlled: ControlledMesh<'a>,
+    bindings: MaterialBindings<'a>,
+    /// The material of each slot, once the first instance has been bound.
     materials: Option<Arc<[Option<MaterialId>]>>,
 }
 
-/// A shape, and the material symbol of each of its slots.
-type Slotted<'a> = (ShapeId, Vec<&'a str>);
-
-/// What instances share a [`Use`] by.
+/// Placements with equal keys share a [`MeshUse`].
 #[derive(PartialEq, Eq, Hash)]
-enum Alike<'a> {
-    /// The document and url of an `<instance_geometry>` that binds nothing.
-    Bare(usize, &'a str),
-    Itself(Element<'a>),
+enum MeshUseKey<'a> {
+    /// An `<instance_geometry>` without children binds nothing, so only what it refers to matters.
+    Unbound {
+        document: usize,
+        url: &'a str,
+    },
+    Element(Element<'a>),
+}
+
+impl<'a> MeshUseKey<'a> {
+    fn of(instance: Element<'a>) -> Self {
+        let is_childless = instance.numbers().len() == 1;
+        match instance.attribute("url") {
+            Some(url) if is_childless && instance.name() == "instance_geometry" => Self::Unbound {
+                document: instance.tree.number,
+                url,
+            },
+            _ => Self::Element(instance),
+        }
+    }
+}
+
+/// The placements, grouped so that each shape is built once and each set of materials is bound once.
+struct GroupedPlacements<'a> {
+    requests: Vec<ShapeRequest<'a>>,
+    uses: Vec<MeshUse<'a>>,
+    /// Each placement that leads to a mesh, with the number of its use.
+    placements: Vec<(MeshPlacement<'a>, usize)>,
+}
+
+struct SlottedShape<'a> {
+    id: ShapeId,
+    /// The material symbol of each slot.
+    symbols: Vec<&'a str>,
 }
 
 impl<'a> Reader<'a, '_, '_> {
     pub(super) fn add_instances(&mut self) -> Result<()> {
-        let placements = std::mem::take(&mut self.placements);
-        limits::INSTANCES.check(self.load.scene.nodes.len() + placements.len())?;
-        let (mut requests, mut request_numbers) = (Vec::new(), HashMap::default());
-        let (mut uses, mut use_numbers, mut placed) = (
-            Vec::new(),
-            HashMap::default(),
-            Vec::with_capacity(placements.len()),
-        );
-        for (node, element) in placements {
-            let key = match element.attribute("url") {
-                Some(url)
-                    if element.numbers().len() == 1 && element.name() == "instance_geometry" =>
-                {
-                    Alike::Bare(element.tree.number, url)
-                }
-                _ => Alike::Itself(element),
-            };
-            let number = match use_numbers.entry(key) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(place) => {
-                    let Some((request, controllers, bindings)) = self.request_of(element) else {
-                        continue;
-                    };
-                    let request = *request_numbers
-                        .entry(request)
-                        .or_insert_with_key(|request| {
-                            requests.push(request.clone());
-                            requests.len() - 1
-                        });
-                    uses.push(Use {
-                        request,
-                        controllers,
-                        bindings,
-                        materials: None,
-                    });
-                    *place.insert(uses.len() - 1)
-                }
-            };
-            placed.push((node, element, number));
-        }
-        let shapes = self.build_shapes(&requests)?;
-        self.load.scene.instances.reserve(placed.len());
-        for (node, element, number) in placed {
-            let used = &mut uses[number];
-            let Some((shape, symbols)) = &shapes[used.request] else {
+        limits::INSTANCES.check(self.load.scene.nodes.len() + self.placements.len())?;
+        let mut grouped = self.group_placements();
+        let shapes = self.build_shapes(&grouped.requests)?;
+
+        self.load.scene.instances.reserve(grouped.placements.len());
+        for (placement, use_number) in grouped.placements {
+            let used = &mut grouped.uses[use_number];
+            let Some(shape) = &shapes[used.request] else {
                 continue;
             };
+
             let materials = match &used.materials {
                 Some(materials) => materials.clone(),
-                None => used
-                    .materials
-                    .insert(self.bind(*shape, symbols, element, &used.bindings)?)
-                    .clone(),
+                None => {
+                    let materials =
+                        self.bind_materials(shape, placement.instance, &used.bindings)?;
+                    used.materials = Some(materials.clone());
+                    materials
+                }
             };
-            let deformer = self.deformer(
-                &used.controllers,
-                element,
-                node,
-                requests[used.request].mesh,
-                *shape,
-            )?;
+            let deformer = self.deformer(&used.controlled, placement, shape.id)?;
             self.load.scene.instances.push(Instance {
-                node,
-                shape: *shape,
+                node: placement.node,
+                shape: shape.id,
                 materials,
                 deformer,
             });
@@ -107,55 +113,69 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(())
     }
 
-    /// With the controllers and bindings of a [`Use`].
-    fn request_of(
-        &mut self,
-        instance: Element<'a>,
-    ) -> Option<(Request<'a>, Vec<Element<'a>>, HashMap<&'a str, Element<'a>>)> {
-        let (mesh, controllers) = self.mesh_behind(instance)?;
-        let list = instance.at(&["bind_material", "technique_common"]);
-        let listed = list
-            .into_iter()
-            .flat_map(|list| list.children_named("instance_material"));
-        let bindings = listed
-            .map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding))
-            .collect();
-        let texcoord_sets = self.texcoord_sets(mesh, &bindings);
-        Some((
-            Request {
-                mesh,
-                texcoord_sets,
-                is_deformed: !controllers.is_empty(),
-            },
-            controllers,
-            bindings,
-        ))
+    fn group_placements(&mut self) -> GroupedPlacements<'a> {
+        let mut requests = Vec::new();
+        let mut request_numbers = HashMap::default();
+        let mut number_of_request = |request: ShapeRequest<'a>| {
+            *request_numbers
+                .entry(request)
+                .or_insert_with_key(|request| {
+                    requests.push(request.clone());
+                    requests.len() - 1
+                })
+        };
+
+        let mut uses = Vec::new();
+        let mut use_numbers = HashMap::default();
+        let mut placements = Vec::with_capacity(self.placements.len());
+        for placement in std::mem::take(&mut self.placements) {
+            let use_number = match use_numbers.entry(MeshUseKey::of(placement.instance)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(vacant) => {
+                    let Some(controlled) = self.mesh_behind(placement.instance) else {
+                        continue;
+                    };
+                    let bindings = material_bindings(placement.instance);
+                    let request = number_of_request(ShapeRequest {
+                        mesh: controlled.mesh,
+                        texcoord_sets: self.texcoord_sets(controlled.mesh, &bindings),
+                        is_deformed: !controlled.controllers.is_empty(),
+                    });
+
+                    uses.push(MeshUse {
+                        request,
+                        controlled,
+                        bindings,
+                        materials: None,
+                    });
+                    *vacant.insert(uses.len() - 1)
+                }
+            };
+            placements.push((placement, use_number));
+        }
+
+        GroupedPlacements {
+            requests,
+            uses,
+            placements,
+        }
     }
 
-    /// The `<mesh>` that an instance shows, and the controllers on the way to it. A `<geometry>` stands for its own.
-    fn mesh_behind(&mut self, instance: Element<'a>) -> Option<(Element<'a>, Vec<Element<'a>>)> {
-        let kinds = if instance.name() == "instance_controller" {
-            ["controller", "geometry"]
-        } else {
-            ["geometry", "controller"]
+    /// The mesh that an instance shows. An unplaced `<geometry>` serves as its own instance.
+    fn mesh_behind(&mut self, instance: Element<'a>) -> Option<ControlledMesh<'a>> {
+        let target = match instance.name() {
+            "geometry" => instance,
+            "instance_controller" => self.follow_url(instance, &["controller", "geometry"])?,
+            _ => self.follow_url(instance, &["geometry", "controller"])?,
         };
-        let first = if instance.name() == "geometry" {
-            instance
-        } else {
-            self.library
-                .follow(instance, "url", &kinds, &mut self.load.warnings)?
-        };
-        self.mesh_of(first)
+        self.mesh_of(target)
     }
 
-    pub(super) fn mesh_of(
-        &mut self,
-        mut element: Element<'a>,
-    ) -> Option<(Element<'a>, Vec<Element<'a>>)> {
-        const LONGEST_CHAIN: usize = 16;
+    /// The mesh of a `<geometry>`, or the one that a `<controller>` leads to.
+    pub(super) fn mesh_of(&mut self, mut element: Element<'a>) -> Option<ControlledMesh<'a>> {
         let mut controllers = Vec::new();
         while let Some(controller) = element.child("skin").or(element.child("morph")) {
-            if controllers.len() == LONGEST_CHAIN {
+            if controllers.len() == MOST_CONTROLLERS {
                 self.warn(controller, |warnings, line| {
                     warnings.add(line, || {
                         "controller skipped: its sources run in a cycle".into()
@@ -163,6 +183,7 @@ impl<'a> Reader<'a, '_, '_> {
                 });
                 return None;
             }
+
             controllers.insert(0, controller);
             element = self.library.follow(
                 controller,
@@ -171,150 +192,188 @@ impl<'a> Reader<'a, '_, '_> {
                 &mut self.load.warnings,
             )?;
         }
+
         if let Some(hull) = element.child("convex_mesh") {
             self.warn(hull, |warnings, line| {
                 warnings.add(line, || "<convex_mesh> is not shown".into())
             });
         }
-        Some((element.child("mesh")?, controllers))
+        let mesh = element.child("mesh")?;
+        Some(ControlledMesh { mesh, controllers })
     }
 
     /// The symbols whose textures are bound to another texcoord set than their primitive's first.
     fn texcoord_sets(
         &self,
         mesh: Element<'a>,
-        bindings: &HashMap<&'a str, Element<'a>>,
+        bindings: &MaterialBindings<'a>,
     ) -> Vec<(&'a str, usize)> {
-        let bound_set = |primitive: Element<'a>| {
-            let symbol = primitive.attribute("material").unwrap_or_default();
-            let binding = *bindings.get(symbol)?;
-            let material = self.library.find(
-                binding.tree.root(),
-                binding.attribute("target")?,
-                &["material"],
-            )?;
-            let name = self
-                .shader(material, &mut Warnings::default())?
-                .texcoord_name()?;
-            let set = binding
-                .children_named("bind_vertex_input")
-                .find(|input| input.attribute("semantic") == Some(name))?
-                .count("input_set")?;
-            geometry::texcoord_inputs(primitive)
-                .position(|input| input.count("set") == Some(set))
-                .filter(|&place| place > 0)
-                .map(|_| (symbol, set))
-        };
         if bindings.is_empty() {
-            Vec::new()
-        } else {
-            geometry::primitives(mesh)
-                .filter(|&primitive| geometry::texcoord_inputs(primitive).count() > 1)
-                .filter_map(bound_set)
-                .collect()
+            return Vec::new();
         }
+
+        let later_set = |primitive: Element<'a>| {
+            let symbol = primitive.attribute("material").unwrap_or_default();
+            let set = self.bound_texcoord_set(*bindings.get(symbol)?)?;
+            let mut inputs = geometry::texcoord_inputs(primitive);
+            let place = inputs.position(|input| input.count("set") == Some(set))?;
+            (place > 0).then_some((symbol, set))
+        };
+        geometry::primitives(mesh)
+            .filter(|&primitive| geometry::texcoord_inputs(primitive).count() > 1)
+            .filter_map(later_set)
+            .collect()
     }
 
-    /// `None` for a request that has nothing to draw.
-    fn build_shapes(&mut self, requests: &[Request<'a>]) -> Result<Vec<Option<Slotted<'a>>>> {
-        let (library, job, budget, is_indexed) = (
-            self.library,
-            self.load.job,
-            self.load.budget,
-            self.load.scene.is_indexed,
-        );
-        let build = |request: &Request<'a>| {
-            job.check()
-                .and_then(|()| geometry::build(library, request, is_indexed, budget))
+    /// The texcoord set that an `<instance_material>` binds to the textures of its material.
+    fn bound_texcoord_set(&self, binding: Element<'a>) -> Option<usize> {
+        let url = binding.attribute("target")?;
+        let material = self.library.find(binding.tree.root(), url, &["material"])?;
+        let shader = self.shader(material, &mut Warnings::default())?;
+        let name = shader.texcoord_name()?;
+        binding
+            .children_named("bind_vertex_input")
+            .find(|input| input.attribute("semantic") == Some(name))?
+            .count("input_set")
+    }
+
+    /// Adds a shape to the scene for each request. The result has `None` for one that has nothing to draw.
+    fn build_shapes(
+        &mut self,
+        requests: &[ShapeRequest<'a>],
+    ) -> Result<Vec<Option<SlottedShape<'a>>>> {
+        let library = self.library;
+        let job = self.load.job;
+        let budget = self.load.budget;
+        let is_indexed = self.load.scene.is_indexed;
+        let build = |request: &ShapeRequest<'a>| {
+            job.check()?;
+            geometry::build(library, request, is_indexed, budget)
         };
-        // In batches, whose results reuse the same memory.
-        let built = requests.chunks(1024).flat_map(|batch| match batch {
-            [only] => vec![build(only)],
-            _ => batch.par_iter().map(build).collect(),
-        });
-        let (mut shapes, mut meshes, scene) =
-            (Vec::new(), HashSet::default(), &mut self.load.scene);
-        scene.shapes.reserve(requests.len());
-        for (built, request) in built.zip(requests) {
-            let name = &library.document(request.mesh).name;
-            let BuiltGeometry {
-                shape,
-                symbols,
-                counts,
-                warnings,
-                bad_normals,
-                unused_positions,
-            } = built.map_err(|error| error.in_file(name))?;
-            let is_variant = !meshes.insert(request.mesh);
-            let id = shape.map(|mut shape| {
-                shape.is_variant = is_variant;
-                ShapeId::push(&mut scene.shapes, shape)
+        let results = requests
+            .chunks(SHAPES_PER_BATCH)
+            .flat_map(|batch| match batch {
+                [only] => vec![build(only)],
+                _ => batch.par_iter().map(build).collect(),
             });
-            if !is_variant {
-                let on_shape = |flaw: Flaw| Flaw {
-                    samples: flaw.samples.iter().map(|sample| (id, sample.1)).collect(),
-                    ..flaw
-                };
-                scene.bad_normals.add(on_shape(bad_normals));
-                scene.unused_positions.add(on_shape(unused_positions));
-                self.load.warnings.merge(warnings, name);
-                scene.source += counts;
-            }
-            shapes.push(id.map(|id| (id, symbols)));
+
+        let mut shapes = Vec::new();
+        let mut built_meshes = HashSet::default();
+        self.load.scene.shapes.reserve(requests.len());
+        for (result, request) in results.zip(requests) {
+            let file = &library.document(request.mesh).name;
+            let built = result.map_err(|error| error.in_file(file))?;
+            let is_variant = !built_meshes.insert(request.mesh);
+            shapes.push(self.add_shape(built, is_variant, file));
         }
-        let unplaced = library.documents[0]
-            .tree
-            .all("mesh")
-            .filter(|mesh| !meshes.contains(mesh));
-        unplaced.for_each(|mesh| scene.source += geometry::source_counts(library, mesh));
+
+        // The counts describe the file, so they include the meshes that nothing places.
+        for mesh in library.documents[0].tree.all("mesh") {
+            if !built_meshes.contains(&mesh) {
+                self.load.scene.source += geometry::source_counts(library, mesh);
+            }
+        }
         Ok(shapes)
     }
 
-    /// The material of each slot that has something in it.
-    fn bind(
+    /// A variant is a further shape from the same mesh. Its flaws, warnings and counts are recorded already.
+    fn add_shape(
         &mut self,
-        shape: ShapeId,
-        symbols: &[&'a str],
+        built: BuiltGeometry<'a>,
+        is_variant: bool,
+        file: &str,
+    ) -> Option<SlottedShape<'a>> {
+        let scene = &mut self.load.scene;
+        let id = built.shape.map(|mut shape| {
+            shape.is_variant = is_variant;
+            ShapeId::push(&mut scene.shapes, shape)
+        });
+
+        if !is_variant {
+            let on_shape = |flaw: Flaw| Flaw {
+                samples: flaw.samples.iter().map(|&(_, point)| (id, point)).collect(),
+                ..flaw
+            };
+            scene.bad_normals.add(on_shape(built.bad_normals));
+            scene.unused_positions.add(on_shape(built.unused_positions));
+            scene.source += built.counts;
+            self.load.warnings.merge(built.warnings, file);
+        }
+
+        Some(SlottedShape {
+            id: id?,
+            symbols: built.symbols,
+        })
+    }
+
+    /// The material of each slot that has something in it.
+    fn bind_materials(
+        &mut self,
+        shape: &SlottedShape<'a>,
         instance: Element<'a>,
-        bindings: &HashMap<&'a str, Element<'a>>,
+        bindings: &MaterialBindings<'a>,
     ) -> Result<Arc<[Option<MaterialId>]>> {
-        let slots: Vec<u32> = self.load.scene.shapes[shape]
-            .parts
-            .iter()
-            .map(|part| part.slot)
-            .collect();
-        self.load.budget.charge(slots.len() + symbols.len(), 16)?;
+        let symbols = &shape.symbols;
+        let parts = &self.load.scene.shapes[shape.id].parts;
+        let slots: Vec<u32> = parts.iter().map(|part| part.slot).collect();
+        self.load
+            .budget
+            .charge(slots.len() + symbols.len(), BINDING_BYTES)?;
+
+        // Exporters leave out the symbol where there is only one material.
+        let only_binding = if bindings.len() == 1 && symbols.len() == 1 {
+            bindings.values().next()
+        } else {
+            None
+        };
+
         let mut materials = vec![None; symbols.len()];
         for slot in slots {
             let symbol = symbols[slot as usize];
-            // Exporters leave out the symbol where there is one material, or the binding where the symbol is its id.
-            let binding = bindings.get(symbol).or(bindings
-                .values()
-                .next()
-                .filter(|_| bindings.len() == 1 && symbols.len() == 1));
-            let element = match binding {
+            let element = match bindings.get(symbol).or(only_binding) {
                 Some(&binding) => {
                     self.library
                         .follow(binding, "target", &["material"], &mut self.load.warnings)
                 }
-                None if symbol.is_empty() => None,
-                None => self
-                    .library
-                    .find(instance.tree.root(), symbol, &["material"]),
+                None => self.unbound_material(symbol, instance, bindings),
             };
-            if binding.is_none() && element.is_none() && !symbol.is_empty() && !bindings.is_empty()
-            {
-                self.warn(instance, |warnings, line| {
-                    warnings.add(line, || {
-                        format!(
-                            "no material is bound to the symbol {}",
-                            shortened(symbol, 200)
-                        )
-                    });
-                });
+            if let Some(element) = element {
+                materials[slot as usize] = Some(self.material(element)?);
             }
-            materials[slot as usize] = element.map(|element| self.material(element)).transpose()?;
         }
         Ok(materials.into())
     }
+
+    /// The `<material>` for a symbol without a binding. Exporters leave that out where the symbol is the material's id.
+    fn unbound_material(
+        &mut self,
+        symbol: &str,
+        instance: Element<'a>,
+        bindings: &MaterialBindings<'a>,
+    ) -> Option<Element<'a>> {
+        if symbol.is_empty() {
+            return None;
+        }
+
+        let material = self
+            .library
+            .find(instance.tree.root(), symbol, &["material"]);
+        if material.is_none() && !bindings.is_empty() {
+            self.warn(instance, |warnings, line| {
+                warnings.add(line, || {
+                    format!("no material is bound to the symbol {}", abridged(symbol))
+                });
+            });
+        }
+        material
+    }
+}
+
+fn material_bindings(instance: Element<'_>) -> MaterialBindings<'_> {
+    let Some(list) = instance.at(&["bind_material", "technique_common"]) else {
+        return HashMap::default();
+    };
+    list.children_named("instance_material")
+        .map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding))
+        .collect()
 }

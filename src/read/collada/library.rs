@@ -4,28 +4,71 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 
+use super::abridged;
 use super::documents::{Document, split_reference};
-use super::tree::Element;
-use crate::diagnostic::{Warnings, shortened};
+use super::tree::{Element, Tree};
+use crate::diagnostic::Warnings;
 
-/// The elements that share a key, in the file's order. Nearly always there is one.
+/// Within a scope of up to this many elements, a search is faster than an index.
+const FEW_ELEMENTS: usize = 64;
+
+/// How many levels, counting the element's own, are searched for the mesh, controller or animation that holds it.
+const SCOPE_LEVELS: usize = 5;
+
+/// The most numbers that are read from one item of an array.
+const WIDEST_ITEM: usize = 32;
+
+/// The way from a `<source>` to its `<accessor>`.
+const ACCESSOR_PATH: [&str; 2] = ["technique_common", "accessor"];
+
+const ARRAYS: [&str; 5] = [
+    "float_array",
+    "int_array",
+    "Name_array",
+    "IDREF_array",
+    "SIDREF_array",
+];
+
+/// The numbers of the elements that share an id or sid, in the file's order. Nearly always there is one.
 struct Holders {
     first: u32,
     others: Vec<u32>,
 }
 
-/// The elements with each value of an attribute. It is made on first use, since most ids are never looked up far.
-type Index<'a> = OnceLock<HashMap<&'a str, Holders>>;
+impl Holders {
+    /// The first that is not below `start`.
+    fn first_from(&self, start: u32) -> Option<u32> {
+        if self.first >= start {
+            return Some(self.first);
+        }
+        let place = self.others.partition_point(|&number| number < start);
+        self.others.get(place).copied()
+    }
+}
 
-/// Within a scope of up to this many elements, a search is faster than an index.
-const FEW_ELEMENTS: usize = 64;
+/// The elements with each value of an attribute.
+type Index<'a> = HashMap<&'a str, Holders>;
+
+/// The indices of one kind of element. Each is made on first use, since most references are found nearby.
+#[derive(Default)]
+struct KindIndices<'a> {
+    by_id: OnceLock<Index<'a>>,
+    by_sid: OnceLock<Index<'a>>,
+}
 
 pub struct Library<'a> {
     pub documents: &'a [Document],
-    /// For each document and element name, since they repeat among kinds: by id and by sid. `""` is any name.
-    indices: Vec<HashMap<&'a str, [Index<'a>; 2]>>,
+    /// By document and element name, since elements of different kinds may share an id. `""` stands for any name.
+    indices: Vec<HashMap<&'a str, KindIndices<'a>>>,
 }
 
+/// The words of a `<source>` of names.
+pub struct NameArray<'a> {
+    pub words: Vec<&'a str>,
+    pub are_ids: bool,
+}
+
+/// The attribute by which an element is looked up.
 #[derive(Clone, Copy)]
 enum Key {
     Id,
@@ -40,16 +83,17 @@ impl Key {
         }
     }
 
-    fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>) -> HashMap<&'a str, Holders> {
-        let mut index = HashMap::<&str, Holders>::default();
-        for (value, number) in
-            elements.filter_map(|element| Some((self.of(element)?, element.number)))
-        {
+    fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>) -> Index<'a> {
+        let mut index = Index::default();
+        for element in elements {
+            let Some(value) = self.of(element) else {
+                continue;
+            };
             index
                 .entry(value)
-                .and_modify(|holders| holders.others.push(number))
+                .and_modify(|holders| holders.others.push(element.number))
                 .or_insert(Holders {
-                    first: number,
+                    first: element.number,
                     others: Vec::new(),
                 });
         }
@@ -59,21 +103,14 @@ impl Key {
 
 impl<'a> Library<'a> {
     pub fn new(documents: &'a [Document]) -> Self {
-        let unmade = |document: &'a Document| {
-            let names = document
-                .tree
-                .names
-                .iter()
-                .filter(|name| name.count > 0)
-                .map(|name| name.text.as_str());
-            names
-                .chain([""])
-                .map(|name| (name, Default::default()))
-                .collect()
+        let empty_indices = |document: &'a Document| {
+            let element_names = document.tree.names.iter().filter(|name| name.count > 0);
+            let kinds = element_names.map(|name| name.text.as_str()).chain([""]);
+            kinds.map(|kind| (kind, KindIndices::default())).collect()
         };
         Self {
             documents,
-            indices: documents.iter().map(unmade).collect(),
+            indices: documents.iter().map(empty_indices).collect(),
         }
     }
 
@@ -90,58 +127,59 @@ impl<'a> Library<'a> {
         value: &str,
     ) -> Option<Element<'a>> {
         if scope.numbers().len() <= FEW_ELEMENTS {
-            let is_it = |element: &Element| {
+            let is_match = |element: &Element| {
                 (kind.is_empty() || element.name() == kind) && key.of(*element) == Some(value)
             };
-            return scope
-                .numbers()
-                .map(|number| Element { number, ..scope })
-                .find(is_it);
+            let mut elements = scope.numbers().map(|number| Element { number, ..scope });
+            return elements.find(is_match);
         }
-        let index =
-            self.indices[scope.tree.number].get(kind)?[key as usize].get_or_init(|| match kind {
-                "" => key.index(scope.tree.root().descendants()),
-                _ => key.index(scope.tree.all(kind)),
-            });
-        let holders = index.get(value)?;
-        let number = match holders.first >= scope.number {
-            true => holders.first,
-            false => *holders.others.get(
-                holders
-                    .others
-                    .partition_point(|&number| number < scope.number),
-            )?,
-        };
-        scope
-            .numbers()
-            .contains(&number)
-            .then_some(Element { number, ..scope })
+
+        let holders = self.index(scope.tree, kind, key)?.get(value)?;
+        let number = holders.first_from(scope.number)?;
+        let found = Element { number, ..scope };
+        scope.contains(found).then_some(found)
     }
 
-    /// The element of one of some kinds that a reference names: within `scope` if it is there, else anywhere.
+    /// `None` if the tree has no element of this kind.
+    fn index(&self, tree: &'a Tree, kind: &str, key: Key) -> Option<&Index<'a>> {
+        let indices = self.indices[tree.number].get(kind)?;
+        let index = match key {
+            Key::Id => &indices.by_id,
+            Key::Sid => &indices.by_sid,
+        };
+        Some(index.get_or_init(|| match kind {
+            "" => key.index(tree.root().descendants()),
+            _ => key.index(tree.all(kind)),
+        }))
+    }
+
+    /// The element of one of `kinds` that a reference names: within `scope` if it is there, else anywhere.
     pub fn find(&self, scope: Element<'a>, url: &str, kinds: &[&str]) -> Option<Element<'a>> {
         let (file, id) = split_reference(url);
         let scope = if file.is_empty() {
             scope
         } else {
-            self.documents[*self.document(scope).links.get(file)?]
-                .tree
-                .root()
+            let linked = *self.document(scope).links.get(file)?;
+            self.documents[linked].tree.root()
         };
+
+        let root = scope.tree.root();
         let within = |scope: Element<'a>, id: &str| {
             kinds
                 .iter()
                 .find_map(|kind| self.first_within(scope, kind, Key::Id, id))
         };
-        within(scope, id)
-            .or_else(|| within(scope.tree.root(), id))
-            .or_else(|| {
-                let unescaped = percent_encoding::percent_decode_str(id).decode_utf8().ok();
-                within(
-                    scope.tree.root(),
-                    &unescaped.filter(|unescaped| unescaped != id)?,
-                )
-            })
+        if let Some(found) = within(scope, id).or_else(|| within(root, id)) {
+            return Some(found);
+        }
+
+        let unescaped = percent_encoding::percent_decode_str(id)
+            .decode_utf8()
+            .ok()?;
+        if unescaped == id {
+            return None;
+        }
+        within(root, &unescaped)
     }
 
     /// Follows an attribute, and warns if it leads nowhere.
@@ -152,12 +190,13 @@ impl<'a> Library<'a> {
         kinds: &[&'a str],
         warnings: &mut Warnings,
     ) -> Option<Element<'a>> {
-        let url = from.attribute(attribute).unwrap_or_default();
         // Ids repeat, so those of the same mesh, skin or animation come first.
         let scope = std::iter::successors(Some(from), |element| Some(element.parent()))
-            .take(5)
+            .take(SCOPE_LEVELS)
             .find(|element| matches!(element.name(), "mesh" | "skin" | "morph" | "animation"));
+        let url = from.attribute(attribute).unwrap_or_default();
         let found = self.find(scope.unwrap_or(from.tree.root()), url, kinds);
+
         if found.is_none() {
             let mut own = Warnings::default();
             own.add_about(url, from.line(), || {
@@ -165,7 +204,7 @@ impl<'a> Library<'a> {
                     "<{}> skipped: there is no <{}> named {}",
                     from.name(),
                     kinds[0],
-                    shortened(url, 200)
+                    abridged(url)
                 )
             });
             warnings.merge(own, &self.document(from).name);
@@ -177,107 +216,68 @@ impl<'a> Library<'a> {
         self.first_within(scope, kind, Key::Sid, sid)
     }
 
-    /// The array of a `<source>`, with the accessor that says how to read it.
-    fn array_of(&self, source: Element<'a>) -> (Option<Element<'a>>, Option<Element<'a>>) {
-        const ARRAYS: [&str; 5] = [
-            "float_array",
-            "int_array",
-            "Name_array",
-            "IDREF_array",
-            "SIDREF_array",
-        ];
-        let accessor = source.at(&["technique_common", "accessor"]);
-        let (own, url) = (
-            source
-                .children()
-                .find(|child| ARRAYS.contains(&child.name())),
-            accessor.and_then(|accessor| accessor.attribute("source")),
-        );
-        let is_own = own
-            .and_then(|own| own.attribute("id"))
-            .is_some_and(|id| url.and_then(|url| url.strip_prefix('#')) == Some(id));
-        (
-            url.filter(|_| !is_own)
-                .and_then(|url| self.find(source.parent(), url, &ARRAYS))
-                .or(own),
-            accessor,
-        )
+    /// The array that the `<accessor>` of a `<source>` names, or failing that the source's own.
+    fn array_of(&self, source: Element<'a>, accessor: Option<Element<'a>>) -> Option<Element<'a>> {
+        let own = source
+            .children()
+            .find(|child| ARRAYS.contains(&child.name()));
+        let Some(url) = accessor.and_then(|accessor| accessor.attribute("source")) else {
+            return own;
+        };
+
+        let own_id = own.and_then(|own| own.attribute("id"));
+        if own_id.is_some() && own_id == url.strip_prefix('#') {
+            return own;
+        }
+        self.find(source.parent(), url, &ARRAYS).or(own)
     }
 
-    /// The numbers of a `<source>`. Without an accessor, an item is `usual_width` numbers.
-    pub fn numbers(&self, source: Element<'a>, usual_width: usize) -> Source<'a> {
-        let (array, accessor) = self.array_of(source);
-        let count = |attribute: &str| accessor.and_then(|accessor| accessor.count(attribute));
-        let params = accessor
-            .into_iter()
-            .flat_map(|accessor| accessor.children_named("param"))
-            .take(Source::WIDEST);
-        let is_named =
-            |param: &Element| param.attribute("name").is_some_and(|name| !name.is_empty());
-        let is_any_named = params.clone().any(|param| is_named(&param));
-        let (mut picks, mut width, mut span) = ([0; Source::WIDEST], 0, 0);
-        let mut add = |size: usize, is_picked: bool| {
-            for place in (span..span + size)
-                .filter(|_| is_picked)
-                .take(Source::WIDEST - width)
-            {
-                picks[width] = place as u16;
-                width += 1;
-            }
-            span += size;
-        };
-        for param in params.clone() {
-            let size = match param.attribute("type").unwrap_or_default() {
-                "float4x4" => 16,
-                "float4" => 4,
-                "float3" => 3,
-                "float2" => 2,
-                _ => 1,
-            };
-            add(size, is_named(&param) || !is_any_named);
-        }
-        if params.count() == 0 {
-            add(
-                count("stride")
-                    .filter(|&stride| stride > 0)
-                    .unwrap_or(usual_width)
-                    .min(Source::WIDEST),
-                true,
-            );
-        }
-        let (offset, stride) = (
-            count("offset").unwrap_or(0),
-            count("stride")
-                .filter(|&stride| stride >= span)
-                .unwrap_or(span),
-        );
+    /// The numbers of a `<source>`. Without an `<accessor>`, an item is `usual_width` numbers.
+    pub fn accessor(&self, source: Element<'a>, usual_width: usize) -> ArrayAccessor<'a> {
+        let accessor = source.at(&ACCESSOR_PATH);
+        let array = self.array_of(source, accessor);
+        let stated = |attribute: &str| accessor.and_then(|accessor| accessor.count(attribute));
+
+        let stated_stride = stated("stride").filter(|&stride| stride > 0);
+        let ItemLayout { picks, width, span } = accessor
+            .and_then(ItemLayout::from_params)
+            .unwrap_or_else(|| ItemLayout::dense(stated_stride.unwrap_or(usual_width)));
+        let stride = stated_stride.unwrap_or(span).max(span);
+
+        let offset = stated("offset").unwrap_or(0);
         let data = array
             .and_then(|array| array.floats().get(offset..))
             .unwrap_or_default();
-        let len = data
-            .len()
-            .checked_sub(usize::from(picks[width - 1]) + 1)
-            .map_or(0, |rest| rest / stride + 1);
+
+        // The last item may end right after the last number that is read from it.
+        let last_item = usize::from(picks[width - 1]) + 1;
+        let before_last = data.len().checked_sub(last_item);
+        let len = before_last.map_or(0, |numbers| numbers / stride + 1);
+
         // Only where an array is shared does the count say something that the data does not.
         let is_shared = offset > 0 || array.is_some_and(|array| array.parent() != source);
-        Source {
+        let written_len = match stated("count") {
+            Some(count) if is_shared => count.min(len),
+            _ => len,
+        };
+
+        ArrayAccessor {
             data,
             stride,
             picks,
             width,
             len,
-            written_len: count("count").filter(|_| is_shared).unwrap_or(len).min(len),
+            written_len,
             array,
         }
     }
 
-    /// The words of a `<source>` of names, and whether they are ids.
-    pub fn names(&self, source: Element<'a>) -> (Vec<&'a str>, bool) {
-        let array = self.array_of(source).0;
-        (
-            array.map_or("", Element::text).split_whitespace().collect(),
-            array.is_some_and(|array| array.name() == "IDREF_array"),
-        )
+    pub fn names(&self, source: Element<'a>) -> NameArray<'a> {
+        let array = self.array_of(source, source.at(&ACCESSOR_PATH));
+        NameArray {
+            words: array.map_or("", Element::text).split_whitespace().collect(),
+            are_ids: array.is_some_and(|array| array.name() == "IDREF_array"),
+        }
     }
 
     /// The `<source>` that an element's `<input>` of some semantic names.
@@ -291,29 +291,85 @@ impl<'a> Library<'a> {
     }
 }
 
-/// An array as its accessor presents it. Where a count disagrees with the data, the data wins.
+/// Which numbers of an item are read.
+#[derive(Default)]
+struct ItemLayout {
+    /// The places of those numbers within the item. The first `width` are in use.
+    picks: [u16; WIDEST_ITEM],
+    width: usize,
+    /// How many numbers the item covers, whether they are read or not.
+    span: usize,
+}
+
+impl ItemLayout {
+    /// An item of `size` numbers that are all read.
+    fn dense(size: usize) -> Self {
+        let mut layout = Self::default();
+        layout.push(size.min(WIDEST_ITEM), true);
+        layout
+    }
+
+    /// `None` for an accessor without `<param>`s. A param without a name is skipped, unless none has one.
+    fn from_params(accessor: Element) -> Option<Self> {
+        let params = accessor.children_named("param").take(WIDEST_ITEM);
+        let is_named =
+            |param: Element| param.attribute("name").is_some_and(|name| !name.is_empty());
+        let is_any_named = params.clone().any(is_named);
+
+        let mut layout = Self::default();
+        for param in params {
+            let size = match param.attribute("type").unwrap_or_default() {
+                "float4x4" => 16,
+                "float4" => 4,
+                "float3" => 3,
+                "float2" => 2,
+                _ => 1,
+            };
+            layout.push(size, is_named(param) || !is_any_named);
+        }
+        (layout.span > 0).then_some(layout)
+    }
+
+    /// Extends the item by `size` numbers.
+    fn push(&mut self, size: usize, is_read: bool) {
+        if is_read {
+            let room = WIDEST_ITEM - self.width;
+            for place in self.span..self.span + size.min(room) {
+                self.picks[self.width] = place as u16;
+                self.width += 1;
+            }
+        }
+        self.span += size;
+    }
+}
+
+/// An array as its `<accessor>` presents it. Where a count disagrees with the data, the data wins.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
-    /// From the accessor's offset on.
+pub struct ArrayAccessor<'a> {
+    /// The array from the accessor's offset on.
     pub data: &'a [f64],
     stride: usize,
-    /// The places within an item that named params read.
-    picks: [u16; Source::WIDEST],
+    /// The places of the numbers that are read within an item.
+    picks: [u16; WIDEST_ITEM],
+    /// How many numbers are read from each item.
     pub width: usize,
-    /// The items that the data holds.
+    /// How many items the data holds.
     pub len: usize,
+    /// How many of those items belong to this source. It is less than `len` only in a shared array.
     pub written_len: usize,
     pub array: Option<Element<'a>>,
 }
 
-impl Source<'_> {
-    const WIDEST: usize = 32;
-
+impl ArrayAccessor<'_> {
     /// An item's first `N` numbers; those that it lacks are zero.
     #[inline]
     pub fn get<const N: usize>(&self, index: u32) -> Option<[f64; N]> {
-        let item =
-            ((index as usize) < self.len).then(|| &self.data[index as usize * self.stride..])?;
+        let index = index as usize;
+        if index >= self.len {
+            return None;
+        }
+
+        let item = &self.data[index * self.stride..];
         Some(std::array::from_fn(|n| {
             if n < self.width {
                 item[usize::from(self.picks[n])]
@@ -325,18 +381,20 @@ impl Source<'_> {
 
     /// How many words of the array stand before an item.
     pub fn first_word(&self, index: u32) -> u32 {
-        (self.array.map_or(0, |array| array.floats().len()) - self.data.len()
-            + index as usize * self.stride) as u32
+        let array_len = self.array.map_or(0, |array| array.floats().len());
+        let offset = array_len - self.data.len();
+        (offset + index as usize * self.stride) as u32
     }
 
     /// The numbers of all items, in a row.
     pub fn flattened(&self) -> Vec<f64> {
-        (0..self.len)
-            .flat_map(|item| {
-                self.picks[..self.width]
-                    .iter()
-                    .map(move |&pick| self.data[item * self.stride + usize::from(pick)])
-            })
-            .collect()
+        let picks = &self.picks[..self.width];
+        let numbers_of = |item: usize| {
+            let start = item * self.stride;
+            picks
+                .iter()
+                .map(move |&pick| self.data[start + usize::from(pick)])
+        };
+        (0..self.len).flat_map(numbers_of).collect()
     }
 }

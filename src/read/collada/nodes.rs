@@ -4,14 +4,18 @@ use std::borrow::Cow;
 
 use glam::DAffine3;
 
-use super::Reader;
 use super::tree::Element;
-use crate::diagnostic::{Result, Warnings, shortened};
+use super::{MeshPlacement, Reader, abridged};
+use crate::diagnostic::{Error, Result};
 use crate::limits;
 use crate::scene::animation::{Step, StepKind};
 use crate::scene::node::LightKind;
 use crate::scene::{Camera, Light, Node, NodeId};
 
+/// The memory that is charged for each child element of a node, apart from its content.
+const CHILD_BYTES: usize = 64;
+
+/// The kind of transform that an element is, if it is one.
 pub fn step_kind(element: Element) -> Option<StepKind> {
     Some(match element.name() {
         "translate" => StepKind::Translate,
@@ -30,7 +34,13 @@ pub fn step_values(element: Element<'_>, kind: StepKind) -> Option<Cow<'_, [f64]
         Some(parsed) => parsed.into(),
         None => element.values().take(kind.width()).collect(),
     };
-    (values.len() == kind.width() && values.iter().all(|value| value.is_finite())).then_some(values)
+    let is_finite = values.iter().all(|value| value.is_finite());
+    (values.len() == kind.width() && is_finite).then_some(values)
+}
+
+/// The red, green and blue of a light, which are read like the three factors of a `<scale>`.
+pub fn color_values(color: Element<'_>) -> Option<Cow<'_, [f64]>> {
+    step_values(color, StepKind::Scale)
 }
 
 impl<'a> Reader<'a, '_, '_> {
@@ -41,70 +51,98 @@ impl<'a> Reader<'a, '_, '_> {
         parent: Option<NodeId>,
         path: &mut Vec<Element<'a>>,
     ) -> Result<()> {
-        let at_line = |error: crate::diagnostic::Error| error.at(element.line());
+        let at_line = |error: Error| error.at(element.line());
         limits::DEPTH.check(path.len() + 1).map_err(at_line)?;
         let node = self.add_node(element, parent).map_err(at_line)?;
-        path.push(element);
+
         // What hangs on this node comes before its children, so that instances are in the order of their nodes.
-        for child in element.children() {
-            match child.name() {
-                "instance_geometry" | "instance_controller" => self.placements.push((node, child)),
-                "instance_camera" => _ = self.add_camera(child, node),
-                "instance_light" => _ = self.add_light(child, node),
+        for instance in element.children() {
+            match instance.name() {
+                "instance_geometry" | "instance_controller" => {
+                    self.placements.push(MeshPlacement { node, instance });
+                }
+                "instance_camera" => {
+                    let camera = self.read_camera(instance, node);
+                    self.load.scene.cameras.extend(camera);
+                }
+                "instance_light" => {
+                    let light = self.read_light(instance, node);
+                    self.load.scene.lights.extend(light);
+                }
                 _ => {}
             }
         }
+
+        path.push(element);
         for child in element.children() {
             let inner = match child.name() {
                 "node" => Some(child),
-                "instance_node" => self.library.follow(
-                    child,
-                    "url",
-                    &["node", "visual_scene"],
-                    &mut self.load.warnings,
-                ),
+                "instance_node" => self.instanced_node(child, path),
                 _ => None,
             };
-            match inner {
-                Some(inner) if inner != child && path.contains(&inner) => {
-                    self.warn(child, |warnings, line| {
-                        warnings.add(line, || {
-                            format!(
-                                "<instance_node> skipped: {} would contain itself in a cycle",
-                                shortened(inner.label(), 200)
-                            )
-                        });
-                    })
-                }
-                Some(inner) => self.walk(inner, Some(node), path)?,
-                None => {}
+            if let Some(inner) = inner {
+                self.walk(inner, Some(node), path)?;
             }
         }
         path.pop();
         Ok(())
     }
 
+    /// The node that an `<instance_node>` places, unless that is missing or would close a cycle.
+    fn instanced_node(
+        &mut self,
+        instance: Element<'a>,
+        path: &[Element<'a>],
+    ) -> Option<Element<'a>> {
+        let node = self.follow_url(instance, &["node", "visual_scene"])?;
+        if path.contains(&node) {
+            self.warn(instance, |warnings, line| {
+                warnings.add(line, || {
+                    let name = abridged(node.label());
+                    format!("<instance_node> skipped: {name} would contain itself in a cycle")
+                });
+            });
+            return None;
+        }
+        Some(node)
+    }
+
     fn add_node(&mut self, element: Element<'a>, parent: Option<NodeId>) -> Result<NodeId> {
         limits::INSTANCES.check(self.load.scene.nodes.len() + self.placements.len() + 1)?;
         self.load.job.check()?;
-        // Its children count too, since each use of a library node goes through them again.
-        let cost: usize = element.children().map(|child| 64 + child.size()).sum();
+
         let mut node = Node {
             name: element.label().to_owned(),
             parent,
             ..Node::default()
         };
-        self.load
-            .budget
-            .charge(1, size_of::<Node>() + node.name.len() + cost)?;
+        // Its children count too, since each use of a library node goes through them again.
+        let child_bytes: usize = element
+            .children()
+            .map(|child| CHILD_BYTES + child.size())
+            .sum();
+        let bytes = size_of::<Node>() + node.name.len() + child_bytes;
+        self.load.budget.charge(1, bytes)?;
+        self.read_transforms(element, &mut node);
+
+        let id = NodeId::push(&mut self.load.scene.nodes, node);
+        if let Some(copies) = &mut self.copies_of_node {
+            copies.entry(element).or_default().push(id);
+        }
+        Ok(id)
+    }
+
+    /// Multiplies a node's transforms. If any of them is animated, they are also kept as separate steps.
+    fn read_transforms(&mut self, element: Element<'a>, node: &mut Node) {
         let is_animated = !self.parameters.is_empty()
             && element
                 .children()
                 .any(|child| self.parameters.contains_key(&child));
-        for (child, kind) in element
-            .children()
-            .filter_map(|child| Some((child, step_kind(child)?)))
-        {
+
+        for child in element.children() {
+            let Some(kind) = step_kind(child) else {
+                continue;
+            };
             let Some(values) = step_values(child, kind) else {
                 self.warn(child, |warnings, line| {
                     warnings.add(line, || {
@@ -117,66 +155,55 @@ impl<'a> Reader<'a, '_, '_> {
                 });
                 continue;
             };
+
             node.parent_from_node *= kind.transform(&values);
             if is_animated {
-                node.steps.push(Step {
-                    kind,
-                    values: self.parameter_of(child, &values),
-                });
+                let values = self.parameter_of(child, &values);
+                node.steps.push(Step { kind, values });
             }
         }
+
         if !node.parent_from_node.is_finite() {
             node.parent_from_node = DAffine3::IDENTITY;
         }
-        let id = NodeId::push(&mut self.load.scene.nodes, node);
-        if let Some(copies) = &mut self.copies_of_node {
-            copies.entry(element).or_default().push(id);
-        }
-        Ok(id)
     }
 
-    fn add_camera(&mut self, instance: Element<'a>, node: NodeId) -> Option<()> {
-        let camera = self
-            .library
-            .follow(instance, "url", &["camera"], &mut self.load.warnings)?;
-        let lens = camera
-            .at(&["optics", "technique_common"])?
-            .children()
-            .next()?;
-        let (extent, value) = ["yfov", "ymag", "xfov", "xmag"]
-            .into_iter()
-            .find_map(|name| {
-                lens.child(name)
-                    .and_then(|extent| Some((extent, extent.value().filter(|&value| value > 0.0)?)))
-            })?;
-        let name = [instance.parent().label(), camera.label(), "camera"]
-            .into_iter()
-            .find(|name| !name.is_empty())?
-            .to_owned();
-        let camera = Camera {
-            name,
+    fn read_camera(&mut self, instance: Element<'a>, node: NodeId) -> Option<Camera> {
+        let camera = self.follow_url(instance, &["camera"])?;
+        let technique = camera.at(&["optics", "technique_common"])?;
+        let projection = technique.children().next()?;
+
+        let usable_extent = |name: &'static str| {
+            let extent = projection.child(name)?;
+            let value = extent.value().filter(|&value| value > 0.0)?;
+            Some((extent, value))
+        };
+        let extents = ["yfov", "ymag", "xfov", "xmag"];
+        let (extent, value) = extents.into_iter().find_map(usable_extent)?;
+
+        let labels = [instance.parent().label(), camera.label()];
+        let name = labels.into_iter().find(|label| !label.is_empty());
+        Some(Camera {
+            name: name.unwrap_or("camera").to_owned(),
             node,
-            is_orthographic: lens.name() == "orthographic",
+            is_orthographic: projection.name() == "orthographic",
             extent: self.parameter_of(extent, &[value]),
             is_horizontal: extent.name().starts_with('x'),
-        };
-        self.load.scene.cameras.push(camera);
-        Some(())
+        })
     }
 
-    fn add_light(&mut self, instance: Element<'a>, node: NodeId) -> Option<()> {
-        let light = self
-            .library
-            .follow(instance, "url", &["light"], &mut self.load.warnings)?
-            .child("technique_common")?
-            .children()
-            .next()?;
+    fn read_light(&mut self, instance: Element<'a>, node: NodeId) -> Option<Light> {
+        let technique = self
+            .follow_url(instance, &["light"])?
+            .child("technique_common")?;
+        let light = technique.children().next()?;
         let value = |name: &'static str, default: f64| {
             light
                 .child(name)
                 .and_then(Element::value)
                 .unwrap_or(default)
         };
+
         let kind = match light.name() {
             "ambient" => LightKind::Ambient,
             "directional" => LightKind::Directional,
@@ -192,23 +219,14 @@ impl<'a> Reader<'a, '_, '_> {
             value("linear_attenuation", 0.0),
             value("quadratic_attenuation", 0.0),
         ];
+
         let color = light.child("color")?;
-        let color = self.parameter_of(color, &step_values(color, StepKind::Scale)?);
-        self.load.scene.lights.push(Light {
+        let color = self.parameter_of(color, &color_values(color)?);
+        Some(Light {
             node,
             kind,
             color,
             attenuation,
-        });
-        Some(())
-    }
-
-    /// Adds warnings at an element's line, in its own file.
-    pub(super) fn warn(&mut self, element: Element, add: impl FnOnce(&mut Warnings, u32)) {
-        let mut warnings = Warnings::default();
-        add(&mut warnings, element.line());
-        self.load
-            .warnings
-            .merge(warnings, &self.library.document(element).name);
+        })
     }
 }

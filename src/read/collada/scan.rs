@@ -8,19 +8,26 @@ use foldhash::HashMap;
 use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
 
+use super::abridged;
 use super::tree::{Holds, NO_INDEX, Span};
-use crate::diagnostic::{Error, shortened};
+use crate::diagnostic::Error;
 use crate::text::chunks::Text;
 use crate::text::{self, LineCounter, number};
 
 /// The error for bytes that are not UTF-8, after which the caller may try a code page.
 pub const NOT_UTF8: &str = "the text is not in the encoding that it declares";
 
-/// Places count from the chunk's start, and names are numbers of the chunk's own.
+/// Further attributes are dropped. No element of COLLADA has nearly this many, and each look-up goes through them.
+const MOST_ATTRIBUTES: usize = 32;
+
+/// How many bytes at the start of a chunk are looked at to tell indices from floats.
+const SAMPLED_BYTES: usize = 256;
+
+/// Byte positions count from the chunk's start, and a name is a number in the chunk's own [`Names`].
 pub enum Token {
     Start {
         name: u32,
-        attributes: u32,
+        attribute_count: u32,
         lines_before: u32,
         end: u32,
         is_empty: bool,
@@ -31,7 +38,7 @@ pub enum Token {
     },
     Text(Range<u32>),
     Entity(Range<u32>),
-    /// Whole words, which are parsed already in the hope that their element holds such numbers.
+    /// Words that are parsed already. `holds` may be a guess; if it proves wrong, `text` is read again.
     Numbers {
         text: Range<u32>,
         holds: Holds,
@@ -39,11 +46,12 @@ pub enum Token {
     },
 }
 
+/// What is scanned from one chunk.
 #[derive(Default)]
-pub struct Chunk {
+pub struct XmlChunk {
     pub tokens: Vec<Token>,
     pub names: Names,
-    /// A name, and a value in `strings`.
+    /// The number of each attribute's name, and its value in `strings`.
     pub attributes: Vec<(u32, Span)>,
     pub strings: String,
     pub floats: Vec<f64>,
@@ -54,45 +62,62 @@ pub struct Chunk {
     pub fault: Option<Error>,
 }
 
-/// The names of elements and attributes, as they are written.
+/// A name with its namespace prefix, if it has one.
+pub struct WrittenName {
+    pub text: String,
+    holds: Holds,
+}
+
+/// The names of a chunk's elements and attributes.
 #[derive(Default)]
 pub struct Names {
-    pub list: Vec<(String, Holds)>,
+    pub list: Vec<WrittenName>,
     numbers: HashMap<String, u32>,
-    /// First guesses, by a name's length and ends. Nearly always right, and cheaper than a hash.
+    /// A cache in front of `numbers`. It is nearly always right, and cheaper than hashing the whole name.
     guesses: Vec<u32>,
 }
 
 impl Names {
+    const GUESSES: usize = 256;
+
     fn clear(&mut self) {
         self.list.clear();
         self.numbers.clear();
-        self.guesses.resize(256, 0);
+        self.guesses.resize(Self::GUESSES, 0);
     }
 
+    /// The number of a name, which is added if it is new.
     #[inline(always)]
     fn number(&mut self, name: &str) -> u32 {
-        let ends = [name.as_bytes().first(), name.as_bytes().last()]
-            .map(|byte| usize::from(*byte.unwrap_or(&0)));
-        let guess = &mut self.guesses[(ends[0] * 5 + ends[1] * 19 + name.len() * 47) % 256];
-        if self
-            .list
-            .get(*guess as usize)
-            .is_none_or(|known| known.0 != name)
-        {
-            *guess = self.numbers.get(name).copied().unwrap_or_else(|| {
-                self.numbers.insert(name.to_owned(), self.list.len() as u32);
-                self.list
-                    .push((name.to_owned(), Holds::of(without_prefix(name))));
-                self.list.len() as u32 - 1
-            });
+        let guess = &mut self.guesses[quick_hash(name) % Self::GUESSES];
+        let guessed = self.list.get(*guess as usize);
+        if guessed.is_some_and(|known| known.text == name) {
+            return *guess;
         }
+
+        *guess = self.numbers.get(name).copied().unwrap_or_else(|| {
+            let number = self.list.len() as u32;
+            self.numbers.insert(name.to_owned(), number);
+            self.list.push(WrittenName {
+                text: name.to_owned(),
+                holds: Holds::of(without_prefix(name)),
+            });
+            number
+        });
         *guess
     }
 }
 
+/// Hashes a name by its length and its first and last bytes alone.
+#[inline(always)]
+fn quick_hash(name: &str) -> usize {
+    let first = *name.as_bytes().first().unwrap_or(&0);
+    let last = *name.as_bytes().last().unwrap_or(&0);
+    usize::from(first) * 5 + usize::from(last) * 19 + name.len() * 47
+}
+
 pub fn without_prefix(name: &str) -> &str {
-    name.split_once(':').map_or(name, |parts| parts.1)
+    name.split_once(':').map_or(name, |(_, local)| local)
 }
 
 /// Cuts between tags or words. That may be inside a comment or a value, which then counts as unfinished markup.
@@ -105,6 +130,7 @@ pub fn cut(text: &[u8]) -> Option<usize> {
             .rposition(|&byte| text::is_space(byte))
             .map(|at| from + at + 1)
     };
+
     match memchr::memrchr2(b'<', b'>', text) {
         Some(at) if text[at] == b'<' => (at > 0).then_some(at),
         Some(at) => after_word(at).or(Some(at + 1)),
@@ -112,10 +138,11 @@ pub fn cut(text: &[u8]) -> Option<usize> {
     }
 }
 
-/// Counts the line ends before places that only ever rise.
+/// Counts the line ends before a position. The positions must be asked for in rising order.
 struct Lines<'a> {
     text: &'a [u8],
     count: u32,
+    /// The position of the first line end that is not counted yet.
     next_end: usize,
 }
 
@@ -130,98 +157,75 @@ impl<'a> Lines<'a> {
 
     #[inline]
     fn before(&mut self, place: usize) -> u32 {
-        const LONG: usize = 512;
+        /// Over more bytes than this, line ends are counted in bulk rather than found one by one.
+        const BULK_BYTES: usize = 512;
+
         while self.next_end < place {
-            let (rest, mut from) = (&self.text[self.next_end..], self.next_end + 1);
-            if place - self.next_end > LONG {
+            let rest = &self.text[self.next_end..];
+            let distance = place - self.next_end;
+            let counted_to = if distance > BULK_BYTES {
                 let mut counter = LineCounter::default();
-                counter.pass(&rest[..place - self.next_end]);
-                (self.count, from) = (self.count + counter.line - 1, place);
+                counter.pass(&rest[..distance]);
+                self.count += counter.line - 1;
+                place
             } else {
+                // A CRLF counts once, at its LF.
                 self.count += u32::from(!rest.starts_with(b"\r\n"));
-            }
-            self.next_end = from + text::split_line(&self.text[from..]).0.len();
+                self.next_end + 1
+            };
+
+            let (line, _) = text::split_line(&self.text[counted_to..]);
+            self.next_end = counted_to + line.len();
         }
         self.count
     }
 }
 
-impl Chunk {
+impl XmlChunk {
+    /// Replaces the contents of `chunk` with the tokens of `text`.
     pub fn scan(text: &Text, chunk: &mut Self) {
         chunk.clear();
-        let (padded, text) = (text.padded, &text.padded[..text.written]);
-        let (mut reader, mut lines) = (quick_xml::Reader::from_reader(text), Lines::new(text));
-        let config = reader.config_mut();
-        (
-            config.allow_dangling_amp,
-            config.allow_unmatched_ends,
-            config.check_end_names,
-        ) = (true, true, false);
-        // The chunk may start inside an array, whose kind its first words suggest.
-        let is_whole = text
-            .iter()
-            .take(256)
-            .all(|&byte| byte.is_ascii_digit() || text::is_space(byte));
-        let mut at = chunk.take_numbers(
-            padded,
-            0..text.len(),
-            if is_whole {
-                Holds::Indices
-            } else {
-                Holds::Floats
-            },
-        );
+        let padded = text.padded;
+        let text = &padded[..text.written];
+        let mut reader = lenient_reader(text);
+        let mut lines = Lines::new(text);
+
+        // The chunk may start inside an array.
+        let mut at = chunk.take_numbers(padded, 0..text.len(), guess_array_kind(text));
         loop {
             *reader.get_mut() = &text[at..];
             let event = reader.read_event();
             let end = text.len() - reader.get_ref().len();
-            let range = at as u32..end as u32;
-            let after_space = || {
-                end + text[end..]
-                    .iter()
-                    .take_while(|&&byte| text::is_space(byte))
-                    .count()
-            };
+            let after_space = || skip_space(text, end);
+
             at = match event {
                 Ok(Event::Start(tag)) => {
-                    let holds = chunk.start(&tag, lines.before(end), range.end, false);
+                    let holds = chunk.push_start(&tag, lines.before(end), end as u32, false);
                     chunk.take_numbers(padded, after_space()..text.len(), holds)
                 }
                 Ok(Event::Empty(tag)) => {
-                    chunk.start(&tag, lines.before(end), range.end, true);
+                    chunk.push_start(&tag, lines.before(end), end as u32, true);
                     after_space()
                 }
                 Ok(Event::End(tag)) => {
                     chunk.tokens.push(Token::End {
                         name: chunk.names.number(tag.name().as_ref()),
-                        end: range.end,
+                        end: end as u32,
                     });
                     after_space()
                 }
                 Ok(Event::Eof) => break,
                 Ok(other) => {
-                    chunk.tokens.extend(match other {
-                        Event::Text(piece) => {
-                            Some(Token::Text(range.end - piece.len() as u32..range.end))
-                        }
-                        Event::CData(piece) => Some(Token::Text(
-                            range.end - 3 - piece.len() as u32..range.end - 3,
-                        )),
-                        Event::GeneralRef(name) => {
-                            Some(Token::Entity(range.end - 2 - name.len() as u32..range.end))
-                        }
-                        _ => None,
-                    });
+                    chunk.tokens.extend(content_token(other, end as u32));
                     end
                 }
+                // The markup is unfinished, and a later chunk may end it.
                 Err(quick_xml::Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup => {
                     break;
                 }
                 Err(quick_xml::Error::Encoding(_)) => {
-                    at += text[at..]
-                        .utf8_chunks()
-                        .next()
-                        .map_or(0, |start| start.valid().len());
+                    let valid_start = text[at..].utf8_chunks().next();
+                    at += valid_start.map_or(0, |start| start.valid().len());
                     chunk.fault = Some(Error::new(NOT_UTF8));
                     break;
                 }
@@ -231,7 +235,9 @@ impl Chunk {
                 }
             };
         }
-        (chunk.bytes, chunk.lines) = (at, lines.before(at));
+
+        chunk.bytes = at;
+        chunk.lines = lines.before(at);
     }
 
     fn clear(&mut self) {
@@ -244,138 +250,207 @@ impl Chunk {
         self.fault = None;
     }
 
+    /// Adds the token for a start tag, and returns what its element holds.
     #[inline]
-    fn start(&mut self, tag: &BytesStart, lines_before: u32, end: u32, is_empty: bool) -> Holds {
-        let (name, first) = (
-            self.names.number(tag.name().as_ref()),
-            self.attributes.len(),
-        );
+    fn push_start(
+        &mut self,
+        tag: &BytesStart,
+        lines_before: u32,
+        end: u32,
+        is_empty: bool,
+    ) -> Holds {
+        let name = self.names.number(tag.name().as_ref());
+
+        let first_attribute = self.attributes.len();
         if !tag.attributes_raw().is_empty() {
-            // No element of COLLADA has nearly this many, and each look-up goes through them.
-            for attribute in tag.html_attributes().with_checks(false).flatten().take(32) {
-                let (start, value) = (self.strings.len(), attribute.value.trim_ascii());
-                match value.bytes().any(|byte| byte == b'&') {
-                    true => {
-                        self.strings += quick_xml::escape::unescape(value)
-                            .as_deref()
-                            .unwrap_or(value)
-                            .trim()
-                    }
-                    false => self.strings += value,
-                }
-                let value = Span {
-                    start: start as u32,
-                    len: (self.strings.len() - start) as u32,
-                };
-                self.attributes
-                    .push((self.names.number(attribute.key.as_ref()), value));
+            for attribute in tag
+                .html_attributes()
+                .with_checks(false)
+                .flatten()
+                .take(MOST_ATTRIBUTES)
+            {
+                let value = self.push_value(attribute.value.trim_ascii());
+                let key = self.names.number(attribute.key.as_ref());
+                self.attributes.push((key, value));
             }
         }
-        let attributes = (self.attributes.len() - first) as u32;
+
         self.tokens.push(Token::Start {
             name,
-            attributes,
+            attribute_count: (self.attributes.len() - first_attribute) as u32,
             lines_before,
             end,
             is_empty,
         });
-        self.names.list[name as usize].1
+        self.names.list[name as usize].holds
+    }
+
+    /// Stores the value of an attribute, unescaped where that is possible.
+    #[inline]
+    fn push_value(&mut self, value: &str) -> Span {
+        let start = self.strings.len();
+        if value.bytes().any(|byte| byte == b'&') {
+            let unescaped = quick_xml::escape::unescape(value);
+            self.strings += unescaped.as_deref().unwrap_or(value).trim();
+        } else {
+            self.strings += value;
+        }
+
+        Span {
+            start: start as u32,
+            len: (self.strings.len() - start) as u32,
+        }
     }
 
     /// Parses the text at the start of `rest` if it is all numbers and ends with a whole word. Returns where to go on.
     #[inline]
     fn take_numbers(&mut self, padded: &[u8], rest: Range<usize>, holds: Holds) -> usize {
+        let start = rest.start;
         if holds == Holds::Text {
-            return rest.start;
+            return start;
         }
-        let end = memchr::memchr(b'<', &padded[rest.clone()])
-            .map_or(rest.end, |length| rest.start + length);
-        if end == rest.start
-            || !(padded[end..].starts_with(b"</") || text::is_space(padded[end - 1]))
-        {
-            return rest.start;
+
+        let length = memchr::memchr(b'<', &padded[rest.clone()]);
+        let end = length.map_or(rest.end, |length| start + length);
+        if end == start {
+            return start;
         }
-        let (words, before) = (rest.start..end, (self.floats.len(), self.indices.len()));
-        let is_sound = match holds {
-            Holds::Floats => parse_floats(padded, words, &mut self.floats, |_, _| false),
-            _ => parse_indices(padded, words, &mut self.indices, |_, _| false),
+        let ends_with_word = padded[end..].starts_with(b"</") || text::is_space(padded[end - 1]);
+        if !ends_with_word {
+            return start;
+        }
+
+        let floats_before = self.floats.len();
+        let indices_before = self.indices.len();
+        let is_all_numbers = match holds {
+            Holds::Floats => parse_floats(padded, start..end, &mut self.floats, |_, _| false),
+            _ => parse_indices(padded, start..end, &mut self.indices, |_, _| false),
         };
-        if !is_sound {
-            self.floats.truncate(before.0);
-            self.indices.truncate(before.1);
-            return rest.start;
+        if !is_all_numbers {
+            self.floats.truncate(floats_before);
+            self.indices.truncate(indices_before);
+            return start;
         }
-        let count = (self.floats.len() - before.0 + self.indices.len() - before.1) as u32;
+
+        let count = (self.floats.len() - floats_before) + (self.indices.len() - indices_before);
         self.tokens.push(Token::Numbers {
-            text: rest.start as u32..end as u32,
+            text: start as u32..end as u32,
             holds,
-            count,
+            count: count as u32,
         });
         end
     }
 }
 
-pub fn malformed(cause: &str) -> Error {
-    Error::new(format!("the XML is malformed: {}", shortened(cause, 200)))
+/// A reader that does not match end tags, since their start tags may stand in an earlier chunk.
+fn lenient_reader(text: &[u8]) -> quick_xml::Reader<&[u8]> {
+    let mut reader = quick_xml::Reader::from_reader(text);
+    let config = reader.config_mut();
+    config.allow_dangling_amp = true;
+    config.allow_unmatched_ends = true;
+    config.check_end_names = false;
+    reader
 }
 
+/// The kind of array that the first words of a text suggest.
+fn guess_array_kind(text: &[u8]) -> Holds {
+    let mut sample = text.iter().take(SAMPLED_BYTES);
+    if sample.all(|&byte| byte.is_ascii_digit() || text::is_space(byte)) {
+        Holds::Indices
+    } else {
+        Holds::Floats
+    }
+}
+
+#[inline]
+fn skip_space(text: &[u8], from: usize) -> usize {
+    let spaces = text[from..]
+        .iter()
+        .take_while(|&&byte| text::is_space(byte));
+    from + spaces.count()
+}
+
+/// The token for text, CDATA or an entity that ends at `end`. Comments and declarations have none.
+#[inline]
+fn content_token(event: Event, end: u32) -> Option<Token> {
+    match event {
+        Event::Text(text) => Some(Token::Text(end - text.len() as u32..end)),
+        Event::CData(text) => {
+            let end = end - "]]>".len() as u32;
+            Some(Token::Text(end - text.len() as u32..end))
+        }
+        Event::GeneralRef(name) => {
+            let length = "&".len() + name.len() + ";".len();
+            Some(Token::Entity(end - length as u32..end))
+        }
+        _ => None,
+    }
+}
+
+pub fn malformed(cause: &str) -> Error {
+    Error::new(format!("the XML is malformed: {}", abridged(cause)))
+}
+
+/// As [`parse_words`], with NaN for a bad word.
 pub fn parse_floats(
     padded: &[u8],
     words: Range<usize>,
     out: &mut Vec<f64>,
-    allows: impl FnMut(&[u8], usize) -> bool,
+    allows_bad: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
-    parse_words(
-        padded,
-        words,
-        out,
-        number::float_at,
-        |word| number::float(word).ok_or(f64::NAN),
-        allows,
-    )
+    let parse_any = |word: &[u8]| number::float(word).ok_or(f64::NAN);
+    parse_words(padded, words, out, number::float_at, parse_any, allows_bad)
 }
 
+/// As [`parse_words`], with [`NO_INDEX`] for a bad word or a number out of range.
 pub fn parse_indices(
     padded: &[u8],
     words: Range<usize>,
     out: &mut Vec<u32>,
-    allows: impl FnMut(&[u8], usize) -> bool,
+    allows_bad: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
-    let odd = |word: &[u8]| {
+    let parse_any = |word: &[u8]| {
         number::integer(word)
             .map(|index| index.try_into().unwrap_or(NO_INDEX))
             .ok_or(NO_INDEX)
     };
-    parse_words(padded, words, out, number::digits_at, odd, allows)
+    parse_words(padded, words, out, number::digits_at, parse_any, allows_bad)
 }
 
-/// Appends a number for each word, and returns whether it reached the end. For a word that is no number, `odd` fails
-/// with the value to use, and `allows`, given the word and its place in `out`, says whether to go on.
+/// Appends a number for each word, and returns whether it reached the end.
+///
+/// `parse_usual` is the fast path, and `parse_any` takes the words that it refuses. For a word that is no number,
+/// `parse_any` fails with the value to use, and `allows_bad`, given the word and its place in `out`, says whether to
+/// go on.
 #[inline(always)]
 fn parse_words<T>(
     padded: &[u8],
     Range { start: mut at, end }: Range<usize>,
     out: &mut Vec<T>,
-    quick: impl Fn(&[u8], usize) -> Option<(T, usize)>,
-    odd: impl Fn(&[u8]) -> Result<T, T>,
-    mut allows: impl FnMut(&[u8], usize) -> bool,
+    parse_usual: impl Fn(&[u8], usize) -> Option<(T, usize)>,
+    parse_any: impl Fn(&[u8]) -> Result<T, T>,
+    mut allows_bad: impl FnMut(&[u8], usize) -> bool,
 ) -> bool {
     while at < end {
         if text::is_space(padded[at]) {
             at += 1;
-        } else if let Some((value, after)) =
-            quick(padded, at).filter(|&(_, after)| text::is_space(padded[after]) || after == end)
+            continue;
+        }
+
+        if let Some((value, after)) = parse_usual(padded, at)
+            && (text::is_space(padded[after]) || after == end)
         {
             out.push(value);
             at = after + 1;
-        } else {
-            let word = text::words(&padded[at..end]).next().unwrap_or_default();
-            match odd(word) {
-                Err(_) if !allows(word, out.len()) => return false,
-                Ok(value) | Err(value) => out.push(value),
-            }
-            at += word.len();
+            continue;
         }
+
+        let word = text::words(&padded[at..end]).next().unwrap_or_default();
+        match parse_any(word) {
+            Err(_) if !allows_bad(word, out.len()) => return false,
+            Ok(value) | Err(value) => out.push(value),
+        }
+        at += word.len();
     }
     true
 }

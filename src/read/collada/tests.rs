@@ -2,10 +2,12 @@ use crate::inspect::stats::Stats;
 use crate::read::Options;
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
-use crate::testing::{animation, collada, cube_node, load, stats, try_load};
+use crate::testing::{animation, case, collada, cube_node, load, png, stats, try_load};
 
+/// The least x of the scene at a moment.
 fn left_end(scene: &Scene, seconds: f64, clip: Option<usize>) -> f64 {
-    Stats::of(scene, &Pose::new(scene, Some(Moment { seconds, clip }))).bounds_min[0]
+    let pose = Pose::new(scene, Some(Moment { seconds, clip }));
+    Stats::of(scene, &pose).bounds_min[0]
 }
 
 #[test]
@@ -31,13 +33,9 @@ fn hermite_keys_follow_their_tangents() {
         ("IN_TANGENT", "0 0"),
         ("OUT_TANGENT", "2 0"),
     ];
-    let scene = load(
-        "a.dae",
-        &collada(
-            &animation("slide", "a/t.X", "0 1", &keys),
-            &cube_node("a", 0.0),
-        ),
-    );
+    let slide = animation("slide", "a/t.X", "0 1", &keys);
+    let scene = load("a.dae", &collada(&slide, &cube_node("a", 0.0)));
+
     // At the middle, the cubic is half of the rise plus an eighth of the first tangent.
     assert!((left_end(&scene, 0.5, None) - 0.75).abs() < 1e-6);
 }
@@ -48,10 +46,9 @@ fn a_clip_plays_its_own_channels_alone() {
         + &animation("two", "b/t.X", "0 1", &[("OUTPUT", "0 -5")])
         + "<library_animation_clips><animation_clip id=\"first\"><instance_animation url=\"#one\"/></animation_clip>\
            </library_animation_clips>";
-    let scene = load(
-        "a.dae",
-        &collada(&libraries, &(cube_node("a", 0.0) + &cube_node("b", 0.0))),
-    );
+    let nodes = cube_node("a", 0.0) + &cube_node("b", 0.0);
+    let scene = load("a.dae", &collada(&libraries, &nodes));
+
     assert_eq!(
         [left_end(&scene, 1.0, None), left_end(&scene, 1.0, Some(0))],
         [-5.0, -1.0]
@@ -72,13 +69,9 @@ fn a_broken_channel_costs_that_channel_alone() {
 
 #[test]
 fn all_that_is_not_played_is_named_in_one_warning() {
-    let scene = load(
-        "a.dae",
-        &collada(
-            "<a><rigid_body/><kinematics_model/><brep/><profile_GLSL/></a>",
-            &cube_node("a", 0.0),
-        ),
-    );
+    let unplayed = "<a><rigid_body/><kinematics_model/><brep/><profile_GLSL/></a>";
+    let scene = load("a.dae", &collada(unplayed, &cube_node("a", 0.0)));
+
     let messages: Vec<String> = scene
         .warnings
         .iter()
@@ -100,6 +93,7 @@ fn entities_are_not_expanded() {
         "a.dae",
         &format!("<!DOCTYPE COLLADA [<!ENTITY a \"expanded\">]>{text}"),
     );
+
     assert!(
         scene
             .document
@@ -118,14 +112,13 @@ fn another_visual_scene_can_be_chosen() {
     );
     let text = collada(&other, &cube_node("a", 1.0));
     let read = |visual_scene| {
-        try_load(
-            &[("a.dae", text.as_bytes())],
-            &Options {
-                visual_scene,
-                ..Options::default()
-            },
-        )
+        let options = Options {
+            visual_scene,
+            ..Options::default()
+        };
+        try_load(&[("a.dae", text.as_bytes())], &options)
     };
+
     assert_eq!(
         [None, Some(1)].map(|chosen| stats(&read(chosen).unwrap()).bounds_min[0]),
         [7.0, 1.0]
@@ -166,14 +159,10 @@ fn a_fault_in_an_array_has_its_own_line() {
 
 #[test]
 fn broken_text_in_an_extra_costs_nothing() {
-    let scene = load(
-        "a.dae",
-        &collada(
-            "<extra><technique><note>a < b</note></technique></extra>",
-            &cube_node("a", 0.0),
-        ),
-    );
+    let extra = "<extra><technique><note>a < b</note></technique></extra>";
+    let scene = load("a.dae", &collada(extra, &cube_node("a", 0.0)));
     assert_eq!(stats(&scene).triangles, 12);
+
     let crossed = try_load(&[("a.dae", b"<COLLADA>\n<a>\n</b>")], &Options::default()).unwrap_err();
     assert_eq!(
         crossed.to_string(),
@@ -183,36 +172,26 @@ fn broken_text_in_an_extra_costs_nothing() {
 
 #[test]
 fn a_texture_is_found_whatever_code_page_its_document_seems_to_have() {
-    let text =
-        std::fs::read_to_string(crate::testing::case("collada-basic/texture/model.dae")).unwrap();
-    let (text, image) = (
-        text.replace("tiles.png", "床.png"),
-        crate::testing::png(1, 1, |_, _| [0; 4]),
-    );
+    let text = std::fs::read_to_string(case("collada-basic/texture/model.dae")).unwrap();
+    let text = text.replace("tiles.png", "床.png");
+    let image = png(1, 1, |_, _| [0; 4]);
     let stale = text.replace("utf-8", "ISO-8859-1");
+
     for bytes in [
         encoding_rs::SHIFT_JIS.encode(&stale).0.into_owned(),
         [&b"<!-- \xa9 -->"[..], text.as_bytes()].concat(),
     ] {
-        assert!(
-            try_load(
-                &[("a.dae", &bytes), ("床.png", &image)],
-                &Options::default()
-            )
-            .unwrap()
-            .images[0]
-                .found
-                .is_some()
-        );
+        let files = [("a.dae", &bytes[..]), ("床.png", &image[..])];
+        let scene = try_load(&files, &Options::default()).unwrap();
+        assert!(scene.images[0].found.is_some());
     }
 }
 
 #[test]
 fn a_broken_skin_is_warned_of() {
-    let text = std::fs::read_to_string(crate::testing::case(
-        "collada-animation/skin-bind-shape/model.dae",
-    ))
-    .unwrap();
+    let text =
+        std::fs::read_to_string(case("collada-animation/skin-bind-shape/model.dae")).unwrap();
+
     for (from, to, words) in [
         ("<skeleton>#", "<skeleton>#no", "<skeleton> skipped"),
         ("<v>", "<v>9", "weights skipped"),

@@ -7,6 +7,7 @@ use crate::text::{self, number};
 /// An index that could not be read; also COLLADA's -1.
 pub const NO_INDEX: u32 = u32::MAX;
 
+/// A range in one of the lists of a [`Tree`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Span {
     pub start: u32,
@@ -38,18 +39,22 @@ impl Holds {
     }
 }
 
+/// The name of an element or attribute. Each is stored once, and referred to by its number.
 pub struct Name {
     pub text: String,
     pub holds: Holds,
-    /// How many elements have it, and the line of the first.
+    /// How many elements have this name.
     pub count: u64,
+    /// The line of the first such element.
     pub first_line: u32,
-    /// How many elements, and how many entries, stand before the first.
+    /// How many elements stand before the first, counting those inside `<extra>`.
     pub first_rank: u64,
+    /// How many entries stand before the first.
     pub first_entry: u32,
 }
 
-pub struct Entry {
+/// What is stored of one element. It is read through an [`Element`].
+pub struct ElementEntry {
     pub name: u32,
     pub line: u32,
     pub parent: u32,
@@ -66,9 +71,9 @@ pub struct Tree {
     /// Its place among the files of one load.
     pub number: usize,
     /// In the file's order. What stands inside `<extra>` is left out.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ElementEntry>,
     pub names: Vec<Name>,
-    /// A name and a value.
+    /// The number of each attribute's name, and its value in `strings`.
     pub attributes: Vec<(u32, Span)>,
     pub strings: String,
     pub floats: Vec<f64>,
@@ -93,18 +98,20 @@ impl Tree {
     /// All elements of a name.
     pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = Element<'a>> + use<'a> {
         let found = self.names.iter().zip(0..).find(|(own, _)| own.text == name);
-        let (name, first, count) =
-            found.map_or((0, 0, 0), |(own, name)| (name, own.first_entry, own.count));
-        let entries = self.entries[first as usize..]
+        let name = found.map_or(0, |(_, number)| number);
+        let first = found.map_or(0, |(own, _)| own.first_entry);
+        let count = found.map_or(0, |(own, _)| own.count);
+
+        self.entries[first as usize..]
             .iter()
             .zip(first..)
-            .filter(move |(entry, _)| entry.name == name);
-        entries
+            .filter(move |(entry, _)| entry.name == name)
             .take(count as usize)
             .map(|(_, number)| Element { tree: self, number })
     }
 }
 
+/// A handle to an element of a tree. Elements are numbered in the file's order.
 #[derive(Clone, Copy)]
 pub struct Element<'a> {
     pub tree: &'a Tree,
@@ -125,10 +132,11 @@ impl std::hash::Hash for Element<'_> {
     }
 }
 
-/// Inlined, a comparison with a name in the source is a few instructions; as a call, it is a tenth of a load.
+// The look-ups by name are always inlined, so that comparing with a literal takes a few instructions. As calls, the
+// comparisons take a tenth of the loading time.
 impl<'a> Element<'a> {
     #[inline(always)]
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a ElementEntry {
         &self.tree.entries[self.number as usize]
     }
 
@@ -142,6 +150,7 @@ impl<'a> Element<'a> {
         self.entry().line
     }
 
+    /// Where its content starts in the decoded text.
     pub fn byte(self) -> u64 {
         self.entry().byte
     }
@@ -198,6 +207,7 @@ impl<'a> Element<'a> {
         None
     }
 
+    /// The descendant at a path of child names.
     pub fn at(self, path: &[&'static str]) -> Option<Self> {
         path.iter()
             .try_fold(self, |element, name| element.child(name))
@@ -213,6 +223,7 @@ impl<'a> Element<'a> {
         None
     }
 
+    /// An attribute as a whole number that fits 32 bits.
     #[inline(always)]
     pub fn count(self, attribute: &str) -> Option<usize> {
         self.attribute(attribute)?
@@ -221,6 +232,7 @@ impl<'a> Element<'a> {
             .map(|count| count as usize)
     }
 
+    /// An attribute as a finite number.
     pub fn float(self, attribute: &str) -> Option<f64> {
         number::float(self.attribute(attribute)?.as_bytes()).filter(|value| value.is_finite())
     }
@@ -234,6 +246,7 @@ impl<'a> Element<'a> {
             .unwrap_or_default()
     }
 
+    /// The range of its content in one list of the tree. It is empty if the element holds something else.
     fn content(self, holds: Holds) -> Range<usize> {
         if self.tree.names[self.entry().name as usize].holds == holds {
             self.entry().content.range()
@@ -251,21 +264,22 @@ impl<'a> Element<'a> {
         self.entry().content.len as usize
     }
 
-    /// The numbers of its text, with NaN for a word that is none.
+    /// The numbers of its text, with NaN for a word that is not a number.
     pub fn values(self) -> impl Iterator<Item = f64> + use<'a> {
         text::words(self.text().as_bytes()).map(|word| number::float(word).unwrap_or(f64::NAN))
     }
 
+    /// The first number of its text, if that is finite.
     pub fn value(self) -> Option<f64> {
         self.values().next().filter(|value| value.is_finite())
     }
 
-    /// Of a `<float_array>`, an `<int_array>` or a transform.
+    /// The numbers of a `<float_array>`, an `<int_array>` or a transform.
     pub fn floats(self) -> &'a [f64] {
         &self.tree.floats[self.content(Holds::Floats)]
     }
 
-    /// Of a `<p>`, `<h>`, `<v>` or `<vcount>`.
+    /// The indices of a `<p>`, `<h>`, `<v>` or `<vcount>`.
     pub fn indices(self) -> &'a [u32] {
         &self.tree.indices[self.content(Holds::Indices)]
     }

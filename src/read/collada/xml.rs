@@ -5,31 +5,69 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
-use super::scan::{self, Chunk, Token};
-use super::tree::{Entry, Holds, Name, Span, Tree};
+use super::scan::{self, Token, XmlChunk};
+use super::tree::{ElementEntry, Holds, Name, Span, Tree};
 use crate::diagnostic::{At, Error, Result, Warnings, fail, quoted};
 use crate::limits::{self, Budget};
 use crate::text::chunks::{self, Chunker, Text};
 use crate::text::number::PADDING;
 use crate::text::{self, LineCounter};
 
+/// The memory that is charged for an attribute, apart from its value.
+const ATTRIBUTE_BYTES: usize = size_of::<(u32, Span)>();
+
+/// The memory that is charged for each copy of a name, apart from its text.
+const NAME_BYTES: usize = 100;
+
+/// The memory that is charged for each byte of text, which is held twice: while it is pending, and in the tree.
+const BYTES_PER_TEXT_BYTE: usize = 2;
+
+/// The same for the text of an array, where a digit and a space can become a number of eight bytes.
+const BYTES_PER_ARRAY_BYTE: usize = 4;
+
+/// The numbers of a chunk that are not replayed yet.
+struct ParsedNumbers<'a> {
+    floats: &'a [f64],
+    indices: &'a [u32],
+}
+
+impl ParsedNumbers<'_> {
+    /// Splits off the next `count` numbers of one kind.
+    fn take(&mut self, holds: Holds, count: usize) -> Self {
+        let mut taken = Self {
+            floats: &[],
+            indices: &[],
+        };
+        match holds {
+            Holds::Floats => (taken.floats, self.floats) = self.floats.split_at(count),
+            Holds::Indices => (taken.indices, self.indices) = self.indices.split_at(count),
+            Holds::Text => {}
+        }
+        taken
+    }
+}
+
 struct Parser<'a> {
     tree: Tree,
     name_numbers: HashMap<String, u32>,
     /// The names of the elements that are open.
     open_names: Vec<u32>,
-    /// The entries of those that are outside `<extra>`.
-    open: Vec<u32>,
+    /// The entries of the open elements that are outside `<extra>`.
+    open_entries: Vec<u32>,
     /// Where the text that comes next belongs. Only what stands before an element's first child is its content.
     holds: Option<Holds>,
     /// The content of the innermost element that is not stored yet.
     pending: Vec<u8>,
-    /// Markup that a chunk began and did not end, and the length at which to scan it again.
-    unfinished: (Vec<u8>, usize),
+    /// Markup that a chunk began and did not end, with the text that has come since.
+    unfinished: Vec<u8>,
+    /// The length at which `unfinished` is scanned again.
+    rescan_length: usize,
     /// The line and byte at which the next chunk starts.
     line: u32,
     byte: u64,
-    elements: u64,
+    /// How many elements have started, counting those inside `<extra>`.
+    element_count: u64,
+    /// Whether the root element has ended. Whatever follows it is ignored.
     is_done: bool,
     budget: &'a Budget,
     warnings: &'a mut Warnings,
@@ -45,19 +83,21 @@ pub fn parse(
         tree: Tree::default(),
         name_numbers: HashMap::default(),
         open_names: Vec::new(),
-        open: Vec::new(),
+        open_entries: Vec::new(),
         holds: None,
         pending: Vec::new(),
-        unfinished: (Vec::new(), 0),
+        unfinished: Vec::new(),
+        rescan_length: 0,
         line: 1,
         byte: 0,
-        elements: 0,
+        element_count: 0,
         is_done: false,
         budget,
         warnings,
     };
+
     let chunker = Chunker::new(source, scan::cut, chunk_bytes);
-    let read = chunks::scan_in_parallel(chunker, Chunk::scan, |text, chunk| {
+    let read = chunks::scan_in_parallel(chunker, XmlChunk::scan, |text, chunk| {
         parser.commit(text, chunk)
     });
     read.and_then(|()| parser.finish())
@@ -66,81 +106,154 @@ pub fn parse(
 }
 
 impl Parser<'_> {
-    fn commit(&mut self, text: &Text, chunk: &mut Chunk) -> Result<()> {
+    fn commit(&mut self, text: &Text, chunk: &mut XmlChunk) -> Result<()> {
         let text = &text.padded[..text.written];
-        if self.unfinished.0.is_empty() {
+        if self.unfinished.is_empty() {
             return self.replay(text, chunk);
         }
+
         // This chunk was scanned from the middle of a comment or tag, so its tokens mean nothing.
-        self.unfinished.0.extend(text);
-        if self.unfinished.0.len() >= self.unfinished.1 {
+        self.unfinished.extend(text);
+        if self.unfinished.len() >= self.rescan_length {
             self.scan_again(chunk)
         } else {
             Ok(())
         }
     }
 
-    fn scan_again(&mut self, chunk: &mut Chunk) -> Result<()> {
-        let mut padded = std::mem::take(&mut self.unfinished.0);
+    fn scan_again(&mut self, chunk: &mut XmlChunk) -> Result<()> {
+        let mut padded = std::mem::take(&mut self.unfinished);
         let length = padded.len();
         padded.extend([0; PADDING]);
-        Chunk::scan(
-            &Text {
-                padded: &padded,
-                end: length,
-                written: length,
-            },
-            chunk,
-        );
+
+        let text = Text {
+            padded: &padded,
+            end: length,
+            written: length,
+        };
+        XmlChunk::scan(&text, chunk);
         self.replay(&padded[..length], chunk)
     }
 
+    /// Replays what is left at the end of the file, and fails if the root element has not ended.
     fn finish(&mut self) -> Result<()> {
-        self.scan_again(&mut Chunk::default())?;
-        let cause = match self.open.last() {
-            _ if self.is_done => return Ok(()),
-            Some(&open) => format!(
-                "inside <{}>",
-                self.tree.names[self.tree.entries[open as usize].name as usize].text
-            ),
+        self.scan_again(&mut XmlChunk::default())?;
+        if self.is_done {
+            return Ok(());
+        }
+
+        let place = match self.open_entries.last() {
+            Some(&open) => {
+                let name = self.tree.entries[open as usize].name;
+                format!("inside <{}>", self.name_text(name))
+            }
             None => "before its <COLLADA> element".to_owned(),
         };
-        Err(Error::new(format!("truncated XML: the file ends {cause}"))
-            .at(self.line_after(&self.unfinished.0)))
+        let line = self.line_after(&self.unfinished);
+        Err(Error::new(format!("truncated XML: the file ends {place}")).at(line))
     }
 
-    /// The line that is reached after a start of the next chunk.
+    /// The line at the end of `text`, which starts where the next chunk does.
     fn line_after(&self, text: &[u8]) -> u32 {
         let mut counter = LineCounter::default();
         counter.pass(text);
         self.line.saturating_add(counter.line - 1)
     }
 
-    fn replay(&mut self, text: &[u8], chunk: &mut Chunk) -> Result<()> {
+    /// Adds the tokens of the next chunk to the tree.
+    fn replay(&mut self, text: &[u8], chunk: &mut XmlChunk) -> Result<()> {
         if self.is_done {
             return Ok(());
         }
-        let (mut attribute, names) = (self.tree.attributes.len() as u32, self.take_in(chunk)?);
-        let (mut floats, mut indices) = (&chunk.floats[..], &chunk.indices[..]);
+
+        self.charge_for(chunk)?;
+        let first_attribute = self.tree.attributes.len() as u32;
+        self.store_attributes(chunk)?;
+        self.replay_tokens(text, chunk, first_attribute)?;
+        if self.is_done {
+            return Ok(());
+        }
+
+        self.line = self.line.saturating_add(chunk.lines);
+        self.byte += chunk.bytes as u64;
+        if let Some(fault) = chunk.fault.take() {
+            return Err(fault);
+        }
+
+        // Doubling keeps the search for the end of a very long comment linear.
+        self.unfinished = text[chunk.bytes..].to_vec();
+        self.rescan_length = 2 * self.unfinished.len();
+        limits::LINE_BYTES.check(self.unfinished.len())
+    }
+
+    /// Checks that the tree has room for a chunk.
+    fn charge_for(&self, chunk: &XmlChunk) -> Result<()> {
+        let tree = &self.tree;
+        let lengths = [
+            tree.strings.len(),
+            tree.attributes.len(),
+            tree.entries.len(),
+            tree.floats.len(),
+            tree.indices.len(),
+        ];
+        limits::ELEMENTS.check(lengths.into_iter().fold(0, usize::max))?;
+
+        // Most elements take two tokens, a start and an end.
+        let entry_bytes = size_of::<ElementEntry>() * chunk.tokens.len() / 2;
+        let attribute_bytes = ATTRIBUTE_BYTES * chunk.attributes.len() + chunk.strings.len();
+        let number_bytes = size_of_val(&chunk.floats[..]) + size_of_val(&chunk.indices[..]);
+        self.budget
+            .charge(entry_bytes + attribute_bytes + number_bytes, 1)
+    }
+
+    fn store_attributes(&mut self, chunk: &XmlChunk) -> Result<()> {
+        let names = self.number_names(chunk, |name| name)?;
+        let shift = self.tree.strings.len() as u32;
+        let stored = chunk.attributes.iter().map(|&(name, value)| {
+            let start = value.start + shift;
+            (names[name as usize], Span { start, ..value })
+        });
+
+        self.tree.attributes.extend(stored);
+        self.tree.strings += &chunk.strings;
+        Ok(())
+    }
+
+    /// Stops at the end of the root element. The chunk's attributes are stored already, from `next_attribute` on.
+    fn replay_tokens(
+        &mut self,
+        text: &[u8],
+        chunk: &XmlChunk,
+        mut next_attribute: u32,
+    ) -> Result<()> {
+        let names = self.number_names(chunk, scan::without_prefix)?;
         let piece = |range: &Range<u32>| &text[range.start as usize..range.end as usize];
-        // Entities are rare, and may yet be all that a chunk holds.
-        let mut entity_lines = (0, LineCounter::default());
+        let mut numbers = ParsedNumbers {
+            floats: &chunk.floats,
+            indices: &chunk.indices,
+        };
+
+        // Lines are counted on from one entity to the next, so that a chunk full of entities takes linear time.
+        let mut entity_lines = LineCounter::default();
+        let mut counted_to = 0;
+
         for token in &chunk.tokens {
             match token {
                 &Token::Start {
                     name,
-                    attributes,
+                    attribute_count,
                     lines_before,
                     end,
                     is_empty,
                 } => {
-                    let (name, line) =
-                        (names[name as usize], self.line.saturating_add(lines_before));
+                    let name = names[name as usize];
+                    let line = self.line.saturating_add(lines_before);
                     let attributes = Span {
-                        start: attribute,
-                        len: attributes,
+                        start: next_attribute,
+                        len: attribute_count,
                     };
-                    attribute += attributes.len;
+                    next_attribute += attribute_count;
+
                     self.start(name, attributes, line, self.byte + u64::from(end))
                         .map_err(|error| error.at(line))?;
                     if is_empty {
@@ -149,102 +262,48 @@ impl Parser<'_> {
                 }
                 &Token::End { name, end } => {
                     self.end(names[name as usize])
-                        .map_err(|error| error.at(self.line_after(piece(&(0..end)))))?;
+                        .map_err(|error| error.at(self.line_after(&text[..end as usize])))?;
                 }
                 Token::Text(range) => self.add_text(piece(range))?,
                 Token::Entity(range) => {
-                    entity_lines.1.pass(piece(
-                        &(std::mem::replace(&mut entity_lines.0, range.start)..range.start),
-                    ));
-                    self.add_entity(
-                        piece(range),
-                        self.line.saturating_add(entity_lines.1.line - 1),
-                    )?;
+                    entity_lines.pass(piece(&(counted_to..range.start)));
+                    counted_to = range.start;
+                    let line = self.line.saturating_add(entity_lines.line - 1);
+                    self.add_entity(piece(range), line)?;
                 }
                 Token::Numbers { text, holds, count } => {
-                    let [own_floats, own_indices] = [Holds::Floats, Holds::Indices]
-                        .map(|kind| if kind == *holds { *count as usize } else { 0 });
+                    let parsed = numbers.take(*holds, *count as usize);
                     if self.holds == Some(*holds) && self.pending.is_empty() {
-                        self.tree.floats.extend(&floats[..own_floats]);
-                        self.tree.indices.extend(&indices[..own_indices]);
-                        self.tree
-                            .entries
-                            .last_mut()
-                            .into_iter()
-                            .for_each(|entry| entry.content.len += count);
+                        self.add_numbers(&parsed);
                     } else {
                         self.add_text(piece(text))?;
                     }
-                    (floats, indices) = (&floats[own_floats..], &indices[own_indices..]);
                 }
             }
             if self.is_done {
-                return Ok(());
+                break;
             }
         }
-        (self.line, self.byte) = (
-            self.line.saturating_add(chunk.lines),
-            self.byte + chunk.bytes as u64,
-        );
-        chunk.fault.take().map_or(Ok(()), Err)?;
-        // Doubling keeps the search for the end of a very long comment linear.
-        self.unfinished = (text[chunk.bytes..].to_vec(), 2 * (text.len() - chunk.bytes));
-        limits::LINE_BYTES.check(self.unfinished.0.len())
+        Ok(())
     }
 
-    /// Stores a chunk's attributes, and returns the tree's number for each of its names as that of an element.
-    fn take_in(&mut self, chunk: &Chunk) -> Result<Vec<u32>> {
-        let tree = &self.tree;
-        let lists = [
-            tree.strings.len(),
-            tree.attributes.len(),
-            tree.entries.len(),
-            tree.floats.len(),
-            tree.indices.len(),
-        ];
-        limits::ELEMENTS.check(lists.into_iter().fold(0, usize::max))?;
-        let numbers = 8 * chunk.floats.len() + 4 * chunk.indices.len();
-        self.budget.charge(
-            size_of::<Entry>() * chunk.tokens.len() / 2
-                + 12 * chunk.attributes.len()
-                + chunk.strings.len()
-                + numbers,
-            1,
-        )?;
-        let mut numbered = |part: fn(&str) -> &str| -> Result<Vec<u32>> {
-            chunk
-                .names
-                .list
-                .iter()
-                .map(|(name, _)| self.name_number(part(name)))
-                .collect()
-        };
-        let (as_attributes, as_elements) =
-            (numbered(|name| name)?, numbered(scan::without_prefix)?);
-        let shift = self.tree.strings.len() as u32;
-        let stored = |&(name, value): &(u32, Span)| {
-            (
-                as_attributes[name as usize],
-                Span {
-                    start: value.start + shift,
-                    ..value
-                },
-            )
-        };
-        self.tree
-            .attributes
-            .extend(chunk.attributes.iter().map(stored));
-        self.tree.strings += &chunk.strings;
-        Ok(as_elements)
+    /// The tree's number for each name of a chunk, of which only `part` counts.
+    fn number_names(&mut self, chunk: &XmlChunk, part: fn(&str) -> &str) -> Result<Vec<u32>> {
+        let names = chunk.names.list.iter();
+        names
+            .map(|name| self.name_number(part(&name.text)))
+            .collect()
     }
 
     fn name_number(&mut self, text: &str) -> Result<u32> {
         if let Some(&number) = self.name_numbers.get(text) {
             return Ok(number);
         }
-        self.budget.charge(2, 100 + text.len())?;
-        self.name_numbers
-            .insert(text.to_owned(), self.tree.names.len() as u32);
+
+        // A name is stored twice: in the map and in the tree.
+        self.budget.charge(2, NAME_BYTES + text.len())?;
+        let number = self.tree.names.len() as u32;
+        self.name_numbers.insert(text.to_owned(), number);
         self.tree.names.push(Name {
             text: text.to_owned(),
             holds: Holds::of(text),
@@ -253,83 +312,113 @@ impl Parser<'_> {
             first_rank: 0,
             first_entry: 0,
         });
-        Ok(self.tree.names.len() as u32 - 1)
+        Ok(number)
+    }
+
+    fn name_text(&self, name: u32) -> &str {
+        &self.tree.names[name as usize].text
+    }
+
+    #[inline]
+    fn is_in_extra(&self) -> bool {
+        self.open_names.len() > self.open_entries.len()
     }
 
     #[inline]
     fn start(&mut self, name: u32, attributes: Span, line: u32, byte: u64) -> Result<()> {
         self.store_pending()?;
         limits::DEPTH.check(self.open_names.len() + 1)?;
-        let (tree, is_foreign) = (&mut self.tree, self.open_names.len() > self.open.len());
-        let (counted, number) = (&mut tree.names[name as usize], tree.entries.len() as u32);
+
+        let is_in_extra = self.is_in_extra();
+        let number = self.tree.entries.len() as u32;
+        let counted = &mut self.tree.names[name as usize];
         if self.open_names.is_empty() && !counted.text.eq_ignore_ascii_case("COLLADA") {
             fail!(
                 "this is XML, but not COLLADA: its root is {}",
                 quoted(counted.text.as_bytes())
             );
         }
+
         if counted.count == 0 {
-            (counted.first_line, counted.first_rank, counted.first_entry) =
-                (line, self.elements, number);
+            counted.first_line = line;
+            counted.first_rank = self.element_count;
+            counted.first_entry = number;
         }
-        (counted.count, self.elements) = (counted.count + 1, self.elements + 1);
+        counted.count += 1;
+        self.element_count += 1;
         self.open_names.push(name);
-        self.holds = Some(counted.holds).filter(|_| !is_foreign && counted.text != "extra");
-        let start = match self.holds {
-            None => return Ok(()),
-            Some(Holds::Text) => 0,
-            Some(Holds::Floats) => tree.floats.len(),
-            Some(Holds::Indices) => tree.indices.len(),
+
+        // An <extra> and all within it are counted, but not stored.
+        if is_in_extra || counted.text == "extra" {
+            self.holds = None;
+            return Ok(());
+        }
+
+        self.holds = Some(counted.holds);
+        let content_start = match counted.holds {
+            Holds::Text => 0,
+            Holds::Floats => self.tree.floats.len(),
+            Holds::Indices => self.tree.indices.len(),
         };
-        let (parent, content) = (
-            self.open.last().copied().unwrap_or(0),
-            Span {
-                start: start as u32,
-                len: 0,
-            },
-        );
-        tree.entries.push(Entry {
+        self.tree.entries.push(ElementEntry {
             name,
             line,
-            parent,
+            parent: self.open_entries.last().copied().unwrap_or(0),
             end: 0,
             attributes,
-            content,
+            content: Span {
+                start: content_start as u32,
+                len: 0,
+            },
             byte,
         });
-        self.open.push(number);
+        self.open_entries.push(number);
         Ok(())
     }
 
     #[inline]
     fn end(&mut self, name: u32) -> Result<()> {
         self.store_pending()?;
+
         // Exporters put a user's text into <extra> without escaping it. Nothing there is read, so it may be broken.
-        if self.open_names.len() > self.open.len() {
-            let place = self.open_names[self.open.len()..]
-                .iter()
-                .rposition(|&open| open == name);
-            self.open_names
-                .truncate(place.map_or(usize::MAX, |place| self.open.len() + place));
+        if self.is_in_extra() {
+            let extra_depth = self.open_entries.len();
+            let in_extra = &self.open_names[extra_depth..];
+            if let Some(depth) = in_extra.iter().rposition(|&open| open == name) {
+                self.open_names.truncate(extra_depth + depth);
+            }
             return Ok(());
         }
+
         let expected = self.open_names.pop();
         if expected != Some(name) {
-            let text = |name: u32| &self.tree.names[name as usize].text;
-            let open = expected.map_or_else(
-                || "nothing".to_owned(),
-                |expected| format!("<{}>", text(expected)),
-            );
-            return Err(scan::malformed(&format!(
-                "</{}> stands where {open} is open",
-                text(name)
-            )));
+            return Err(self.mismatched_end(name, expected));
         }
-        if let Some(closed) = self.open.pop() {
+
+        if let Some(closed) = self.open_entries.pop() {
             self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
         }
-        (self.holds, self.is_done) = (None, self.open_names.is_empty());
+        self.holds = None;
+        self.is_done = self.open_names.is_empty();
         Ok(())
+    }
+
+    fn mismatched_end(&self, found: u32, expected: Option<u32>) -> Error {
+        let found = self.name_text(found);
+        let open = match expected {
+            Some(expected) => format!("<{}>", self.name_text(expected)),
+            None => "nothing".to_owned(),
+        };
+        scan::malformed(&format!("</{found}> stands where {open} is open"))
+    }
+
+    #[inline]
+    fn add_numbers(&mut self, numbers: &ParsedNumbers) {
+        self.tree.floats.extend(numbers.floats);
+        self.tree.indices.extend(numbers.indices);
+        if let Some(entry) = self.tree.entries.last_mut() {
+            entry.content.len += (numbers.floats.len() + numbers.indices.len()) as u32;
+        }
     }
 
     /// Only character references and XML's own five are resolved: a file's own entities are never expanded.
@@ -347,9 +436,15 @@ impl Parser<'_> {
         let Some(holds) = self.holds else {
             return Ok(());
         };
-        self.budget
-            .charge(text.len(), if holds == Holds::Text { 2 } else { 4 })?;
+
+        let bytes_each = match holds {
+            Holds::Text => BYTES_PER_TEXT_BYTE,
+            Holds::Floats | Holds::Indices => BYTES_PER_ARRAY_BYTE,
+        };
+        self.budget.charge(text.len(), bytes_each)?;
         self.pending.extend(text);
+
+        // An array is parsed as soon as its last word is whole, so that its text never piles up.
         let ends_with_word =
             holds != Holds::Text && text.last().is_some_and(|&byte| text::is_space(byte));
         if ends_with_word {
@@ -368,22 +463,21 @@ impl Parser<'_> {
         }
     }
 
+    /// Moves the pending text into the last entry, as text or as numbers.
     fn store_content(&mut self) -> Result<()> {
-        let (
-            Tree {
-                entries,
-                names,
-                strings,
-                floats,
-                indices,
-                ..
-            },
-            words,
-        ) = (&mut self.tree, 0..self.pending.len());
+        let Tree {
+            entries,
+            names,
+            strings,
+            floats,
+            indices,
+            ..
+        } = &mut self.tree;
         let Some(entry) = entries.last_mut() else {
             return Ok(());
         };
         let name = &names[entry.name as usize];
+
         if name.holds == Holds::Text {
             let text = String::from_utf8_lossy(text::trim(&self.pending));
             limits::ELEMENTS.check(strings.len() + text.len())?;
@@ -393,7 +487,7 @@ impl Parser<'_> {
             };
             *strings += &text;
         } else {
-            let warn = |word: &[u8], place: usize| {
+            let warn_and_go_on = |word: &[u8], place: usize| {
                 let at = At {
                     line: entry.line,
                     word: Some((entry.byte, place as u32 - entry.content.start)),
@@ -407,14 +501,17 @@ impl Parser<'_> {
                 });
                 true
             };
+
             let before = floats.len() + indices.len();
+            let words = 0..self.pending.len();
             self.pending.extend([0; PADDING]);
             match name.holds {
-                Holds::Floats => scan::parse_floats(&self.pending, words, floats, warn),
-                _ => scan::parse_indices(&self.pending, words, indices, warn),
+                Holds::Floats => scan::parse_floats(&self.pending, words, floats, warn_and_go_on),
+                _ => scan::parse_indices(&self.pending, words, indices, warn_and_go_on),
             };
             entry.content.len += (floats.len() + indices.len() - before) as u32;
         }
+
         self.pending.clear();
         Ok(())
     }

@@ -144,71 +144,129 @@ pub fn scan_in_parallel<S: Default + Send>(
     if chunker.is_done {
         return Ok(());
     }
+
     let threads = rayon::current_num_threads();
-    let (source, commit, turn_passed) =
-        (Mutex::new((chunker, 0)), Mutex::new(commit), Condvar::new());
-    let queue = Mutex::new(Queue {
-        ready: BTreeMap::new(),
-        next: 0,
-        spare: vec![first],
-        outcome: Ok(()),
-    });
-    let work = || {
-        loop {
-            let has_no_room =
-                |queue: &mut Queue<S>| queue.ready.len() > 4 * threads && queue.outcome.is_ok();
-            let mut waiting = turn_passed
-                .wait_while(lock(&queue), has_no_room)
-                .unwrap_or_else(PoisonError::into_inner);
-            if waiting.outcome.is_err() {
-                return;
-            }
-            let mut slot = waiting.spare.pop().unwrap_or_default();
-            drop(waiting);
-            let (number, text) = {
-                let (chunker, count) = &mut *lock(&source);
-                let text = chunker.next(&mut slot.buffer);
-                chunker.is_done |= text.is_err();
-                *count += 1;
-                (*count - 1, text)
-            };
-            let Some(text) = text.transpose() else { return };
-            let lengths = text
-                .inspect(|text| scan(text, &mut slot.scratch))
-                .map(|text| (text.end, text.written));
-            let scanned = lengths.map(|(end, written)| Slot {
-                end,
-                written,
-                ..slot
-            });
-            // Whoever finds the next chunk ready commits it, so no thread waits for another's turn.
-            let mut guard = lock(&queue);
-            guard.ready.insert(number, scanned);
-            while let (next, Ok(())) = (guard.next, &guard.outcome)
-                && let Some(scanned) = guard.ready.remove(&next)
-            {
-                drop(guard);
-                let committed = scanned.and_then(|mut slot| {
-                    let text = Text {
-                        padded: &slot.buffer[..slot.end + PADDING],
-                        end: slot.end,
-                        written: slot.written,
-                    };
-                    lock(&commit)(&text, &mut slot.scratch).map(|()| slot)
-                });
-                guard = lock(&queue);
-                guard.outcome = committed.map(|slot| guard.spare.push(slot));
-                guard.next += 1;
-                turn_passed.notify_all();
-            }
-        }
+    let pipeline = ScanPipeline {
+        source: Mutex::new(NumberedChunker { chunker, count: 0 }),
+        commit: Mutex::new(commit),
+        queue: Mutex::new(Queue {
+            ready: BTreeMap::new(),
+            next: 0,
+            spare: vec![first],
+            outcome: Ok(()),
+        }),
+        turn_passed: Condvar::new(),
+        most_ready: READY_CHUNKS_PER_THREAD * threads,
     };
     rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| work()));
-        work();
+        for _ in 1..threads {
+            scope.spawn(|_| pipeline.work(&scan));
+        }
+        pipeline.work(&scan);
     });
-    queue
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
-        .outcome
+
+    let queue = pipeline.queue.into_inner();
+    queue.unwrap_or_else(PoisonError::into_inner).outcome
+}
+
+/// Reading pauses while more scanned chunks than this for each thread wait to be committed.
+const READY_CHUNKS_PER_THREAD: usize = 4;
+
+struct NumberedChunker<R> {
+    chunker: Chunker<R>,
+    /// The number of the next chunk.
+    count: usize,
+}
+
+/// What the threads of [`scan_in_parallel`] share.
+struct ScanPipeline<R, S, C> {
+    source: Mutex<NumberedChunker<R>>,
+    commit: Mutex<C>,
+    queue: Mutex<Queue<S>>,
+    turn_passed: Condvar,
+    most_ready: usize,
+}
+
+impl<R: Read, S: Default, C: FnMut(&Text, &mut S) -> Result<()>> ScanPipeline<R, S, C> {
+    /// Reads, scans and commits chunks until the text ends or one of them fails.
+    fn work(&self, scan: &impl Fn(&Text, &mut S)) {
+        while let Some(mut slot) = self.wait_for_slot() {
+            let Some((number, text)) = self.read_next(&mut slot.buffer) else {
+                return;
+            };
+
+            let scanned = match text {
+                Ok(text) => {
+                    scan(&text, &mut slot.scratch);
+                    slot.end = text.end;
+                    slot.written = text.written;
+                    Ok(slot)
+                }
+                Err(error) => Err(error),
+            };
+            self.hand_in(number, scanned);
+        }
+    }
+
+    /// Waits until the queue has room for another chunk. `None` once a chunk has failed.
+    fn wait_for_slot(&self) -> Option<Slot<S>> {
+        let has_no_room =
+            |queue: &mut Queue<S>| queue.ready.len() > self.most_ready && queue.outcome.is_ok();
+        let mut queue = self
+            .turn_passed
+            .wait_while(lock(&self.queue), has_no_room)
+            .unwrap_or_else(PoisonError::into_inner);
+
+        if queue.outcome.is_err() {
+            return None;
+        }
+        Some(queue.spare.pop().unwrap_or_default())
+    }
+
+    /// The next chunk with its number, or `None` at the end of the text. Nothing is read after an error.
+    fn read_next<'a>(&self, buffer: &'a mut Vec<u8>) -> Option<(usize, Result<Text<'a>>)> {
+        let mut source = lock(&self.source);
+        let number = source.count;
+        source.count += 1;
+
+        let text = source.chunker.next(buffer);
+        source.chunker.is_done |= text.is_err();
+        Some((number, text.transpose()?))
+    }
+
+    /// Queues a chunk. Whoever finds the next chunk ready commits it, so no thread waits for another's turn.
+    fn hand_in(&self, number: usize, scanned: Result<Slot<S>>) {
+        let mut queue = lock(&self.queue);
+        queue.ready.insert(number, scanned);
+
+        while queue.outcome.is_ok() {
+            let next = queue.next;
+            let Some(scanned) = queue.ready.remove(&next) else {
+                return;
+            };
+
+            // Other threads may hand in their chunks while this one is committed.
+            drop(queue);
+            let committed = scanned.and_then(|slot| self.commit_slot(slot));
+
+            queue = lock(&self.queue);
+            match committed {
+                Ok(slot) => queue.spare.push(slot),
+                Err(error) => queue.outcome = Err(error),
+            }
+            queue.next += 1;
+            self.turn_passed.notify_all();
+        }
+    }
+
+    /// Gives the slot back, to be used again.
+    fn commit_slot(&self, mut slot: Slot<S>) -> Result<Slot<S>> {
+        let text = Text {
+            padded: &slot.buffer[..slot.end + PADDING],
+            end: slot.end,
+            written: slot.written,
+        };
+        lock(&self.commit)(&text, &mut slot.scratch)?;
+        Ok(slot)
+    }
 }

@@ -1,7 +1,19 @@
-//! Numbers from bytes. The `*_at` functions take the plain forms fast; `float` and `integer` take all that files hold.
+//! Numbers from bytes. The `*_at` functions read the plain forms fast; `float` and `integer` read every spelling.
 
 /// Zero bytes that follow a chunk of text, so that a scanner may look ahead.
 pub const PADDING: usize = 8;
+
+/// Every integer below this is exact as an `f64`.
+const EXACT_INTEGERS: u64 = 1 << 53;
+/// Any number of this many digits is below `EXACT_INTEGERS`.
+const MOST_WHOLE_DIGITS: usize = 15;
+/// The digits of a number of this many bytes, with its point, cannot overflow a `u64`.
+const MOST_DECIMAL_BYTES: usize = 19;
+
+const POWERS_OF_TEN: [f64; 18] = [
+    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
+    1e17,
+];
 
 /// Adds the digits at `at` to a number, which may wrap, and returns it with their end.
 ///
@@ -10,88 +22,97 @@ pub const PADDING: usize = 8;
 #[inline(always)]
 fn append_digits(mut value: u64, text: &[u8], mut at: usize) -> (u64, usize) {
     while let Some(digit @ 0..10) = text.get(at).map(|byte| byte.wrapping_sub(b'0')) {
-        (value, at) = (value.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
+        value = value.wrapping_mul(10).wrapping_add(digit.into());
+        at += 1;
     }
     (value, at)
 }
 
-/// One to eight digits at `at` of a padded text: their value and end. The caller checks what follows.
+/// Reads one to eight digits at `at` of a padded text, and returns their value and end. The caller checks what follows.
 #[inline(always)]
 pub fn digits_at(text: &[u8], at: usize) -> Option<(u32, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let values = u64::from_le_bytes(text.get(at..at + 8)?.try_into().ok()?) ^ (0x30 * EACH);
-    let others = (values.wrapping_add(0x76 * EACH) | values) & (0x80 * EACH);
-    if others as u16 == 0x8000 {
+    const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    const TOP_BIT: u64 = 0x80;
+    const ONLY_SECOND_BYTE: u16 = 0x8000;
+
+    // Turn each digit into its value, and flag every other byte: one of 10 or more carries into its top bit.
+    let bytes = u64::from_le_bytes(text.get(at..at + 8)?.try_into().ok()?);
+    let values = bytes ^ (u64::from(b'0') * EACH_BYTE);
+    let carried = values.wrapping_add((TOP_BIT - 10) * EACH_BYTE);
+    let non_digits = (carried | values) & (TOP_BIT * EACH_BYTE);
+
+    // A single digit needs no arithmetic.
+    if non_digits as u16 == ONLY_SECOND_BYTE {
         return Some((u32::from(values as u8), at + 1));
     }
-    // Longer indices vary in length too much to be guessed, so all their digits are taken at once.
-    let count = others.trailing_zeros() / 8;
+
+    // Longer indices vary in length too much for branch prediction, so their digits are joined without a loop.
+    let count = non_digits.trailing_zeros() / 8;
     let digits = values.unbounded_shl(64 - 8 * count);
     let pairs = (digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul((100 << 16) + 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (count > 0).then_some((
-        (fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32,
-        at + count as usize,
-    ))
+    let value = (fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32;
+    (count > 0).then_some((value, at + count as usize))
 }
 
-/// A number like `-12.5` at `at`: its value, correctly rounded, and its end. The caller checks what follows.
+/// Reads a number like `-12.5` at `at`, and returns it correctly rounded, with its end. The caller checks what follows.
 #[inline(always)]
 pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
-    const POWERS_OF_TEN: [f64; 18] = [
-        1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-        1e17,
-    ];
     let is_negative = *text.get(at)? == b'-';
     let start = at + usize::from(is_negative);
+
     let (whole, point) = append_digits(0, text, start);
-    if !(1..=15).contains(&(point - start)) {
+    if !(1..=MOST_WHOLE_DIGITS).contains(&(point - start)) {
         return None;
     }
+
     let (magnitude, end) = if text.get(point) == Some(&b'.') {
         let (mantissa, end) = append_digits(whole, text, point + 1);
-        // Only while both are exact as floats is their quotient correctly rounded.
-        if end - start > 19 || mantissa >= 1 << 53 {
+        // The quotient is correctly rounded only if the mantissa and the power of ten are both exact as floats.
+        if end - start > MOST_DECIMAL_BYTES || mantissa >= EXACT_INTEGERS {
             return None;
         }
-        (
-            mantissa as i64 as f64 / POWERS_OF_TEN.get(end - point - 1)?,
-            end,
-        )
+        let divisor = POWERS_OF_TEN.get(end - point - 1)?;
+        (mantissa as i64 as f64 / divisor, end)
     } else {
         (whole as i64 as f64, point)
     };
-    Some((if is_negative { -magnitude } else { magnitude }, end))
+
+    let value = if is_negative { -magnitude } else { magnitude };
+    Some((value, end))
 }
 
-/// A whole word as a number, with a decimal comma, a Fortran exponent or a C library's NaN too.
+/// Reads a whole word as a number. It may have a decimal comma or a Fortran exponent, or be a C library's NaN.
 pub fn float(word: &[u8]) -> Option<f64> {
+    const MINUS_SIGN: char = '\u{2212}';
+
     let word = std::str::from_utf8(word).ok()?;
-    word.parse().ok().or_else(|| {
-        let plain = word
-            .trim_end_matches(',')
-            .replacen(',', ".", 1)
-            .replace('\u{2212}', "-")
-            .to_ascii_lowercase();
-        let unsigned = plain.trim_start_matches(['+', '-']);
-        if unsigned.starts_with("1.#") || unsigned.starts_with("nan") {
-            return Some(f64::NAN);
-        }
-        plain
-            .parse()
-            .ok()
-            .or_else(|| plain.replacen('d', "e", 1).parse().ok())
-    })
+    if let Ok(value) = word.parse() {
+        return Some(value);
+    }
+
+    let plain = word
+        .trim_end_matches(',')
+        .replacen(',', ".", 1)
+        .replace(MINUS_SIGN, "-")
+        .to_ascii_lowercase();
+    let unsigned = plain.trim_start_matches(['+', '-']);
+    if unsigned.starts_with("1.#") || unsigned.starts_with("nan") {
+        return Some(f64::NAN);
+    }
+
+    let with_fortran_exponent = || plain.replacen('d', "e", 1).parse().ok();
+    plain.parse().ok().or_else(with_fortran_exponent)
 }
 
-/// A whole word as an integer, also where it is written like `3.0`.
+/// Reads a whole word as an integer, also where it is written like `3.0`.
 pub fn integer(word: &[u8]) -> Option<i64> {
-    let whole = || {
-        float(word)
-            .filter(|value| value.fract() == 0.0)
-            .map(|value| value as i64)
-    };
-    std::str::from_utf8(word).ok()?.parse().ok().or_else(whole)
+    if let Ok(value) = std::str::from_utf8(word).ok()?.parse() {
+        return Some(value);
+    }
+
+    let value = float(word)?;
+    (value.fract() == 0.0).then_some(value as i64)
 }
 
 #[cfg(test)]
@@ -122,6 +143,7 @@ mod tests {
         ] {
             assert_eq!(float(word.as_bytes()), Some(value), "{word}");
         }
+
         assert!(
             ["1.#QNAN", "-1.#IND00", "-nan(ind)"]
                 .iter()

@@ -9,16 +9,23 @@ use crate::limits::{self, Budget};
 use crate::scene::Spot;
 use crate::scene::source_map::Trail;
 
-/// In place of a normal's index: with the lower bits, the smoothing group that is to give the normal.
+/// Set in place of a normal's index, this bit says that the lower bits name the smoothing group that gives the normal.
 pub const SMOOTHED: u32 = 1 << 31;
-/// From this size on, a coordinate's rounding to 32 bits is kept, in case that its object is small and far off.
+/// From this size on, a coordinate's rounding error is kept, in case its object is small and far from the origin.
 const LARGE_COORDINATE: f32 = 64.0;
+/// A group with fewer corners than this is taken as a guess at the size of the next.
+const SMALL_GROUP_CORNERS: usize = 4096;
+
+/// The memory charged for a position and its entry in `last_key`.
+const POSITION_BYTES: usize = size_of::<[f32; 3]>() + size_of::<u32>();
+/// The memory charged for a group, and for the shape, node and instance that it becomes.
+const GROUP_BYTES: usize = 1000;
 
 /// The lists that corners point into.
 #[derive(Default)]
 pub struct Lists {
     pub positions: Vec<[f32; 3]>,
-    /// What rounding took from each position. Ends with the last one where that matters.
+    /// The rounding error of each position. The list ends early if the later positions need none.
     pub remainders: Vec<[f32; 3]>,
     pub colors: Vec<[f32; 3]>,
     pub painted: Vec<[u8; 3]>,
@@ -31,7 +38,7 @@ pub struct Lists {
 pub struct Group {
     pub object: u32,
     pub name: Vec<u8>,
-    /// Index triples, most of their repeats folded. Each becomes a vertex.
+    /// The index triples, with most repeats removed. Each becomes a vertex.
     pub keys: Vec<Corner>,
     /// For each corner, its key.
     pub corners: Vec<u32>,
@@ -42,10 +49,10 @@ pub struct Group {
 /// The names after `usemtl`, numbered from 1 in order of first use; 0 is no material.
 #[derive(Default)]
 pub struct MaterialUses {
-    /// With the line of that `usemtl`.
+    /// Each name, with the line of its `usemtl`.
     pub names: Vec<(Vec<u8>, u32)>,
     numbers: HashMap<Vec<u8>, u32>,
-    /// The statement in force, until an element uses it.
+    /// The last `usemtl` and its line. It gets a number only once an element uses it.
     pending: Option<(Vec<u8>, u32)>,
     current: u32,
     /// The text after each `mtllib`, with its line.
@@ -53,7 +60,7 @@ pub struct MaterialUses {
 }
 
 impl MaterialUses {
-    /// Takes note of `usemtl` and `mtllib`; other events are not its concern.
+    /// Records `usemtl` and `mtllib`, and ignores other events.
     pub fn note(&mut self, event: Event, line: u32) {
         match event {
             Event::Material(name) => self.pending = Some((name, line)),
@@ -78,6 +85,7 @@ impl MaterialUses {
     }
 }
 
+/// All that the chunks so far hold, and the statements that are in force at their end.
 #[derive(Default)]
 pub struct Assembly {
     pub lists: Lists,
@@ -104,82 +112,89 @@ impl Assembly {
         }
     }
 
+    /// Takes in the file's next chunk.
     pub fn commit(&mut self, chunk: &mut Chunk, budget: &Budget) -> Result<()> {
-        let lists = &self.lists;
-        let before = [
-            lists.positions.len(),
-            lists.texcoords.len(),
-            lists.normals.len(),
+        let counts_before = [
+            self.lists.positions.len(),
+            self.lists.texcoords.len(),
+            self.lists.normals.len(),
         ];
-        limits::ELEMENTS.check(before.iter().sum())?;
-        budget.charge(
-            16 * chunk.positions.len()
-                + 12 * (chunk.colors.len() + chunk.normals.len())
-                + 8 * chunk.texcoords.len()
-                + 4 * chunk.corners.len(),
-            1,
-        )?;
+        limits::ELEMENTS.check(counts_before.iter().sum())?;
+        let counts_before = counts_before.map(|count| count as u32);
+
+        budget.charge(bytes_kept(chunk), 1)?;
         self.lists.append(chunk);
         self.last_key.resize(self.lists.positions.len(), 0);
-        let mut corners = &chunk.corners[..];
+
+        let mut corners_left = &chunk.corners[..];
         for (line, event) in chunk.events.drain(..) {
             let line = self.lines.saturating_add(line);
             budget.charge(1, size_of::<FaceRun>())?;
+
             match event {
                 Event::Elements(elements) => {
-                    let own;
-                    (own, corners) =
-                        corners.split_at(elements.count as usize * elements.corners_each as usize);
-                    self.add_elements(
-                        elements,
-                        line,
-                        own,
-                        before.map(|count| count as u32),
-                        budget,
-                    )?;
+                    let count = elements.count as usize * elements.corners_each as usize;
+                    let (corners, rest) = corners_left.split_at(count);
+                    corners_left = rest;
+                    self.add_elements(elements, line, corners, counts_before, budget)?;
                 }
                 Event::Object(name) => {
                     self.objects.push(name);
-                    (self.group, self.group_name, self.groups_of_object) = Default::default();
+                    self.groups_of_object = HashMap::default();
+                    self.group_name = Vec::new();
+                    self.group = None;
                 }
-                Event::Group(name) => (self.group, self.group_name) = (None, name),
+                Event::Group(name) => {
+                    self.group_name = name;
+                    self.group = None;
+                }
                 Event::Smoothing(group) => self.smoothing = group,
                 Event::Material(_) | Event::Library(_) => self.materials.note(event, line),
             }
         }
-        self.warnings
-            .merge_shifted(std::mem::take(&mut chunk.warnings), "", self.lines);
+
+        let warnings = std::mem::take(&mut chunk.warnings);
+        self.warnings.merge_shifted(warnings, "", self.lines);
         self.lines = self.lines.saturating_add(chunk.lines);
         Ok(())
     }
 
+    /// The index of the group in force. A group is made only once it has an element.
     fn current_group(&mut self, budget: &Budget) -> Result<usize> {
-        if let Some(group) = self
-            .group
-            .or_else(|| self.groups_of_object.get(&self.group_name).copied())
-        {
-            return Ok(*self.group.insert(group));
+        if let Some(group) = self.group {
+            return Ok(group);
         }
-        limits::INSTANCES.check(self.groups.len() + 1)?;
-        // The group itself, and later its shape, node and instance.
-        budget.charge(1, 1000)?;
+
+        let group = match self.groups_of_object.get(&self.group_name) {
+            Some(&group) => group,
+            None => self.add_group(budget)?,
+        };
+        self.group = Some(group);
+        Ok(group)
+    }
+
+    fn add_group(&mut self, budget: &Budget) -> Result<usize> {
+        let index = self.groups.len();
+        limits::INSTANCES.check(index + 1)?;
+        budget.charge(1, GROUP_BYTES)?;
+
+        let mut group = Group {
+            object: self.objects.len() as u32 - 1,
+            name: self.group_name.clone(),
+            ..Group::default()
+        };
+
         // Small groups tend to be alike, so the last one's size saves growing step by step.
-        let (keys, corners) = self
-            .groups
-            .last()
-            .filter(|last| last.corners.len() < 4096)
-            .map_or((0, 0), |last| (last.keys.len(), last.corners.len()));
-        self.groups_of_object
-            .insert(self.group_name.clone(), self.groups.len());
-        let (object, name) = (self.objects.len() as u32 - 1, self.group_name.clone());
-        self.groups.push(Group {
-            object,
-            name,
-            keys: Vec::with_capacity(keys),
-            corners: Vec::with_capacity(corners),
-            draft: Draft::default(),
-        });
-        Ok(*self.group.insert(self.groups.len() - 1))
+        if let Some(last) = self.groups.last()
+            && last.corners.len() < SMALL_GROUP_CORNERS
+        {
+            group.keys = Vec::with_capacity(last.keys.len());
+            group.corners = Vec::with_capacity(last.corners.len());
+        }
+
+        self.groups_of_object.insert(self.group_name.clone(), index);
+        self.groups.push(group);
+        Ok(index)
     }
 
     fn add_elements(
@@ -187,7 +202,7 @@ impl Assembly {
         elements: Elements,
         line: u32,
         corners: &[Corner],
-        before: [u32; 3],
+        [positions_before, texcoords_before, normals_before]: [u32; 3],
         budget: &Budget,
     ) -> Result<()> {
         let group = self.current_group(budget)?;
@@ -198,28 +213,30 @@ impl Assembly {
             ..
         } = &mut self.groups[group];
         limits::ELEMENTS.check(key_of_corner.len() + corners.len())?;
+
         let is_face = elements.primitive == Primitive::Polygon;
-        let no_normal = if is_face && self.smoothing != 0 {
+        let default_normal = if is_face && self.smoothing != 0 {
             SMOOTHED | self.smoothing
         } else {
             ABSENT
         };
-        let (keys_before, last_key) = (keys.len(), &mut self.last_key[..]);
+
+        // Give each corner a key, reusing the last key of its position where that is equal.
+        let keys_before = keys.len();
+        let last_key = &mut self.last_key[..];
         key_of_corner.extend(corners.iter().map(|&[position, texcoord, normal]| {
-            let normal = if normal == ABSENT {
-                no_normal
-            } else {
-                scan::resolve(normal, before[2])
+            let position = scan::resolve(position, positions_before);
+            let texcoord = scan::resolve(texcoord, texcoords_before);
+            let normal = match normal {
+                ABSENT => default_normal,
+                _ => scan::resolve(normal, normals_before),
             };
-            let key = [
-                scan::resolve(position, before[0]),
-                scan::resolve(texcoord, before[1]),
-                normal,
-            ];
+            let key = [position, texcoord, normal];
+
             // A guess left by another group or for other attributes fails the comparison, and so does no harm.
             let mut no_guess = 0;
             let guess = last_key
-                .get_mut(key[0].wrapping_sub(1) as usize)
+                .get_mut(position.wrapping_sub(1) as usize)
                 .unwrap_or(&mut no_guess);
             if keys.get(*guess as usize) != Some(&key) {
                 *guess = keys.len() as u32;
@@ -228,6 +245,7 @@ impl Assembly {
             *guess
         }));
         budget.charge(keys.len() - keys_before, size_of::<Corner>())?;
+
         let trail = Trail {
             first: Spot::Line(line),
             step: elements.line_step,
@@ -240,47 +258,29 @@ impl Assembly {
             slot: self.materials.current(),
             trail,
         });
-        self.faces = self
-            .faces
-            .saturating_add(if is_face { elements.count } else { 0 });
+        if is_face {
+            self.faces = self.faces.saturating_add(elements.count);
+        }
         Ok(())
     }
+}
+
+/// The memory that a chunk's numbers take once they are in the assembly.
+fn bytes_kept(chunk: &Chunk) -> usize {
+    chunk.positions.len() * POSITION_BYTES
+        + chunk.colors.len() * size_of::<[f32; 3]>()
+        + chunk.normals.len() * size_of::<[f32; 3]>()
+        + chunk.texcoords.len() * size_of::<[f32; 2]>()
+        + chunk.corners.len() * size_of::<u32>()
 }
 
 impl Lists {
     fn append(&mut self, chunk: &Chunk) {
         let first = self.positions.len();
-        self.positions.extend(
-            chunk
-                .positions
-                .iter()
-                .map(|position| position.map(|x| x as f32)),
-        );
-        let (exact, rounded) = (
-            chunk.positions.as_flattened(),
-            self.positions[first..].as_flattened(),
-        );
-        let has_remainder = |(&exact, &rounded): (&f64, &f32)| {
-            (rounded.abs() >= LARGE_COORDINATE) & (exact != f64::from(rounded))
-        };
-        if exact
-            .iter()
-            .zip(rounded)
-            .fold(false, |any, pair| any | has_remainder(pair))
-        {
-            self.remainders.resize(self.positions.len(), [0.0; 3]);
-            for (remainder, pair) in self.remainders[first..]
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(exact.iter().zip(rounded))
-            {
-                *remainder = if has_remainder(pair) {
-                    (pair.0 - f64::from(*pair.1)) as f32
-                } else {
-                    0.0
-                };
-            }
-        }
+        let rounded = chunk.positions.iter().map(|exact| exact.map(|x| x as f32));
+        self.positions.extend(rounded);
+        self.keep_remainders(first, &chunk.positions);
+
         if !chunk.colors.is_empty() {
             self.colors.resize(first, UNCOLORED);
             self.colors.extend(&chunk.colors);
@@ -288,5 +288,32 @@ impl Lists {
         self.painted.extend(&chunk.painted);
         self.texcoords.extend(&chunk.texcoords);
         self.normals.extend(&chunk.normals);
+    }
+
+    /// Stores the rounding errors of the positions from `first` on, if any large coordinate among them has one.
+    fn keep_remainders(&mut self, first: usize, exact: &[[f64; 3]]) {
+        let rounded = self.positions[first..].as_flattened();
+        let coordinates = exact.as_flattened().iter().zip(rounded);
+        let has_remainder = |exact: f64, rounded: f32| {
+            (rounded.abs() >= LARGE_COORDINATE) & (exact != f64::from(rounded))
+        };
+
+        // Unlike `any`, a fold has no early exit, so the compiler can vectorise it.
+        let is_needed = coordinates.clone().fold(false, |any, (&exact, &rounded)| {
+            any | has_remainder(exact, rounded)
+        });
+        if !is_needed {
+            return;
+        }
+
+        self.remainders.resize(self.positions.len(), [0.0; 3]);
+        let remainders = self.remainders[first..].as_flattened_mut();
+        for (remainder, (&exact, &rounded)) in remainders.iter_mut().zip(coordinates) {
+            *remainder = if has_remainder(exact, rounded) {
+                (exact - f64::from(rounded)) as f32
+            } else {
+                0.0
+            };
+        }
     }
 }

@@ -8,12 +8,18 @@ use crate::text;
 use crate::text::chunks::Text;
 use crate::text::number::{self, digits_at, float_at};
 
-/// An index that the corner does not have. Others count from 1.
+/// Stands for an index that a corner leaves out. Real indices count from 1.
 pub const ABSENT: u32 = 0;
 /// An index that can name nothing: zero, too large, or not a number.
 pub const INVALID: u32 = (1 << 31) - 1;
 /// A relative index is stored as this plus its place counted from the chunk's start, which may be negative.
 const RELATIVE: u32 = 3 << 30;
+/// How far back a relative index may point.
+const RELATIVE_REACH: i64 = 1 << 30;
+
+const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+/// This is longer than any keyword, so a word that is cut to it matches none.
+const KEYWORD_BYTES: usize = 12;
 
 /// The indices of a position, a texcoord and a normal.
 pub type Corner = [u32; 3];
@@ -24,6 +30,7 @@ pub fn resolve(index: u32, before: u32) -> u32 {
     if index <= INVALID {
         return index;
     }
+
     let absolute = index.wrapping_sub(RELATIVE).wrapping_add(before);
     if absolute as i32 > 0 {
         absolute
@@ -32,7 +39,7 @@ pub fn resolve(index: u32, before: u32) -> u32 {
     }
 }
 
-/// Consecutive elements of one kind and size, an even number of lines apart.
+/// Consecutive elements of one kind and size, on evenly spaced lines.
 #[derive(Clone, Copy, Debug)]
 pub struct Elements {
     pub primitive: Primitive,
@@ -41,6 +48,7 @@ pub struct Elements {
     pub line_step: u32,
 }
 
+/// A statement whose meaning depends on the chunks before it.
 #[derive(Debug)]
 pub enum Event {
     Elements(Elements),
@@ -51,22 +59,24 @@ pub enum Event {
     Smoothing(u32),
 }
 
-/// Lines count from 1 at the chunk's start.
+/// What one chunk of text holds. Its lines count from 1 at the chunk's start.
 #[derive(Default)]
 pub struct Chunk {
     pub positions: Vec<[f64; 3]>,
-    /// By position, as written; shorter than `positions` if the last ones have none.
+    /// The colour of each position, as written. It is shorter than `positions` if the last ones have none.
     pub colors: Vec<[f32; 3]>,
     /// ZBrush's colours, which go to the file's positions in order.
     pub painted: Vec<[u8; 3]>,
     pub texcoords: Vec<[f32; 2]>,
     pub normals: Vec<[f32; 3]>,
     pub corners: Vec<Corner>,
+    /// Each event with its line.
     pub events: Vec<(u32, Event)>,
     pub lines: u32,
     pub warnings: Warnings,
 }
 
+/// The colour of a position that has none.
 pub const UNCOLORED: [f32; 3] = [f32::NAN; 3];
 
 /// Where the next line starts, if only spaces stand between `at` and the end of this one.
@@ -82,7 +92,7 @@ fn line_end(text: &[u8], mut at: usize) -> Option<usize> {
     }
 }
 
-/// `N` plain numbers, each after one or more spaces, and their end.
+/// Reads `N` plain numbers, each after one or more spaces, and returns them with their end.
 #[inline(always)]
 fn floats_at<const N: usize>(text: &[u8], mut at: usize) -> Option<([f64; N], usize)> {
     let mut values = [0.0; N];
@@ -99,13 +109,15 @@ fn floats_at<const N: usize>(text: &[u8], mut at: usize) -> Option<([f64; N], us
     Some((values, at))
 }
 
+/// Reads a plain index, and returns it with its end. The chunk so far has `count` entries of its kind.
 #[inline(always)]
 fn index_at(text: &[u8], at: usize, count: usize) -> Option<(u32, usize)> {
     match digits_at(text, at) {
         Some((0, _)) => None,
-        None if text[at] == b'-' => digits_at(text, at + 1)
-            .filter(|found| found.0 != 0)
-            .map(|(back, end)| (RELATIVE + count as u32 + 1 - back, end)),
+        None if text[at] == b'-' => match digits_at(text, at + 1)? {
+            (0, _) => None,
+            (back, end) => Some((RELATIVE + count as u32 + 1 - back, end)),
+        },
         found => found,
     }
 }
@@ -113,17 +125,23 @@ fn index_at(text: &[u8], at: usize, count: usize) -> Option<(u32, usize)> {
 impl Chunk {
     pub fn scan(text: &Text, chunk: &mut Self) {
         chunk.clear();
-        let (mut at, end, text) = (0, text.end, text.padded);
+
+        let end = text.end;
+        let text = text.padded;
+        let mut at = 0;
         while at < end {
             chunk.lines += 1;
-            let quick = match [text[at], text[at + 1]] {
+            let next_line = match [text[at], text[at + 1]] {
                 [b'f', b' '] => chunk.quick_face(text, at + 1),
                 [b'v', b' '] => chunk.quick_position(text, at + 1),
                 [b'v', b't'] => chunk.quick_texcoord(text, at + 2),
                 [b'v', b'n'] => chunk.quick_normal(text, at + 2),
                 _ => None,
             };
-            at = quick.unwrap_or_else(|| end - chunk.any_line(&text[at..end]).len());
+            at = match next_line {
+                Some(start) => start,
+                None => end - chunk.any_line(&text[at..end]).len(),
+            };
         }
     }
 
@@ -144,7 +162,9 @@ impl Chunk {
         let (position, at) = floats_at(text, at)?;
         let next = line_end(text, at).or_else(|| {
             let (color, at) = floats_at(text, at)?;
-            line_end(text, at).inspect(|_| self.color_next_position(color))
+            let next = line_end(text, at)?;
+            self.color_next_position(color);
+            Some(next)
         })?;
         self.positions.push(position);
         Some(next)
@@ -158,7 +178,10 @@ impl Chunk {
     #[inline(always)]
     fn quick_texcoord(&mut self, text: &[u8], at: usize) -> Option<usize> {
         let ([u, v], at) = floats_at(text, at)?;
-        let next = line_end(text, at).or_else(|| line_end(text, floats_at::<1>(text, at)?.1))?;
+        let next = line_end(text, at).or_else(|| {
+            let ([_w], at) = floats_at(text, at)?;
+            line_end(text, at)
+        })?;
         self.texcoords.push([u as f32, v as f32]);
         Some(next)
     }
@@ -185,9 +208,11 @@ impl Chunk {
     #[inline(always)]
     fn quick_corners(&mut self, text: &[u8], mut at: usize) -> Option<usize> {
         while text[at] == b' ' && text[at + 1] > b' ' {
-            let (position, mut texcoord, mut normal);
+            let position;
             (position, at) = index_at(text, at + 1, self.positions.len())?;
-            (texcoord, normal) = (ABSENT, ABSENT);
+
+            let mut texcoord = ABSENT;
+            let mut normal = ABSENT;
             if text[at] == b'/' {
                 at += 1;
                 if text[at] != b'/' {
@@ -197,49 +222,50 @@ impl Chunk {
                     (normal, at) = index_at(text, at + 1, self.normals.len())?;
                 }
             }
+
             self.corners.push([position, texcoord, normal]);
         }
         line_end(text, at)
     }
 
+    /// Adds an element to the last run if it continues that run, and otherwise starts a new one.
     #[inline(always)]
     fn add_element(&mut self, primitive: Primitive, line: u32, corners: usize) {
-        if let Some((first, Event::Elements(run))) = self.events.last_mut()
+        if let Some((first_line, Event::Elements(run))) = self.events.last_mut()
             && run.primitive == primitive
             && run.corners_each as usize == corners
         {
             if run.count == 1 {
-                run.line_step = line - *first;
+                run.line_step = line - *first_line;
             }
-            if *first + run.count * run.line_step == line {
+            if *first_line + run.count * run.line_step == line {
                 run.count += 1;
                 return;
             }
         }
-        self.events.push((
-            line,
-            Event::Elements(Elements {
-                primitive,
-                corners_each: corners as u32,
-                count: 1,
-                line_step: 0,
-            }),
-        ));
+
+        let run = Elements {
+            primitive,
+            corners_each: corners as u32,
+            count: 1,
+            line_step: 0,
+        };
+        self.events.push((line, Event::Elements(run)));
     }
 
     /// Scans the first line of `text`, with those that continue it, and returns the rest.
     #[inline(never)]
     fn any_line<'a>(&mut self, text: &'a [u8]) -> &'a [u8] {
-        let (first_line, (line, mut rest)) = (self.lines, text::split_line(text));
+        let first_line = self.lines;
+        let (line, mut rest) = text::split_line(text);
         let mut line = text::trim(line);
-        // In Shift-JIS and GBK, the last byte of a name may be that of a backslash.
-        let goes_on = |line: &[u8]| matches!(line, [b'\\'] | [.., 0..128, b'\\']);
-        if line.starts_with(b"#") || !goes_on(line) {
+        if line.starts_with(b"#") || !is_continued(line) {
             self.statement(line, first_line);
             return rest;
         }
+
         let mut joined = Vec::new();
-        while goes_on(line) && !rest.is_empty() {
+        while is_continued(line) && !rest.is_empty() {
             joined.extend(&line[..line.len() - 1]);
             joined.push(b' ');
             (line, rest) = text::split_line(rest);
@@ -247,28 +273,29 @@ impl Chunk {
             self.lines += 1;
         }
         joined.extend(line.strip_suffix(b"\\").unwrap_or(line));
+
         self.statement(&joined, first_line);
         rest
     }
 
     fn statement(&mut self, text: &[u8], line: u32) {
         // Files that were joined bring a byte order mark each.
-        let (keyword, rest) = text::split_word(text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text));
-        let values = &rest[..memchr::memchr(b'#', rest).unwrap_or(rest.len())];
-        let mut lower = [0; 12];
-        let length = keyword.len().min(lower.len());
-        lower[..length].copy_from_slice(&keyword[..length]);
-        lower.make_ascii_lowercase();
-        match &lower[..length] {
+        let text = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+        let (keyword, rest) = text::split_word(text);
+
+        // A `#` starts a comment after numbers, but may be part of a name.
+        let comment = memchr::memchr(b'#', rest).unwrap_or(rest.len());
+        let values = &rest[..comment];
+
+        let mut lowercase = [0; KEYWORD_BYTES];
+        let length = keyword.len().min(KEYWORD_BYTES);
+        lowercase[..length].copy_from_slice(&keyword[..length]);
+        lowercase.make_ascii_lowercase();
+
+        match &lowercase[..length] {
             b"v" => self.position(values),
-            b"vt" => self
-                .texcoords
-                .push(numbers(values).map_or([f32::NAN; 2], |([u, v], _)| [u as f32, v as f32])),
-            b"vn" => self.normals.push(
-                numbers::<3>(values)
-                    .filter(|found| found.1 == 3)
-                    .map_or([f32::NAN; 3], |found| found.0.map(|x| x as f32)),
-            ),
+            b"vt" => self.texcoord(values),
+            b"vn" => self.normal(values),
             b"f" | b"fo" => self.element(Primitive::Polygon, values, line),
             b"l" => self.element(Primitive::Polyline, values, line),
             b"p" => self.element(Primitive::Points, values, line),
@@ -277,23 +304,13 @@ impl Chunk {
             b"usemtl" => self.events.push((line, Event::Material(rest.to_vec()))),
             b"mtllib" => self.events.push((line, Event::Library(rest.to_vec()))),
             b"s" => {
-                let word = text::split_word(values).0;
-                let group = number::integer(word)
-                    .map_or(u32::from(word.eq_ignore_ascii_case(b"on")), |group| {
-                        group as u32 & INVALID
-                    });
+                let group = smoothing_group(values);
                 self.events.push((line, Event::Smoothing(group)));
             }
-            b"#mrgb" => self
-                .painted
-                .extend(rest.as_chunks::<8>().0.iter().map(|digits| {
-                    let [_mask, red, green, blue] = std::str::from_utf8(digits)
-                        .ok()
-                        .and_then(|hex| u32::from_str_radix(hex, 16).ok())
-                        .unwrap_or(u32::MAX)
-                        .to_be_bytes();
-                    [red, green, blue]
-                })),
+            b"#mrgb" => {
+                let (colors, _) = rest.as_chunks();
+                self.painted.extend(colors.iter().map(zbrush_color));
+            }
             b"curv" | b"curv2" => self.warnings.add(line, || {
                 format!("free-form curve ({}) is not drawn", quoted(keyword))
             }),
@@ -308,50 +325,98 @@ impl Chunk {
         }
     }
 
+    /// A position that cannot be read is kept as NaN, so that later indices stay right. So are texcoords and normals.
     fn position(&mut self, values: &[u8]) {
-        let (all, count) = numbers::<6>(values)
-            .or_else(|| {
-                numbers::<3>(values).map(|([x, y, z], count)| ([x, y, z, 0.0, 0.0, 0.0], count))
-            })
-            .unwrap_or_default();
-        let [x, y, z, red, green, blue] = all;
-        if count == 6 {
-            self.color_next_position([red, green, blue]);
-        }
-        self.positions
-            .push(if count >= 3 { [x, y, z] } else { [f64::NAN; 3] });
+        let position = match numbers(values) {
+            Some(([x, y, z, red, green, blue], 6)) => {
+                self.color_next_position([red, green, blue]);
+                [x, y, z]
+            }
+            Some(([x, y, z, ..], 3..)) => [x, y, z],
+            // Words that follow three numbers do no harm.
+            _ => match numbers(values) {
+                Some((position, 3)) => position,
+                _ => [f64::NAN; 3],
+            },
+        };
+        self.positions.push(position);
+    }
+
+    fn texcoord(&mut self, values: &[u8]) {
+        let texcoord = match numbers(values) {
+            Some(([u, v], _)) => [u as f32, v as f32],
+            None => [f32::NAN; 2],
+        };
+        self.texcoords.push(texcoord);
+    }
+
+    fn normal(&mut self, values: &[u8]) {
+        let normal = match numbers(values) {
+            Some(([x, y, z], 3)) => [x as f32, y as f32, z as f32],
+            _ => [f32::NAN; 3],
+        };
+        self.normals.push(normal);
     }
 
     fn element(&mut self, primitive: Primitive, values: &[u8], line: u32) {
-        let (first, counts) = (
-            self.corners.len(),
-            [
-                self.positions.len(),
-                self.texcoords.len(),
-                self.normals.len(),
-            ],
-        );
+        let first = self.corners.len();
+        let counts = [
+            self.positions.len(),
+            self.texcoords.len(),
+            self.normals.len(),
+        ];
+
         for word in text::words(values) {
+            let fields = word.split(|&byte| byte == b'/');
             let mut corner = [ABSENT; 3];
-            for ((index, field), count) in corner
-                .iter_mut()
-                .zip(word.split(|&byte| byte == b'/'))
-                .zip(counts)
-            {
-                const REACH: i64 = 1 << 30;
-                *index = match number::integer(field) {
-                    _ if field.is_empty() => ABSENT,
-                    Some(absolute @ 1..) => absolute.min(INVALID.into()) as u32,
-                    Some(relative) if (-REACH..0).contains(&relative) => {
-                        (i64::from(RELATIVE) + count as i64 + 1 + relative) as u32
-                    }
-                    _ => INVALID,
-                };
+            for ((index, field), count) in corner.iter_mut().zip(fields).zip(counts) {
+                *index = any_index(field, count);
             }
             self.corners.push(corner);
         }
+
         self.add_element(primitive, line, self.corners.len() - first);
     }
+}
+
+/// Whether a line ends in a backslash. One after a non-ASCII byte does not count, because in Shift-JIS and GBK it may
+/// be the second half of a character.
+fn is_continued(line: &[u8]) -> bool {
+    matches!(line, [b'\\'] | [.., 0..128, b'\\'])
+}
+
+/// Reads an index in any spelling. The chunk so far has `count` entries of its kind.
+fn any_index(field: &[u8], count: usize) -> u32 {
+    if field.is_empty() {
+        return ABSENT;
+    }
+
+    match number::integer(field) {
+        Some(absolute @ 1..) => absolute.min(INVALID.into()) as u32,
+        Some(relative) if (-RELATIVE_REACH..0).contains(&relative) => {
+            (i64::from(RELATIVE) + count as i64 + 1 + relative) as u32
+        }
+        _ => INVALID,
+    }
+}
+
+/// The group that an `s` statement names: 1 for `on`, and 0 for `off` or any other word.
+fn smoothing_group(values: &[u8]) -> u32 {
+    let (word, _) = text::split_word(values);
+    match number::integer(word) {
+        // The top bit stays free, to tell a group from a normal's index.
+        Some(group) => group as u32 & INVALID,
+        None => u32::from(word.eq_ignore_ascii_case(b"on")),
+    }
+}
+
+/// Reads ZBrush's `MMRRGGBB` in hexadecimal. Anything else gives white.
+fn zbrush_color(digits: &[u8; 8]) -> [u8; 3] {
+    let packed = std::str::from_utf8(digits)
+        .ok()
+        .and_then(|hex| u32::from_str_radix(hex, 16).ok());
+    let [_mask, red, green, blue] = packed.unwrap_or(u32::MAX).to_be_bytes();
+    [red, green, blue]
 }
 
 /// Statements of the format that a viewer has no use for, or that only prepare a free-form element.
@@ -383,7 +448,8 @@ const WITHOUT_EFFECT: [&str; 23] = [
 
 /// Up to `N` numbers, with zeros for the rest, and their count. `None` if there is none or one is not a number.
 fn numbers<const N: usize>(text: &[u8]) -> Option<([f64; N], usize)> {
-    let (mut values, mut count) = ([0.0; N], 0);
+    let mut values = [0.0; N];
+    let mut count = 0;
     for (value, word) in values.iter_mut().zip(text::words(text)) {
         *value = number::float(word)?;
         count += 1;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::assemble::{Group, Lists, SMOOTHED};
 use super::scan::{ABSENT, Corner, INVALID};
-use crate::build::{self, UNUSABLE, is_finite, normals};
+use crate::build::{self, Draft, UNUSABLE, is_finite, normals};
 use crate::diagnostic::{Result, Warnings, thousands};
 use crate::job::{self, Job};
 use crate::limits::Budget;
@@ -15,10 +15,23 @@ use crate::math::{Bounds, byte_from_unit, narrow, widen};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::{FileId, Flaw, Geometry, Place, Shape, Spot};
 
+/// The largest colour value that still counts as 1, allowing for an exporter's rounding.
+const LARGEST_UNIT_COLOR: f32 = 1.001;
+/// A gap between groups is wide if it is over this share of their object's longest side.
+const WIDE_GAP: f64 = 0.25;
+
+/// About this many edges of a group are checked for lost detail.
+const SAMPLED_EDGES: usize = 200;
+/// An edge is blurred if rounding moves its start by over this share of its length.
+const BLURRED_SHARE: f64 = 0.05;
+/// One blurred edge in this many is let pass, since a sliver among sound faces is no loss.
+const EDGES_PER_SLIVER: usize = 20;
+
 /// What all groups of a file are built from.
 pub struct Builder<'a> {
     lists: &'a Lists,
     colors: Vec<[u8; 4]>,
+    /// For each position, whether an element names it.
     is_used: Vec<AtomicBool>,
     is_indexed: bool,
     budget: &'a Budget,
@@ -36,15 +49,33 @@ pub struct BuiltGroup {
     pub first_bad_normal: Option<Spot>,
 }
 
+/// The vertices that a group's keys name, one for each key.
+struct KeyVertices {
+    geometry: Geometry,
+    smoothing: Vec<u32>,
+    /// Whether any key names a texcoord or normal that cannot be used.
+    has_faults: bool,
+}
+
 /// The entry of a list for an index that counts from 1.
 #[inline]
 fn entry<T>(list: &[T], index: u32) -> Option<&T> {
     list.get(index.wrapping_sub(1) as usize)
 }
 
-/// Colours run to 255 in a file where any is above 1, allowing for an exporter's rounding.
+/// Whether the third part of a key is an index, and not absent or a smoothing group.
+#[inline]
+fn names_normal(normal: u32) -> bool {
+    (normal != ABSENT) & (normal < SMOOTHED)
+}
+
+/// The factor that brings a file's colours to 0..1. They run to 255 in a file where any is above 1.
 pub fn color_scale(largest: f32) -> f32 {
-    if largest > 1.001 { 1.0 / 255.0 } else { 1.0 }
+    if largest > LARGEST_UNIT_COLOR {
+        1.0 / 255.0
+    } else {
+        1.0
+    }
 }
 
 pub fn color_bytes(color: [f32; 3], scale: f32) -> [u8; 4] {
@@ -57,40 +88,35 @@ pub fn color_bytes(color: [f32; 3], scale: f32) -> [u8; 4] {
 }
 
 impl Lists {
+    /// A position with its rounding error added back.
     pub fn exact_position(&self, index: u32) -> DVec3 {
-        widen(entry(&self.positions, index).copied().unwrap_or(UNUSABLE))
-            + widen(entry(&self.remainders, index).copied().unwrap_or_default())
+        let rounded = entry(&self.positions, index).copied().unwrap_or(UNUSABLE);
+        let remainder = entry(&self.remainders, index).copied().unwrap_or_default();
+        widen(rounded) + widen(remainder)
+    }
+
+    /// The colour of each position: those on the `v` lines if there are any, or else ZBrush's.
+    fn position_colors(&self) -> Vec<[u8; 4]> {
+        if self.colors.is_empty() {
+            let opaque = |&[red, green, blue]: &[u8; 3]| [red, green, blue, 255];
+            return self.painted.iter().map(opaque).collect();
+        }
+
+        let values = self.colors.as_flattened();
+        let scale = color_scale(values.iter().copied().fold(0.0, f32::max));
+        job::collect(self.colors.len(), |position| {
+            color_bytes(self.colors[position], scale)
+        })
     }
 }
 
 impl<'a> Builder<'a> {
     pub fn new(lists: &'a Lists, is_indexed: bool, budget: &'a Budget) -> Self {
-        let scale = color_scale(
-            lists
-                .colors
-                .as_flattened()
-                .iter()
-                .copied()
-                .fold(0.0, f32::max),
-        );
-        let colors = match lists.colors.is_empty() {
-            true => lists
-                .painted
-                .iter()
-                .map(|&[red, green, blue]| [red, green, blue, 255])
-                .collect(),
-            false => job::collect(lists.colors.len(), |position| {
-                color_bytes(lists.colors[position], scale)
-            }),
-        };
+        let is_used = lists.positions.iter().map(|_| AtomicBool::new(false));
         Self {
             lists,
-            colors,
-            is_used: lists
-                .positions
-                .iter()
-                .map(|_| AtomicBool::new(false))
-                .collect(),
+            colors: lists.position_colors(),
+            is_used: is_used.collect(),
             is_indexed,
             budget,
         }
@@ -101,8 +127,11 @@ impl<'a> Builder<'a> {
             .chunk_by(|a, b| a.object == b.object)
             .flat_map(|object| self.origins_of(object))
             .collect();
-        let build =
-            |(group, origin): (Group, DVec3)| job.check().and_then(|()| self.build(group, origin));
+        let build = |(group, origin): (Group, DVec3)| {
+            job.check()?;
+            self.build(group, origin)
+        };
+
         // With one group, the threads are of more use inside it.
         let built: Vec<Result<BuiltGroup>> = if groups.len() == 1 {
             groups.into_iter().zip(origins).map(build).collect()
@@ -112,114 +141,128 @@ impl<'a> Builder<'a> {
         built.into_iter().collect()
     }
 
-    /// Groups share an origin, so that their common points stay equal, unless a wide gap lies between them.
+    /// An origin for each group of an object. Groups share one, so that their common points stay equal, unless a wide
+    /// gap lies between them.
     fn origins_of(&self, object: &[Group]) -> Vec<DVec3> {
-        const WIDE_GAP: f64 = 0.25;
         let mut origins = vec![DVec3::ZERO; object.len()];
         if self.lists.remainders.is_empty() {
             return origins;
         }
-        let bounds_of = |group: &Group| {
-            let positions = group
-                .keys
+
+        let bounds: Vec<Bounds> = object.iter().map(|group| self.bounds_of(group)).collect();
+        let around = |groups: &[usize]| {
+            groups
                 .iter()
-                .filter_map(|key| entry(&self.lists.positions, key[0]));
-            Bounds::around_stored(positions.filter(|position| is_finite(position)))
+                .fold(Bounds::EMPTY, |all, &group| all.union(bounds[group]))
         };
-        let mut boxes: Vec<(Bounds, usize)> = object.iter().map(bounds_of).zip(0..).collect();
-        let around = |boxes: &[(Bounds, usize)]| {
-            boxes
-                .iter()
-                .fold(Bounds::EMPTY, |all, own| all.union(own.0))
-        };
-        let size = around(&boxes).size();
-        let (axis, mut reach) = (size.max_position(), f64::NEG_INFINITY);
-        boxes.sort_by(|a, b| a.0.min[axis].total_cmp(&b.0.min[axis]));
-        let mut rest = &boxes[..];
-        while let Some(first) = rest.first() {
-            reach = reach.max(first.0.max[axis]);
-            let is_near = |(own, _): &&(Bounds, usize)| {
-                let is_near = own.min[axis] - reach <= WIDE_GAP * size[axis];
-                reach = reach.max(own.max[axis]);
-                is_near
-            };
-            let near;
-            (near, rest) = rest.split_at(1 + rest[1..].iter().take_while(is_near).count());
-            let origin = build::origin_for(&around(near));
-            near.iter().for_each(|&(_, group)| origins[group] = origin);
+
+        // Sort the groups along the object's longest side.
+        let mut order: Vec<usize> = (0..object.len()).collect();
+        let size = around(&order).size();
+        let axis = size.max_position();
+        order.sort_by(|&a, &b| bounds[a].min[axis].total_cmp(&bounds[b].min[axis]));
+
+        // Sweep along that side, and end a cluster at each wide gap.
+        let mut reach = f64::NEG_INFINITY;
+        let mut rest = &order[..];
+        while let Some(&first) = rest.first() {
+            reach = reach.max(bounds[first].max[axis]);
+            let mut count = 1;
+            for &next in &rest[1..] {
+                let is_near = bounds[next].min[axis] - reach <= WIDE_GAP * size[axis];
+                reach = reach.max(bounds[next].max[axis]);
+                if !is_near {
+                    break;
+                }
+                count += 1;
+            }
+
+            let cluster = &rest[..count];
+            let origin = build::origin_for(&around(cluster));
+            for &group in cluster {
+                origins[group] = origin;
+            }
+            rest = &rest[count..];
         }
         origins
     }
 
-    /// The first of some sampled vertices whose 32-bit position is far off, beside the length of an edge at it.
-    fn first_blurred(&self, keys: &[Corner], draft: &build::Draft) -> Option<usize> {
-        let corners = draft
-            .geometry
-            .indices
-            .as_deref()
-            .filter(|_| !self.lists.remainders.is_empty())?;
-        let exact =
-            |vertex: u32| self.lists.exact_position(keys[vertex as usize][0]) - draft.origin;
-        let is_blurred = |pair: &&[u32]| {
-            let (length, point) = (exact(pair[0]).distance(exact(pair[1])), exact(pair[0]));
-            length > 0.0 && widen(narrow(point)).distance(point) > 0.05 * length
+    fn bounds_of(&self, group: &Group) -> Bounds {
+        let positions = group
+            .keys
+            .iter()
+            .filter_map(|&[position, _, _]| entry(&self.lists.positions, position));
+        Bounds::around_stored(positions.filter(|position| is_finite(position)))
+    }
+
+    /// Samples the edges of a group. If 32 bits are too coarse for many of them, returns a vertex of the first.
+    fn first_blurred(&self, keys: &[Corner], draft: &Draft) -> Option<usize> {
+        if self.lists.remainders.is_empty() {
+            return None;
+        }
+        let corners = draft.geometry.indices.as_deref()?;
+
+        let exact = |vertex: u32| {
+            let [position, _, _] = keys[vertex as usize];
+            self.lists.exact_position(position) - draft.origin
         };
-        // One sliver among sound faces is no loss.
-        let samples = corners.windows(2).step_by(corners.len() / 200 + 1);
-        let mut blurred = samples
-            .clone()
-            .filter(is_blurred)
-            .map(|pair| pair[0] as usize);
-        (blurred.clone().count() * 20 > samples.len()).then(|| blurred.next())?
+        let is_blurred = |edge: &&[u32]| {
+            let start = exact(edge[0]);
+            let length = start.distance(exact(edge[1]));
+            let error = widen(narrow(start)).distance(start);
+            length > 0.0 && error > BLURRED_SHARE * length
+        };
+
+        let edges = corners
+            .windows(2)
+            .step_by(corners.len() / SAMPLED_EDGES + 1);
+        let mut blurred = edges.clone().filter(is_blurred);
+        if blurred.clone().count() * EDGES_PER_SLIVER <= edges.len() {
+            return None;
+        }
+        blurred.next().map(|edge| edge[0] as usize)
     }
 
     fn build(&self, group: Group, origin: DVec3) -> Result<BuiltGroup> {
         let Group {
             object,
             name,
-            keys,
+            mut keys,
             corners,
             mut draft,
         } = group;
-        let has_faults;
-        (draft.geometry, draft.smoothing, has_faults) = self.look_up(&keys, origin)?;
-        (draft.geometry.indices, draft.origin) = (Some(corners), origin);
+
+        let vertices = self.look_up(&keys, origin)?;
+        draft.geometry = vertices.geometry;
+        draft.geometry.indices = Some(corners);
+        draft.smoothing = vertices.smoothing;
+        draft.origin = origin;
+
         let mut built = BuiltGroup {
             object,
             name,
             ..BuiltGroup::default()
         };
-        if has_faults {
-            self.report_attributes(&keys, &draft, &mut built);
+        if vertices.has_faults {
+            self.report_bad_texcoords(&keys, &draft, &mut built);
+            self.report_bad_normals(&keys, &draft, &mut built);
         }
         if let Some(vertex) = self.first_blurred(&keys, &draft) {
             built.warnings.add(draft.first_use(vertex), || {
                 "fine detail is lost: this group has parts that lie very far apart".into()
             });
         }
+
         // Only a bad position needs the keys from here on, and they take as much memory as the positions.
-        let keys = if draft
-            .geometry
-            .positions
-            .iter()
-            .fold(true, |all, position| all & is_finite(position))
-        {
-            drop(keys);
-            Vec::new()
-        } else {
-            keys
-        };
-        let why_unusable = |vertex: usize| match (keys[vertex][0], self.lists.positions.len()) {
-            (ABSENT | INVALID, _) => {
-                "one of its position indices is zero, out of range or not a number".to_owned()
-            }
-            (index, count) if index as usize > count => {
-                format!(
-                    "it uses position {index}, but there are {}",
-                    thousands(count as u64)
-                )
-            }
-            (index, _) => format!("its position {index} is not three finite numbers"),
+        let positions = draft.geometry.positions.iter();
+        let are_all_finite = positions.fold(true, |all, position| all & is_finite(position));
+        if are_all_finite {
+            keys = Vec::new();
+        }
+
+        let why_unusable = |vertex: usize| {
+            let [position, _, _] = keys[vertex];
+            self.why_position_is_unusable(position)
         };
         built.shape = draft.finish(
             self.is_indexed,
@@ -230,62 +273,108 @@ impl<'a> Builder<'a> {
         Ok(built)
     }
 
-    /// A vertex for each key, their smoothing groups, and whether any texcoord or normal is at fault.
-    fn look_up(&self, keys: &[Corner], origin: DVec3) -> Result<(Geometry, Vec<u32>, bool)> {
-        let lists = self.lists;
-        let (mut has_texcoords, mut has_normals, mut is_smoothed) = (false, false, false);
+    fn why_position_is_unusable(&self, index: u32) -> String {
+        let count = self.lists.positions.len();
+        match index {
+            ABSENT | INVALID => {
+                "one of its position indices is zero, out of range or not a number".to_owned()
+            }
+            _ if index as usize > count => format!(
+                "it uses position {index}, but there are {}",
+                thousands(count as u64)
+            ),
+            _ => format!("its position {index} is not three finite numbers"),
+        }
+    }
+
+    /// Makes a vertex of each key, and marks its position as used.
+    fn look_up(&self, keys: &[Corner], origin: DVec3) -> Result<KeyVertices> {
+        // Find out which attributes the group has.
+        let mut has_texcoords = false;
+        let mut has_normals = false;
+        let mut is_smoothed = false;
         for &[position, texcoord, normal] in keys {
-            entry(&self.is_used, position).inspect(|is_used| is_used.store(true, Relaxed));
+            if let Some(is_used) = entry(&self.is_used, position) {
+                is_used.store(true, Relaxed);
+            }
             has_texcoords |= texcoord != ABSENT;
-            has_normals |= (normal != ABSENT) & (normal < SMOOTHED);
+            has_normals |= names_normal(normal);
             is_smoothed |= normal >= SMOOTHED;
         }
         let has_colors = !self.colors.is_empty()
             && keys
                 .iter()
-                .any(|key| entry(&self.colors, key[0]).is_some_and(|color| *color != NO_COLOR));
-        self.budget.charge(
-            keys.len(),
-            12 + 8 * usize::from(has_texcoords)
-                + 12 * usize::from(has_normals || is_smoothed)
-                + 4 * usize::from(has_colors),
-        )?;
+                .any(|&[position, _, _]| self.color(position) != NO_COLOR);
+
+        let vertex_bytes = size_of::<[f32; 3]>()
+            + size_of::<[f32; 2]>() * usize::from(has_texcoords)
+            + size_of::<[f32; 3]>() * usize::from(has_normals || is_smoothed)
+            + size_of::<[u8; 4]>() * usize::from(has_colors);
+        self.budget.charge(keys.len(), vertex_bytes)?;
+
+        // An attribute that the group lacks gets an empty list.
         let count_if = |is_present: bool| if is_present { keys.len() } else { 0 };
         let has_faults = AtomicBool::new(false);
-        let note_fault =
-            |index: u32| has_faults.fetch_or(index != ABSENT && index < SMOOTHED, Relaxed);
+
+        let positions = self.positions(keys, origin);
+        let texcoords = job::collect(count_if(has_texcoords), |vertex| {
+            let [_, texcoord, _] = keys[vertex];
+            self.texcoord(texcoord).unwrap_or_else(|| {
+                has_faults.fetch_or(texcoord != ABSENT, Relaxed);
+                [0.0; 2]
+            })
+        });
+        let normals = job::collect(count_if(has_normals), |vertex| {
+            let [_, _, normal] = keys[vertex];
+            self.normal(normal).unwrap_or_else(|| {
+                has_faults.fetch_or(names_normal(normal), Relaxed);
+                normals::NONE
+            })
+        });
+        let colors = job::collect(count_if(has_colors), |vertex| {
+            let [position, _, _] = keys[vertex];
+            self.color(position)
+        });
+        let smoothing = job::collect(count_if(is_smoothed), |vertex| {
+            let [_, _, normal] = keys[vertex];
+            normal.saturating_sub(SMOOTHED)
+        });
+
         let geometry = Geometry {
-            positions: match origin == DVec3::ZERO {
-                true => job::collect(keys.len(), |n| {
-                    entry(&lists.positions, keys[n][0])
-                        .copied()
-                        .unwrap_or(UNUSABLE)
-                }),
-                false => job::collect(keys.len(), |n| {
-                    narrow(lists.exact_position(keys[n][0]) - origin)
-                }),
-            },
-            texcoords: job::collect(count_if(has_texcoords), |n| {
-                self.texcoord(keys[n][1]).unwrap_or_else(|| {
-                    note_fault(keys[n][1]);
-                    [0.0; 2]
-                })
-            }),
-            normals: job::collect(count_if(has_normals), |n| {
-                self.normal(keys[n][2]).unwrap_or_else(|| {
-                    note_fault(keys[n][2]);
-                    normals::NONE
-                })
-            }),
-            colors: job::collect(count_if(has_colors), |n| {
-                entry(&self.colors, keys[n][0]).copied().unwrap_or(NO_COLOR)
-            }),
+            positions,
+            texcoords,
+            normals,
+            colors,
             ..Geometry::default()
         };
-        let smoothing = job::collect(count_if(is_smoothed), |n| {
-            keys[n][2].saturating_sub(SMOOTHED)
-        });
-        Ok((geometry, smoothing, has_faults.into_inner()))
+        Ok(KeyVertices {
+            geometry,
+            smoothing,
+            has_faults: has_faults.into_inner(),
+        })
+    }
+
+    /// The position of each key, relative to `origin`.
+    fn positions(&self, keys: &[Corner], origin: DVec3) -> Vec<[f32; 3]> {
+        let lists = self.lists;
+        if origin == DVec3::ZERO {
+            job::collect(keys.len(), |vertex| {
+                let [position, _, _] = keys[vertex];
+                entry(&lists.positions, position)
+                    .copied()
+                    .unwrap_or(UNUSABLE)
+            })
+        } else {
+            job::collect(keys.len(), |vertex| {
+                let [position, _, _] = keys[vertex];
+                narrow(lists.exact_position(position) - origin)
+            })
+        }
+    }
+
+    #[inline]
+    fn color(&self, position: u32) -> [u8; 4] {
+        entry(&self.colors, position).copied().unwrap_or(NO_COLOR)
     }
 
     #[inline]
@@ -303,69 +392,54 @@ impl<'a> Builder<'a> {
             .filter(|normal| *normal != normals::NONE)
     }
 
-    fn report_attributes(&self, keys: &[Corner], draft: &build::Draft, built: &mut BuiltGroup) {
-        let texcoords = keys
+    fn report_bad_texcoords(&self, keys: &[Corner], draft: &Draft, built: &mut BuiltGroup) {
+        let bad = keys
             .iter()
+            .map(|&[_, texcoord, _]| texcoord)
             .enumerate()
-            .filter(|(_, key)| key[1] != ABSENT && self.texcoord(key[1]).is_none());
-        let normals = keys.iter().enumerate().filter(|(_, key)| {
-            key[2] != ABSENT && key[2] < SMOOTHED && self.normal(key[2]).is_none()
+            .filter(|&(_, texcoord)| texcoord != ABSENT && self.texcoord(texcoord).is_none());
+        let Some((vertex, first)) = bad.clone().next() else {
+            return;
+        };
+
+        let line = draft.first_use(vertex).line();
+        let count = count_distinct(bad.map(|(_, texcoord)| texcoord));
+        built.warnings.add_many(line, count, || {
+            let stored = self.lists.texcoords.len();
+            let cause = why_attribute_is_unusable("texcoord", first, stored, "is not finite");
+            format!("face drawn without a texcoord: {cause}")
         });
-        let distinct = |indices: &mut dyn Iterator<Item = u32>| {
-            indices.collect::<foldhash::HashSet<u32>>().len() as u64
+    }
+
+    fn report_bad_normals(&self, keys: &[Corner], draft: &Draft, built: &mut BuiltGroup) {
+        let bad = keys
+            .iter()
+            .map(|&[_, _, normal]| normal)
+            .enumerate()
+            .filter(|&(_, normal)| names_normal(normal) && self.normal(normal).is_none());
+        let Some((vertex, first)) = bad.clone().next() else {
+            return;
         };
-        let cause = |what: &str, index: u32, count: usize, fault: &str| match index {
-            INVALID => format!("a {what} index is zero, out of range or not a number"),
-            _ if index as usize > count => format!(
-                "it uses {what} {index}, but there are {}",
-                thousands(count as u64)
-            ),
-            _ => format!("{what} {index} {fault}"),
-        };
-        if let Some((vertex, key)) = texcoords.clone().next() {
-            let message = || {
-                format!(
-                    "face drawn without a texcoord: {}",
-                    cause(
-                        "texcoord",
-                        key[1],
-                        self.lists.texcoords.len(),
-                        "is not finite"
-                    )
-                )
-            };
-            built.warnings.add_many(
-                draft.first_use(vertex).line(),
-                distinct(&mut texcoords.map(|(_, key)| key[1])),
-                message,
-            );
+
+        let line = draft.first_use(vertex).line();
+        let count = count_distinct(bad.clone().map(|(_, normal)| normal));
+        built.warnings.add_many(line, count, || {
+            let stored = self.lists.normals.len();
+            let fault = "has no length or is not finite";
+            let cause = why_attribute_is_unusable("normal", first, stored, fault);
+            format!("face lit by its own plane: {cause}")
+        });
+
+        // The health report lists only the normals that the file does have.
+        let in_the_file = bad.filter(|&(_, normal)| entry(&self.lists.normals, normal).is_some());
+        if let Some((vertex, _)) = in_the_file.clone().next() {
+            built.first_bad_normal = Some(draft.first_use(vertex));
         }
-        if let Some((vertex, key)) = normals.clone().next() {
-            let message = || {
-                format!(
-                    "face lit by its own plane: {}",
-                    cause(
-                        "normal",
-                        key[2],
-                        self.lists.normals.len(),
-                        "has no length or is not finite"
-                    )
-                )
-            };
-            built.warnings.add_many(
-                draft.first_use(vertex).line(),
-                distinct(&mut normals.clone().map(|(_, key)| key[2])),
-                message,
-            );
+        for (vertex, normal) in in_the_file {
+            let [position, _, _] = keys[vertex];
+            let point = self.lists.exact_position(position);
+            built.bad_normals.push((normal, point));
         }
-        let in_the_file = normals.filter(|(_, key)| entry(&self.lists.normals, key[2]).is_some());
-        built.first_bad_normal = in_the_file
-            .clone()
-            .next()
-            .map(|(vertex, _)| draft.first_use(vertex));
-        built.bad_normals = in_the_file
-            .map(|(_, key)| (key[2], self.lists.exact_position(key[0])))
-            .collect();
     }
 
     /// The positions that no element names.
@@ -377,17 +451,38 @@ impl<'a> Builder<'a> {
             .filter(|(is_used, _)| !is_used.load(Relaxed))
             .map(|(_, position)| position);
         let count = unused.clone().count();
-        let unused = unused.take(count.min(Flaw::MOST_SAMPLES));
+
+        let sampled = unused.take(count.min(Flaw::MOST_SAMPLES));
+        let first = sampled.clone().next().map(|position| Place {
+            file,
+            spot: Spot::Position(position),
+        });
+        let samples = sampled
+            .map(|position| self.lists.exact_position(position + 1))
+            .filter(|point| point.is_finite())
+            .map(|point| (None, point))
+            .collect();
+
         Flaw {
             count: count as u64,
-            first: unused.clone().next().map(|position| Place {
-                file,
-                spot: Spot::Position(position),
-            }),
-            samples: unused
-                .map(|position| (None, self.lists.exact_position(position + 1)))
-                .filter(|sample| sample.1.is_finite())
-                .collect(),
+            first,
+            samples,
         }
+    }
+}
+
+fn count_distinct(indices: impl Iterator<Item = u32>) -> u64 {
+    indices.collect::<foldhash::HashSet<u32>>().len() as u64
+}
+
+/// Explains a bad index into a list of `count` entries. `fault` is what is wrong if the entry exists.
+fn why_attribute_is_unusable(what: &str, index: u32, count: usize, fault: &str) -> String {
+    match index {
+        INVALID => format!("a {what} index is zero, out of range or not a number"),
+        _ if index as usize > count => format!(
+            "it uses {what} {index}, but there are {}",
+            thousands(count as u64)
+        ),
+        _ => format!("{what} {index} {fault}"),
     }
 }

@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::sample::Index;
 
 use crate::read::Options;
 use crate::scene::Spot;
@@ -13,39 +14,42 @@ fn lists<const N: usize>() -> impl Strategy<Value = Vec<[f32; N]>> {
     )
 }
 
+/// An index into a list of `length` entries as OBJ writes it: from 1, or backwards from -1.
+fn written_index((index, is_relative): (Index, bool), length: usize) -> isize {
+    let from_zero = index.index(length) as isize;
+    if is_relative {
+        from_zero - length as isize
+    } else {
+        from_zero + 1
+    }
+}
+
+/// A few objects of triangles, each in one of the four forms that a corner can take.
 fn obj_text() -> impl Strategy<Value = String> {
-    let corner = prop::array::uniform3((any::<prop::sample::Index>(), any::<bool>()));
-    let objects = prop::collection::vec(
-        (
-            0..4_usize,
-            prop::collection::vec(prop::array::uniform3(corner), 1..12),
-        ),
-        1..4,
-    );
+    let corner = prop::array::uniform3((any::<Index>(), any::<bool>()));
+    let faces = prop::collection::vec(prop::array::uniform3(corner), 1..12);
+    let objects = prop::collection::vec((0..4_usize, faces), 1..4);
+
     (lists::<3>(), lists::<2>(), objects).prop_map(|(positions, texcoords, objects)| {
-        let mut text: String = positions
-            .iter()
-            .map(|[x, y, z]| format!("v {x} {y} {z}\n"))
-            .collect();
+        let mut text = String::new();
+        text.extend(positions.iter().map(|[x, y, z]| format!("v {x} {y} {z}\n")));
         text.extend(texcoords.iter().map(|[u, v]| format!("vt {u} {v}\n")));
         text += "vn 0 0 1\nvn 0.6 0.8 0\nvn 0 0 1\n";
+
         for (number, (form, faces)) in objects.iter().enumerate() {
             text += &format!("o part{number}\n");
             for face in faces {
                 text += "f";
-                for corner in face {
-                    let [v, t, n] = [0, 1, 2].map(|list| {
-                        let (length, (index, is_relative)) =
-                            ([positions.len(), texcoords.len(), 3][list], corner[list]);
-                        index.index(length) as isize
-                            + if is_relative { -(length as isize) } else { 1 }
-                    });
-                    text += &[
-                        format!(" {v}"),
-                        format!(" {v}/{t}"),
-                        format!(" {v}//{n}"),
-                        format!(" {v}/{t}/{n}"),
-                    ][*form];
+                for &[position, texcoord, normal] in face {
+                    let v = written_index(position, positions.len());
+                    let t = written_index(texcoord, texcoords.len());
+                    let n = written_index(normal, 3);
+                    text += &match form {
+                        0 => format!(" {v}"),
+                        1 => format!(" {v}/{t}"),
+                        2 => format!(" {v}//{n}"),
+                        _ => format!(" {v}/{t}/{n}"),
+                    };
                 }
                 text += "\n";
             }
@@ -59,8 +63,10 @@ proptest! {
     #[test]
     fn every_corner_agrees_with_tobj(text in obj_text()) {
         let ours = load("a.obj", &text);
-        let theirs = tobj::load_obj_buf(&mut text.as_bytes(), &tobj::GPU_LOAD_OPTIONS, |_| unreachable!()).unwrap().0;
+        let options = tobj::GPU_LOAD_OPTIONS;
+        let (theirs, _) = tobj::load_obj_buf(&mut text.as_bytes(), &options, |_| unreachable!()).unwrap();
         prop_assert_eq!(ours.shapes.len(), theirs.len());
+
         for (shape, tobj::Model { name, mesh }) in ours.shapes.iter().zip(&theirs) {
             let expected = crate::scene::Geometry {
                 positions: mesh.positions.as_chunks().0.to_vec(),
@@ -70,6 +76,7 @@ proptest! {
             }.gather(&mesh.indices);
             prop_assert_eq!(&shape.name, name);
             prop_assert_eq!(&shape.geometry.gather(shape.geometry.indices.as_ref().unwrap()), &expected);
+
             let corner = |n: usize| format!("{:?}", (expected.positions[n], expected.normals.get(n), expected.texcoords.get(n)));
             let distinct: std::collections::HashSet<_> = (0..mesh.indices.len()).map(corner).collect();
             prop_assert_eq!(shape.geometry.positions.len(), distinct.len());
@@ -79,10 +86,8 @@ proptest! {
 
 #[test]
 fn corners_with_equal_values_share_a_vertex() {
-    let stats = stats(&load(
-        "box.obj",
-        &std::fs::read_to_string(case("obj/indexed-cube/box.obj")).unwrap(),
-    ));
+    let text = std::fs::read_to_string(case("obj/indexed-cube/box.obj")).unwrap();
+    let stats = stats(&load("box.obj", &text));
     assert_eq!((stats.vertices, stats.indices), (20, 36));
 }
 
@@ -92,6 +97,7 @@ fn each_face_knows_its_line() {
         "a.obj",
         "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n\nf 1 2 3\n\nf 1 2 9\nf 1 2 \\\n 3 1\nf 1 2 3\n",
     );
+
     let lines: Vec<_> = scene.shapes[0]
         .source
         .faces()
@@ -126,6 +132,7 @@ fn free_forms_are_named_in_a_warning() {
         "a.obj",
         &format!("{CUBE}cstype bspline\ncurv 0 1 1 2\nsurf 0 1 0 1 1 2 3 4\n"),
     );
+
     let warnings: Vec<String> = scene.warnings.iter().map(ToString::to_string).collect();
     assert!(
         warnings[0].starts_with("a.obj:16: free-form curve")
@@ -137,23 +144,17 @@ fn free_forms_are_named_in_a_warning() {
 fn a_bad_line_of_a_library_costs_that_line_alone() {
     let mtl =
         b"newmtl m\nKs red\nKd 1 0 0\n# \xff\nTr 0.25\nmap_Kd -s 2 3 -o 0.5 -clamp on my map.png\n";
-    let (obj, image) = (
-        format!("mtllib a.mtl\nusemtl m\n{CUBE}"),
-        png(1, 1, |_, _| [0; 4]),
-    );
-    let scene = try_load(
-        &[
-            ("a.obj", obj.as_bytes()),
-            ("a.mtl", mtl),
-            ("my map.png", &image),
-        ],
-        &Options::default(),
-    )
-    .unwrap();
-    let (material, map) = (
-        &scene.materials[0],
-        scene.materials[0].map(MapKind::Diffuse).unwrap(),
-    );
+    let obj = format!("mtllib a.mtl\nusemtl m\n{CUBE}");
+    let image = png(1, 1, |_, _| [0; 4]);
+    let files = [
+        ("a.obj", obj.as_bytes()),
+        ("a.mtl", mtl),
+        ("my map.png", &image),
+    ];
+    let scene = try_load(&files, &Options::default()).unwrap();
+
+    let material = &scene.materials[0];
+    let map = material.map(MapKind::Diffuse).unwrap();
     assert_eq!(
         (material.color, material.opacity, map.wrap),
         ([1.0, 0.0, 0.0], 0.75, [Wrap::Clamp; 2])
@@ -176,6 +177,7 @@ fn a_bad_line_of_a_library_costs_that_line_alone() {
 fn a_marker_at_the_origin_costs_a_survey_no_detail() {
     let patch = crate::testing::terrain(20, |_, _| 0.0).replace("v ", "v 540000");
     let text = |group: &str| format!("{patch}{group}\nv 0 0 0\nv 0 0 1\nv 0 1 0\nf -1 -2 -3\n");
+
     let apart = load("a.obj", &text("g marker"));
     assert!(apart.warnings.is_empty() && apart.shapes[0].geometry.positions.len() == 21 * 21);
     assert!(

@@ -3,10 +3,12 @@
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
+use super::codes::mode;
 use super::data::{Data, item};
-use super::schema::{Attributes, Mesh, Primitive as Written};
+use super::schema::{self, Attributes};
 use crate::build::{self, Draft, FaceRun, Primitive, is_finite, normals, weld};
 use crate::diagnostic::{Result, fail};
+use crate::limits;
 use crate::math::{Bounds, byte_from_unit, narrow, srgb_from_linear, widen};
 use crate::read::Load;
 use crate::scene::deform::Target;
@@ -14,189 +16,305 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Shape, SourceCounts};
 
+/// Stands for an index that names no vertex.
+const NO_VERTEX: u32 = u32::MAX;
+/// A primitive reads only the vertices that it names if its accessors hold over this many for each of its indices.
+const LARGE_POOL_RATIO: usize = 4;
+
+/// The memory charged for a vertex's position, normal, texcoord and colour.
+const VERTEX_BYTES: usize = 36;
+/// The memory charged for a vertex's offsets in one morph target.
+const MORPH_TARGET_BYTES: usize = 2 * size_of::<Vec3>();
+/// The memory charged for one set of four joints and weights of a vertex.
+const JOINT_SET_BYTES: usize = 80;
+
+/// The joints that move one point, each with its weight.
+pub type JointWeights = Vec<(u32, f32)>;
+
+/// For each accessor of positions, which of them some primitive uses. Many meshes may share one.
+pub type UsedPositions = HashMap<usize, Vec<bool>>;
+
 pub struct BuiltMesh {
     pub shape: Option<Shape>,
     pub targets: Vec<Target>,
-    /// Each point's (joint, weight)s.
-    pub weights: Vec<Vec<(u32, f32)>>,
+    /// The weights of each point; empty if the mesh has none.
+    pub weights: Vec<JointWeights>,
 }
 
-/// For each accessor of positions, which of them some primitive uses. Many meshes may share one.
-pub type Uses = HashMap<usize, Vec<bool>>;
+/// The accessors that a primitive takes its vertices from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct VertexAccessors<'a> {
+    attributes: &'a Attributes,
+    targets: &'a [Attributes],
+    texcoord_set: usize,
+}
 
-struct Builder<'a> {
+/// Where a primitive's vertices lie among those of the mesh.
+#[derive(Clone, Copy)]
+struct VertexRange {
+    first: u32,
+    count: u32,
+}
+
+/// One primitive's share of a morph target.
+struct MorphOffsets {
+    positions: Option<Vec<Vec3>>,
+    normals: Option<Vec<Vec3>>,
+}
+
+struct MeshBuilder<'a> {
     data: &'a Data<'a>,
-    uses: &'a mut Uses,
+    used_positions: &'a mut UsedPositions,
     draft: Draft,
-    /// `u32::MAX` for an index that names no vertex.
+    /// For each corner, its vertex or [`NO_VERTEX`].
     corners: Vec<u32>,
-    built: BuiltMesh,
-    /// Primitives often share their vertices: the first and the count, for each set of accessors.
-    known: HashMap<(&'a Attributes, &'a [Attributes], usize), (u32, u32)>,
+    targets: Vec<Target>,
+    weights: Vec<JointWeights>,
+    /// The vertices that have been read whole, since primitives often share theirs.
+    shared_vertices: HashMap<VertexAccessors<'a>, VertexRange>,
 }
 
 pub fn build<'a>(
     data: &'a Data<'a>,
-    mesh: &'a Mesh,
-    uses: &'a mut Uses,
+    mesh: &'a schema::Mesh,
+    used_positions: &'a mut UsedPositions,
     load: &mut Load,
 ) -> Result<BuiltMesh> {
-    let built = BuiltMesh {
-        shape: None,
-        targets: Vec::new(),
-        weights: Vec::new(),
-    };
-    let mut builder = Builder {
+    let mut builder = MeshBuilder {
         data,
-        uses,
+        used_positions,
         draft: Draft {
             name: mesh.name.clone(),
             ..Draft::default()
         },
         corners: Vec::new(),
-        built,
-        known: HashMap::default(),
+        targets: Vec::new(),
+        weights: Vec::new(),
+        shared_vertices: HashMap::default(),
     };
+
     for (primitive, slot) in mesh.primitives.iter().zip(0..) {
         load.job.check()?;
-        match builder.add(primitive, slot, load) {
-            Err(cause) if load.budget.is_spent() => return Err(cause),
-            Err(cause) => load
-                .warnings
-                .add(0, || format!("primitive skipped: {}", cause.message())),
-            Ok(()) => {}
+        if let Err(cause) = builder.add_primitive(primitive, slot, load) {
+            if load.budget.is_spent() {
+                return Err(cause);
+            }
+            load.warnings
+                .add(0, || format!("primitive skipped: {}", cause.message()));
         }
     }
-    let Builder {
-        mut draft,
-        mut corners,
-        mut built,
-        ..
-    } = builder;
-    let geometry = &mut draft.geometry;
-    let count = geometry.positions.len();
-    build::pad_attributes(geometry);
-    if built.targets.is_empty() && built.weights.is_empty() {
-        draft.origin = build::origin_for(&Bounds::around_stored(
-            geometry
-                .positions
-                .iter()
-                .filter(|position| is_finite(position)),
-        ));
-        geometry
-            .positions
-            .iter_mut()
-            .for_each(|position| *position = narrow(widen(*position) - draft.origin));
-    } else {
-        geometry.points = (0..count as u32).collect();
-    }
-    let has_bad_index = corners.contains(&u32::MAX);
-    if has_bad_index {
-        corners
-            .iter_mut()
-            .for_each(|corner| *corner = (*corner).min(count as u32));
-        build::add_unusable_vertex(geometry);
-    }
-    geometry.indices = Some(corners);
-    weld::drop_unused(geometry);
-    built.shape = draft.finish(
-        load.scene.is_indexed,
-        load.budget,
-        &mut load.warnings,
-        &|_| "one of its vertices is not finite, or not there".into(),
-    )?;
-    Ok(built)
+
+    builder.finish(load)
 }
 
-/// Appends one primitive's values of an attribute, which has one value for each of the vertices `first..first + count`.
-fn append<T: Clone>(all: &mut Vec<T>, own: Option<Vec<T>>, first: usize, count: usize, absent: T) {
-    if let Some(own) = own {
-        all.resize(first, absent.clone());
-        all.extend(own);
-        all.resize(first + count, absent);
-    }
-}
+impl<'a> MeshBuilder<'a> {
+    fn add_primitive(
+        &mut self,
+        written: &'a schema::Primitive,
+        slot: u32,
+        load: &mut Load,
+    ) -> Result<()> {
+        let mut indices = match written.indices {
+            Some(accessor) => Some(self.data.read(accessor, vertex_index)?),
+            None => None,
+        };
+        let accessors = VertexAccessors {
+            attributes: &written.attributes,
+            targets: &written.targets,
+            texcoord_set: self.texcoord_set(written, load),
+        };
+        let vertices = self.find_or_add_vertices(accessors, indices.as_deref_mut(), load)?;
 
-impl<'a> Builder<'a> {
-    fn add(&mut self, written: &'a Written, slot: u32, load: &mut Load) -> Result<()> {
-        let mut indices = written
-            .indices
-            .map(|indices| {
-                self.data.read(
-                    indices,
-                    |[index]| if index >= 0.0 { index as u32 } else { u32::MAX },
-                )
-            })
-            .transpose()?;
-        let material = written
-            .material
-            .and_then(|material| self.data.root.materials.get(material));
+        let corner_count = indices.as_ref().map_or(vertices.count as usize, Vec::len);
+        load.budget.charge(corner_count, size_of::<u32>())?;
+        let corners = indices.unwrap_or_else(|| (0..vertices.count).collect());
+
+        let mode = written.mode.unwrap_or(mode::TRIANGLES);
+        self.add_faces(mode, corners, vertices, slot, load)
+    }
+
+    /// The texcoord set that a primitive's first texture uses, since a shape has only one.
+    fn texcoord_set(&self, written: &schema::Primitive, load: &mut Load) -> usize {
+        let materials = &self.data.root.materials;
+        let Some(material) = written.material.and_then(|index| materials.get(index)) else {
+            return 0;
+        };
+
         let mut sets = material
+            .textures()
             .into_iter()
-            .flat_map(|material| material.textures())
             .filter_map(|(_, texture)| Some(texture?.set()));
         let set = sets.next().unwrap_or(0);
         if sets.any(|other| other != set) {
-            load.warnings
-                .add(0, || "a material's textures use several texcoord sets; all get that of its base colour".into());
+            load.warnings.add(0, || {
+                "a material's textures use several texcoord sets; all get that of its base colour".into()
+            });
         }
-        let stored = self.note_uses(written, indices.as_deref(), set, load)?;
-        let key = (&written.attributes, &written.targets[..], set);
-        let (first, count) = match (self.known.get(&key), &mut indices) {
-            (Some(&known), _) => known,
-            // Of a large pool, only the vertices that are named are read.
-            (None, Some(indices)) if indices.len() < stored / 4 => {
-                let mut picks: Vec<u32> = indices
-                    .iter()
-                    .copied()
-                    .filter(|&index| (index as usize) < stored)
-                    .collect();
-                picks.sort_unstable();
-                picks.dedup();
-                indices.iter_mut().for_each(|index| {
-                    *index = picks
-                        .binary_search(index)
-                        .map_or(u32::MAX, |place| place as u32)
-                });
-                self.add_vertices(written, set, Some(&picks), load)?
-            }
-            (None, _) => {
-                let added = self.add_vertices(written, set, None, load)?;
-                *self.known.entry(key).or_insert(added)
-            }
+        set
+    }
+
+    /// Returns a primitive's vertices. If only some are read, `indices` is renumbered to match.
+    fn find_or_add_vertices(
+        &mut self,
+        accessors: VertexAccessors<'a>,
+        indices: Option<&mut [u32]>,
+        load: &mut Load,
+    ) -> Result<VertexRange> {
+        let stored = self.mark_used_positions(accessors, indices.as_deref(), load)?;
+        if let Some(&vertices) = self.shared_vertices.get(&accessors) {
+            return Ok(vertices);
+        }
+
+        if let Some(indices) = indices
+            && indices.len() < stored / LARGE_POOL_RATIO
+        {
+            let picks = compact_indices(indices, stored);
+            return self.add_vertices(accessors, Some(&picks), load);
+        }
+
+        let vertices = self.add_vertices(accessors, None, load)?;
+        self.shared_vertices.insert(accessors, vertices);
+        Ok(vertices)
+    }
+
+    /// Marks the positions that a primitive uses, and returns how many its accessor holds.
+    fn mark_used_positions(
+        &mut self,
+        accessors: VertexAccessors,
+        indices: Option<&[u32]>,
+        load: &mut Load,
+    ) -> Result<usize> {
+        let Some(&positions) = accessors.attributes.get("POSITION") else {
+            fail!("it has no positions")
         };
-        load.budget
-            .charge(indices.as_ref().map_or(count as usize, Vec::len), 4)?;
-        let mut corners = indices.unwrap_or_else(|| (0..count).collect());
-        let length = corners.len();
-        let (primitive, corners_each) = match written.mode.unwrap_or(4) {
-            0 => (Primitive::Points, 1),
-            1 => (Primitive::Polyline, 2),
-            2 => {
-                corners.extend(corners.first().copied());
-                (Primitive::Polyline, length + 1)
+        let count = item(&self.data.root.accessors, positions, "accessor")?.count;
+
+        // An accessor adds to the file's counts only once.
+        if !self.used_positions.contains_key(&positions) {
+            // An empty read still checks that the buffer holds all the positions.
+            self.data.read_some(positions, Some(&[]), |[x]| x)?;
+            load.budget.charge(count, size_of::<bool>())?;
+            load.scene.source += accessors.source_counts(count as u64);
+        }
+
+        let is_used = self
+            .used_positions
+            .entry(positions)
+            .or_insert_with(|| vec![false; count]);
+        match indices {
+            Some(indices) => {
+                for &index in indices {
+                    if let Some(is_used) = is_used.get_mut(index as usize) {
+                        *is_used = true;
+                    }
+                }
             }
-            3 => (Primitive::Polyline, length),
-            4 => (Primitive::Polygon, 3),
-            5 => (Primitive::Strip, length),
-            6 => (Primitive::Fan, length),
+            None => is_used.fill(true),
+        }
+        Ok(count)
+    }
+
+    /// Appends a primitive's vertices, or only those in `picks` if that is given.
+    fn add_vertices(
+        &mut self,
+        accessors: VertexAccessors,
+        picks: Option<&[u32]>,
+        load: &mut Load,
+    ) -> Result<VertexRange> {
+        // Read everything before changing the mesh, so that an error skips the whole primitive.
+        let reader = AttributeReader {
+            data: self.data,
+            attributes: accessors.attributes,
+            picks,
+        };
+        let positions = reader.read("POSITION", |point| narrow(point.into()))?;
+        let positions = positions.unwrap_or_default();
+        let normals = reader.read("NORMAL", |normal| normals::checked(narrow(normal.into())))?;
+        let texcoords = reader.read(&accessors.texcoord_name(), flipped_texcoord)?;
+        let colors = reader.read("COLOR_0", srgb_color)?;
+        let targets = reader.morph_offsets(accessors.targets)?;
+
+        // A morph target may have to be padded for the earlier vertices too.
+        let first = self.draft.geometry.positions.len();
+        let count = positions.len();
+        let charged = if targets.is_empty() {
+            count
+        } else {
+            first + count
+        };
+        limits::ELEMENTS.check(first + count)?;
+        load.budget
+            .charge(charged, VERTEX_BYTES + MORPH_TARGET_BYTES * targets.len())?;
+        let weights = reader.joint_weights(count, load)?;
+
+        if let Some(normals) = &normals {
+            let bad = normals.iter().filter(|&&normal| normal == normals::NONE);
+            load.scene.bad_normals.add(Flaw {
+                count: bad.count() as u64,
+                ..Flaw::default()
+            });
+        }
+
+        let range = VertexRange {
+            first: first as u32,
+            count: count as u32,
+        };
+        let geometry = &mut self.draft.geometry;
+        geometry.positions.extend(positions);
+        range.append(&mut geometry.normals, normals, normals::NONE);
+        range.append(&mut geometry.texcoords, texcoords, [0.0; 2]);
+        range.append(&mut geometry.colors, colors, NO_COLOR);
+        range.append(&mut self.weights, weights, Vec::new());
+        self.add_morph_offsets(targets, range);
+        Ok(range)
+    }
+
+    fn add_morph_offsets(&mut self, offsets: Vec<MorphOffsets>, range: VertexRange) {
+        if self.targets.len() < offsets.len() {
+            self.targets.resize(offsets.len(), Target::default());
+        }
+
+        for (target, offsets) in self.targets.iter_mut().zip(offsets) {
+            range.append(&mut target.positions, offsets.positions, Vec3::ZERO);
+            range.append(&mut target.normals, offsets.normals, Vec3::ZERO);
+        }
+    }
+
+    /// Appends a primitive's faces, lines or points. `corners` counts from the start of `vertices`.
+    fn add_faces(
+        &mut self,
+        mode: u32,
+        mut corners: Vec<u32>,
+        vertices: VertexRange,
+        slot: u32,
+        load: &mut Load,
+    ) -> Result<()> {
+        let length = corners.len();
+        let (primitive, corners_each) = match mode {
+            mode::POINTS => (Primitive::Points, 1),
+            mode::LINES => (Primitive::Polyline, 2),
+            mode::LINE_LOOP => (Primitive::Polyline, length + 1),
+            mode::LINE_STRIP => (Primitive::Polyline, length),
+            mode::TRIANGLES => (Primitive::Polygon, 3),
+            mode::TRIANGLE_STRIP => (Primitive::Strip, length),
+            mode::TRIANGLE_FAN => (Primitive::Fan, length),
             other => fail!("{other} is not a primitive mode of glTF"),
         };
+        if mode == mode::LINE_LOOP
+            && let Some(&start) = corners.first()
+        {
+            corners.push(start);
+        }
+
+        // Corners that are left over after the last whole face are dropped.
+        limits::ELEMENTS.check(self.corners.len() + corners.len())?;
         let faces = corners.len().checked_div(corners_each).unwrap_or(0);
-        crate::limits::ELEMENTS.check(self.corners.len() + corners.len())?;
+        let kept = &corners[..faces * corners_each];
         self.corners
-            .extend(corners[..faces * corners_each].iter().map(|&index| {
-                if index < count {
-                    first + index
-                } else {
-                    u32::MAX
-                }
-            }));
-        let first_face = self
-            .draft
-            .runs
-            .last()
-            .map_or(0, |run| run.trail.face + run.faces);
+            .extend(kept.iter().map(|&index| vertices.vertex(index)));
+
+        let last_run = self.draft.runs.last();
+        let first_face = last_run.map_or(0, |run| run.trail.face + run.faces);
         self.draft.push_run(FaceRun {
             primitive,
             corners_each: corners_each as u32,
@@ -204,160 +322,215 @@ impl<'a> Builder<'a> {
             slot,
             trail: Trail::binary(first_face),
         });
-        load.scene.source.faces += match primitive {
+
+        let triangles = match primitive {
             Primitive::Polygon => faces,
             Primitive::Strip | Primitive::Fan => length.saturating_sub(2),
             Primitive::Polyline | Primitive::Points => 0,
-        } as u64;
+        };
+        load.scene.source.faces += triangles as u64;
         Ok(())
     }
 
-    /// Counts a primitive's vertices as the file's, once, and marks those that it uses. Returns how many there are.
-    fn note_uses(
-        &mut self,
-        written: &Written,
-        indices: Option<&[u32]>,
-        set: usize,
-        load: &mut Load,
-    ) -> Result<usize> {
-        let Some(&positions) = written.attributes.get("POSITION") else {
-            fail!("it has no positions")
-        };
-        let accessors = &self.data.root.accessors;
-        let count = item(accessors, positions, "accessor")?.count;
-        if !self.uses.contains_key(&positions) {
-            // Reading none of them checks that they are there.
-            self.data.read_some(positions, Some(&[]), |[x]| x)?;
-            load.budget.charge(count, 1)?;
-            let count_if = |name: &str| {
-                if written.attributes.contains_key(name) {
-                    count as u64
-                } else {
-                    0
-                }
-            };
-            let (texcoords, normals) = (count_if(&format!("TEXCOORD_{set}")), count_if("NORMAL"));
-            load.scene.source += SourceCounts {
-                positions: count as u64,
-                texcoords,
-                normals,
-                faces: 0,
-            };
+    fn finish(mut self, load: &mut Load) -> Result<BuiltMesh> {
+        let geometry = &mut self.draft.geometry;
+        let count = geometry.positions.len() as u32;
+        build::pad_attributes(geometry);
+
+        // A mesh that deforms keeps the file's origin, and each vertex remembers its point through welding.
+        let is_rigid = self.targets.is_empty() && self.weights.is_empty();
+        if is_rigid {
+            self.draft.origin = move_to_own_origin(&mut geometry.positions);
+        } else {
+            geometry.points = (0..count).collect();
         }
-        let is_used = self
-            .uses
-            .entry(positions)
-            .or_insert_with(|| vec![false; count]);
-        match indices {
-            Some(indices) => indices
-                .iter()
-                .filter(|&&index| (index as usize) < count)
-                .for_each(|&index| is_used[index as usize] = true),
-            None => is_used.fill(true),
+
+        // Every bad index names one extra vertex, whose faces are then skipped.
+        if self.corners.contains(&NO_VERTEX) {
+            for corner in &mut self.corners {
+                *corner = (*corner).min(count);
+            }
+            build::add_unusable_vertex(geometry);
         }
-        Ok(count)
+        geometry.indices = Some(self.corners);
+        weld::drop_unused(geometry);
+
+        let shape = self.draft.finish(
+            load.scene.is_indexed,
+            load.budget,
+            &mut load.warnings,
+            &|_| "one of its vertices is not finite, or not there".into(),
+        )?;
+        Ok(BuiltMesh {
+            shape,
+            targets: self.targets,
+            weights: self.weights,
+        })
+    }
+}
+
+impl VertexAccessors<'_> {
+    fn texcoord_name(self) -> String {
+        format!("TEXCOORD_{}", self.texcoord_set)
     }
 
-    fn add_vertices(
-        &mut self,
-        written: &Written,
-        set: usize,
-        picks: Option<&[u32]>,
-        load: &mut Load,
-    ) -> Result<(u32, u32)> {
-        fn read<const N: usize, T: Clone>(
-            (data, picks): (&Data, Option<&[u32]>),
-            attributes: &Attributes,
-            name: &str,
-            convert: impl Fn([f64; N]) -> T,
-        ) -> Result<Option<Vec<T>>> {
-            attributes
-                .get(name)
-                .map(|&accessor| data.read_some(accessor, picks, convert))
-                .transpose()
-        }
-        let (data, attributes) = ((self.data, picks), &written.attributes);
-        let positions =
-            read(data, attributes, "POSITION", |point| narrow(point.into()))?.unwrap_or_default();
-        let normals = read(data, attributes, "NORMAL", |normal| {
-            normals::checked(narrow(normal.into()))
-        })?;
-        // glTF's images start at the top.
-        let texcoords = read(data, attributes, &format!("TEXCOORD_{set}"), |[u, v]| {
-            Some([u as f32, 1.0 - v as f32])
-                .filter(is_finite)
-                .unwrap_or_default()
-        })?;
-        let colors = read(data, attributes, "COLOR_0", |[red, green, blue, alpha]| {
-            let [red, green, blue] =
-                [red, green, blue].map(|linear| byte_from_unit(srgb_from_linear(linear as f32)));
-            [red, green, blue, byte_from_unit(alpha as f32).max(1)]
-        })?;
-        let offset = |offset: [f64; 3]| {
-            Some(DVec3::from(offset).as_vec3())
-                .filter(|offset| offset.is_finite())
-                .unwrap_or_default()
+    fn source_counts(self, positions: u64) -> SourceCounts {
+        let count_of = |name: &str| {
+            if self.attributes.contains_key(name) {
+                positions
+            } else {
+                0
+            }
         };
-        let targets = written
-            .targets
-            .iter()
-            .map(|target| {
-                Ok((
-                    read(data, target, "POSITION", offset)?,
-                    read(data, target, "NORMAL", offset)?,
-                ))
-            })
-            .collect::<Result<Vec<_>>>()?;
-        let (first, count) = (self.draft.geometry.positions.len(), positions.len());
-        crate::limits::ELEMENTS.check(first + count)?;
-        load.budget.charge(
-            count + if written.targets.is_empty() { 0 } else { first },
-            36 + 24 * targets.len(),
-        )?;
-        let mut weights: Option<Vec<Vec<(u32, f32)>>> = None;
+        SourceCounts {
+            positions,
+            texcoords: count_of(&self.texcoord_name()),
+            normals: count_of("NORMAL"),
+            faces: 0,
+        }
+    }
+}
+
+impl VertexRange {
+    /// The mesh's vertex for one of the primitive's indices.
+    #[inline]
+    fn vertex(self, index: u32) -> u32 {
+        if index < self.count {
+            self.first + index
+        } else {
+            NO_VERTEX
+        }
+    }
+
+    /// Appends the primitive's values of an attribute, if it has them. Vertices without a value get `absent`.
+    fn append<T: Clone>(self, all: &mut Vec<T>, own: Option<Vec<T>>, absent: T) {
+        if let Some(own) = own {
+            all.resize(self.first as usize, absent.clone());
+            all.extend(own);
+            all.resize((self.first + self.count) as usize, absent);
+        }
+    }
+}
+
+/// Reads the attributes of a primitive or a morph target, for all vertices or for those in `picks`.
+#[derive(Clone, Copy)]
+struct AttributeReader<'a> {
+    data: &'a Data<'a>,
+    attributes: &'a Attributes,
+    picks: Option<&'a [u32]>,
+}
+
+impl AttributeReader<'_> {
+    /// Returns `None` if there is no attribute of that name.
+    fn read<const N: usize, T: Clone>(
+        self,
+        name: &str,
+        convert: impl Fn([f64; N]) -> T,
+    ) -> Result<Option<Vec<T>>> {
+        let Some(&accessor) = self.attributes.get(name) else {
+            return Ok(None);
+        };
+        self.data.read_some(accessor, self.picks, convert).map(Some)
+    }
+
+    fn morph_offsets(self, targets: &[Attributes]) -> Result<Vec<MorphOffsets>> {
+        let mut offsets = Vec::new();
+        for attributes in targets {
+            let target = AttributeReader { attributes, ..self };
+            offsets.push(MorphOffsets {
+                positions: target.read("POSITION", finite_offset)?,
+                normals: target.read("NORMAL", finite_offset)?,
+            });
+        }
+        Ok(offsets)
+    }
+
+    /// Gathers every set of four joints and weights, for each of `count` vertices. Returns `None` if there is no set.
+    fn joint_weights(self, count: usize, load: &Load) -> Result<Option<Vec<JointWeights>>> {
+        let as_joints = |joints: [f64; 4]| joints.map(|joint| joint as u32);
+        let as_weights = |weights: [f64; 4]| weights.map(|weight| weight as f32);
+
+        let mut gathered: Option<Vec<JointWeights>> = None;
         for set in 0.. {
-            let joints = read::<4, _>(data, attributes, &format!("JOINTS_{set}"), |joints| {
-                joints.map(|joint| joint as u32)
-            })?;
-            let Some((joints, shares)) = joints.zip(read::<4, _>(
-                data,
-                attributes,
-                &format!("WEIGHTS_{set}"),
-                |shares| shares.map(|share| share as f32),
-            )?) else {
+            let joints = self.read(&format!("JOINTS_{set}"), as_joints)?;
+            let weights = self.read(&format!("WEIGHTS_{set}"), as_weights)?;
+            let (Some(joints), Some(weights)) = (joints, weights) else {
                 break;
             };
-            load.budget.charge(count, 80)?;
-            let points = weights
-                .get_or_insert_with(|| vec![Vec::new(); count])
-                .iter_mut();
-            points
-                .zip(joints.into_iter().zip(shares))
-                .for_each(|(point, (joints, shares))| point.extend(joints.into_iter().zip(shares)));
-        }
 
-        let (scene, geometry) = (&mut load.scene, &mut self.draft.geometry);
-        scene.bad_normals.add(Flaw {
-            count: normals
-                .iter()
-                .flatten()
-                .filter(|normal| **normal == normals::NONE)
-                .count() as u64,
-            ..Flaw::default()
-        });
-        geometry.positions.extend(positions);
-        append(&mut geometry.normals, normals, first, count, normals::NONE);
-        append(&mut geometry.texcoords, texcoords, first, count, [0.0; 2]);
-        append(&mut geometry.colors, colors, first, count, NO_COLOR);
-        append(&mut self.built.weights, weights, first, count, Vec::new());
-        self.built.targets.resize(
-            self.built.targets.len().max(targets.len()),
-            Target::default(),
-        );
-        for (target, (positions, normals)) in self.built.targets.iter_mut().zip(targets) {
-            append(&mut target.positions, positions, first, count, Vec3::ZERO);
-            append(&mut target.normals, normals, first, count, Vec3::ZERO);
+            load.budget.charge(count, JOINT_SET_BYTES)?;
+            let points = gathered.get_or_insert_with(|| vec![Vec::new(); count]);
+            for ((point, joints), weights) in points.iter_mut().zip(joints).zip(weights) {
+                point.extend(joints.into_iter().zip(weights));
+            }
         }
-        Ok((first as u32, count as u32))
+        Ok(gathered)
+    }
+}
+
+/// Returns the distinct indices below `stored` in rising order, and renumbers `indices` to point into that list.
+fn compact_indices(indices: &mut [u32], stored: usize) -> Vec<u32> {
+    let mut picks: Vec<u32> = indices
+        .iter()
+        .copied()
+        .filter(|&index| (index as usize) < stored)
+        .collect();
+    picks.sort_unstable();
+    picks.dedup();
+
+    for index in indices {
+        *index = picks
+            .binary_search(index)
+            .map_or(NO_VERTEX, |place| place as u32);
+    }
+    picks
+}
+
+/// Chooses an origin for some positions, makes them relative to it, and returns it.
+fn move_to_own_origin(positions: &mut [[f32; 3]]) -> DVec3 {
+    let finite = positions.iter().filter(|position| is_finite(position));
+    let origin = build::origin_for(&Bounds::around_stored(finite));
+
+    for position in positions {
+        *position = narrow(widen(*position) - origin);
+    }
+    origin
+}
+
+#[inline]
+fn vertex_index([index]: [f64; 1]) -> u32 {
+    if index >= 0.0 {
+        index as u32
+    } else {
+        NO_VERTEX
+    }
+}
+
+/// glTF's `v` runs down from the top of an image, and the scene's runs up.
+#[inline]
+fn flipped_texcoord([u, v]: [f64; 2]) -> [f32; 2] {
+    let texcoord = [u as f32, 1.0 - v as f32];
+    if is_finite(&texcoord) {
+        texcoord
+    } else {
+        [0.0; 2]
+    }
+}
+
+#[inline]
+fn srgb_color([red, green, blue, alpha]: [f64; 4]) -> [u8; 4] {
+    let encode = |linear: f64| byte_from_unit(srgb_from_linear(linear as f32));
+    // An alpha of 0 is reserved for `NO_COLOR`.
+    let alpha = byte_from_unit(alpha as f32).max(1);
+    [encode(red), encode(green), encode(blue), alpha]
+}
+
+#[inline]
+fn finite_offset(offset: [f64; 3]) -> Vec3 {
+    let offset = DVec3::from(offset).as_vec3();
+    if offset.is_finite() {
+        offset
+    } else {
+        Vec3::ZERO
     }
 }

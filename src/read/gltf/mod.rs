@@ -1,6 +1,7 @@
 //! glTF 2.0 and GLB. serde reads the JSON; the `gltf` crate is not used because it panics on some damaged files.
 
 mod animation;
+mod codes;
 mod data;
 mod material;
 mod mesh;
@@ -19,7 +20,9 @@ use crate::scene::animation::{Parameter, Step, StepKind};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, Skin, Target};
 use crate::scene::{Camera, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
 use data::{Data, item};
+use mesh::{BuiltMesh, JointWeights, UsedPositions};
 
+/// The extensions that are read.
 const EXTENSIONS: [&str; 5] = [
     "KHR_texture_transform",
     "KHR_materials_unlit",
@@ -28,31 +31,50 @@ const EXTENSIONS: [&str; 5] = [
     "EXT_texture_webp",
 ];
 
-/// A mesh once it is built.
-struct Placed {
+/// The memory charged for each JSON object: one of two bytes in the file may become a struct of hundreds.
+const JSON_OBJECT_BYTES: usize = 500;
+/// The memory charged for each byte of JSON that has to be parsed into a tree of untyped values.
+const JSON_TREE_BYTES: usize = 32;
+/// The memory charged for each vertex of an instance that is skinned or morphed.
+const DEFORMED_VERTEX_BYTES: usize = 64;
+
+const IDENTITY_QUATERNION: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
+
+/// A mesh whose shape is in the scene, with what its instances need.
+struct StoredMesh {
     shape: ShapeId,
     materials: Arc<[Option<MaterialId>]>,
     targets: Arc<[Target]>,
-    weights: Vec<Vec<(u32, f32)>>,
+    weights: Vec<JointWeights>,
 }
 
+/// A property of a node that a channel can drive.
+#[derive(Clone, Copy)]
+struct Animatable {
+    parameter: Parameter,
+    /// How many numbers it has.
+    width: usize,
+}
+
+/// Adds a file's content to the scene. A `usize` in its maps is an index into one of the file's lists.
 struct Reader<'a, 'b> {
     load: &'a mut Load<'b>,
     data: &'a Data<'a>,
-    /// The scene's node for each of the file's that is in it, in the order of the walk.
+    /// The file's nodes that are in the scene, in the order of the walk.
     nodes: Vec<(usize, NodeId)>,
     node_ids: HashMap<usize, NodeId>,
-    animated: HashSet<usize>,
-    /// By node and channel path, with the number of values.
-    parameters: HashMap<(usize, &'a str), (Parameter, usize)>,
-    meshes: HashMap<usize, Option<Arc<Placed>>>,
-    uses: mesh::Uses,
+    animated_nodes: HashSet<usize>,
+    /// Keyed by node and channel path.
+    animatables: HashMap<(usize, &'a str), Animatable>,
+    /// Holds `None` for a mesh with nothing to draw.
+    meshes: HashMap<usize, Option<Arc<StoredMesh>>>,
+    used_positions: UsedPositions,
     materials: HashMap<usize, MaterialId>,
     images: HashMap<usize, ImageId>,
 }
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
-    let is_binary = input.head.starts_with(b"glTF");
+    let is_binary = input.head.starts_with(codes::glb::MAGIC);
     let bytes = if is_binary {
         input.read_all(load.budget)?
     } else {
@@ -63,348 +85,410 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     } else {
         (&bytes[..], &[][..])
     };
-    // An object of two bytes in the file may be a struct of hundreds.
-    load.budget
-        .charge(memchr::memchr_iter(b'{', json).count(), 500)?;
+
+    let objects = memchr::memchr_iter(b'{', json).count();
+    load.budget.charge(objects, JSON_OBJECT_BYTES)?;
     let root = parse(json, is_binary, load.budget)?;
-    if let Some(lacking) = root
-        .extensions_required
-        .iter()
-        .find(|name| !EXTENSIONS.contains(&name.as_str()))
-    {
-        fail!(
-            "the file requires the extension {}, which meshlens does not read",
-            shortened(lacking, 100)
-        );
-    }
-    let ignored: Vec<&str> = root
-        .extensions_used
-        .iter()
-        .map(String::as_str)
-        .filter(|name| !EXTENSIONS.contains(name))
-        .collect();
-    if !ignored.is_empty() {
-        load.warnings.add(0, || {
-            format!(
-                "extensions that are not shown: {}",
-                shortened(&ignored.join(", "), 500)
-            )
-        });
-    }
+    check_extensions(&root, load)?;
+
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
     let data = Data::new(&root, binary, load)?;
-    let animated = root
-        .animations
-        .iter()
-        .flat_map(|animation| &animation.channels)
-        .filter_map(|channel| channel.target.node)
-        .collect();
-    let mut reader = Reader {
-        load,
-        data: &data,
-        nodes: Vec::new(),
-        node_ids: HashMap::default(),
-        animated,
-        parameters: HashMap::default(),
-        meshes: HashMap::default(),
-        uses: mesh::Uses::default(),
-        materials: HashMap::default(),
-        images: HashMap::default(),
-    };
+
+    // Nodes come first, since a skin may name any of them as a joint.
+    let mut reader = Reader::new(load, &data);
     for node in reader.roots()? {
         reader.walk(node, None, 1)?;
     }
-    for (index, node) in std::mem::take(&mut reader.nodes) {
-        let added = reader.add_instance(index, node);
-        reader.or_warn("mesh", added)?;
-    }
-    reader.load.scene.unused_positions.count = reader
-        .uses
-        .values()
-        .flatten()
-        .filter(|is_used| !**is_used)
-        .count() as u64;
+    reader.add_instances()?;
     reader.add_animations()
 }
 
 fn parse(json: &[u8], is_binary: bool, budget: &Budget) -> Result<schema::Root> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        asset: schema::Asset,
-    }
     let json = String::from_utf8_lossy(crate::text::trim(json));
-    let parsed = serde_json::from_str::<schema::Root>(&json).or_else(|cause| {
-        let may_mend = cause.is_data() && budget.charge(json.len(), 32).is_ok();
-        let mended = may_mend
-            .then(|| serde_json::from_str(&json).ok())
-            .flatten()
-            .and_then(|mut value| {
-                schema::mend(&mut value);
-                serde_json::from_value(value).ok()
-            });
-        mended.ok_or(cause)
-    });
-    let version = parsed
-        .as_ref()
-        .map(|root| root.asset.version.clone())
-        .or_else(|_| serde_json::from_str::<Versioned>(&json).map(|root| root.asset.version));
-    if let Some(version) = version
-        .ok()
-        .filter(|version| !version.is_empty() && !version.starts_with('2'))
-    {
+    let parsed = match serde_json::from_str::<schema::Root>(&json) {
+        Err(cause) if cause.is_data() => parse_mended(&json, budget).ok_or(cause),
+        parsed => parsed,
+    };
+
+    // Another version may well fail to parse, and then the version is the better message.
+    let version = match &parsed {
+        Ok(root) => root.asset.version.clone(),
+        Err(_) => parse_version(&json).unwrap_or_default(),
+    };
+    if !version.is_empty() && !version.starts_with('2') {
         fail!(
             "this is glTF {}, a format that meshlens does not read; it reads glTF 2",
             shortened(&version, 10)
         );
     }
+
     parsed.map_err(|cause| {
         let fault = if cause.is_eof() {
             "truncated"
         } else {
             "malformed"
         };
-        Error::new(format!(
-            "the glTF's JSON is {fault}: {}",
-            shortened(&cause.to_string(), 200)
-        ))
-        .at(if is_binary { 0 } else { cause.line() as u32 })
+        let line = if is_binary { 0 } else { cause.line() as u32 };
+        let cause = shortened(&cause.to_string(), 200);
+        Error::new(format!("the glTF's JSON is {fault}: {cause}")).at(line)
     })
 }
 
-impl<'a> Reader<'a, '_> {
+/// Parses JSON that the schema has refused, after mending the mistakes that exporters commonly make.
+fn parse_mended(json: &str, budget: &Budget) -> Option<schema::Root> {
+    budget.charge(json.len(), JSON_TREE_BYTES).ok()?;
+
+    let mut tree = serde_json::from_str(json).ok()?;
+    schema::mend(&mut tree);
+    serde_json::from_value(tree).ok()
+}
+
+/// Parses the version alone, whatever the rest of the file looks like.
+fn parse_version(json: &str) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct AssetOnly {
+        asset: schema::Asset,
+    }
+
+    let root: AssetOnly = serde_json::from_str(json).ok()?;
+    Some(root.asset.version)
+}
+
+/// Refuses a file that requires an unknown extension, and warns of those that it merely uses.
+fn check_extensions(root: &schema::Root, load: &mut Load) -> Result<()> {
+    let is_unknown = |name: &&str| !EXTENSIONS.contains(name);
+
+    let mut required = root.extensions_required.iter().map(String::as_str);
+    if let Some(lacking) = required.find(is_unknown) {
+        fail!(
+            "the file requires the extension {}, which meshlens does not read",
+            shortened(lacking, 100)
+        );
+    }
+
+    let used = root.extensions_used.iter().map(String::as_str);
+    let ignored: Vec<&str> = used.filter(is_unknown).collect();
+    if !ignored.is_empty() {
+        load.warnings.add(0, || {
+            let names = shortened(&ignored.join(", "), 500);
+            format!("extensions that are not shown: {names}")
+        });
+    }
+    Ok(())
+}
+
+fn affine_from_columns(columns: [f64; 16]) -> DAffine3 {
+    DAffine3::from_mat4(DMat4::from_cols_array(&columns))
+}
+
+impl<'a, 'b> Reader<'a, 'b> {
+    fn new(load: &'a mut Load<'b>, data: &'a Data<'a>) -> Self {
+        let animated_nodes = data
+            .root
+            .animations
+            .iter()
+            .flat_map(|animation| &animation.channels)
+            .filter_map(|channel| channel.target.node)
+            .collect();
+
+        Self {
+            load,
+            data,
+            nodes: Vec::new(),
+            node_ids: HashMap::default(),
+            animated_nodes,
+            animatables: HashMap::default(),
+            meshes: HashMap::default(),
+            used_positions: UsedPositions::default(),
+            materials: HashMap::default(),
+            images: HashMap::default(),
+        }
+    }
+
     /// Turns the failure of one part into a warning, unless it must end the load.
     fn or_warn<T>(&mut self, what: &str, result: Result<T>) -> Result<Option<T>> {
         self.load.job.check()?;
+
         match result {
-            Err(cause) if !self.load.budget.is_spent() => {
-                self.load
-                    .warnings
-                    .add_about(what, 0, || format!("{what} skipped: {}", cause.message()));
+            Ok(value) => Ok(Some(value)),
+            Err(cause) if self.load.budget.is_spent() => Err(cause),
+            Err(cause) => {
+                let message = || format!("{what} skipped: {}", cause.message());
+                self.load.warnings.add_about(what, 0, message);
                 Ok(None)
             }
-            result => result.map(Some),
         }
     }
 
     /// The nodes of the chosen scene; in a file without scenes, all that have no parent.
     fn roots(&self) -> Result<Vec<usize>> {
         let root = self.data.root;
-        if root.scenes.is_empty() {
-            let children: HashSet<usize> = root
-                .nodes
-                .iter()
-                .flat_map(|node| &node.children)
-                .copied()
-                .collect();
-            return Ok((0..root.nodes.len())
-                .filter(|node| !children.contains(node))
-                .collect());
+        if !root.scenes.is_empty() {
+            let chosen = self.load.options.visual_scene.or(root.scene).unwrap_or(0);
+            let scene = item(&root.scenes, chosen, "scene")?;
+            return Ok(scene.nodes.clone());
         }
-        Ok(item(
-            &root.scenes,
-            self.load.options.visual_scene.or(root.scene).unwrap_or(0),
-            "scene",
-        )?
-        .nodes
-        .clone())
+
+        let children: HashSet<usize> = root
+            .nodes
+            .iter()
+            .flat_map(|node| &node.children)
+            .copied()
+            .collect();
+        let parentless = (0..root.nodes.len()).filter(|node| !children.contains(node));
+        Ok(parentless.collect())
     }
 
+    /// Adds a node and all its descendants to the scene.
     fn walk(&mut self, index: usize, parent: Option<NodeId>, depth: usize) -> Result<()> {
         limits::DEPTH.check(depth)?;
+        // Each node may bring an instance, so it counts twice.
         limits::INSTANCES.check(2 * self.nodes.len())?;
-        let Some(written) = self
-            .data
-            .root
-            .nodes
-            .get(index)
-            .filter(|_| !self.node_ids.contains_key(&index))
-        else {
+
+        let root = self.data.root;
+        if index >= root.nodes.len() || self.node_ids.contains_key(&index) {
             self.load.warnings.add(0, || {
                 format!(
                     "node {index} skipped: it is not there, has two parents, or is part of a cycle"
                 )
             });
             return Ok(());
-        };
+        }
+
+        let written = &root.nodes[index];
+        let id = self.add_node(index, written, parent);
+        if let Some(camera) = written.camera.and_then(|camera| root.cameras.get(camera)) {
+            self.add_camera(camera, id, &written.name);
+        }
+
+        for &child in &written.children {
+            self.walk(child, Some(id), depth + 1)?;
+        }
+        Ok(())
+    }
+
+    fn add_node(&mut self, index: usize, written: &schema::Node, parent: Option<NodeId>) -> NodeId {
         let mut node = Node {
             name: written.name.clone(),
             parent,
             ..Node::default()
         };
-        let (translation, rotation, scale) = (
-            written.translation.unwrap_or_default(),
-            written.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]),
-            written.scale.unwrap_or([1.0; 3]),
-        );
+        match written.matrix {
+            Some(columns) => node.parent_from_node = affine_from_columns(columns),
+            None => self.compose_transform(index, written, &mut node),
+        }
+
+        let id = NodeId::push(&mut self.load.scene.nodes, node);
+        self.nodes.push((index, id));
+        self.node_ids.insert(index, id);
+        id
+    }
+
+    /// Multiplies a node's translation, rotation and scale. An animated node also keeps them as separate steps.
+    fn compose_transform(&mut self, index: usize, written: &schema::Node, node: &mut Node) {
+        let translation = written.translation.unwrap_or_default();
+        let rotation = written.rotation.unwrap_or(IDENTITY_QUATERNION);
+        let scale = written.scale.unwrap_or([1.0; 3]);
+        let is_animated = self.animated_nodes.contains(&index);
+
         for (path, kind, values) in [
             ("translation", StepKind::Translate, &translation[..]),
             ("rotation", StepKind::Quaternion, &rotation),
             ("scale", StepKind::Scale, &scale),
         ] {
             node.parent_from_node *= kind.transform(values);
-            if self.animated.contains(&index) && written.matrix.is_none() {
-                node.steps.push(Step {
-                    kind,
-                    values: self.add_parameter(index, path, values),
-                });
+            if is_animated {
+                let values = self.add_animatable(index, path, values);
+                node.steps.push(Step { kind, values });
             }
         }
-        node.parent_from_node = written.matrix.map_or(node.parent_from_node, |columns| {
-            DAffine3::from_mat4(DMat4::from_cols_array(&columns))
-        });
-        let id = NodeId::push(&mut self.load.scene.nodes, node);
-        self.nodes.push((index, id));
-        self.node_ids.insert(index, id);
-        if let Some(camera) = written
-            .camera
-            .and_then(|camera| self.data.root.cameras.get(camera))
-        {
-            let extent = camera
-                .perspective
-                .as_ref()
-                .map(|lens| lens.yfov.to_degrees())
-                .or(camera.orthographic.as_ref().map(|lens| lens.ymag.abs()));
-            let scene = &mut self.load.scene;
-            let name = [&written.name, &camera.name]
-                .into_iter()
-                .find(|name| !name.is_empty())
-                .cloned()
-                .unwrap_or_else(|| format!("camera {}", scene.cameras.len() + 1));
-            let extent = extent
-                .filter(|&extent| extent > 0.0)
-                .map(|extent| scene.animation.add_parameters(&[extent]));
-            scene.cameras.extend(extent.map(|extent| Camera {
-                name,
-                node: id,
-                is_orthographic: camera.perspective.is_none(),
-                extent,
-                is_horizontal: false,
-            }));
-        }
-        written
-            .children
-            .iter()
-            .try_for_each(|&child| self.walk(child, Some(id), depth + 1))
     }
 
-    fn add_parameter(&mut self, node: usize, path: &'a str, values: &[f64]) -> Parameter {
+    fn add_animatable(&mut self, node: usize, path: &'a str, values: &[f64]) -> Parameter {
         let parameter = self.load.scene.animation.add_parameters(values);
-        self.parameters
-            .insert((node, path), (parameter, values.len()));
+        let width = values.len();
+        self.animatables
+            .insert((node, path), Animatable { parameter, width });
         parameter
     }
 
-    fn add_instance(&mut self, index: usize, node: NodeId) -> Result<()> {
-        let root = self.data.root;
-        let written = &root.nodes[index];
-        let Some(mesh) = written.mesh else {
-            return Ok(());
+    /// Adds a camera, unless its field of view or height is missing or not positive.
+    fn add_camera(&mut self, camera: &schema::Camera, node: NodeId, node_name: &str) {
+        let extent = match (&camera.perspective, &camera.orthographic) {
+            (Some(perspective), _) => perspective.yfov.to_degrees(),
+            (None, Some(orthographic)) => orthographic.ymag.abs(),
+            (None, None) => return,
         };
-        let Some(placed) = self.mesh(mesh)? else {
-            return Ok(());
-        };
-        let mut deformer = Deformer::default();
-        if !placed.targets.is_empty() {
-            let mut weights = if written.weights.is_empty() {
-                root.meshes[mesh].weights.clone()
-            } else {
-                written.weights.clone()
-            };
-            weights.resize(placed.targets.len(), 0.0);
-            deformer.morphs.push(Morph {
-                weights: self.add_parameter(index, "weights", &weights),
-                targets: placed.targets.clone(),
-                is_normalized: false,
-            });
+        if extent.is_nan() || extent <= 0.0 {
+            return;
         }
-        let skin = written
-            .skin
-            .filter(|_| !placed.weights.is_empty())
-            .map(|skin| self.skin(skin, &placed.weights))
-            .transpose();
-        deformer.skin = self.or_warn("skin", skin)?.flatten();
-        let deformer =
-            (deformer.skin.is_some() || !deformer.morphs.is_empty()).then(|| Arc::new(deformer));
-        self.load.budget.charge(
-            deformer.as_ref().map_or(0, |_| {
-                self.load.scene.shapes[placed.shape]
-                    .geometry
-                    .positions
-                    .len()
-            }),
-            64,
-        )?;
+
+        let scene = &mut self.load.scene;
+        let name = if !node_name.is_empty() {
+            node_name.to_owned()
+        } else if !camera.name.is_empty() {
+            camera.name.clone()
+        } else {
+            format!("camera {}", scene.cameras.len() + 1)
+        };
+
+        scene.cameras.push(Camera {
+            name,
+            node,
+            is_orthographic: camera.perspective.is_none(),
+            extent: scene.animation.add_parameters(&[extent]),
+            is_horizontal: false,
+        });
+    }
+
+    /// Places the mesh of every node that was walked, and counts the positions that none of them uses.
+    fn add_instances(&mut self) -> Result<()> {
+        for (index, node) in std::mem::take(&mut self.nodes) {
+            let added = self.add_instance(index, node);
+            self.or_warn("mesh", added)?;
+        }
+
+        let is_used = self.used_positions.values().flatten();
+        let unused = is_used.filter(|&&is_used| !is_used).count();
+        self.load.scene.unused_positions.count = unused as u64;
+        Ok(())
+    }
+
+    fn add_instance(&mut self, index: usize, node: NodeId) -> Result<()> {
+        let Some(mesh_index) = self.data.root.nodes[index].mesh else {
+            return Ok(());
+        };
+        let Some(mesh) = self.mesh(mesh_index)? else {
+            return Ok(());
+        };
+
+        let deformer = self.deformer(index, mesh_index, &mesh)?;
+        let deformed_vertices = match deformer {
+            Some(_) => self.load.scene.shapes[mesh.shape].geometry.positions.len(),
+            None => 0,
+        };
+        self.load
+            .budget
+            .charge(deformed_vertices, DEFORMED_VERTEX_BYTES)?;
+
         self.load.scene.instances.push(Instance {
             node,
-            shape: placed.shape,
-            materials: placed.materials.clone(),
-            deformer,
+            shape: mesh.shape,
+            materials: mesh.materials.clone(),
+            deformer: deformer.map(Arc::new),
         });
         Ok(())
     }
 
-    fn mesh(&mut self, index: usize) -> Result<Option<Arc<Placed>>> {
-        if let Some(placed) = self.meshes.get(&index) {
-            return Ok(placed.clone());
+    /// The morph and the skin of a node's mesh, if it has either.
+    fn deformer(
+        &mut self,
+        node_index: usize,
+        mesh_index: usize,
+        mesh: &StoredMesh,
+    ) -> Result<Option<Deformer>> {
+        let root = self.data.root;
+        let node = &root.nodes[node_index];
+        let mut deformer = Deformer::default();
+
+        if !mesh.targets.is_empty() {
+            let mut weights = if node.weights.is_empty() {
+                root.meshes[mesh_index].weights.clone()
+            } else {
+                node.weights.clone()
+            };
+            weights.resize(mesh.targets.len(), 0.0);
+            deformer.morphs.push(Morph {
+                weights: self.add_animatable(node_index, "weights", &weights),
+                targets: mesh.targets.clone(),
+                is_normalized: false,
+            });
         }
+
+        let skin = match node.skin {
+            Some(skin) if !mesh.weights.is_empty() => self.skin(skin, &mesh.weights).map(Some),
+            _ => Ok(None),
+        };
+        deformer.skin = self.or_warn("skin", skin)?.flatten();
+
+        let deforms = deformer.skin.is_some() || !deformer.morphs.is_empty();
+        Ok(deforms.then_some(deformer))
+    }
+
+    /// Builds a mesh on its first use. Returns `None` if it has nothing to draw.
+    fn mesh(&mut self, index: usize) -> Result<Option<Arc<StoredMesh>>> {
+        if let Some(stored) = self.meshes.get(&index) {
+            return Ok(stored.clone());
+        }
+
         let written = item(&self.data.root.meshes, index, "mesh")?;
-        let mesh::BuiltMesh {
+        let BuiltMesh {
             shape,
             targets,
             weights,
-        } = mesh::build(self.data, written, &mut self.uses, self.load)?;
+        } = mesh::build(self.data, written, &mut self.used_positions, self.load)?;
+        let Some(mut shape) = shape else {
+            self.meshes.insert(index, None);
+            return Ok(None);
+        };
+        if shape.name.is_empty() {
+            shape.name = format!("mesh {index}");
+        }
+
+        // Only the primitives that gave a part have their material read.
         let mut materials = vec![None; written.primitives.len()];
-        for slot in shape
-            .iter()
-            .flat_map(|shape| &shape.parts)
-            .map(|part| part.slot as usize)
-        {
-            let material = written.primitives[slot]
-                .material
-                .map(|material| self.material(material))
-                .transpose();
+        for part in &shape.parts {
+            let slot = part.slot as usize;
+            let material = written.primitives[slot].material;
+            let material = material.map(|index| self.material(index)).transpose();
             materials[slot] = self.or_warn("material", material)?.flatten();
         }
-        let placed = shape.map(|mut shape| {
-            if shape.name.is_empty() {
-                shape.name = format!("mesh {index}");
-            }
-            Arc::new(Placed {
-                shape: ShapeId::push(&mut self.load.scene.shapes, shape),
-                materials: materials.into(),
-                targets: targets.into(),
-                weights,
-            })
+
+        let stored = Arc::new(StoredMesh {
+            shape: ShapeId::push(&mut self.load.scene.shapes, shape),
+            materials: materials.into(),
+            targets: targets.into(),
+            weights,
         });
-        Ok(self.meshes.entry(index).or_insert(placed).clone())
+        self.meshes.insert(index, Some(stored.clone()));
+        Ok(Some(stored))
     }
 
-    fn skin(&self, index: usize, weights: &[Vec<(u32, f32)>]) -> Result<Skin> {
+    fn skin(&self, index: usize, weights: &[JointWeights]) -> Result<Skin> {
         let written = item(&self.data.root.skins, index, "skin")?;
-        self.load
-            .budget
-            .charge(written.joints.len(), size_of::<Joint>())?;
-        let matrix = |columns: [f64; 16]| {
-            Some(DAffine3::from_mat4(DMat4::from_cols_array(&columns)))
-                .filter(DAffine3::is_finite)
-                .unwrap_or_default()
+        let joint_count = written.joints.len();
+        self.load.budget.charge(joint_count, size_of::<Joint>())?;
+
+        // A matrix that is missing or not finite counts as the identity.
+        let finite_matrix = |columns: [f64; 16]| {
+            let matrix = affine_from_columns(columns);
+            if matrix.is_finite() {
+                matrix
+            } else {
+                DAffine3::IDENTITY
+            }
         };
-        let matrices = written
-            .inverse_bind_matrices
-            .map(|accessor| self.data.read(accessor, matrix))
-            .transpose()?
-            .unwrap_or_default();
-        let joint = |(number, node): (usize, &usize)| Joint {
-            node: self.node_ids.get(node).copied(),
-            joint_from_shape: matrices.get(number).copied().unwrap_or_default(),
+        let inverse_binds = match written.inverse_bind_matrices {
+            Some(accessor) => self.data.read(accessor, finite_matrix)?,
+            None => Vec::new(),
         };
-        let mut influences = Influences::default();
-        weights
+        let joints = written
+            .joints
             .iter()
-            .for_each(|pairs| influences.push_point(pairs.iter().copied(), written.joints.len()));
+            .enumerate()
+            .map(|(number, node)| Joint {
+                node: self.node_ids.get(node).copied(),
+                joint_from_shape: inverse_binds.get(number).copied().unwrap_or_default(),
+            });
+
+        let mut influences = Influences::default();
+        for point in weights {
+            influences.push_point(point.iter().copied(), joint_count);
+        }
+
         Ok(Skin {
-            joints: written.joints.iter().enumerate().map(joint).collect(),
+            joints: joints.collect(),
             bind_shape: DAffine3::IDENTITY,
             influences: Arc::new(influences),
         })

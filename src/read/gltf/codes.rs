@@ -1,0 +1,32 @@
+//! The numbers that the glTF 2.0 specification gives a meaning.
+
+/// The values of an accessor's `componentType`.
+pub mod component {
+    pub const BYTE: u32 = 5120;
+    pub const UNSIGNED_BYTE: u32 = 5121;
+    pub const SHORT: u32 = 5122;
+    pub const UNSIGNED_SHORT: u32 = 5123;
+    pub const UNSIGNED_INT: u32 = 5125;
+    pub const FLOAT: u32 = 5126;
+}
+
+/// The values of a primitive's `mode`.
+pub mod mode {
+    pub const POINTS: u32 = 0;
+    pub const LINES: u32 = 1;
+    pub const LINE_LOOP: u32 = 2;
+    pub const LINE_STRIP: u32 = 3;
+    pub const TRIANGLES: u32 = 4;
+    pub const TRIANGLE_STRIP: u32 = 5;
+    pub const TRIANGLE_FAN: u32 = 6;
+}
+
+/// The GLB container: a header, a JSON chunk and a binary chunk. The chunks are told apart by their order alone.
+pub mod glb {
+    pub const MAGIC: &[u8] = b"glTF";
+    pub const VERSION_OFFSET: usize = 4;
+    /// The header is the magic, the version and the file's length.
+    pub const HEADER_BYTES: usize = 12;
+    /// A chunk starts with its length and its type.
+    pub const CHUNK_HEADER_BYTES: usize = 8;
+}

@@ -1,38 +1,39 @@
 //! Scenes that show something about another: its edges, normals or seams. They share its nodes, so they move with it.
 
-use crate::build::{normals, weld};
-use crate::math::{area_normal, narrow, widen};
-use crate::scene::geometry::{push_part, triangle_points};
-use crate::scene::{Geometry, Part, Pose, Scene, Shape, Topology};
+use glam::DVec3;
 use rayon::prelude::*;
 
-fn derive(scene: &Scene, shape_from: impl Fn(usize, &Shape) -> Shape + Sync) -> Scene {
-    scene.with_shapes(
-        scene
-            .shapes
-            .par_iter()
-            .enumerate()
-            .map(|(number, shape)| shape_from(number, shape))
-            .collect(),
-    )
+use crate::build::{normals, weld};
+use crate::math::{Bounds, area_normal, narrow, widen};
+use crate::scene::geometry::{push_part, triangle_points};
+use crate::scene::{Geometry, Pose, Scene, Shape, Topology};
+
+/// A model with more triangles than this shows only every n-th normal.
+const MOST_NORMAL_LINES: usize = 200_000;
+/// The length of a normal's line, as a share of the model's radius.
+const NORMAL_LINE_LENGTH: f64 = 0.035;
+/// Keeps a shape that is scaled to nothing from causing a division by zero.
+const SMALLEST_SCALE: f64 = 1e-12;
+
+/// The same scene with each shape replaced. `shape_from` gets the shape's index too.
+fn map_shapes(scene: &Scene, shape_from: impl Fn(usize, &Shape) -> Shape + Sync) -> Scene {
+    let shapes = scene
+        .shapes
+        .par_iter()
+        .enumerate()
+        .map(|(index, shape)| shape_from(index, shape))
+        .collect();
+    scene.with_shapes(shapes)
 }
 
-/// A shape of some of another's vertices, with their positions alone.
-fn marks(shape: &Shape, topology: Topology, vertices: Vec<u32>) -> Shape {
-    let parts = (!vertices.is_empty())
-        .then_some(Part {
-            topology,
-            corners: 0..vertices.len(),
-            slot: 0,
-        })
-        .into_iter()
-        .collect();
-    let Geometry {
-        positions, points, ..
-    } = &shape.geometry;
+/// Lines or points through some of a shape's vertices. Of the attributes, only the positions are kept.
+fn overlay_shape(shape: &Shape, topology: Topology, vertices: Vec<u32>) -> Shape {
+    let mut parts = Vec::new();
+    push_part(&mut parts, topology, 0, 0..vertices.len());
+
     let mut geometry = Geometry {
-        positions: positions.clone(),
-        points: points.clone(),
+        positions: shape.geometry.positions.clone(),
+        points: shape.geometry.points.clone(),
         indices: Some(vertices),
         ..Geometry::default()
     };
@@ -42,150 +43,139 @@ fn marks(shape: &Shape, topology: Topology, vertices: Vec<u32>) -> Shape {
 
 /// The outlines of the file's own polygons, without the diagonals that triangulation added.
 pub fn polygon_edges(scene: &Scene) -> Scene {
-    derive(scene, |_, shape| {
-        let (geometry, mut parts) = (&shape.geometry, shape.parts.iter().peekable());
-        let points = weld::first_at_same_position(&geometry.positions, &geometry.points);
-        let (mut edges, mut of_face): (Vec<[u32; 2]>, Vec<[u32; 2]>) = (Vec::new(), Vec::new());
-        for face in shape.source.faces() {
-            while parts
-                .next_if(|part| part.corners.end <= face.corners.start)
-                .is_some()
-            {}
-            if parts
-                .peek()
-                .is_none_or(|part| part.topology != Topology::Triangles)
-            {
-                continue;
-            }
-            of_face.clear();
-            for [a, b, c] in face
-                .corners
-                .step_by(3)
-                .map(|corner| geometry.triangle(corner).map(|vertex| points[vertex]))
-            {
-                of_face.extend([[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]));
-            }
-            of_face.sort_unstable();
-            edges.extend(
-                of_face
-                    .chunk_by(|a, b| a == b)
-                    .filter(|same| same.len() == 1)
-                    .map(|same| same[0]),
-            );
+    map_shapes(scene, |_, shape| polygon_edges_of(shape))
+}
+
+fn polygon_edges_of(shape: &Shape) -> Shape {
+    let geometry = &shape.geometry;
+    let points = weld::first_at_same_position(&geometry.positions, &geometry.points);
+    let mut parts = shape.parts.iter().peekable();
+    let mut edges: Vec<[u32; 2]> = Vec::new();
+    let mut face_edges: Vec<[u32; 2]> = Vec::new();
+
+    for face in shape.source.faces() {
+        // Faces and parts are both in corner order, so the parts are walked only once.
+        while let Some(part) = parts.peek()
+            && part.corners.end <= face.corners.start
+        {
+            parts.next();
         }
-        edges.sort_unstable();
-        edges.dedup();
-        marks(shape, Topology::Lines, edges.into_flattened())
-    })
+        let topology = parts.peek().map(|part| part.topology);
+        if topology != Some(Topology::Triangles) {
+            continue;
+        }
+
+        face_edges.clear();
+        for corner in face.corners.step_by(3) {
+            let [a, b, c] = geometry.triangle(corner).map(|vertex| points[vertex]);
+            face_edges.extend([[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]));
+        }
+
+        // An edge that two of the face's triangles share is a diagonal.
+        face_edges.sort_unstable();
+        for copies in face_edges.chunk_by(|a, b| a == b) {
+            if let [edge] = copies {
+                edges.push(*edge);
+            }
+        }
+    }
+
+    edges.sort_unstable();
+    edges.dedup();
+    overlay_shape(shape, Topology::Lines, edges.into_flattened())
 }
 
 /// The positions at which deduplication had to keep several vertices, because normals, texcoords or colours differ.
 pub fn seams(scene: &Scene) -> Scene {
-    derive(scene, |_, shape| {
-        let mut welded = Shape::new(
-            String::new(),
-            shape.origin,
-            shape.geometry.clone(),
-            Vec::new(),
-        );
-        weld::weld(&mut welded.geometry);
-        let points = weld::first_at_same_position(&welded.geometry.positions, &[]);
-        let mut split: Vec<u32> = points
-            .into_iter()
-            .zip(0..)
-            .filter(|(point, vertex)| point != vertex)
-            .map(|(point, _)| point)
-            .collect();
-        split.sort_unstable();
-        split.dedup();
-        marks(&welded, Topology::Points, split)
-    })
+    map_shapes(scene, |_, shape| seams_of(shape))
 }
 
-/// A short line along each normal; for a face that has none, from its middle.
+fn seams_of(shape: &Shape) -> Shape {
+    let geometry = shape.geometry.clone();
+    let mut welded = Shape::new(String::new(), shape.origin, geometry, Vec::new());
+    weld::weld(&mut welded.geometry);
+
+    let points = weld::first_at_same_position(&welded.geometry.positions, &[]);
+    let mut split: Vec<u32> = points
+        .into_iter()
+        .zip(0..)
+        .filter(|(point, vertex)| point != vertex)
+        .map(|(point, _)| point)
+        .collect();
+    split.sort_unstable();
+    split.dedup();
+
+    overlay_shape(&welded, Topology::Points, split)
+}
+
+/// A short line along each vertex normal. A face without normals gets one line from its middle.
 pub fn normal_lines(scene: &Scene) -> Scene {
-    const MOST_LINES: usize = 200_000;
     let pose = Pose::new(scene, None);
-    let length = pose.loose_bounds(scene, scene.instance_ids()).radius() * 0.035;
+    let radius = pose.loose_bounds(scene, scene.instance_ids()).radius();
+    let world_length = radius * NORMAL_LINE_LENGTH;
+
+    // The lines are stored with the shape, so their length has to undo the scale of its instance.
     let mut scales = vec![1.0; scene.shapes.len()];
     for id in scene.instance_ids() {
-        scales[scene.instances[id].shape.index()] = pose
-            .placed(scene, id)
-            .world_from_stored
-            .matrix3
-            .x_axis
-            .length()
-            .max(1e-12);
+        let linear = pose.placed(scene, id).world_from_stored.matrix3;
+        scales[scene.instances[id].shape.index()] = linear.x_axis.length().max(SMALLEST_SCALE);
     }
-    let step = scene
+
+    let corners: usize = scene
         .shapes
         .iter()
         .map(|shape| shape.geometry.corner_count())
-        .sum::<usize>()
-        / 3
-        / MOST_LINES
-        + 1;
-    derive(scene, |number, shape| {
-        let (source, mut geometry) = (&shape.geometry, Geometry::default());
-        let mut add = |vertex: usize, from: glam::DVec3, normal: glam::DVec3| {
-            geometry
-                .positions
-                .extend([from, from + normal * length / scales[number]].map(narrow));
-            geometry.points.extend(
-                source
-                    .points
-                    .get(vertex)
-                    .into_iter()
-                    .flat_map(|&point| [point; 2]),
-            );
-        };
-        for (vertex, &normal) in source
-            .normals
-            .iter()
-            .enumerate()
-            .step_by(step)
-            .filter(|(_, normal)| **normal != normals::NONE)
-        {
-            add(vertex, widen(source.positions[vertex]), widen(normal));
-        }
-        let is_flat = |vertices: &[usize; 3]| {
-            source
-                .normals
-                .get(vertices[0])
-                .is_none_or(|normal| *normal == normals::NONE)
-        };
-        for vertices in shape
-            .triangle_starts()
-            .step_by(step)
-            .map(|corner| source.triangle(corner))
-            .filter(is_flat)
-        {
-            let points = triangle_points(&source.positions, vertices);
-            add(
-                vertices[0],
-                points.iter().sum::<glam::DVec3>() / 3.0,
-                area_normal(points).normalize_or_zero(),
-            );
-        }
-        let count = geometry.positions.len() as u32;
-        marks(
-            &Shape::new(String::new(), shape.origin, geometry, Vec::new()),
-            Topology::Lines,
-            (0..count).collect(),
-        )
+        .sum();
+    let step = corners / 3 / MOST_NORMAL_LINES + 1;
+    map_shapes(scene, |index, shape| {
+        normal_lines_of(shape, step, world_length, scales[index])
     })
+}
+
+fn normal_lines_of(shape: &Shape, step: usize, world_length: f64, scale: f64) -> Shape {
+    let source = &shape.geometry;
+    let mut geometry = Geometry::default();
+    let mut add_line = |vertex: usize, start: DVec3, normal: DVec3| {
+        let end = start + normal * world_length / scale;
+        geometry.positions.extend([start, end].map(narrow));
+        // Both ends follow the vertex when the shape is skinned or morphed.
+        if let Some(&point) = source.points.get(vertex) {
+            geometry.points.extend([point; 2]);
+        }
+    };
+
+    for (vertex, &normal) in source.normals.iter().enumerate().step_by(step) {
+        if normal != normals::NONE {
+            add_line(vertex, widen(source.positions[vertex]), widen(normal));
+        }
+    }
+
+    for corner in shape.triangle_starts().step_by(step) {
+        let vertices = source.triangle(corner);
+        let given = source.normals.get(vertices[0]);
+        if given.is_none_or(|normal| *normal == normals::NONE) {
+            let points = triangle_points(&source.positions, vertices);
+            let middle = points.iter().sum::<DVec3>() / 3.0;
+            add_line(vertices[0], middle, area_normal(points).normalize_or_zero());
+        }
+    }
+
+    let vertices = (0..geometry.positions.len() as u32).collect();
+    let lines = Shape::new(String::new(), shape.origin, geometry, Vec::new());
+    overlay_shape(&lines, Topology::Lines, vertices)
 }
 
 /// A shape with new normals, smooth across edges that bend by less than `degrees`.
 pub fn smoothed_shape(shape: &Shape, degrees: f32) -> Shape {
-    let corners: Vec<u32> = (0..shape.geometry.corner_count())
+    let corner_vertices: Vec<u32> = (0..shape.geometry.corner_count())
         .map(|corner| shape.geometry.vertex(corner) as u32)
         .collect();
     let mut geometry = Geometry {
         normals: normals::by_crease_angle(shape, degrees),
-        ..shape.geometry.gather(&corners)
+        ..shape.geometry.gather(&corner_vertices)
     };
     weld::weld(&mut geometry);
+
     Shape::new(
         shape.name.clone(),
         shape.origin,
@@ -195,39 +185,33 @@ pub fn smoothed_shape(shape: &Shape, degrees: f32) -> Shape {
 }
 
 pub fn smoothed(scene: &Scene, degrees: f32) -> Scene {
-    derive(scene, |_, shape| smoothed_shape(shape, degrees))
+    map_shapes(scene, |_, shape| smoothed_shape(shape, degrees))
 }
 
 /// A scene of loose segments and points, given in world space.
-pub fn markers(segments: &[[glam::DVec3; 2]], points: &[glam::DVec3]) -> Scene {
+pub fn markers(segments: &[[DVec3; 2]], points: &[DVec3]) -> Scene {
     let all = segments.as_flattened().iter().chain(points).copied();
-    let origin = crate::math::Bounds::around(all.clone()).center();
-    let (geometry, mut parts) = (
-        Geometry {
-            positions: all.map(|point| narrow(point - origin)).collect(),
-            ..Geometry::default()
-        },
-        Vec::new(),
-    );
-    push_part(&mut parts, Topology::Lines, 0, 0..2 * segments.len());
-    push_part(
-        &mut parts,
-        Topology::Points,
-        0,
-        2 * segments.len()..geometry.positions.len(),
-    );
+    let origin = Bounds::around(all.clone()).center();
+    let geometry = Geometry {
+        positions: all.map(|point| narrow(point - origin)).collect(),
+        ..Geometry::default()
+    };
+
+    let line_corners = 0..2 * segments.len();
+    let point_corners = line_corners.end..geometry.positions.len();
+    let mut parts = Vec::new();
+    push_part(&mut parts, Topology::Lines, 0, line_corners);
+    push_part(&mut parts, Topology::Points, 0, point_corners);
+
+    let shape = Shape::new(String::new(), origin, geometry, parts);
     let mut scene = Scene::default();
-    scene.place(
-        Shape::new(String::new(), origin, geometry, parts),
-        Vec::new(),
-    );
+    scene.place(shape, Vec::new());
     scene
 }
 
+/// A line for each bone and a dot for each joint.
 pub fn skeleton(scene: &Scene, pose: &Pose) -> Scene {
     let bones = pose.bones(scene);
-    markers(
-        &bones,
-        &bones.iter().map(|[joint, _]| *joint).collect::<Vec<_>>(),
-    )
+    let joints: Vec<DVec3> = bones.iter().map(|[joint, _]| *joint).collect();
+    markers(&bones, &joints)
 }

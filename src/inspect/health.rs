@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -11,10 +11,14 @@ use crate::diagnostic::Result;
 use crate::job::Job;
 use crate::math::{area_normal, widen};
 use crate::scene::geometry::triangle_points;
-use crate::scene::{InstanceId, Place, Pose, Scene, ShapeId};
+use crate::scene::{InstanceId, Place, Pose, Scene, Shape, ShapeId};
 
 /// More marks than this of one kind are counted but not shown.
 const MOST_MARKS: usize = 50_000;
+/// Surfaces are checked in parallel this many at a time, which bounds the memory that their marks take.
+const SURFACES_PER_BATCH: usize = 1024;
+/// A triangle that is thinner than this, as height over longest side, owes its area to rounded coordinates.
+const THINNEST_TRIANGLE: f64 = 3e-8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -58,7 +62,7 @@ impl Kind {
     }
 }
 
-/// An edge of a triangle, by the corner that it starts at.
+/// An edge of a triangle, given by the corners at its two ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mark {
     pub shape: ShapeId,
@@ -72,103 +76,150 @@ pub struct Finding {
     pub marks: Vec<Mark>,
 }
 
+/// What measuring a volume needs to know about a shape.
 #[derive(Clone, Debug, Default)]
 struct Verdict {
     is_closed: bool,
-    /// The first corners of the duplicate faces, rising: they must not add to the volume.
+    /// The first corners of the duplicate faces, in rising order. They must not add to the volume.
     duplicates: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
 pub struct Report {
     findings: [Finding; Kind::ALL.len()],
-    /// By shape.
+    /// One for each shape.
     verdicts: Vec<Verdict>,
 }
 
-/// A triangle of a surface: its points, and the place of its first corner.
+/// A triangle of a surface, with vertices at the same position welded into one point.
 #[derive(Clone, Copy)]
-struct Triangle {
+struct WeldedTriangle {
     points: [u32; 3],
     shape: ShapeId,
-    corner: u32,
+    first_corner: u32,
 }
 
-impl Triangle {
+impl WeldedTriangle {
     fn edge(&self, side: u32) -> Mark {
         Mark {
             shape: self.shape,
-            corners: [self.corner + side, self.corner + (side + 1) % 3],
+            corners: [self.first_corner + side, self.first_corner + (side + 1) % 3],
         }
     }
+
+    fn edges(&self) -> [Mark; 3] {
+        [0, 1, 2].map(|side| self.edge(side))
+    }
+
+    /// Equal for triangles that have the same points in any order.
+    fn unordered_key(&self) -> (u32, u32, u32) {
+        let [a, b, c] = self.points;
+        (a.min(b).min(c), a.max(b).max(c), a ^ b ^ c)
+    }
+}
+
+/// One side of one triangle. The sides of neighbouring triangles have the same `low` and `high` points.
+#[derive(Clone, Copy)]
+struct HalfEdge {
+    low: u32,
+    high: u32,
+    /// Three times the triangle's index, plus the side.
+    index: u32,
+}
+
+impl HalfEdge {
+    /// Equal for all half-edges along one edge.
+    fn edge_key(&self) -> u64 {
+        u64::from(self.low) << 32 | u64::from(self.high)
+    }
+}
+
+/// The volume of a surface that is made of several shapes, while it is being summed.
+struct SurfaceVolume {
+    signed: f64,
+    /// All the surface's shapes must measure from the same point.
+    apex: DVec3,
+    shapes_seen: usize,
 }
 
 impl Report {
     pub fn new(scene: &Scene, job: &Job) -> Result<Self> {
         let ids: Vec<ShapeId> = (0..scene.shapes.len() as u32).map(ShapeId).collect();
-        let surfaces: Vec<&[ShapeId]> = ids
-            .chunk_by(|&a, &b| {
-                scene.shapes[a].surface.is_some()
-                    && scene.shapes[a].surface == scene.shapes[b].surface
-            })
-            .collect();
+        let share_a_surface = |&a: &ShapeId, &b: &ShapeId| {
+            let surface = scene.shapes[a].surface;
+            surface.is_some() && surface == scene.shapes[b].surface
+        };
+        let surfaces: Vec<&[ShapeId]> = ids.chunk_by(share_a_surface).collect();
+
         let mut report = Self::default();
         job.expect(surfaces.len() as u64);
-        for batch in surfaces.chunks(1024) {
-            let judged: Vec<Self> = batch
+        for batch in surfaces.chunks(SURFACES_PER_BATCH) {
+            let surface_reports: Vec<Self> = batch
                 .par_iter()
                 .map(|surface| job.advance(1).map(|()| Self::of_surface(scene, surface)))
                 .collect::<Result<_>>()?;
-            for (surface, own) in batch.iter().zip(judged) {
-                report.verdicts.extend(own.verdicts);
-                for (all, own) in report
-                    .findings
-                    .iter_mut()
-                    .zip(own.findings)
-                    .filter(|_| !scene.shapes[surface[0]].is_variant)
-                {
-                    all.count += own.count;
-                    all.marks.extend(
-                        own.marks
-                            .into_iter()
-                            .take(MOST_MARKS.saturating_sub(all.marks.len())),
-                    );
+
+            for (surface, surface_report) in batch.iter().zip(surface_reports) {
+                report.verdicts.extend(surface_report.verdicts);
+                // A variant is a copy of another shape, whose defects are counted already.
+                if !scene.shapes[surface[0]].is_variant {
+                    report.merge_findings(surface_report.findings);
                 }
             }
         }
-        for finding in &mut report.findings {
-            finding.first = finding
-                .marks
-                .first()
-                .and_then(|mark| {
-                    scene.shapes[mark.shape]
-                        .source
-                        .face_at(mark.corners[0] as usize)
-                })
-                .map(|face| face.place);
+
+        report.locate_first_marks(scene);
+        report.add_reader_findings(scene);
+        Ok(report)
+    }
+
+    fn merge_findings(&mut self, findings: [Finding; Kind::ALL.len()]) {
+        for (total, finding) in self.findings.iter_mut().zip(findings) {
+            let room = MOST_MARKS.saturating_sub(total.marks.len());
+            total.count += finding.count;
+            total.marks.extend(finding.marks.into_iter().take(room));
         }
+    }
+
+    /// Looks up where in its file each finding first occurs.
+    fn locate_first_marks(&mut self, scene: &Scene) {
+        for finding in &mut self.findings {
+            if let Some(mark) = finding.marks.first() {
+                let source = &scene.shapes[mark.shape].source;
+                let face = source.face_at(mark.corners[0] as usize);
+                finding.first = face.map(|face| face.place);
+            }
+        }
+    }
+
+    /// Adds the defects that were noticed while the file was read.
+    fn add_reader_findings(&mut self, scene: &Scene) {
         for (kind, flaw) in [
             (Kind::BadNormals, &scene.bad_normals),
             (Kind::UnusedVertices, &scene.unused_positions),
         ] {
-            report.findings[kind as usize] = Finding {
+            *self.finding_mut(kind) = Finding {
                 count: flaw.count,
                 first: flaw.first,
                 marks: Vec::new(),
             };
         }
-        let missing: foldhash::HashSet<&str> = scene
+
+        let missing: HashSet<&str> = scene
             .images
             .iter()
             .filter(|image| image.found.is_none())
             .map(|image| image.written.as_str())
             .collect();
-        report.findings[Kind::MissingTextures as usize].count = missing.len() as u64;
-        Ok(report)
+        self.finding_mut(Kind::MissingTextures).count = missing.len() as u64;
     }
 
     pub fn finding(&self, kind: Kind) -> &Finding {
         &self.findings[kind as usize]
+    }
+
+    fn finding_mut(&mut self, kind: Kind) -> &mut Finding {
+        &mut self.findings[kind as usize]
     }
 
     pub fn is_watertight(&self) -> bool {
@@ -181,8 +232,9 @@ impl Report {
             ..Self::default()
         };
         let mut triangles = report.sound_triangles(scene, surface);
-        report.set_duplicates_aside(&mut triangles, surface[0]);
-        report.judge_edges(&triangles);
+        report.remove_duplicates(&mut triangles, surface[0]);
+        report.check_edges(&triangles);
+
         let is_closed = [Kind::OpenEdges, Kind::NonManifoldEdges, Kind::FlippedEdges]
             .iter()
             .all(|&kind| report.finding(kind).count == 0);
@@ -190,206 +242,248 @@ impl Report {
             verdict.is_closed = is_closed;
             verdict.duplicates.sort_unstable();
         }
+
         for finding in &mut report.findings {
             finding.marks.sort_unstable();
             finding.marks.truncate(MOST_MARKS);
         }
+
+        // A hole is shown by the open edges around it.
         if report.finding(Kind::Holes).count > 0 {
-            report.findings[Kind::Holes as usize].marks =
-                report.finding(Kind::OpenEdges).marks.clone();
+            let rims = report.finding(Kind::OpenEdges).marks.clone();
+            report.finding_mut(Kind::Holes).marks = rims;
         }
         report
     }
 
     fn add(&mut self, kind: Kind, marks: impl IntoIterator<Item = Mark>) {
-        self.findings[kind as usize].count += 1;
-        self.findings[kind as usize].marks.extend(marks);
+        let finding = self.finding_mut(kind);
+        finding.count += 1;
+        finding.marks.extend(marks);
     }
 
-    /// The surface's triangles that have an area.
-    fn sound_triangles(&mut self, scene: &Scene, surface: &[ShapeId]) -> Vec<Triangle> {
+    /// The surface's triangles that have an area. The others are reported as degenerate.
+    fn sound_triangles(&mut self, scene: &Scene, surface: &[ShapeId]) -> Vec<WeldedTriangle> {
         let positions: Vec<[f32; 3]> = surface
             .iter()
             .flat_map(|&shape| &scene.shapes[shape].geometry.positions)
             .copied()
             .collect();
-        // Groups with different origins lie far apart, however equal their stored positions are.
-        let mut origins: Vec<DVec3> = Vec::new();
-        let mut tags = Vec::new();
-        for shape in surface
-            .iter()
-            .map(|&id| &scene.shapes[id])
-            .filter(|_| surface.len() > 1)
-        {
-            let known = origins.iter().position(|&origin| origin == shape.origin);
-            tags.resize(
-                tags.len() + shape.geometry.positions.len(),
-                known.unwrap_or(origins.len()) as u32,
-            );
-            origins.extend(known.is_none().then_some(shape.origin));
-        }
-        let (points, mut triangles, mut base) =
-            (first_at_same_position(&positions, &tags), Vec::new(), 0);
+        let points = first_at_same_position(&positions, &origin_tags(scene, surface));
+
+        let mut triangles = Vec::new();
+        let mut base_vertex = 0;
         for &id in surface {
             let shape = &scene.shapes[id];
             for corner in shape.triangle_starts() {
-                let vertices = shape.geometry.triangle(corner).map(|vertex| base + vertex);
-                let triangle = Triangle {
+                let vertices = shape
+                    .geometry
+                    .triangle(corner)
+                    .map(|vertex| base_vertex + vertex);
+                let triangle = WeldedTriangle {
                     points: vertices.map(|vertex| points[vertex]),
                     shape: id,
-                    corner: corner as u32,
+                    first_corner: corner as u32,
                 };
-                let [a, b, c] = triangle_points(&positions, vertices);
-                // Thinner than this, a triangle's height is the rounding of its coordinates.
-                let longest = (b - a)
-                    .length_squared()
-                    .max((c - a).length_squared())
-                    .max((c - b).length_squared());
-                if area_normal([a, b, c]).length() > longest * 3e-8 {
+
+                if has_area(triangle_points(&positions, vertices)) {
                     triangles.push(triangle);
                 } else {
-                    self.add(
-                        Kind::DegenerateFaces,
-                        (0..3).map(|side| triangle.edge(side)),
-                    );
+                    self.add(Kind::DegenerateFaces, triangle.edges());
                 }
             }
-            base += shape.geometry.positions.len();
+            base_vertex += shape.geometry.positions.len();
         }
         triangles
     }
 
-    fn set_duplicates_aside(&mut self, triangles: &mut Vec<Triangle>, first_shape: ShapeId) {
-        let sorted = |triangle: &Triangle| {
-            let [a, b, c] = triangle.points;
-            (a.min(b).min(c), a.max(b).max(c), a ^ b ^ c)
-        };
+    /// Of triangles with the same points, keeps the first and reports the rest.
+    fn remove_duplicates(&mut self, triangles: &mut Vec<WeldedTriangle>, first_shape: ShapeId) {
         triangles.par_sort_unstable_by_key(|triangle| {
-            (sorted(triangle), triangle.shape, triangle.corner)
+            (
+                triangle.unordered_key(),
+                triangle.shape,
+                triangle.first_corner,
+            )
         });
+
         triangles.dedup_by(|later, earlier| {
-            let is_duplicate = sorted(later) == sorted(earlier);
+            let is_duplicate = later.unordered_key() == earlier.unordered_key();
             if is_duplicate {
-                self.add(Kind::DuplicateFaces, (0..3).map(|side| later.edge(side)));
-                self.verdicts[later.shape.index() - first_shape.index()]
-                    .duplicates
-                    .push(later.corner);
+                self.add(Kind::DuplicateFaces, later.edges());
+                let verdict = &mut self.verdicts[later.shape.index() - first_shape.index()];
+                verdict.duplicates.push(later.first_corner);
             }
             is_duplicate
         });
     }
 
-    fn judge_edges(&mut self, triangles: &[Triangle]) {
-        // The two points, low one first, and three times the triangle's number plus the side.
-        let ends = |side: u32| {
-            let points = triangles[side as usize / 3].points;
-            (points[side as usize % 3], points[(side as usize + 1) % 3])
+    /// Reports each edge that does not have exactly two triangles running along it in opposite directions.
+    fn check_edges(&mut self, triangles: &[WeldedTriangle]) {
+        let directed_ends = |index: u32| {
+            let points = triangles[index as usize / 3].points;
+            (points[index as usize % 3], points[(index as usize + 1) % 3])
         };
-        let mut sides: Vec<[u32; 3]> = (0..3 * triangles.len() as u32)
-            .map(|side| (ends(side), side))
-            .map(|((a, b), side)| [a.min(b), a.max(b), side])
+        let mark_of = |half: &HalfEdge| triangles[half.index as usize / 3].edge(half.index % 3);
+
+        // Sorting brings the half-edges of each edge together.
+        let mut half_edges: Vec<HalfEdge> = (0..3 * triangles.len() as u32)
+            .map(|index| {
+                let (from, to) = directed_ends(index);
+                HalfEdge {
+                    low: from.min(to),
+                    high: from.max(to),
+                    index,
+                }
+            })
             .collect();
-        sides.par_sort_unstable_by_key(|&[low, high, side]| {
-            (u64::from(low) << 32 | u64::from(high), side)
-        });
+        half_edges.par_sort_unstable_by_key(|half| (half.edge_key(), half.index));
+
         let mut loops = Loops::default();
-        for edge in sides.chunk_by(|a, b| a[..2] == b[..2]) {
-            let marks = edge
-                .iter()
-                .map(|&[.., side]| triangles[side as usize / 3].edge(side % 3))
-                .max();
+        for edge in half_edges.chunk_by(|a, b| a.edge_key() == b.edge_key()) {
+            let mark = edge.iter().map(mark_of).max();
             match edge {
-                [[a, b, _]] => {
-                    self.add(Kind::OpenEdges, marks);
-                    self.findings[Kind::Holes as usize].count += u64::from(loops.closes(*a, *b));
+                [only] => {
+                    self.add(Kind::OpenEdges, mark);
+                    if loops.add_edge(only.low, only.high) {
+                        self.finding_mut(Kind::Holes).count += 1;
+                    }
                 }
-                [[.., one], [.., other]] if ends(*one) == ends(*other) => {
-                    self.add(Kind::FlippedEdges, marks)
+                [one, other] => {
+                    if directed_ends(one.index) == directed_ends(other.index) {
+                        self.add(Kind::FlippedEdges, mark);
+                    }
                 }
-                [_, _] => {}
-                _ => self.add(Kind::NonManifoldEdges, marks),
+                _ => self.add(Kind::NonManifoldEdges, mark),
             }
         }
     }
 
-    /// What some instances enclose. `None` unless they are closed, with every group of their objects among them.
+    /// The volume that some instances enclose. `None` if one is not closed, or if a surface is only partly among them.
     pub fn volume(&self, scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> Option<f64> {
-        let (mut total, mut stored_volumes) = (0.0, HashMap::default());
-        // For each object of several groups: its signed volume, its point of reference, and how many groups were seen.
-        let mut objects: BTreeMap<u32, (f64, DVec3, usize)> = BTreeMap::new();
+        let mut total = 0.0;
+        let mut stored_volumes: HashMap<ShapeId, f64> = HashMap::default();
+        let mut surfaces: BTreeMap<u32, SurfaceVolume> = BTreeMap::new();
+
         for &id in instances {
-            let (shape_id, shape, placed) = (
-                scene.instances[id].shape,
-                scene.shape_of(id),
-                pose.placed(scene, id),
-            );
-            let verdict =
-                Some(&self.verdicts[shape_id.index()]).filter(|verdict| verdict.is_closed)?;
-            let signed_about = |center: DVec3| {
-                let corners = shape
-                    .triangle_starts()
-                    .filter(|&corner| verdict.duplicates.binary_search(&(corner as u32)).is_err());
-                let cones = corners.map(|corner| {
-                    triangle_points(placed.positions, shape.geometry.triangle(corner))
-                        .map(|point| point - center)
+            let shape_id = scene.instances[id].shape;
+            let verdict = &self.verdicts[shape_id.index()];
+            if !verdict.is_closed {
+                return None;
+            }
+
+            let shape = scene.shape_of(id);
+            let placed = pose.placed(scene, id);
+            let scale = placed.world_from_stored.matrix3.determinant().abs();
+            let apex = widen(placed.positions[0]);
+            let volume_from =
+                |apex| signed_volume(shape, placed.positions, &verdict.duplicates, apex);
+
+            if let Some(surface) = shape.surface {
+                let sum = surfaces.entry(surface).or_insert(SurfaceVolume {
+                    signed: 0.0,
+                    apex,
+                    shapes_seen: 0,
                 });
-                cones.map(|[a, b, c]| a.dot(b.cross(c))).sum::<f64>() / 6.0
-            };
-            let (scale, center) = (
-                placed.world_from_stored.matrix3.determinant().abs(),
-                widen(placed.positions[0]),
-            );
-            match shape.surface {
-                Some(surface) => {
-                    let object = objects.entry(surface).or_insert((0.0, center, 0));
-                    (object.0, object.2) =
-                        (object.0 + signed_about(object.1) * scale, object.2 + 1);
-                }
-                None if pose.deformed(id).is_some() => total += signed_about(center).abs() * scale,
-                None => {
-                    total += stored_volumes
-                        .entry(shape_id)
-                        .or_insert_with(|| signed_about(center))
-                        .abs()
-                        * scale
-                }
+                sum.signed += volume_from(sum.apex) * scale;
+                sum.shapes_seen += 1;
+            } else if pose.deformed(id).is_some() {
+                total += volume_from(apex).abs() * scale;
+            } else {
+                let stored = stored_volumes
+                    .entry(shape_id)
+                    .or_insert_with(|| volume_from(apex));
+                total += stored.abs() * scale;
             }
         }
-        let groups = scene
+
+        // A surface encloses nothing while some of its shapes are left out.
+        let shapes_needed = scene
             .shapes
             .iter()
-            .filter(|shape| {
-                shape
-                    .surface
-                    .is_some_and(|surface| objects.contains_key(&surface))
-            })
+            .filter_map(|shape| shape.surface)
+            .filter(|surface| surfaces.contains_key(surface))
             .count();
-        (groups == objects.values().map(|object| object.2).sum::<usize>())
-            .then(|| total + objects.values().map(|object| object.0.abs()).sum::<f64>())
+        let shapes_seen: usize = surfaces.values().map(|sum| sum.shapes_seen).sum();
+        if shapes_seen != shapes_needed {
+            return None;
+        }
+
+        let of_surfaces: f64 = surfaces.values().map(|sum| sum.signed.abs()).sum();
+        Some(total + of_surfaces)
     }
 }
 
-/// Counts the loops among edges: each edge between two points that are joined already closes one.
+/// For each vertex of a surface, a number that stands for its shape's origin. Empty if there is only one shape.
+///
+/// Shapes with different origins lie far apart, so their vertices must not weld even if the stored positions are equal.
+fn origin_tags(scene: &Scene, surface: &[ShapeId]) -> Vec<u32> {
+    if surface.len() <= 1 {
+        return Vec::new();
+    }
+
+    let mut origins: Vec<DVec3> = Vec::new();
+    let mut tags = Vec::new();
+    for &id in surface {
+        let shape = &scene.shapes[id];
+        let known = origins.iter().position(|&origin| origin == shape.origin);
+        let tag = known.unwrap_or(origins.len()) as u32;
+        if known.is_none() {
+            origins.push(shape.origin);
+        }
+        tags.resize(tags.len() + shape.geometry.positions.len(), tag);
+    }
+    tags
+}
+
+fn has_area([a, b, c]: [DVec3; 3]) -> bool {
+    let longest_squared = (b - a)
+        .length_squared()
+        .max((c - a).length_squared())
+        .max((c - b).length_squared());
+    area_normal([a, b, c]).length() > longest_squared * THINNEST_TRIANGLE
+}
+
+/// Sums the tetrahedra between `apex` and each triangle. `skipped` holds first corners, in rising order.
+fn signed_volume(shape: &Shape, positions: &[[f32; 3]], skipped: &[u32], apex: DVec3) -> f64 {
+    let triple_product = |corner: usize| {
+        let points = triangle_points(positions, shape.geometry.triangle(corner));
+        let [a, b, c] = points.map(|point| point - apex);
+        a.dot(b.cross(c))
+    };
+
+    let sum: f64 = shape
+        .triangle_starts()
+        .filter(|&corner| skipped.binary_search(&(corner as u32)).is_err())
+        .map(triple_product)
+        .sum();
+    sum / 6.0
+}
+
+/// Finds loops among edges by union-find: an edge closes a loop if its two points are connected already.
 #[derive(Default)]
 struct Loops {
     parents: HashMap<u32, u32>,
 }
 
 impl Loops {
+    /// Halves the path on its way, which keeps later searches short.
     fn root(&mut self, mut point: u32) -> u32 {
         while let Some(&parent) = self.parents.get(&point) {
-            let next = self.parents.get(&parent).copied().unwrap_or(parent);
-            self.parents.insert(point, next);
-            point = next;
+            let grandparent = self.parents.get(&parent).copied().unwrap_or(parent);
+            self.parents.insert(point, grandparent);
+            point = grandparent;
         }
         point
     }
 
-    fn closes(&mut self, a: u32, b: u32) -> bool {
-        let (a, b) = (self.root(a), self.root(b));
-        if a != b {
-            self.parents.insert(a.max(b), a.min(b));
+    /// Connects two points, and returns whether that closes a loop.
+    fn add_edge(&mut self, a: u32, b: u32) -> bool {
+        let root_a = self.root(a);
+        let root_b = self.root(b);
+        if root_a != root_b {
+            self.parents.insert(root_a.max(root_b), root_a.min(root_b));
         }
-        a == b
+        root_a == root_b
     }
 }

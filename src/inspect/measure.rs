@@ -2,16 +2,18 @@
 
 use std::sync::OnceLock;
 
-use glam::DMat3;
+use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use crate::job;
 use crate::math::{Bounds, area_normal, normal_matrix};
 use crate::scene::geometry::triangle_points;
-use crate::scene::{InstanceId, Pose, Scene, Shape, Topology};
+use crate::scene::{InstanceId, Part, Pose, Scene, Shape, Topology};
 
 /// Instances that one thread takes at a time. Fixed, so that sums do not depend on the number of threads.
 const BATCH: usize = 256;
+/// How far, relatively, a transform may stray from a uniform scale and still count as one.
+const UNIFORM_SCALE_TOLERANCE: f64 = 1e-7;
 
 fn in_batches<T: Send>(
     instances: &[InstanceId],
@@ -25,19 +27,12 @@ fn in_batches<T: Send>(
 }
 
 pub fn bounds(scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> Bounds {
-    let add = |so_far: Bounds, &id: &InstanceId| {
+    let add_instance = |so_far: Bounds, &id: &InstanceId| {
         let placed = pose.placed(scene, id);
-        let (loose, linear) = (placed.world_bounds(), placed.world_from_stored.matrix3);
-        let keeps_axes = (0..3).all(|row| {
-            linear
-                .row(row)
-                .to_array()
-                .iter()
-                .filter(|factor| **factor != 0.0)
-                .count()
-                <= 1
-        });
-        if keeps_axes || so_far.contains(&loose) {
+        let loose = placed.world_bounds();
+
+        // The vertices need no visit if the loose box is exact, or if it adds nothing.
+        if keeps_axes(&placed.world_from_stored.matrix3) || so_far.contains(&loose) {
             return so_far.union(loose);
         }
         job::fold_blocks(
@@ -47,61 +42,76 @@ pub fn bounds(scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> Bounds {
             Bounds::union,
         )
     };
-    in_batches(instances, |batch| batch.iter().fold(Bounds::EMPTY, add))
-        .into_iter()
-        .fold(Bounds::EMPTY, Bounds::union)
+
+    let of_batches = in_batches(instances, |batch| {
+        batch.iter().fold(Bounds::EMPTY, add_instance)
+    });
+    of_batches.into_iter().fold(Bounds::EMPTY, Bounds::union)
+}
+
+/// Whether a transform turns axis-aligned boxes into axis-aligned boxes.
+fn keeps_axes(linear: &DMat3) -> bool {
+    (0..3).all(|row| {
+        let factors = linear.row(row).to_array();
+        factors.iter().filter(|factor| **factor != 0.0).count() <= 1
+    })
 }
 
 pub fn area(scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> f64 {
     let stored_areas: Vec<OnceLock<f64>> = vec![OnceLock::new(); scene.shapes.len()];
     let area_of = |&id: &InstanceId| {
-        let (shape, placed) = (scene.shape_of(id), pose.placed(scene, id));
+        let shape = scene.shape_of(id);
+        let placed = pose.placed(scene, id);
         let linear = placed.world_from_stored.matrix3;
-        let (squares, scale_squared) =
-            (linear.transpose() * linear, linear.x_axis.length_squared());
-        if pose.deformed(id).is_some()
-            || !squares.abs_diff_eq(DMat3::IDENTITY * scale_squared, scale_squared * 1e-7)
-        {
+        if pose.deformed(id).is_some() || !scales_uniformly(&linear) {
             let stretch = normal_matrix(&linear);
             return sum_areas(shape, placed.positions, |normal| stretch * normal);
         }
-        // Not `get_or_init`: a thread that helps with other work while it sums could come to wait for itself.
+
+        // Under a uniform scale, all instances of a shape can share one sum. It is made outside `get_or_init`,
+        // because a thread that helps with other work while it sums could come to wait for itself.
         let stored = &stored_areas[scene.instances[id].shape.index()];
-        let area = stored
-            .get()
-            .copied()
-            .unwrap_or_else(|| sum_areas(shape, placed.positions, |normal| normal));
-        *stored.get_or_init(|| area) * scale_squared
+        let area = match stored.get() {
+            Some(&area) => area,
+            None => sum_areas(shape, placed.positions, |normal| normal),
+        };
+        *stored.get_or_init(|| area) * linear.x_axis.length_squared()
     };
-    in_batches(instances, |batch| batch.iter().map(area_of).sum::<f64>())
-        .into_iter()
-        .sum::<f64>()
-        + 0.0
+
+    let of_batches = in_batches(instances, |batch| batch.iter().map(area_of).sum::<f64>());
+    // An empty sum is -0.0, and adding zero turns that into 0.0.
+    of_batches.into_iter().sum::<f64>() + 0.0
 }
 
+/// Whether a transform stretches all directions alike.
+fn scales_uniformly(linear: &DMat3) -> bool {
+    let gram = linear.transpose() * *linear;
+    let scale_squared = linear.x_axis.length_squared();
+    let tolerance = scale_squared * UNIFORM_SCALE_TOLERANCE;
+    gram.abs_diff_eq(DMat3::IDENTITY * scale_squared, tolerance)
+}
+
+/// The area of a shape's triangles, after `stretch` has transformed their area normals.
 fn sum_areas(
     shape: &Shape,
     positions: &[[f32; 3]],
-    stretch: impl Fn(glam::DVec3) -> glam::DVec3 + Sync,
+    stretch: impl Fn(DVec3) -> DVec3 + Sync,
 ) -> f64 {
-    let of_part = |first: usize, triangles: usize| {
-        let doubled = |triangle: usize| {
-            stretch(area_normal(triangle_points(
-                positions,
-                shape.geometry.triangle(first + 3 * triangle),
-            )))
-            .length()
+    let doubled_area_of = |part: &Part| {
+        let first_corner = part.corners.start;
+        let of_triangle = |triangle: usize| {
+            let vertices = shape.geometry.triangle(first_corner + 3 * triangle);
+            let normal = area_normal(triangle_points(positions, vertices));
+            stretch(normal).length()
         };
         job::fold_blocks(
-            triangles,
-            |block| block.map(doubled).sum::<f64>(),
+            part.corners.len() / 3,
+            |block| block.map(of_triangle).sum::<f64>(),
             0.0,
             |a, b| a + b,
         )
     };
-    shape
-        .parts_of(Topology::Triangles)
-        .map(|part| of_part(part.corners.start, part.corners.len() / 3))
-        .sum::<f64>()
-        / 2.0
+
+    let parts = shape.parts_of(Topology::Triangles);
+    parts.map(doubled_area_of).sum::<f64>() / 2.0
 }

@@ -1,5 +1,6 @@
 //! Nodes, shapes and materials as rows with their weight in triangles.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -34,14 +35,14 @@ pub struct Row {
     pub item: Item,
     pub depth: u32,
     pub has_children: bool,
-    /// Drawn, over all its instances.
+    /// The triangles that all its instances draw.
     pub triangles: u64,
 }
 
-/// The weights of one scene, summed once.
+/// The triangle counts of one scene, summed once.
 #[derive(Debug, Default)]
 pub struct Outline {
-    /// For each node, the first after its descendants.
+    /// For each node, the index of the first node after its descendants.
     node_ends: Vec<u32>,
     node_triangles: Vec<u64>,
     shape_triangles: Vec<u64>,
@@ -51,24 +52,31 @@ pub struct Outline {
 impl Item {
     pub fn name(self, scene: &Scene) -> &str {
         match self {
-            Self::Node(node) => {
-                match scene.instances.get(
-                    scene
-                        .instances
-                        .partition_point(|instance| instance.node < node),
-                ) {
-                    Some(instance)
-                        if scene.nodes[node].name.is_empty() && instance.node == node =>
-                    {
-                        &scene.shapes[instance.shape].name
-                    }
-                    _ => &scene.nodes[node].name,
-                }
-            }
+            Self::Node(node) => node_name(scene, node),
             Self::Shape(shape) => &scene.shapes[shape].name,
             Self::Material(material) => &scene.materials[material].name,
         }
     }
+}
+
+/// A node without a name goes by that of its first shape.
+fn node_name(scene: &Scene, node: NodeId) -> &str {
+    let name = &scene.nodes[node].name;
+    if !name.is_empty() {
+        return name;
+    }
+
+    match scene.instances.get(first_instance_from(scene, node)) {
+        Some(instance) if instance.node == node => &scene.shapes[instance.shape].name,
+        _ => name,
+    }
+}
+
+/// The index of the first instance that hangs on this node or a later one.
+fn first_instance_from(scene: &Scene, node: NodeId) -> usize {
+    scene
+        .instances
+        .partition_point(|instance| instance.node < node)
 }
 
 impl Outline {
@@ -79,38 +87,32 @@ impl Outline {
             shape_triangles: vec![0; scene.shapes.len()],
             material_triangles: vec![0; scene.materials.len()],
         };
+
         for instance in &scene.instances {
             for part in scene.shapes[instance.shape].parts_of(Topology::Triangles) {
                 let triangles = part.corners.len() as u64 / 3;
                 outline.node_triangles[instance.node.index()] += triangles;
                 outline.shape_triangles[instance.shape.index()] += triangles;
-                instance
-                    .material(part.slot)
-                    .into_iter()
-                    .for_each(|material| outline.material_triangles[material.index()] += triangles);
+                if let Some(material) = instance.material(part.slot) {
+                    outline.material_triangles[material.index()] += triangles;
+                }
             }
         }
-        for (node, parent) in scene
-            .nodes
-            .iter()
-            .enumerate()
-            .rev()
-            .filter_map(|(number, node)| Some((number, node.parent?.index())))
-        {
-            outline.node_triangles[parent] += outline.node_triangles[node];
-            outline.node_ends[parent] = outline.node_ends[parent].max(outline.node_ends[node]);
+
+        // Children follow their parents, so going backwards completes each node before it is added to its parent.
+        for (index, node) in scene.nodes.iter().enumerate().rev() {
+            if let Some(parent) = node.parent.map(NodeId::index) {
+                outline.node_triangles[parent] += outline.node_triangles[index];
+                outline.node_ends[parent] = outline.node_ends[parent].max(outline.node_ends[index]);
+            }
         }
         outline
     }
 
     /// The instances at and below a node.
     pub fn below(&self, scene: &Scene, node: NodeId) -> Range<usize> {
-        let first_at = |node: u32| {
-            scene
-                .instances
-                .partition_point(|instance| instance.node.0 < node)
-        };
-        first_at(node.0)..first_at(self.node_ends[node.index()])
+        let end = NodeId(self.node_ends[node.index()]);
+        first_instance_from(scene, node)..first_instance_from(scene, end)
     }
 
     pub fn instances(&self, scene: &Scene, item: Item) -> Vec<InstanceId> {
@@ -132,61 +134,84 @@ impl Outline {
 
     /// Nodes come as a tree, or as a plain list while a filter is set.
     pub fn rows(&self, scene: &Scene, query: &Query) -> Vec<Row> {
-        let (weights, item): (&[u64], fn(u32) -> Item) = match query.listing {
-            Listing::Nodes if query.filter.trim().is_empty() => return self.tree(query),
-            Listing::Nodes => (&self.node_triangles, |number| Item::Node(NodeId(number))),
-            Listing::Shapes => (&self.shape_triangles, |number| Item::Shape(ShapeId(number))),
-            Listing::Materials => (&self.material_triangles, |number| {
-                Item::Material(MaterialId(number))
-            }),
-        };
         let filter = query.filter.trim().to_lowercase();
-        let rows = weights.iter().zip(0..).map(|(&triangles, number)| Row {
-            item: item(number),
-            depth: 0,
-            has_children: false,
-            triangles,
-        });
-        let mut rows: Vec<Row> = rows
-            .filter(|row| {
-                filter.is_empty() || row.item.name(scene).to_lowercase().contains(&filter)
-            })
-            .collect();
+        let triangle_counts = match query.listing {
+            Listing::Nodes if filter.is_empty() => return self.tree(query),
+            Listing::Nodes => &self.node_triangles,
+            Listing::Shapes => &self.shape_triangles,
+            Listing::Materials => &self.material_triangles,
+        };
+
+        let mut rows = Vec::new();
+        for (&triangles, index) in triangle_counts.iter().zip(0..) {
+            let item = match query.listing {
+                Listing::Nodes => Item::Node(NodeId(index)),
+                Listing::Shapes => Item::Shape(ShapeId(index)),
+                Listing::Materials => Item::Material(MaterialId(index)),
+            };
+            if filter.is_empty() || item.name(scene).to_lowercase().contains(&filter) {
+                rows.push(Row {
+                    item,
+                    depth: 0,
+                    has_children: false,
+                    triangles,
+                });
+            }
+        }
+
         if query.is_by_weight {
-            rows.sort_by_key(|row| std::cmp::Reverse(row.triangles));
+            rows.sort_by_key(|row| Reverse(row.triangles));
         }
         rows
     }
 
+    /// The nodes depth first, without the descendants of those that are collapsed.
     fn tree(&self, query: &Query) -> Vec<Row> {
-        let (mut rows, mut waiting) = (Vec::new(), Vec::new());
-        let queue_siblings = |waiting: &mut Vec<(u32, u32)>, nodes: Range<u32>, depth: u32| {
-            let first = waiting.len();
-            let siblings = std::iter::successors(Some(nodes.start), |&node| {
-                self.node_ends.get(node as usize).copied()
-            })
-            .take_while(|&node| node < nodes.end);
-            waiting.extend(siblings.map(|node| (node, depth)));
-            if query.is_by_weight {
-                waiting[first..].sort_by_key(|&(node, _)| {
-                    std::cmp::Reverse(self.node_triangles[node as usize])
-                });
-            }
-            waiting[first..].reverse();
-        };
-        queue_siblings(&mut waiting, 0..self.node_ends.len() as u32, 0);
-        while let Some((node, depth)) = waiting.pop() {
-            let children = node + 1..self.node_ends[node as usize];
+        let mut rows = Vec::new();
+        let mut stack = Vec::new();
+        self.push_siblings(&mut stack, 0..self.node_ends.len() as u32, 0, query);
+
+        while let Some(PendingNode { node, depth }) = stack.pop() {
+            let descendants = node.0 + 1..self.node_ends[node.index()];
             rows.push(Row {
-                item: Item::Node(NodeId(node)),
+                item: Item::Node(node),
                 depth,
-                has_children: !children.is_empty(),
-                triangles: self.node_triangles[node as usize],
+                has_children: !descendants.is_empty(),
+                triangles: self.node_triangles[node.index()],
             });
-            if !query.collapsed.contains(&NodeId(node)) {
-                queue_siblings(&mut waiting, children, depth + 1);
+            if !query.collapsed.contains(&node) {
+                self.push_siblings(&mut stack, descendants, depth + 1, query);
             }
         }
         rows
     }
+
+    /// Pushes the topmost nodes of a range, so that they pop in the order in which they are listed.
+    fn push_siblings(
+        &self,
+        stack: &mut Vec<PendingNode>,
+        nodes: Range<u32>,
+        depth: u32,
+        query: &Query,
+    ) {
+        let first = stack.len();
+        let mut next = nodes.start;
+        while next < nodes.end {
+            let node = NodeId(next);
+            stack.push(PendingNode { node, depth });
+            next = self.node_ends[node.index()];
+        }
+
+        let siblings = &mut stack[first..];
+        if query.is_by_weight {
+            siblings.sort_by_key(|sibling| Reverse(self.node_triangles[sibling.node.index()]));
+        }
+        siblings.reverse();
+    }
+}
+
+/// A node of the tree that has yet to get its row.
+struct PendingNode {
+    node: NodeId,
+    depth: u32,
 }

@@ -1,10 +1,11 @@
 //! Finds what lies under the pointer, by casting a ray on the CPU: exact, and independent of how things are drawn.
 
-use glam::{DVec3, Vec2};
+use glam::{DVec2, DVec3, Vec2};
 
-use crate::math::{Ray, area_normal, normal_matrix, widen};
+use crate::math::{Bounds, Ray, area_normal, normal_matrix, widen};
 use crate::scene::geometry::triangle_points;
-use crate::scene::{InstanceId, Part, Pose, Scene, Topology};
+use crate::scene::pose::Placed;
+use crate::scene::{InstanceId, Part, Pose, Scene, Shape, Topology};
 
 /// A ray with the width within which it hits lines and points.
 #[derive(Clone, Copy, Debug)]
@@ -16,19 +17,53 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// How near the ray must pass to hit a line or a point.
     const REACH_PIXELS: f64 = 4.0;
+    /// How near the ray must pass for a hit to snap to a vertex.
     const SNAP_PIXELS: f64 = 10.0;
 
     fn pixel_at(&self, distance: f64) -> f64 {
-        self.pixel[0] + self.pixel[1] * distance
+        let [at_origin, growth] = self.pixel;
+        at_origin + growth * distance
     }
 
     /// How far along the ray a point is, if it lies within some pixels of it.
     fn passes(&self, point: DVec3, pixels: f64) -> Option<f64> {
         let distance = (point - self.ray.origin).dot(self.ray.direction);
-        (distance >= 0.0
-            && self.ray.at(distance).distance(point) <= pixels * self.pixel_at(distance))
-        .then_some(distance)
+        let gap = self.ray.at(distance).distance(point);
+        let is_near = distance >= 0.0 && gap <= pixels * self.pixel_at(distance);
+        is_near.then_some(distance)
+    }
+
+    /// How far along the ray it comes within reach of a box, if it ever does.
+    fn entry(&self, bounds: Bounds) -> Option<f64> {
+        let farthest = bounds.center().distance(self.ray.origin) + bounds.radius();
+        let reach = Self::REACH_PIXELS * self.pixel_at(farthest);
+        bounds.grown(reach).entry(&self.ray)
+    }
+
+    /// The distance and barycentric weights of a hit on a triangle, segment or point. `point` gives its corners.
+    fn hit(&self, topology: Topology, point: impl Fn(usize) -> DVec3) -> Option<(f64, DVec3)> {
+        match topology {
+            Topology::Triangles => self.ray.hit_triangle([point(0), point(1), point(2)]),
+            Topology::Lines => self.hit_segment(point(0), point(1)),
+            Topology::Points => {
+                let distance = self.passes(point(0), Self::REACH_PIXELS)?;
+                Some((distance, DVec3::X))
+            }
+        }
+    }
+
+    fn hit_segment(&self, a: DVec3, b: DVec3) -> Option<(f64, DVec3)> {
+        // Seen along the ray, the ray is a point. Find the place on the segment that is nearest to it.
+        let flatten = |vector: DVec3| vector.reject_from_normalized(self.ray.direction);
+        let start = flatten(a - self.ray.origin);
+        let run = flatten(b - a);
+        let run_squared = run.length_squared().max(f64::MIN_POSITIVE);
+        let share = (-start.dot(run) / run_squared).clamp(0.0, 1.0);
+
+        let distance = self.passes(a.lerp(b, share), Self::REACH_PIXELS)?;
+        Some((distance, DVec3::new(1.0 - share, share, 0.0)))
     }
 }
 
@@ -39,22 +74,20 @@ pub struct Hit {
     pub slot: u32,
     /// The first corner of the triangle, segment or point.
     pub corner: usize,
-    /// Of its corners at the place that was hit.
+    /// The barycentric weights of its corners at the place that was hit.
     pub weights: DVec3,
     pub distance: f64,
 }
 
 impl Hit {
+    /// A segment or a point repeats its last vertex to make three.
     fn vertices(&self, scene: &Scene) -> [usize; 3] {
-        [0, 1, 2].map(|n| {
-            scene
-                .shape_of(self.instance)
-                .geometry
-                .vertex(self.corner + n.min(self.topology.corners() - 1))
-        })
+        let geometry = &scene.shape_of(self.instance).geometry;
+        let last = self.topology.corners() - 1;
+        [0, 1, 2].map(|n| geometry.vertex(self.corner + n.min(last)))
     }
 
-    fn blend(&self, scene: &Scene, value: impl Fn(usize) -> DVec3) -> DVec3 {
+    fn interpolate(&self, scene: &Scene, value: impl Fn(usize) -> DVec3) -> DVec3 {
         self.vertices(scene)
             .into_iter()
             .zip(self.weights.to_array())
@@ -64,48 +97,49 @@ impl Hit {
 
     pub fn point(&self, scene: &Scene, pose: &Pose) -> DVec3 {
         let placed = pose.placed(scene, self.instance);
-        self.blend(scene, |vertex| placed.point(vertex))
+        self.interpolate(scene, |vertex| placed.point(vertex))
     }
 
-    /// As it is lit, in the file's axes.
+    /// The normal that lights the point, in the file's axes.
     pub fn normal(&self, scene: &Scene, pose: &Pose) -> Option<DVec3> {
         let placed = pose.placed(scene, self.instance);
-        let given = self
-            .blend(scene, |vertex| {
-                widen(placed.normals.get(vertex).copied().unwrap_or_default())
-            })
-            .try_normalize();
-        (normal_matrix(&placed.world_from_stored.matrix3)
-            * given.unwrap_or_else(|| {
-                area_normal(triangle_points(placed.positions, self.vertices(scene)))
-            }))
-        .try_normalize()
+        let vertex_normal =
+            |vertex: usize| widen(placed.normals.get(vertex).copied().unwrap_or_default());
+        let face_normal = || area_normal(triangle_points(placed.positions, self.vertices(scene)));
+
+        let smooth = self.interpolate(scene, vertex_normal).try_normalize();
+        let stored = smooth.unwrap_or_else(face_normal);
+        let world = normal_matrix(&placed.world_from_stored.matrix3) * stored;
+        world.try_normalize()
     }
 
-    pub fn texcoord(&self, scene: &Scene) -> Option<glam::DVec2> {
+    pub fn texcoord(&self, scene: &Scene) -> Option<DVec2> {
         let texcoords = &scene.shape_of(self.instance).geometry.texcoords;
-        (!texcoords.is_empty()).then(|| {
-            self.blend(scene, |vertex| {
-                Vec2::from(texcoords[vertex]).as_dvec2().extend(0.0)
-            })
-            .truncate()
-        })
+        if texcoords.is_empty() {
+            return None;
+        }
+
+        let texcoord = |vertex: usize| Vec2::from(texcoords[vertex]).as_dvec2().extend(0.0);
+        Some(self.interpolate(scene, texcoord).truncate())
     }
 
     /// The same hit moved to the nearest vertex, if one is close to the pointer.
     pub fn snapped(self, scene: &Scene, pose: &Pose, probe: &Probe) -> Self {
-        let (placed, point) = (pose.placed(scene, self.instance), self.point(scene, pose));
+        let placed = pose.placed(scene, self.instance);
+        let point = self.point(scene, pose);
         let corners = self.vertices(scene).map(|vertex| placed.point(vertex));
-        let near = (0..3).filter(|&n| probe.passes(corners[n], Probe::SNAP_PIXELS).is_some());
-        near.min_by(|&a, &b| {
-            corners[a]
-                .distance(point)
-                .total_cmp(&corners[b].distance(point))
-        })
-        .map_or(self, |n| Self {
-            weights: DVec3::AXES[n],
-            ..self
-        })
+
+        let gap = |n: usize| corners[n].distance(point);
+        let nearest = (0..3)
+            .filter(|&n| probe.passes(corners[n], Probe::SNAP_PIXELS).is_some())
+            .min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
+        match nearest {
+            Some(n) => Self {
+                weights: DVec3::AXES[n],
+                ..self
+            },
+            None => self,
+        }
     }
 }
 
@@ -117,51 +151,30 @@ pub fn pick(
     is_shown: impl Fn(InstanceId) -> bool,
     is_kept: impl Fn(DVec3) -> bool,
 ) -> Option<Hit> {
-    let entry = |bounds: crate::math::Bounds| {
-        let reach = Probe::REACH_PIXELS
-            * probe.pixel_at(bounds.center().distance(probe.ray.origin) + bounds.radius());
-        bounds.grown(reach).entry(&probe.ray)
-    };
-    let mut candidates: Vec<(f64, InstanceId)> = scene
-        .instance_ids()
-        .filter(|&id| is_shown(id))
-        .filter_map(|id| Some((entry(pose.placed(scene, id).world_bounds())?, id)))
-        .collect();
-    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let is_beyond =
+        |best: Option<Hit>, distance: f64| best.is_some_and(|best| best.distance < distance);
+
     let mut best: Option<Hit> = None;
-    for (distance, instance) in candidates {
-        let is_beyond =
-            |best: Option<Hit>, distance: f64| best.is_some_and(|best| best.distance < distance);
-        if is_beyond(best, distance) {
+    for (entry_distance, instance) in instances_along(scene, pose, probe, is_shown) {
+        if is_beyond(best, entry_distance) {
             break;
         }
-        let (shape, placed) = (scene.shape_of(instance), pose.placed(scene, instance));
-        let is_on_the_way = |block: &&crate::scene::geometry::Block| {
-            entry(block.bounds.transformed(&placed.world_from_stored)).is_some()
-        };
+
+        let shape = scene.shape_of(instance);
+        let placed = pose.placed(scene, instance);
         // The blocks are measured on the stored vertices, which a pose may have moved.
         let parts: Vec<&Part> = if pose.deformed(instance).is_some() {
             shape.parts.iter().collect()
         } else {
-            shape
-                .blocks()
-                .iter()
-                .filter(is_on_the_way)
-                .map(|block| &block.part)
-                .collect()
+            blocks_along(shape, &placed, probe)
         };
+
         for part in parts {
             for corner in part.starts() {
                 let point = |n: usize| placed.point(shape.geometry.vertex(corner + n));
-                let hit = match part.topology {
-                    Topology::Triangles => probe.ray.hit_triangle([point(0), point(1), point(2)]),
-                    Topology::Lines => hit_segment(probe, point(0), point(1)),
-                    Topology::Points => probe
-                        .passes(point(0), Probe::REACH_PIXELS)
-                        .map(|distance| (distance, DVec3::X)),
-                };
-                if let Some((distance, weights)) =
-                    hit.filter(|hit| !is_beyond(best, hit.0) && is_kept(probe.ray.at(hit.0)))
+                if let Some((distance, weights)) = probe.hit(part.topology, point)
+                    && !is_beyond(best, distance)
+                    && is_kept(probe.ray.at(distance))
                 {
                     best = Some(Hit {
                         instance,
@@ -178,11 +191,36 @@ pub fn pick(
     best
 }
 
-fn hit_segment(probe: &Probe, a: DVec3, b: DVec3) -> Option<(f64, DVec3)> {
-    let across = |vector: DVec3| vector.reject_from_normalized(probe.ray.direction);
-    let (start, run) = (across(a - probe.ray.origin), across(b - a));
-    let share = (-start.dot(run) / run.length_squared().max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-    probe
-        .passes(a.lerp(b, share), Probe::REACH_PIXELS)
-        .map(|distance| (distance, DVec3::new(1.0 - share, share, 0.0)))
+/// The shown instances whose boxes the probe reaches, nearest first, each with the distance to its box.
+fn instances_along(
+    scene: &Scene,
+    pose: &Pose,
+    probe: &Probe,
+    is_shown: impl Fn(InstanceId) -> bool,
+) -> Vec<(f64, InstanceId)> {
+    let mut reached = Vec::new();
+    for id in scene.instance_ids() {
+        if is_shown(id)
+            && let Some(distance) = probe.entry(pose.placed(scene, id).world_bounds())
+        {
+            reached.push((distance, id));
+        }
+    }
+
+    reached.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    reached
+}
+
+/// The stretches of a shape whose boxes the probe reaches.
+fn blocks_along<'a>(shape: &'a Shape, placed: &Placed, probe: &Probe) -> Vec<&'a Part> {
+    let is_reached = |stored: &Bounds| {
+        let world = stored.transformed(&placed.world_from_stored);
+        probe.entry(world).is_some()
+    };
+    shape
+        .blocks()
+        .iter()
+        .filter(|block| is_reached(&block.bounds))
+        .map(|block| &block.part)
+        .collect()
 }

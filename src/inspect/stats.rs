@@ -2,7 +2,10 @@
 
 use super::measure;
 use crate::math::Bounds;
-use crate::scene::{Pose, Scene, Topology};
+use crate::scene::{Pose, Scene, Shape, Topology};
+
+/// The size of one index on the GPU.
+const INDEX_BYTES: u64 = 4;
 
 /// A model's counts and size.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,6 +49,23 @@ pub struct Stats {
     pub bounds_max: [f64; 3],
 }
 
+/// What one instance of a shape draws.
+struct PrimitiveCounts {
+    triangles: u64,
+    lines: u64,
+    points: u64,
+}
+
+impl PrimitiveCounts {
+    fn of(shape: &Shape) -> Self {
+        Self {
+            triangles: shape.count(Topology::Triangles),
+            lines: shape.count(Topology::Lines),
+            points: shape.count(Topology::Points),
+        }
+    }
+}
+
 impl Stats {
     pub(crate) fn of(scene: &Scene, pose: &Pose) -> Self {
         let source = scene.source;
@@ -57,53 +77,46 @@ impl Stats {
             instances: scene.instances.len() as u64,
             ..Self::default()
         };
-        let counts: Vec<[u64; 3]> = scene
-            .shapes
-            .iter()
-            .map(|shape| {
-                [Topology::Triangles, Topology::Lines, Topology::Points]
-                    .map(|topology| shape.count(topology))
-            })
-            .collect();
-        for (shape, [triangles, ..]) in scene.shapes.iter().zip(&counts) {
-            let geometry = &shape.geometry;
-            let [vertices, indices, corners, vertex_bytes] = [
-                geometry.positions.len(),
-                geometry.indices.as_ref().map_or(0, Vec::len),
-                geometry.corner_count(),
-                geometry.vertex_bytes(),
-            ]
-            .map(|count| count as u64);
-            stats.shapes += u64::from(!shape.is_variant);
-            stats.vertices += vertices;
-            stats.indices += indices;
-            stats.triangles += triangles;
-            stats.buffer_bytes += vertices * vertex_bytes + indices * 4;
-            stats.flat_vertices += corners;
-            stats.flat_bytes += corners * vertex_bytes;
+
+        let shape_counts: Vec<PrimitiveCounts> =
+            scene.shapes.iter().map(PrimitiveCounts::of).collect();
+        for (shape, counts) in scene.shapes.iter().zip(&shape_counts) {
+            stats.add_buffers(shape, counts.triangles);
         }
-        for [triangles, lines, points] in scene
-            .instances
-            .iter()
-            .map(|instance| counts[instance.shape.index()])
-        {
-            stats.drawn_triangles += triangles;
-            stats.drawn_lines += lines;
-            stats.drawn_points += points;
+        for instance in &scene.instances {
+            let counts = &shape_counts[instance.shape.index()];
+            stats.drawn_triangles += counts.triangles;
+            stats.drawn_lines += counts.lines;
+            stats.drawn_points += counts.points;
         }
+
         stats.measure(scene, pose);
         stats
     }
 
-    /// Brings area and bounds up to a pose.
+    fn add_buffers(&mut self, shape: &Shape, triangles: u64) {
+        let geometry = &shape.geometry;
+        let vertices = geometry.positions.len() as u64;
+        let indices = geometry.indices.as_ref().map_or(0, Vec::len) as u64;
+        let corners = geometry.corner_count() as u64;
+        let vertex_bytes = geometry.vertex_bytes() as u64;
+
+        self.shapes += u64::from(!shape.is_variant);
+        self.vertices += vertices;
+        self.indices += indices;
+        self.triangles += triangles;
+        self.buffer_bytes += vertices * vertex_bytes + indices * INDEX_BYTES;
+        self.flat_vertices += corners;
+        self.flat_bytes += corners * vertex_bytes;
+    }
+
+    /// Measures the area and the bounds anew, in a pose.
     pub(crate) fn measure(&mut self, scene: &Scene, pose: &Pose) {
         let all: Vec<_> = scene.instance_ids().collect();
         let bounds = measure::bounds(scene, pose, &all);
-        (self.area, self.bounds_min, self.bounds_max) = (
-            measure::area(scene, pose, &all),
-            bounds.min.into(),
-            bounds.max.into(),
-        );
+        self.bounds_min = bounds.min.into();
+        self.bounds_max = bounds.max.into();
+        self.area = measure::area(scene, pose, &all);
     }
 
     pub(crate) fn bounds(&self) -> Bounds {

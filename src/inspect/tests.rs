@@ -4,21 +4,21 @@ use proptest::prelude::*;
 use super::health::{Kind, Report};
 use super::pick::{Probe, pick};
 use super::{derived, locate};
-use crate::math::Ray;
+use crate::math::{Ray, area_normal};
+use crate::scene::animation::Moment;
+use crate::scene::stream::each_triangle;
 use crate::scene::{Pose, Scene, Spot};
 use crate::testing::{CUBE, case, load, stats, terrain};
 
 /// The counts in the order of `Kind::ALL`, and the volume.
 fn health(scene: &Scene) -> ([u64; 9], Option<f64>) {
     let report = Report::new(scene, &Default::default()).unwrap();
-    let volume = report.volume(
-        scene,
-        &Pose::new(scene, None),
-        &scene.instance_ids().collect::<Vec<_>>(),
-    );
+    let instances: Vec<_> = scene.instance_ids().collect();
+    let volume = report.volume(scene, &Pose::new(scene, None), &instances);
     (Kind::ALL.map(|kind| report.finding(kind).count), volume)
 }
 
+/// A probe that looks straight down on a point of the XY plane.
 fn down_on(x: f64, y: f64) -> Probe {
     Probe {
         ray: Ray {
@@ -31,7 +31,7 @@ fn down_on(x: f64, y: f64) -> Probe {
 
 #[test]
 fn each_defect_of_a_cube_is_counted() {
-    for (text, counts, volume) in [
+    let cases = [
         (CUBE.to_owned(), [0; 9], Some(8.0)),
         (
             CUBE.replace("f 5 6 8 7\n", ""),
@@ -63,7 +63,9 @@ fn each_defect_of_a_cube_is_counted() {
             [0, 0, 0, 0, 0, 0, 2, 0, 0],
             Some(8.0),
         ),
-    ] {
+    ];
+
+    for (text, counts, volume) in cases {
         assert_eq!(health(&load("a.obj", &text)), (counts, volume), "{text}");
     }
 }
@@ -76,12 +78,9 @@ fn a_finding_names_its_line_and_marks_its_edges() {
         report.finding(Kind::DuplicateFaces).first.unwrap().spot,
         Spot::Line(15)
     );
-    let marks = locate::finding(
-        &scene,
-        &Pose::new(&scene, None),
-        &report,
-        Kind::DuplicateFaces,
-    );
+
+    let pose = Pose::new(&scene, None);
+    let marks = locate::finding(&scene, &pose, &report, Kind::DuplicateFaces);
     assert!(marks.segments.len() == 3 && marks.points.iter().all(|point| point.z == 1.0));
 }
 
@@ -89,40 +88,45 @@ proptest! {
     #![proptest_config(crate::testing::seeded(40))]
     #[test]
     fn each_quad_taken_from_a_sheet_is_a_hole(gaps in prop::collection::btree_set((0..5_usize, 0..5_usize), 0..10)) {
-        let is_gap = |line: usize| gaps.iter().any(|(x, y)| line == 144 + (2 * y + 1) * 11 + 2 * x + 1);
+        // The quads follow 12 by 12 vertex lines. Gaps lie in odd rows and columns, so that no two touch.
+        let line_of_gap = |x: usize, y: usize| 144 + (2 * y + 1) * 11 + 2 * x + 1;
+        let is_gap = |line: usize| gaps.iter().any(|&(x, y)| line == line_of_gap(x, y));
         let sheet = terrain(11, |x, y| x * y);
-        let kept: Vec<&str> = sheet.lines().enumerate().filter(|(line, _)| !is_gap(*line)).map(|(_, text)| text).collect();
-        let counts = health(&load("a.obj", &kept.join("\n"))).0;
+        let kept: Vec<&str> = sheet
+            .lines()
+            .enumerate()
+            .filter(|(line, _)| !is_gap(*line))
+            .map(|(_, text)| text)
+            .collect();
+
+        let (counts, _) = health(&load("a.obj", &kept.join("\n")));
         prop_assert_eq!(&counts[..2], [44 + 4 * gaps.len() as u64, 1 + gaps.len() as u64]);
     }
 
     #[test]
     fn a_pick_leads_to_the_line_of_its_quad(column in 0..50_u32, row in 0..50_u32, across in 0.05..0.95_f64) {
         let scene = load("a.obj", &terrain(50, |x, y| x * y));
-        let probe = down_on((f64::from(column) + across) / 50.0, (f64::from(row) + 0.5) / 50.0);
-        let hit = pick(&scene, &Pose::new(&scene, None), &probe, |_| true, |_| true).unwrap();
-        prop_assert_eq!(scene.shapes[0].source.face_at(hit.corner).unwrap().place.spot, Spot::Line(51 * 51 + row * 50 + column + 1));
+        let pose = Pose::new(&scene, None);
+        let x = (f64::from(column) + across) / 50.0;
+        let y = (f64::from(row) + 0.5) / 50.0;
+
+        let hit = pick(&scene, &pose, &down_on(x, y), |_| true, |_| true).unwrap();
+        let face = scene.shapes[0].source.face_at(hit.corner).unwrap();
+        prop_assert_eq!(face.place.spot, Spot::Line(51 * 51 + row * 50 + column + 1));
     }
 }
 
 #[test]
 fn a_pick_follows_the_pose() {
-    let scene = load(
-        "a.dae",
-        &std::fs::read_to_string(case("collada-animation/skin-bind-shape/model.dae")).unwrap(),
-    );
-    let pose = Pose::new(
-        &scene,
-        Some(crate::scene::animation::Moment::on_timeline(
-            scene.animation.seconds(),
-        )),
-    );
+    let path = case("collada-animation/skin-bind-shape/model.dae");
+    let scene = load("a.dae", &std::fs::read_to_string(path).unwrap());
+    let end = Moment::on_timeline(scene.animation.seconds());
+    let pose = Pose::new(&scene, Some(end));
+
     let mut found = 0;
-    crate::scene::stream::each_triangle(&scene, &pose, Default::default(), |triangle| {
-        let (middle, normal) = (
-            triangle.points.iter().sum::<DVec3>() / 3.0,
-            crate::math::area_normal(triangle.points).normalize(),
-        );
+    each_triangle(&scene, &pose, Default::default(), |triangle| {
+        let middle = triangle.points.iter().sum::<DVec3>() / 3.0;
+        let normal = area_normal(triangle.points).normalize();
         let probe = Probe {
             ray: Ray {
                 origin: middle + normal * 1e-3,
@@ -133,6 +137,7 @@ fn a_pick_follows_the_pose() {
         let hit = pick(&scene, &pose, &probe, |_| true, |_| true).unwrap();
         found += usize::from(hit.point(&scene, &pose).distance(middle) < 1e-6);
     });
+
     assert_eq!(found as u64, stats(&scene).triangles);
 }
 
@@ -146,6 +151,7 @@ fn edges_are_the_files_own_and_seams_are_split_vertices() {
         ),
         (12, 0)
     );
+
     let [hard, soft] = [30.0, 100.0].map(|degrees| derived::smoothed(&cube, degrees));
     assert_eq!(
         (

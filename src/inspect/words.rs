@@ -1,7 +1,27 @@
 //! Sizes and amounts in plain words, for the panel and the terminal.
 
+use std::ops::Range;
+
+use glam::DVec3;
+
+use super::stats::Stats;
 use crate::diagnostic::thousands;
 use crate::math::{Axis, Bounds};
+
+/// The significant digits of a length, area or volume.
+const SIZE_DIGITS: i32 = 4;
+/// Numbers outside this range are written with an exponent.
+const PLAIN_NUMBERS: Range<f64> = 1e-6..1e15;
+/// How far, relatively, a file's unit may be from a known one and still go by its name.
+const UNIT_TOLERANCE: f64 = 1e-4;
+/// A model that is lower than this share of its longest side is called flat.
+const FLAT_SHARE: f64 = 1e-6;
+/// A smaller model is described in millimetres: nobody says that a screw is 0.012 m tall.
+const SMALL_METERS: f64 = 0.3;
+/// A model of this length or more may have the wrong unit.
+const SUSPECT_LARGE_METERS: f64 = 300.0;
+/// So may a model that is shorter than this.
+const SUSPECT_TINY_METERS: f64 = 0.003;
 
 /// A unit of length to show sizes in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -30,38 +50,47 @@ impl Unit {
     ];
 
     pub fn name(self) -> &'static str {
-        [
-            "as in the file",
-            "millimetres",
-            "centimetres",
-            "metres",
-            "kilometres",
-            "inches",
-            "feet",
-        ][self as usize]
+        match self {
+            Self::File => "as in the file",
+            Self::Millimetres => "millimetres",
+            Self::Centimetres => "centimetres",
+            Self::Metres => "metres",
+            Self::Kilometres => "kilometres",
+            Self::Inches => "inches",
+            Self::Feet => "feet",
+        }
     }
 
     fn symbol(self) -> &'static str {
-        ["units", "mm", "cm", "m", "km", "in", "ft"][self as usize]
+        match self {
+            Self::File => "units",
+            Self::Millimetres => "mm",
+            Self::Centimetres => "cm",
+            Self::Metres => "m",
+            Self::Kilometres => "km",
+            Self::Inches => "in",
+            Self::Feet => "ft",
+        }
     }
 
     pub fn meters(self) -> Option<f64> {
-        [
-            None,
-            Some(0.001),
-            Some(0.01),
-            Some(1.0),
-            Some(1000.0),
-            Some(0.0254),
-            Some(0.3048),
-        ][self as usize]
+        match self {
+            Self::File => None,
+            Self::Millimetres => Some(0.001),
+            Self::Centimetres => Some(0.01),
+            Self::Metres => Some(1.0),
+            Self::Kilometres => Some(1000.0),
+            Self::Inches => Some(0.0254),
+            Self::Feet => Some(0.3048),
+        }
     }
 
+    /// The known unit that is this many metres long.
     fn of_size(meters: f64) -> Option<Self> {
-        Self::ALL.into_iter().find(|unit| {
-            unit.meters()
-                .is_some_and(|own| (own / meters - 1.0).abs() < 1e-4)
-        })
+        let is_close = |known: f64| (known / meters - 1.0).abs() < UNIT_TOLERANCE;
+        Self::ALL
+            .into_iter()
+            .find(|unit| unit.meters().is_some_and(is_close))
     }
 }
 
@@ -81,6 +110,7 @@ impl Ruler {
                 factor: 1.0,
             };
         };
+
         let unit = if chosen == Unit::File {
             Unit::of_size(file_meters).unwrap_or(Unit::Metres)
         } else {
@@ -92,64 +122,71 @@ impl Ruler {
         }
     }
 
-    /// A length, area or volume, by `power`.
+    /// A length, area or volume, for a `power` of 1, 2 or 3.
     pub fn show(self, value: f64, power: i32) -> String {
-        let number = rounded(value * self.factor.powi(power), 4);
+        let number = rounded(value * self.factor.powi(power), SIZE_DIGITS);
         let symbol = if self.unit == Unit::File && number == "1" {
             "unit"
         } else {
             self.unit.symbol()
         };
-        format!("{number} {symbol}{}", ["", "²", "³"][power as usize - 1])
+        let exponent = match power {
+            1 => "",
+            2 => "²",
+            3 => "³",
+            _ => unreachable!("a size has one, two or three dimensions"),
+        };
+        format!("{number} {symbol}{exponent}")
     }
 
+    /// "0.5 × 0.3 × 1.26 m".
     pub fn size(self, bounds: &Bounds) -> String {
-        format!(
-            "{} {}",
-            bounds
-                .size()
-                .to_array()
-                .map(|length| rounded(length * self.factor, 4))
-                .join(" × "),
-            self.unit.symbol()
-        )
+        let lengths = bounds.size().to_array();
+        let numbers = lengths.map(|length| rounded(length * self.factor, SIZE_DIGITS));
+        format!("{} {}", numbers.join(" × "), self.unit.symbol())
     }
 }
 
-/// To some significant digits, but never rounding the whole part, and with separators.
+/// A number to some significant digits, with thousands separators. The whole part keeps all its digits.
 pub fn rounded(value: f64, digits: i32) -> String {
-    if value != 0.0 && !(1e-6..1e15).contains(&value.abs()) {
+    if value != 0.0 && !PLAIN_NUMBERS.contains(&value.abs()) {
         return format!("{value:.2e}");
     }
+
     let decimals = if value == 0.0 {
         0
     } else {
-        (digits - 1 - value.abs().log10().floor() as i32).max(0) as usize
+        let magnitude = value.abs().log10().floor() as i32;
+        (digits - 1 - magnitude).max(0) as usize
     };
     let text = format!("{:.decimals$}", value.abs());
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
-    let (sign, fraction) = (
-        if value < 0.0 { "-" } else { "" },
-        fraction.trim_end_matches('0'),
-    );
-    format!(
-        "{sign}{}{}{fraction}",
-        thousands(whole.parse().unwrap_or_default()),
-        if fraction.is_empty() { "" } else { "." }
-    )
+
+    let sign = if value < 0.0 { "-" } else { "" };
+    let whole = thousands(whole.parse().unwrap_or_default());
+    let fraction = fraction.trim_end_matches('0');
+    let point = if fraction.is_empty() { "" } else { "." };
+    format!("{sign}{whole}{point}{fraction}")
 }
 
 /// A point, with enough decimals to tell apart the details of something that is `size` large.
-pub fn coordinates(point: glam::DVec3, size: f64) -> String {
-    let decimals = (4.0 - size.max(1e-9).log10().floor()).clamp(0.0, 12.0) as usize;
+pub fn coordinates(point: DVec3, size: f64) -> String {
+    const DECIMALS_AT_SIZE_ONE: f64 = 4.0;
+    const MOST_DECIMALS: f64 = 12.0;
+    const SMALLEST_SIZE: f64 = 1e-9;
+
+    let magnitude = size.max(SMALLEST_SIZE).log10().floor();
+    let decimals = (DECIMALS_AT_SIZE_ONE - magnitude).clamp(0.0, MOST_DECIMALS) as usize;
+
     let show = |value: f64| {
-        let text = format!("{value:.decimals$}");
-        let text = if decimals > 0 {
-            text.trim_end_matches('0').trim_end_matches('.')
+        let padded = format!("{value:.decimals$}");
+        let trimmed = if decimals > 0 {
+            padded.trim_end_matches('0').trim_end_matches('.')
         } else {
-            &text
+            &padded
         };
-        if text == "-0" { "0" } else { text }.to_owned()
+        let text = if trimmed == "-0" { "0" } else { trimmed };
+        text.to_owned()
     };
     point.to_array().map(show).join(", ")
 }
@@ -173,22 +210,19 @@ pub fn duration(seconds: f64) -> String {
 
 /// "1 hole", "2,000 holes".
 pub fn counted(count: u64, singular: &str, plural: &str) -> String {
-    format!(
-        "{} {}",
-        thousands(count),
-        if count == 1 { singular } else { plural }
-    )
+    let noun = if count == 1 { singular } else { plural };
+    format!("{} {noun}", thousands(count))
 }
 
 /// What indexed buffers gain over flat ones. Where few vertices are shared, the indices cost more than that.
-pub fn savings(stats: &super::stats::Stats) -> String {
+pub fn savings(stats: &Stats) -> String {
     let vertices = counted(stats.flat_vertices - stats.vertices, "vertex", "vertices");
     match stats.flat_bytes.checked_sub(stats.buffer_bytes) {
         Some(saved) => format!("saved {vertices} and {}", bytes(saved)),
-        None => format!(
-            "saved {vertices}, cost {}",
-            bytes(stats.buffer_bytes - stats.flat_bytes)
-        ),
+        None => {
+            let cost = stats.buffer_bytes - stats.flat_bytes;
+            format!("saved {vertices}, cost {}", bytes(cost))
+        }
     }
 }
 
@@ -201,22 +235,26 @@ pub fn size_sentence(
     ruler: Ruler,
 ) -> String {
     let size = bounds.size();
-    // Nobody says that a screw is 0.012 m tall.
-    let is_small = ruler.unit == Unit::Metres && size.max_element() * ruler.factor < 0.3;
+    let longest = size.max_element();
+    let is_small = ruler.unit == Unit::Metres && longest * ruler.factor < SMALL_METERS;
     let ruler = if is_small {
         Ruler::new(file_meters, Unit::Millimetres)
     } else {
         ruler
     };
-    let extent = match size[shown_up as usize] {
-        height if height > size.max_element() * 1e-6 => format!("{} tall", ruler.show(height, 1)),
-        _ => format!("Flat, {} across", ruler.show(size.max_element(), 1)),
+
+    let height = size[shown_up as usize];
+    let extent = if height > longest * FLAT_SHARE {
+        format!("{} tall", ruler.show(height, 1))
+    } else {
+        format!("Flat, {} across", ruler.show(longest, 1))
     };
+
     let unit = match file_meters {
-        Some(meters) => Unit::of_size(meters).map_or_else(
-            || format!("is in units of {} m", rounded(meters, 6)),
-            |unit| format!("is in {}", unit.name()),
-        ),
+        Some(meters) => match Unit::of_size(meters) {
+            Some(unit) => format!("is in {}", unit.name()),
+            None => format!("is in units of {} m", rounded(meters, 6)),
+        },
         None => "names no unit".to_owned(),
     };
     format!("{extent}; the file {unit}, {} up", file_up.name())
@@ -224,28 +262,30 @@ pub fn size_sentence(
 
 /// A word on a model that seems a thousand times too large or too small.
 pub fn scale_hint(bounds: &Bounds, file_meters: Option<f64>) -> Option<String> {
+    let has_unit = file_meters.is_some();
     let longest = bounds.size().max_element() * file_meters.unwrap_or(1.0);
-    match file_meters {
-        Some(_) if longest >= 300.0 => Some(format!(
-            "Large for an object. If the unit is 1,000 times off, it is {} m long.",
-            rounded(longest / 1000.0, 3)
-        )),
-        Some(_) if longest > 0.0 && longest < 0.003 => Some(format!(
-            "Tiny. If the unit is 1,000 times off, it is {} m long.",
-            rounded(longest * 1000.0, 3)
-        )),
-        None if longest >= 300.0 => Some(format!(
-            "Perhaps in millimetres: then it is {} m long.",
-            rounded(longest / 1000.0, 3)
-        )),
-        _ => None,
+
+    if longest >= SUSPECT_LARGE_METERS {
+        let length = rounded(longest / 1000.0, 3);
+        let hint = if has_unit {
+            format!("Large for an object. If the unit is 1,000 times off, it is {length} m long.")
+        } else {
+            format!("Perhaps in millimetres: then it is {length} m long.")
+        };
+        Some(hint)
+    } else if has_unit && longest > 0.0 && longest < SUSPECT_TINY_METERS {
+        let length = rounded(longest * 1000.0, 3);
+        Some(format!(
+            "Tiny. If the unit is 1,000 times off, it is {length} m long."
+        ))
+    } else {
+        None
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use glam::DVec3;
 
     #[test]
     fn sizes_read_plainly() {
@@ -263,6 +303,7 @@ mod tests {
             ),
             "1.26 m tall; the file is in metres, Z up"
         );
+
         assert_eq!(
             Ruler::new(Some(0.0254), Unit::Millimetres).show(2.0, 2),
             "1,290 mm²"
@@ -271,6 +312,7 @@ mod tests {
             Ruler::new(None, Unit::Feet).show(0.000_123_46, 1),
             "0.0001235 units"
         );
+
         assert_eq!(scale_hint(&bounds, Some(1.0)), None);
         assert!(
             scale_hint(&bounds, Some(1000.0))

@@ -1,8 +1,9 @@
-//! Keys and curves. All that can move is a number in one list of parameters, and channels overwrite stretches of it.
+//! Keys and curves. Everything that can move is a number in one list of parameters, which channels overwrite.
 
+use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
-use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3};
+use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4};
 
 /// The place of a value, or of the first of several, in [`Animation::parameters`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -10,7 +11,7 @@ pub struct Parameter(pub usize);
 
 #[derive(Clone, Debug, Default)]
 pub struct Animation {
-    /// As the file writes them.
+    /// The values at rest, as the file writes them.
     pub parameters: Vec<f64>,
     pub channels: Vec<Channel>,
     pub clips: Vec<Clip>,
@@ -61,15 +62,14 @@ impl Animation {
         (self.clips_are_alternatives && !self.clips.is_empty()).then_some(0)
     }
 
+    /// The times between which a clip plays, or the whole timeline if there is none.
     pub fn span(&self, clip: Option<usize>) -> Range<f64> {
-        let start = || {
-            self.channels
-                .iter()
-                .map(|channel| channel.times[0])
-                .fold(0.0, f64::min)
-        };
-        self.clip(clip)
-            .map_or_else(|| start()..self.seconds(), |clip| clip.seconds.clone())
+        if let Some(clip) = self.clip(clip) {
+            return clip.seconds.clone();
+        }
+
+        let first_keys = self.channels.iter().map(|channel| channel.times[0]);
+        first_keys.fold(0.0, f64::min)..self.seconds()
     }
 
     fn clip(&self, chosen: Option<usize>) -> Option<&Clip> {
@@ -80,6 +80,7 @@ impl Animation {
     pub fn evaluate(&self, moment: Option<Moment>) -> Vec<f64> {
         let mut values = self.parameters.clone();
         let Some(moment) = moment else { return values };
+
         let mut playing: Vec<&Channel> = match self.clip(moment.clip) {
             Some(clip) => clip
                 .channels
@@ -88,26 +89,34 @@ impl Animation {
                 .collect(),
             None => self.channels.iter().collect(),
         };
-        // Takes on one target may follow each other. The one under way wins, else the last that ended, else the next.
-        let claim =
-            |channel: &Channel| match (channel.times[0], channel.times[channel.times.len() - 1]) {
-                (first, _) if first > moment.seconds => (0, -first),
-                (_, last) if last < moment.seconds => (1, last),
-                _ => (2, 0.0),
-            };
+
+        // Several channels may drive one target in turn. The one with the highest priority writes last.
         playing.sort_by(|a, b| {
-            claim(a)
-                .partial_cmp(&claim(b))
-                .unwrap_or(std::cmp::Ordering::Equal)
+            let a = a.priority(moment.seconds);
+            let b = b.priority(moment.seconds);
+            a.partial_cmp(&b).unwrap_or(Ordering::Equal)
         });
+
         for channel in playing {
-            channel.sample(
-                moment.seconds,
-                &mut values[channel.target.0..][..channel.width],
-            );
+            let target = &mut values[channel.target.0..][..channel.width];
+            channel.sample(moment.seconds, target);
         }
         values
     }
+}
+
+/// How strongly a channel claims its target at some moment, from the weakest claim to the strongest.
+#[derive(PartialEq, PartialOrd)]
+enum ChannelPriority {
+    /// The channel that starts soonest wins.
+    Upcoming {
+        start: Reverse<f64>,
+    },
+    /// The channel that ended last wins.
+    Ended {
+        end: f64,
+    },
+    Playing,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,13 +139,13 @@ pub enum Quantity {
 #[derive(Clone, Debug)]
 pub struct Channel {
     pub target: Parameter,
-    /// Values a key.
+    /// The number of values in each key.
     pub width: usize,
     pub quantity: Quantity,
     /// Not empty, and never falling.
     pub times: Vec<f64>,
     pub values: Vec<f64>,
-    /// For each key, that of the span which it starts.
+    /// For each key, the curve that leads from it to the next key.
     pub curves: Vec<Curve>,
     /// For each value, the control points before and after it as (time, value). Empty if no span is a Bézier curve.
     pub handles: Vec<[[f64; 2]; 2]>,
@@ -147,56 +156,69 @@ impl Channel {
         &self.values[key * self.width..][..self.width]
     }
 
+    fn priority(&self, seconds: f64) -> ChannelPriority {
+        let start = self.times[0];
+        let end = self.times[self.times.len() - 1];
+        if start > seconds {
+            ChannelPriority::Upcoming {
+                start: Reverse(start),
+            }
+        } else if end < seconds {
+            ChannelPriority::Ended { end }
+        } else {
+            ChannelPriority::Playing
+        }
+    }
+
     fn sample(&self, seconds: f64, out: &mut [f64]) {
         let next = self.times.partition_point(|&time| time <= seconds);
         let key = next.saturating_sub(1);
-        if next == 0
-            || next == self.times.len()
-            || self.curves[key] == Curve::Step
-            || seconds == self.times[key]
-        {
-            return out.copy_from_slice(self.key(key));
+        let is_outside = next == 0 || next == self.times.len();
+        if is_outside || self.curves[key] == Curve::Step || seconds == self.times[key] {
+            out.copy_from_slice(self.key(key));
+            return;
         }
-        let (start, end, from, to) = (
-            self.times[key],
-            self.times[next],
-            self.key(key),
-            self.key(next),
-        );
-        let share = (seconds - start) / (end - start);
+
+        let from = self.key(key);
+        let to = self.key(next);
+        let share = (seconds - self.times[key]) / (self.times[next] - self.times[key]);
+
         match (self.quantity, self.curves[key]) {
-            (Quantity::Matrix, _) => out.copy_from_slice(
-                &DMat4::from(blend(&affine_from_rows(from), &affine_from_rows(to), share))
-                    .transpose()
-                    .to_cols_array(),
-            ),
-            (_, Curve::Bezier) => {
-                for (n, out) in out.iter_mut().enumerate() {
-                    let (leave, arrive) = (
-                        self.handles[key * self.width + n][1],
-                        self.handles[next * self.width + n][0],
-                    );
-                    let along = solve_bezier(
-                        [
-                            start,
-                            leave[0].clamp(start, end),
-                            arrive[0].clamp(start, end),
-                            end,
-                        ],
-                        seconds,
-                    );
-                    *out = bezier([from[n], leave[1], arrive[1], to[n]], along);
+            (Quantity::Matrix, _) => {
+                let blended = blend(&affine_from_rows(from), &affine_from_rows(to), share);
+                let rows = DMat4::from(blended).transpose().to_cols_array();
+                out.copy_from_slice(&rows);
+            }
+            (_, Curve::Bezier) => self.sample_bezier(key, seconds, out),
+            (Quantity::Quaternion, _) => {
+                let rotation = unit_quaternion(from).slerp(unit_quaternion(to), share);
+                out.copy_from_slice(&rotation.to_array());
+            }
+            (Quantity::Numbers, _) => {
+                for (out, (a, b)) in out.iter_mut().zip(from.iter().zip(to)) {
+                    *out = a + (b - a) * share;
                 }
             }
-            (Quantity::Quaternion, _) => out.copy_from_slice(
-                &unit_quaternion(from)
-                    .slerp(unit_quaternion(to), share)
-                    .to_array(),
-            ),
-            (Quantity::Numbers, _) => out
-                .iter_mut()
-                .zip(from.iter().zip(to))
-                .for_each(|(out, (a, b))| *out = a + (b - a) * share),
+        }
+    }
+
+    /// Samples the Bézier span between `key` and the next key.
+    fn sample_bezier(&self, key: usize, seconds: f64, out: &mut [f64]) {
+        let next = key + 1;
+        let start = self.times[key];
+        let end = self.times[next];
+        let from = self.key(key);
+        let to = self.key(next);
+
+        for (n, out) in out.iter_mut().enumerate() {
+            let [_, [leave_time, leave_value]] = self.handles[key * self.width + n];
+            let [[arrive_time, arrive_value], _] = self.handles[next * self.width + n];
+
+            // With its handles inside the span, the curve cannot run backwards in time.
+            let leave_time = leave_time.clamp(start, end);
+            let arrive_time = arrive_time.clamp(start, end);
+            let along = solve_bezier([start, leave_time, arrive_time, end], seconds);
+            *out = bezier([from[n], leave_value, arrive_value, to[n]], along);
         }
     }
 }
@@ -206,22 +228,25 @@ fn bezier([a, b, c, d]: [f64; 4], along: f64) -> f64 {
     rest * rest * (rest * a + 3.0 * along * b) + along * along * (3.0 * rest * c + along * d)
 }
 
-/// Where a rising curve reaches a value, by halving.
+/// Where a rising curve reaches a value, found by bisection.
 fn solve_bezier(controls: [f64; 4], value: f64) -> f64 {
-    let (mut low, mut high) = (0.0, 1.0);
-    for _ in 0..36 {
+    const BISECTIONS: u32 = 36;
+
+    let mut low = 0.0;
+    let mut high = 1.0;
+    for _ in 0..BISECTIONS {
         let middle = f64::midpoint(low, high);
-        *(if bezier(controls, middle) < value {
-            &mut low
+        if bezier(controls, middle) < value {
+            low = middle;
         } else {
-            &mut high
-        }) = middle;
+            high = middle;
+        }
     }
     f64::midpoint(low, high)
 }
 
 fn unit_quaternion(values: &[f64]) -> DQuat {
-    glam::DVec4::from_slice(values)
+    DVec4::from_slice(values)
         .try_normalize()
         .map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
@@ -230,20 +255,37 @@ pub fn affine_from_rows(rows: &[f64]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_slice(rows).transpose())
 }
 
-/// Blends rotation apart from stretch, so that a part turns between its keys without shrinking.
-fn blend(from: &DAffine3, to: &DAffine3, share: f64) -> DAffine3 {
-    let split = |linear: DMat3| {
+/// A linear transform as a stretch followed by a rotation.
+struct Decomposition {
+    rotation: DQuat,
+    stretch: DMat3,
+}
+
+impl Decomposition {
+    /// `None` if the first two axes do not span a plane.
+    fn of(linear: DMat3) -> Option<Self> {
+        // The sign leaves any mirroring to the stretch.
         let x = linear.x_axis.try_normalize()? * linear.determinant().signum();
         let z = x.cross(linear.y_axis).try_normalize()?;
         let rotation = DMat3::from_cols(x, z.cross(x), z);
-        Some((
-            DQuat::from_mat3(&rotation).normalize(),
-            rotation.transpose() * linear,
-        ))
-    };
+        Some(Self {
+            rotation: DQuat::from_mat3(&rotation).normalize(),
+            stretch: rotation.transpose() * linear,
+        })
+    }
+}
+
+/// Blends rotation apart from stretch, so that a part turns between its keys without shrinking.
+fn blend(from: &DAffine3, to: &DAffine3, share: f64) -> DAffine3 {
     let mix = |a: DMat3, b: DMat3| a * (1.0 - share) + b * share;
-    let linear = match (split(from.matrix3), split(to.matrix3)) {
-        (Some(a), Some(b)) => DMat3::from_quat(a.0.slerp(b.0, share)) * mix(a.1, b.1),
+    let linear = match (
+        Decomposition::of(from.matrix3),
+        Decomposition::of(to.matrix3),
+    ) {
+        (Some(a), Some(b)) => {
+            let rotation = a.rotation.slerp(b.rotation, share);
+            DMat3::from_quat(rotation) * mix(a.stretch, b.stretch)
+        }
         _ => mix(from.matrix3, to.matrix3),
     };
     DAffine3::from_mat3_translation(linear, from.translation.lerp(to.translation, share))
@@ -282,7 +324,7 @@ impl StepKind {
         }
     }
 
-    /// From at least `width` values. What they do not define (a rotation about no axis) is the identity.
+    /// Takes at least `width` values. If they define no transform, as with a rotation about no axis, it is the identity.
     pub fn transform(self, values: &[f64]) -> DAffine3 {
         let vector = |at: usize| DVec3::from_slice(&values[at..]);
         let transform = match self {
@@ -315,11 +357,11 @@ fn look_at(eye: DVec3, interest: DVec3, up: DVec3) -> Option<DAffine3> {
 fn skew(angle: f64, turned: DVec3, along: DVec3) -> Option<DAffine3> {
     let along = along.try_normalize()?;
     let across = turned.reject_from_normalized(along).try_normalize()?;
+
     let lean = turned.dot(along).atan2(turned.dot(across));
     let shift = along * ((lean + angle).tan() - lean.tan());
-    Some(DAffine3::from_mat3(
-        DMat3::IDENTITY + DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z),
-    ))
+    let shear = DMat3::from_cols(shift * across.x, shift * across.y, shift * across.z);
+    Some(DAffine3::from_mat3(DMat3::IDENTITY + shear))
 }
 
 #[cfg(test)]
@@ -331,8 +373,11 @@ mod tests {
         #![proptest_config(crate::testing::seeded(200))]
         #[test]
         fn matrices_turn_without_shrinking(angle in -3.0..3.0f64, share in 0.0..1.0f64, mirror in any::<bool>()) {
-            let stretch = DAffine3::from_scale(DVec3::new(if mirror { -2.0 } else { 2.0 }, 3.0, 0.5));
-            let between = blend(&stretch, &(DAffine3::from_rotation_z(angle) * stretch), share);
+            let x_scale = if mirror { -2.0 } else { 2.0 };
+            let stretch = DAffine3::from_scale(DVec3::new(x_scale, 3.0, 0.5));
+            let turned = DAffine3::from_rotation_z(angle) * stretch;
+
+            let between = blend(&stretch, &turned, share);
             prop_assert!(between.abs_diff_eq(DAffine3::from_rotation_z(angle * share) * stretch, 1e-6));
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Mat4, Vec3, Vec3A};
+use glam::{DAffine3, DMat4, DVec3, Mat4, Vec3, Vec3A};
 
 use super::animation::Parameter;
 use super::{Geometry, NodeId};
@@ -17,7 +17,7 @@ pub struct Deformer {
 
 #[derive(Clone, Debug)]
 pub struct Morph {
-    /// One weight a target.
+    /// The first of the weights, of which each target has one.
     pub weights: Parameter,
     pub targets: Arc<[Target]>,
     /// Whether the weights also take away from the morphs before this one.
@@ -34,7 +34,7 @@ pub struct Target {
 #[derive(Clone, Debug)]
 pub struct Skin {
     pub joints: Vec<Joint>,
-    /// For points that no joint holds.
+    /// The bind shape matrix, which places the points that no joint holds.
     pub bind_shape: DAffine3,
     pub influences: Arc<Influences>,
 }
@@ -47,36 +47,48 @@ pub struct Joint {
     pub joint_from_shape: DAffine3,
 }
 
-/// Any number of (joint, weight) for each point, with weights that add up to 1.
+/// The joints that hold each point. A point has any number of them, with weights that add up to 1.
 #[derive(Clone, Debug, Default)]
 pub struct Influences {
+    /// For each point, where its stretch of `weights` ends.
     ends: Vec<u32>,
-    pairs: Vec<(u32, f32)>,
+    weights: Vec<JointWeight>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct JointWeight {
+    joint: u32,
+    weight: f32,
 }
 
 impl Influences {
     /// Adds the next point. Joints from `joint_count` on and weights that are zero or not finite are left out.
     pub fn push_point(&mut self, pairs: impl Iterator<Item = (u32, f32)>, joint_count: usize) {
-        let start = self.pairs.len();
-        self.pairs.extend(
-            pairs.filter(|&(joint, weight)| (joint as usize) < joint_count && weight.is_normal()),
-        );
-        let sum: f32 = self.pairs[start..].iter().map(|pair| pair.1).sum();
-        if sum.is_normal() {
-            self.pairs[start..]
-                .iter_mut()
-                .for_each(|pair| pair.1 /= sum);
-        } else {
-            self.pairs.truncate(start);
+        let start = self.weights.len();
+        for (joint, weight) in pairs {
+            if (joint as usize) < joint_count && weight.is_normal() {
+                self.weights.push(JointWeight { joint, weight });
+            }
         }
-        self.ends.push(self.pairs.len() as u32);
+
+        let added = &mut self.weights[start..];
+        let sum: f32 = added.iter().map(|influence| influence.weight).sum();
+        if sum.is_normal() {
+            for influence in added {
+                influence.weight /= sum;
+            }
+        } else {
+            self.weights.truncate(start);
+        }
+
+        self.ends.push(self.weights.len() as u32);
     }
 
-    fn points(&self) -> impl Iterator<Item = &[(u32, f32)]> {
+    fn points(&self) -> impl Iterator<Item = &[JointWeight]> {
         let starts = std::iter::once(&0).chain(&self.ends);
         starts
             .zip(&self.ends)
-            .map(|(&start, &end)| &self.pairs[start as usize..end as usize])
+            .map(|(&start, &end)| &self.weights[start as usize..end as usize])
     }
 }
 
@@ -88,112 +100,84 @@ pub struct Deformed {
     pub bounds: Bounds,
 }
 
-/// All that a deformer's result depends on, to tell whether it has moved.
+/// Everything that a deformer's result depends on. While it stays equal, the vertices have not moved.
 #[derive(Debug, PartialEq)]
 pub struct JointPalette {
-    weights: Vec<Vec<f32>>,
-    /// One a joint, and last the bind shape. Relative to `skin_origin`.
-    palette: Vec<Mat4>,
+    /// For each morph, the weights of its targets.
+    morph_weights: Vec<Vec<f32>>,
+    /// One for each joint, then one for the bind shape. They are relative to `skin_origin`.
+    matrices: Vec<Mat4>,
     /// For a skin, the world position that the deformed vertices are relative to.
     pub skin_origin: Option<DVec3>,
 }
 
 impl Deformer {
     /// `world_from_file` places the file that holds the skin, for points that no joint holds.
-    pub fn drive(
+    pub fn palette(
         &self,
         parameters: &[f64],
         world_from_node: &[DAffine3],
         world_from_file: &DAffine3,
     ) -> JointPalette {
         let weights_of = |morph: &Morph| {
-            parameters[morph.weights.0..][..morph.targets.len()]
-                .iter()
-                .map(|&w| w as f32)
-                .collect()
+            let weights = &parameters[morph.weights.0..][..morph.targets.len()];
+            weights.iter().map(|&weight| weight as f32).collect()
         };
-        let weights = self.morphs.iter().map(weights_of).collect();
+        let morph_weights = self.morphs.iter().map(weights_of).collect();
         let Some(skin) = &self.skin else {
             return JointPalette {
-                weights,
-                palette: Vec::new(),
+                morph_weights,
+                matrices: Vec::new(),
                 skin_origin: None,
             };
         };
+
         let at_rest = *world_from_file * skin.bind_shape;
-        let posed = |joint: &Joint| {
-            joint.node.map_or(at_rest, |node| {
-                world_from_node[node.index()] * joint.joint_from_shape
-            })
+        let world_from_shape = |joint: &Joint| match joint.node {
+            Some(node) => world_from_node[node.index()] * joint.joint_from_shape,
+            None => at_rest,
         };
-        let origin = skin.joints.first().map_or(at_rest, posed).translation;
-        let relative = |world: DAffine3| {
-            glam::DMat4::from(DAffine3::from_translation(-origin) * world).as_mat4()
-        };
+
+        // Measured from the first joint, a far-off skin keeps its detail in 32 bits.
+        let origin = skin
+            .joints
+            .first()
+            .map_or(at_rest, world_from_shape)
+            .translation;
+        let origin_from_world = DAffine3::from_translation(-origin);
+        let matrices = skin
+            .joints
+            .iter()
+            .map(world_from_shape)
+            .chain([at_rest])
+            .map(|matrix| DMat4::from(origin_from_world * matrix).as_mat4())
+            .collect();
+
         JointPalette {
-            weights,
-            palette: skin
-                .joints
-                .iter()
-                .map(posed)
-                .chain([at_rest])
-                .map(relative)
-                .collect(),
+            morph_weights,
+            matrices,
             skin_origin: Some(origin),
         }
     }
 
-    pub fn apply(&self, geometry: &Geometry, drive: &JointPalette) -> Deformed {
-        let (mut positions, mut normals) = (geometry.positions.clone(), geometry.normals.clone());
+    pub fn apply(&self, geometry: &Geometry, palette: &JointPalette) -> Deformed {
+        let mut positions = geometry.positions.clone();
+        let mut normals = geometry.normals.clone();
+
         if !self.morphs.is_empty() {
-            add_by_point(
-                &mut positions,
-                &geometry.points,
-                &self.morph_offsets(drive, |target| &target.positions),
-                |_, moved| moved,
-            );
-            let turned = |normal: Vec3, moved: Vec3| {
-                if normal == Vec3::ZERO {
-                    normal
-                } else {
-                    moved.normalize_or_zero()
-                }
-            };
-            add_by_point(
-                &mut normals,
-                &geometry.points,
-                &self.morph_offsets(drive, |target| &target.normals),
-                turned,
-            );
+            self.apply_morphs(palette, &geometry.points, &mut positions, &mut normals);
         }
-        if let (Some(skin), Some(at_rest)) = (&self.skin, drive.palette.last()) {
-            let blended = |pairs: &[(u32, f32)]| match pairs {
-                [] => *at_rest,
-                _ => pairs.iter().fold(Mat4::ZERO, |sum, &(joint, weight)| {
-                    sum + drive.palette[joint as usize] * weight
-                }),
-            };
-            let matrices: Vec<Mat4> = skin.influences.points().map(blended).collect();
-            let matrix_of = |point: &u32| matrices.get(*point as usize).unwrap_or(at_rest);
-            for (position, point) in positions.iter_mut().zip(&geometry.points) {
-                *position = matrix_of(point)
-                    .transform_point3a((*position).into())
-                    .into();
-            }
-            for (normal, point) in normals.iter_mut().zip(&geometry.points) {
-                *normal = matrix_of(point)
-                    .transform_vector3a((*normal).into())
-                    .normalize_or_zero()
-                    .into();
+        if let Some(skin) = &self.skin {
+            skin.apply(palette, &geometry.points, &mut positions, &mut normals);
+        }
+
+        // A position that is no longer finite must not reach the GPU.
+        for (moved, stored) in positions.iter_mut().zip(&geometry.positions) {
+            if !Vec3A::from(*moved).is_finite() {
+                *moved = *stored;
             }
         }
-        for (moved, stored) in positions
-            .iter_mut()
-            .zip(&geometry.positions)
-            .filter(|(moved, _)| !Vec3A::from(**moved).is_finite())
-        {
-            *moved = *stored;
-        }
+
         Deformed {
             bounds: Bounds::around_stored(&positions),
             positions,
@@ -201,44 +185,107 @@ impl Deformer {
         }
     }
 
+    fn apply_morphs(
+        &self,
+        palette: &JointPalette,
+        points: &[u32],
+        positions: &mut [[f32; 3]],
+        normals: &mut [[f32; 3]],
+    ) {
+        let offsets = self.morph_offsets(palette, |target| &target.positions);
+        apply_offsets(positions, points, &offsets, |position, offset| {
+            position + offset
+        });
+
+        let offsets = self.morph_offsets(palette, |target| &target.normals);
+        apply_offsets(normals, points, &offsets, |normal, offset| {
+            // A zero normal stands for the face's own, so it has to stay zero.
+            if normal == Vec3::ZERO {
+                normal
+            } else {
+                (normal + offset).normalize_or_zero()
+            }
+        });
+    }
+
+    /// For each point, the weighted sum of one attribute over all morph targets.
     fn morph_offsets(
         &self,
-        drive: &JointPalette,
+        palette: &JointPalette,
         attribute: fn(&Target) -> &Vec<Vec3>,
     ) -> Vec<Vec3> {
         let mut offsets: Vec<Vec3> = Vec::new();
-        for (morph, weights) in self.morphs.iter().zip(&drive.weights) {
+        for (morph, weights) in self.morphs.iter().zip(&palette.morph_weights) {
             if morph.is_normalized {
                 let rest = 1.0 - weights.iter().sum::<f32>();
-                offsets.iter_mut().for_each(|offset| *offset *= rest);
+                for offset in &mut offsets {
+                    *offset *= rest;
+                }
             }
-            for (target, &weight) in morph
-                .targets
-                .iter()
-                .map(attribute)
-                .zip(weights)
-                .filter(|(_, weight)| **weight != 0.0)
-            {
-                offsets.resize(offsets.len().max(target.len()), Vec3::ZERO);
-                offsets
-                    .iter_mut()
-                    .zip(target)
-                    .for_each(|(offset, delta)| *offset += *delta * weight);
+
+            for (target, &weight) in morph.targets.iter().zip(weights) {
+                if weight == 0.0 {
+                    continue;
+                }
+                let deltas = attribute(target);
+                offsets.resize(offsets.len().max(deltas.len()), Vec3::ZERO);
+                for (offset, delta) in offsets.iter_mut().zip(deltas) {
+                    *offset += *delta * weight;
+                }
             }
         }
         offsets
     }
 }
 
-fn add_by_point(
+impl Skin {
+    /// Moves the vertices by linear blend skinning.
+    fn apply(
+        &self,
+        palette: &JointPalette,
+        points: &[u32],
+        positions: &mut [[f32; 3]],
+        normals: &mut [[f32; 3]],
+    ) {
+        let Some(at_rest) = palette.matrices.last() else {
+            return;
+        };
+
+        // Each point's matrix is blended once, however many vertices share it.
+        let blend = |influences: &[JointWeight]| {
+            if influences.is_empty() {
+                return *at_rest;
+            }
+            let mut sum = Mat4::ZERO;
+            for influence in influences {
+                sum += palette.matrices[influence.joint as usize] * influence.weight;
+            }
+            sum
+        };
+        let blended: Vec<Mat4> = self.influences.points().map(blend).collect();
+        let matrix_of = |point: u32| blended.get(point as usize).unwrap_or(at_rest);
+
+        for (position, &point) in positions.iter_mut().zip(points) {
+            let moved = matrix_of(point).transform_point3a(Vec3A::from(*position));
+            *position = moved.into();
+        }
+        for (normal, &point) in normals.iter_mut().zip(points) {
+            let turned = matrix_of(point).transform_vector3a(Vec3A::from(*normal));
+            *normal = turned.normalize_or_zero().into();
+        }
+    }
+}
+
+/// Combines each vertex's value with the offset of its point, if that has one.
+fn apply_offsets(
     values: &mut [[f32; 3]],
     points: &[u32],
     offsets: &[Vec3],
-    finish: impl Fn(Vec3, Vec3) -> Vec3,
+    combine: impl Fn(Vec3, Vec3) -> Vec3,
 ) {
     for (value, &point) in values.iter_mut().zip(points) {
         if let Some(offset) = offsets.get(point as usize) {
-            *value = finish((*value).into(), Vec3::from(*value) + *offset).into();
+            *value = combine(Vec3::from(*value), *offset).into();
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::math::{Bounds, widen};
 /// The colour of a vertex that has none, in a shape where others have one.
 pub const NO_COLOR: [u8; 4] = [0; 4];
 
-/// One array an attribute. An absent attribute is an empty array.
+/// One array for each attribute. An absent attribute is an empty array.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Geometry {
     pub positions: Vec<[f32; 3]>,
@@ -55,18 +55,30 @@ impl Geometry {
 
     /// The bytes of one vertex on the GPU.
     pub fn vertex_bytes(&self) -> usize {
-        12 + 12 * self.normals.len().min(1)
-            + 8 * self.texcoords.len().min(1)
-            + 4 * self.colors.len().min(1)
+        fn bytes_if_present<T>(attribute: &[T]) -> usize {
+            if attribute.is_empty() {
+                0
+            } else {
+                size_of::<T>()
+            }
+        }
+
+        let position_bytes = size_of::<[f32; 3]>();
+        position_bytes
+            + bytes_if_present(&self.normals)
+            + bytes_if_present(&self.texcoords)
+            + bytes_if_present(&self.colors)
     }
 
     /// Flat buffers that hold the given vertices of this geometry, in that order.
     pub fn gather(&self, vertices: &[u32]) -> Self {
         fn pick<T: Copy + Send + Sync>(values: &[T], vertices: &[u32]) -> Vec<T> {
-            job::collect(if values.is_empty() { 0 } else { vertices.len() }, |n| {
-                values[vertices[n] as usize]
-            })
+            if values.is_empty() {
+                return Vec::new();
+            }
+            job::collect(vertices.len(), |n| values[vertices[n] as usize])
         }
+
         Self {
             positions: pick(&self.positions, vertices),
             normals: pick(&self.normals, vertices),
@@ -88,11 +100,10 @@ impl Geometry {
 
     pub fn bounds_of_corners(&self, corners: Range<usize>) -> Bounds {
         match &self.indices {
-            Some(indices) => Bounds::around_stored(
-                indices[corners]
-                    .iter()
-                    .map(|&vertex| &self.positions[vertex as usize]),
-            ),
+            Some(indices) => {
+                let position = |&vertex: &u32| &self.positions[vertex as usize];
+                Bounds::around_stored(indices[corners].iter().map(position))
+            }
             None => Bounds::around_stored(&self.positions[corners]),
         }
     }
@@ -108,6 +119,7 @@ pub fn triangle_points(positions: &[[f32; 3]], [a, b, c]: [usize; 3]) -> [DVec3;
     ]
 }
 
+/// A kind of primitive. Its value is the number of corners that one has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Topology {
     Points = 1,
@@ -135,6 +147,14 @@ impl Part {
     pub fn starts(&self) -> impl Iterator<Item = usize> + use<> {
         self.corners.clone().step_by(self.topology.corners())
     }
+
+    /// The same corners as parts of at most `length` corners each.
+    fn chunks(&self, length: usize) -> impl Iterator<Item = Self> {
+        self.corners.clone().step_by(length).map(move |start| Self {
+            corners: start..self.corners.end.min(start + length),
+            ..*self
+        })
+    }
 }
 
 /// What is stored once, however often it is placed. Its corners are in the file's order.
@@ -144,7 +164,7 @@ pub struct Shape {
     /// Added to every position, so that far-off coordinates keep their detail in 32 bits.
     pub origin: DVec3,
     pub geometry: Geometry,
-    /// Of the stored positions, without the origin.
+    /// The box around the stored positions, without the origin.
     pub bounds: Bounds,
     pub parts: Vec<Part>,
     pub source: SourceMap,
@@ -163,8 +183,10 @@ pub struct Block {
 }
 
 impl Shape {
-    /// Whole triangles, segments and points.
+    /// A multiple of 2 and 3, so that a block holds whole triangles, segments and points.
     const BLOCK_CORNERS: usize = 6144;
+    /// A shape with fewer corners has its blocks measured on one thread.
+    const PARALLEL_CORNERS: usize = 8 * job::PARALLEL_GRAIN;
 
     pub fn new(name: String, origin: DVec3, geometry: Geometry, parts: Vec<Part>) -> Self {
         Self {
@@ -197,39 +219,35 @@ impl Shape {
 
     /// All corners in order, in blocks. Measured on first use.
     pub fn blocks(&self) -> &[Block] {
-        self.blocks.get_or_init(|| {
-            let cut = |part: &Part| {
-                let Part {
-                    corners,
-                    topology,
-                    slot,
-                } = part.clone();
-                corners
-                    .clone()
-                    .step_by(Self::BLOCK_CORNERS)
-                    .map(move |start| Part {
-                        corners: start..corners.end.min(start + Self::BLOCK_CORNERS),
-                        topology,
-                        slot,
-                    })
-            };
-            let parts: Vec<Part> = self.parts.iter().flat_map(cut).collect();
-            let measure = |part: Part| Block {
-                bounds: self.geometry.bounds_of_corners(part.corners.clone()),
-                part,
-            };
-            match self.geometry.corner_count() < 8 * job::PARALLEL_GRAIN {
-                true => parts.into_iter().map(measure).collect(),
-                false => parts.into_par_iter().map(measure).collect(),
-            }
-        })
+        self.blocks.get_or_init(|| self.measure_blocks())
+    }
+
+    fn measure_blocks(&self) -> Vec<Block> {
+        let parts: Vec<Part> = self
+            .parts
+            .iter()
+            .flat_map(|part| part.chunks(Self::BLOCK_CORNERS))
+            .collect();
+        let measure = |part: Part| Block {
+            bounds: self.geometry.bounds_of_corners(part.corners.clone()),
+            part,
+        };
+
+        if self.geometry.corner_count() < Self::PARALLEL_CORNERS {
+            parts.into_iter().map(measure).collect()
+        } else {
+            parts.into_par_iter().map(measure).collect()
+        }
     }
 }
 
 /// Appends corners to a list of parts, extending the last one where it can.
 pub fn push_part(parts: &mut Vec<Part>, topology: Topology, slot: u32, corners: Range<usize>) {
+    if corners.is_empty() {
+        return;
+    }
+
     match parts.last_mut() {
-        _ if corners.is_empty() => {}
         Some(last) if last.topology == topology && last.slot == slot => {
             last.corners.end = corners.end
         }

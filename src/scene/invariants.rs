@@ -1,79 +1,54 @@
 //! The promises of a finished scene, as assertions for tests and fuzzers.
 
-use super::animation::{Curve, Moment};
-use super::{Pose, Scene, Shape};
+use super::animation::{Channel, Curve, Moment};
+use super::{Geometry, Instance, Material, Node, NodeId, Pose, Scene, Shape};
+
+/// How far into the animation a pose is checked, as a share of its length.
+const CHECKED_SHARE: f64 = 0.4;
 
 /// Panics if anything in the scene could send an index outside its buffer or a non-finite number to the GPU.
 pub fn assert_sound(scene: &Scene) {
-    scene.shapes.iter().for_each(assert_shape);
-    let mut open = Vec::new();
-    for (number, node) in scene.nodes.iter().enumerate() {
-        while open.last().copied() != node.parent.map(|parent| parent.index()) {
-            assert!(
-                open.pop().is_some(),
-                "a node's descendants follow it directly"
-            );
-        }
-        open.push(number);
+    for shape in &scene.shapes {
+        assert_shape(shape);
     }
+
+    assert_depth_first(&scene.nodes);
     assert!(scene.instances.is_sorted_by_key(|instance| instance.node));
     for instance in &scene.instances {
-        assert!(instance.node.index() < scene.nodes.len());
-        assert!(
-            instance
-                .materials
-                .iter()
-                .flatten()
-                .all(|material| material.index() < scene.materials.len())
-        );
-        assert!(
-            instance.deformer.is_none() || !scene.shapes[instance.shape].geometry.points.is_empty()
-        );
+        assert_instance(scene, instance);
     }
     for material in &scene.materials {
-        assert!(
-            material
-                .color
-                .iter()
-                .chain([&material.opacity])
-                .all(|value| (0.0..=1.0).contains(value))
-        );
-        assert!(
-            material
-                .maps
-                .iter()
-                .flatten()
-                .all(|map| map.image.index() < scene.images.len())
-        );
+        assert_material(scene, material);
     }
+
     for channel in &scene.animation.channels {
-        assert!(!channel.times.is_empty() && channel.times.is_sorted());
-        assert_eq!(
-            (channel.values.len(), channel.curves.len()),
-            (channel.times.len() * channel.width, channel.times.len())
-        );
-        assert!(
-            !channel.curves.contains(&Curve::Bezier)
-                || channel.handles.len() == channel.values.len()
-        );
+        assert_channel(channel);
     }
-    for moment in [
-        None,
-        Some(Moment {
-            seconds: scene.animation.seconds() * 0.4,
-            clip: None,
-        }),
-    ] {
-        let pose = Pose::new(scene, moment);
-        for id in scene.instance_ids() {
-            let bounds = pose.placed(scene, id).world_bounds();
-            assert!(bounds.min.is_finite() && bounds.max.is_finite());
-        }
-    }
+    let midway = Moment::on_timeline(scene.animation.seconds() * CHECKED_SHARE);
+    assert_pose(scene, None);
+    assert_pose(scene, Some(midway));
 }
 
 fn assert_shape(shape: &Shape) {
-    let geometry = &shape.geometry;
+    assert_geometry(&shape.geometry);
+    assert!(shape.origin.is_finite());
+
+    // The parts cover all corners in order, and the source map ends where they do.
+    let mut end = 0;
+    for part in &shape.parts {
+        assert_eq!(part.corners.start, end);
+        assert!(!part.corners.is_empty());
+        assert!(part.corners.len().is_multiple_of(part.topology.corners()));
+        end = part.corners.end;
+    }
+    assert_eq!(end, shape.geometry.corner_count());
+
+    if let Some(last_face) = shape.source.faces().last() {
+        assert_eq!(last_face.corners.end, end);
+    }
+}
+
+fn assert_geometry(geometry: &Geometry) {
     let vertices = geometry.positions.len();
     for length in [
         geometry.normals.len(),
@@ -83,40 +58,68 @@ fn assert_shape(shape: &Shape) {
     ] {
         assert!(length == 0 || length == vertices);
     }
-    let numbers = [
+
+    for numbers in [
         geometry.positions.as_flattened(),
         geometry.normals.as_flattened(),
         geometry.texcoords.as_flattened(),
-    ];
-    assert!(
-        numbers
-            .into_iter()
-            .flatten()
-            .all(|number| number.is_finite())
-            && shape.origin.is_finite()
-    );
-    assert!(
-        geometry
-            .indices
-            .iter()
-            .flatten()
-            .all(|&index| (index as usize) < vertices)
-    );
-    let mut end = 0;
-    for part in &shape.parts {
-        assert!(
-            part.corners.start == end
-                && !part.corners.is_empty()
-                && part.corners.len().is_multiple_of(part.topology.corners())
-        );
-        end = part.corners.end;
+    ] {
+        assert!(numbers.iter().all(|number| number.is_finite()));
     }
-    assert_eq!(end, geometry.corner_count());
-    assert!(
-        shape
-            .source
-            .faces()
-            .last()
-            .is_none_or(|face| face.corners.end == end)
-    );
+
+    if let Some(indices) = &geometry.indices {
+        assert!(indices.iter().all(|&index| (index as usize) < vertices));
+    }
+}
+
+fn assert_depth_first(nodes: &[Node]) {
+    let mut ancestors = Vec::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let parent = node.parent.map(NodeId::index);
+        while ancestors.last().copied() != parent {
+            assert!(
+                ancestors.pop().is_some(),
+                "a node's descendants follow it directly"
+            );
+        }
+        ancestors.push(index);
+    }
+}
+
+fn assert_instance(scene: &Scene, instance: &Instance) {
+    assert!(instance.node.index() < scene.nodes.len());
+    for material in instance.materials.iter().flatten() {
+        assert!(material.index() < scene.materials.len());
+    }
+    if instance.deformer.is_some() {
+        assert!(!scene.shapes[instance.shape].geometry.points.is_empty());
+    }
+}
+
+fn assert_material(scene: &Scene, material: &Material) {
+    for value in material.color.iter().chain([&material.opacity]) {
+        assert!((0.0..=1.0).contains(value));
+    }
+    for map in material.maps.iter().flatten() {
+        assert!(map.image.index() < scene.images.len());
+    }
+}
+
+fn assert_channel(channel: &Channel) {
+    assert!(!channel.times.is_empty() && channel.times.is_sorted());
+
+    let keys = channel.times.len();
+    assert_eq!(channel.values.len(), keys * channel.width);
+    assert_eq!(channel.curves.len(), keys);
+    if channel.curves.contains(&Curve::Bezier) {
+        assert_eq!(channel.handles.len(), channel.values.len());
+    }
+}
+
+fn assert_pose(scene: &Scene, moment: Option<Moment>) {
+    let pose = Pose::new(scene, moment);
+    for id in scene.instance_ids() {
+        let bounds = pose.placed(scene, id).world_bounds();
+        assert!(bounds.min.is_finite() && bounds.max.is_finite());
+    }
 }

@@ -12,7 +12,7 @@ use super::{MaterialId, NodeId, ShapeId};
 pub struct Node {
     pub name: String,
     pub parent: Option<NodeId>,
-    /// As the file writes it.
+    /// The transform at rest, as the file writes it.
     pub parent_from_node: DAffine3,
     /// The factors of that transform, if a channel drives one of them; else empty.
     pub steps: Vec<Step>,
@@ -21,15 +21,19 @@ pub struct Node {
 }
 
 impl Node {
-    /// Its parent's space from its own, given the animation's parameters at some moment.
+    /// Its `parent_from_node` for the animation's parameters at some moment. The identity if that is not finite.
     pub fn transform(&self, parameters: &[f64]) -> DAffine3 {
         let steps = self
             .steps
             .iter()
             .map(|step| step.kind.transform(&parameters[step.values.0..]));
-        Some(steps.reduce(|a, b| a * b).unwrap_or(self.parent_from_node))
-            .filter(DAffine3::is_finite)
-            .unwrap_or_default()
+        let transform = steps.reduce(|a, b| a * b).unwrap_or(self.parent_from_node);
+
+        if transform.is_finite() {
+            transform
+        } else {
+            DAffine3::IDENTITY
+        }
     }
 }
 
@@ -37,7 +41,7 @@ impl Node {
 pub struct Instance {
     pub node: NodeId,
     pub shape: ShapeId,
-    /// By the slot of each part.
+    /// Indexed by the slot of each of the shape's parts.
     pub materials: Arc<[Option<MaterialId>]>,
     pub deformer: Option<Arc<Deformer>>,
 }
@@ -65,7 +69,7 @@ pub struct Camera {
 pub struct Light {
     pub node: NodeId,
     pub kind: LightKind,
-    /// Three values.
+    /// The first of three values: red, green and blue.
     pub color: Parameter,
     /// Constant, linear and quadratic.
     pub attenuation: [f64; 3],
@@ -76,7 +80,7 @@ pub enum LightKind {
     Ambient,
     Directional,
     Point,
-    /// With the cone's whole angle.
+    /// `degrees` is the cone's whole angle.
     Spot {
         degrees: f64,
         exponent: f64,

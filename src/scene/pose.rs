@@ -1,5 +1,6 @@
 //! A scene at one moment: world matrices and deformed vertices, which stats, picking, export and drawing all share.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
@@ -15,7 +16,14 @@ pub struct Pose {
     pub moment: Option<Moment>,
     pub parameters: Vec<f64>,
     pub world_from_node: Vec<DAffine3>,
-    deformed: HashMap<InstanceId, (JointPalette, Arc<Deformed>)>,
+    deformed: HashMap<InstanceId, DeformedInstance>,
+}
+
+/// An instance's skinned or morphed vertices, with the palette that they were made from.
+#[derive(Debug)]
+struct DeformedInstance {
+    palette: JointPalette,
+    vertices: Arc<Deformed>,
 }
 
 /// An instance's vertices and their place, in a pose.
@@ -23,7 +31,7 @@ pub struct Placed<'a> {
     pub world_from_stored: DAffine3,
     pub positions: &'a [[f32; 3]],
     pub normals: &'a [[f32; 3]],
-    /// Of `positions`.
+    /// The box around `positions`.
     pub bounds: Bounds,
 }
 
@@ -55,42 +63,23 @@ impl Pose {
     /// Another pose of the same scene. Vertices that have not moved are shared with this one.
     pub fn moved_to(&self, scene: &Scene, moment: Option<Moment>) -> Self {
         let parameters = scene.animation.evaluate(moment);
-        let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
-        for node in &scene.nodes {
-            let parent = node
-                .parent
-                .map_or(DAffine3::IDENTITY, |parent| world_from_node[parent.index()]);
-            let world = parent * node.transform(&parameters);
-            world_from_node.push(
-                if world
-                    .to_cols_array()
-                    .iter()
-                    .all(|x| x.abs() < LARGEST_FACTOR)
-                {
-                    world
-                } else {
-                    parent
-                },
-            );
-        }
+        let world_from_node = world_transforms(scene, &parameters);
+
         let mut deformed = HashMap::new();
         for (id, instance) in scene.instance_ids().zip(&scene.instances) {
             let Some(deformer) = &instance.deformer else {
                 continue;
             };
-            // Files that were merged hang under a root each, which turns and scales them.
-            let root =
-                std::iter::successors(Some(instance.node), |&node| scene.nodes[node].parent).last();
-            let file = root
-                .filter(|&root| scene.nodes[root].is_file)
-                .map_or(DAffine3::IDENTITY, |root| world_from_node[root.index()]);
-            let drive = deformer.drive(&parameters, &world_from_node, &file);
+
+            let world_from_file = world_from_file(scene, &world_from_node, instance.node);
+            let palette = deformer.palette(&parameters, &world_from_node, &world_from_file);
             let vertices = match self.deformed.get(&id) {
-                Some((before, vertices)) if *before == drive => vertices.clone(),
-                _ => Arc::new(deformer.apply(&scene.shapes[instance.shape].geometry, &drive)),
+                Some(before) if before.palette == palette => before.vertices.clone(),
+                _ => Arc::new(deformer.apply(&scene.shapes[instance.shape].geometry, &palette)),
             };
-            deformed.insert(id, (drive, vertices));
+            deformed.insert(id, DeformedInstance { palette, vertices });
         }
+
         Self {
             moment,
             parameters,
@@ -100,29 +89,34 @@ impl Pose {
     }
 
     pub fn deformed(&self, instance: InstanceId) -> Option<&Arc<Deformed>> {
-        self.deformed.get(&instance).map(|(_, vertices)| vertices)
+        self.deformed
+            .get(&instance)
+            .map(|deformed| &deformed.vertices)
     }
 
     pub fn placed<'a>(&'a self, scene: &'a Scene, instance: InstanceId) -> Placed<'a> {
         let shape = scene.shape_of(instance);
-        let by_node = self.world_from_node[scene.instances[instance].node.index()]
-            * DAffine3::from_translation(shape.origin);
-        match self.deformed.get(&instance) {
-            Some((drive, vertices)) => Placed {
-                world_from_stored: drive
-                    .skin_origin
-                    .filter(|origin| origin.is_finite())
-                    .map_or(by_node, DAffine3::from_translation),
-                positions: &vertices.positions,
-                normals: &vertices.normals,
-                bounds: vertices.bounds,
-            },
-            None => Placed {
-                world_from_stored: by_node,
+        let world_from_node = self.world_from_node[scene.instances[instance].node.index()];
+        let world_from_stored = world_from_node * DAffine3::from_translation(shape.origin);
+        let Some(DeformedInstance { palette, vertices }) = self.deformed.get(&instance) else {
+            return Placed {
+                world_from_stored,
                 positions: &shape.geometry.positions,
                 normals: &shape.geometry.normals,
                 bounds: shape.bounds,
-            },
+            };
+        };
+
+        // Skinned vertices are placed by their joints, so the instance's own node does not move them.
+        let world_from_stored = match palette.skin_origin {
+            Some(origin) if origin.is_finite() => DAffine3::from_translation(origin),
+            _ => world_from_stored,
+        };
+        Placed {
+            world_from_stored,
+            positions: &vertices.positions,
+            normals: &vertices.normals,
+            bounds: vertices.bounds,
         }
     }
 
@@ -137,27 +131,57 @@ impl Pose {
             .fold(Bounds::EMPTY, Bounds::union)
     }
 
-    /// Each joint with its parent joint's position, or its own where it has none.
+    /// The position of each joint and of its parent joint. A joint without one stands in for its own parent.
     pub fn bones(&self, scene: &Scene) -> Vec<[DVec3; 2]> {
         let skins = scene
             .instances
             .iter()
             .filter_map(|instance| instance.deformer.as_ref()?.skin.as_ref());
-        let joints: std::collections::BTreeSet<NodeId> = skins
+        let joints: BTreeSet<NodeId> = skins
             .flat_map(|skin| &skin.joints)
             .filter_map(|joint| joint.node)
             .collect();
-        let parent_of = |joint: NodeId| {
-            scene.nodes[joint]
-                .parent
-                .filter(|parent| joints.contains(parent))
-                .unwrap_or(joint)
+
+        let position = |node: NodeId| self.world_from_node[node.index()].translation;
+        let bone = |&joint: &NodeId| {
+            let parent = scene.nodes[joint].parent;
+            let parent_joint = parent.filter(|parent| joints.contains(parent));
+            [position(joint), position(parent_joint.unwrap_or(joint))]
         };
-        joints
-            .iter()
-            .map(|&joint| {
-                [joint, parent_of(joint)].map(|node| self.world_from_node[node.index()].translation)
-            })
-            .collect()
+        joints.iter().map(bone).collect()
+    }
+}
+
+/// Each node's `world_from_node`. A node whose transform would be too large stays where its parent is.
+fn world_transforms(scene: &Scene, parameters: &[f64]) -> Vec<DAffine3> {
+    let mut transforms: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
+    for node in &scene.nodes {
+        let world_from_parent = match node.parent {
+            Some(parent) => transforms[parent.index()],
+            None => DAffine3::IDENTITY,
+        };
+        let world_from_node = world_from_parent * node.transform(parameters);
+
+        let factors = world_from_node.to_cols_array();
+        if factors.iter().all(|factor| factor.abs() < LARGEST_FACTOR) {
+            transforms.push(world_from_node);
+        } else {
+            transforms.push(world_from_parent);
+        }
+    }
+    transforms
+}
+
+/// Places the file that a node came from. Merged files each hang under a root that turns and scales them.
+fn world_from_file(scene: &Scene, world_from_node: &[DAffine3], node: NodeId) -> DAffine3 {
+    let mut root = node;
+    while let Some(parent) = scene.nodes[root].parent {
+        root = parent;
+    }
+
+    if scene.nodes[root].is_file {
+        world_from_node[root.index()]
+    } else {
+        DAffine3::IDENTITY
     }
 }

@@ -24,7 +24,7 @@ pub struct Place {
     pub spot: Spot,
 }
 
-/// Where in a file something stands. Some forms take a look at the file to tell the exact line.
+/// Where in a file something stands. For `Words` and `Position`, the file must be read again to find the exact line.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spot {
     /// In a binary file.
@@ -53,13 +53,13 @@ impl Spot {
 
 impl From<Spot> for At {
     fn from(spot: Spot) -> Self {
+        let word = match spot {
+            Spot::Words { byte, skip, .. } => Some((byte, skip)),
+            Spot::Nowhere | Spot::Line(_) | Spot::Position(_) => None,
+        };
         Self {
             line: spot.line(),
-            word: if let Spot::Words { byte, skip, .. } = spot {
-                Some((byte, skip))
-            } else {
-                None
-            },
+            word,
         }
     }
 }
@@ -109,6 +109,7 @@ impl Trail {
             Spot::Position(number) => Spot::Position(number.saturating_add(distance)),
             Spot::Nowhere => Spot::Nowhere,
         };
+
         Self {
             first,
             step: self.step,
@@ -116,12 +117,18 @@ impl Trail {
         }
     }
 
-    /// Whether `next`, of `next_faces`, goes on where this trail of `faces` ends. One of a single face learns its step.
+    /// Whether the trail `next`, of `next_faces` faces, goes on where this one ends after `faces` faces.
+    ///
+    /// A trail of a single face has no step yet. If the two join, it takes the distance to `next` as its step.
     pub fn join(&mut self, faces: u32, next: Self, next_faces: u32) -> bool {
         let mut joined = *self;
-        if let (1, Spot::Line(line), Spot::Line(next_line)) = (faces, self.first, next.first) {
+        if faces == 1
+            && let Spot::Line(line) = self.first
+            && let Spot::Line(next_line) = next.first
+        {
             joined.step = next_line.saturating_sub(line);
         }
+
         let end = joined.after(faces);
         let fits = end.first == next.first
             && end.face == next.face
@@ -133,10 +140,11 @@ impl Trail {
     }
 }
 
+/// Consecutive faces of one size that are evenly spaced in the file.
 #[derive(Clone, Debug)]
 struct Run {
     first_corner: u32,
-    /// After triangulation.
+    /// The corners of each face, after triangulation.
     corners_each: u32,
     faces: u32,
     trail: Trail,
@@ -163,6 +171,7 @@ impl SourceMap {
         if faces == 0 {
             return;
         }
+
         let mut first_corner = 0;
         if let Some(last) = self.runs.last_mut() {
             if last.corners_each == corners_each && last.trail.join(last.faces, trail, faces) {
@@ -171,6 +180,7 @@ impl SourceMap {
             }
             first_corner = last.first_corner + last.faces * last.corners_each;
         }
+
         self.runs.push(Run {
             first_corner,
             corners_each,
@@ -180,11 +190,12 @@ impl SourceMap {
     }
 
     pub fn face_at(&self, corner: usize) -> Option<Face> {
-        let run = &self.runs[self
+        let runs_started = self
             .runs
-            .partition_point(|run| run.first_corner as usize <= corner)
-            .checked_sub(1)?];
-        Some(self.face(run, (corner as u32 - run.first_corner) / run.corners_each))
+            .partition_point(|run| run.first_corner as usize <= corner);
+        let run = &self.runs[runs_started.checked_sub(1)?];
+        let n = (corner as u32 - run.first_corner) / run.corners_each;
+        Some(self.face(run, n))
     }
 
     pub fn faces_len(&self) -> usize {
@@ -199,24 +210,24 @@ impl SourceMap {
 
     /// The face that is written nearest to a line.
     pub fn face_near_line(&self, line: u32) -> Option<Face> {
-        let nearest_of_run = |run: &Run| match run.trail.first {
-            Spot::Line(first) => self.face(
-                run,
-                (line.saturating_sub(first) / run.trail.step.max(1)).min(run.faces - 1),
-            ),
-            _ => self.face(run, 0),
+        let nearest_of_run = |run: &Run| {
+            let Spot::Line(first_line) = run.trail.first else {
+                return self.face(run, 0);
+            };
+            let n = line.saturating_sub(first_line) / run.trail.step.max(1);
+            self.face(run, n.min(run.faces - 1))
         };
+
         self.runs
             .iter()
             .map(nearest_of_run)
             .min_by_key(|face| face.place.spot.line().abs_diff(line))
     }
 
+    /// The face at index `n` of a run.
     fn face(&self, run: &Run, n: u32) -> Face {
-        let (start, trail) = (
-            (run.first_corner + n * run.corners_each) as usize,
-            run.trail.after(n),
-        );
+        let start = (run.first_corner + n * run.corners_each) as usize;
+        let trail = run.trail.after(n);
         Face {
             corners: start..start + run.corners_each as usize,
             number: trail.face,

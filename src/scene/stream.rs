@@ -16,8 +16,11 @@ pub struct Triangle {
 /// Passes on an instance's triangles, wound so that a mirror does not turn them inside out.
 #[inline]
 pub fn each_triangle(scene: &Scene, pose: &Pose, id: InstanceId, mut take: impl FnMut(&Triangle)) {
-    let (shape, placed) = (scene.shape_of(id), pose.placed(scene, id));
-    let (geometry, is_mirrored) = (&shape.geometry, placed.is_mirrored());
+    let shape = scene.shape_of(id);
+    let geometry = &shape.geometry;
+    let placed = pose.placed(scene, id);
+    let is_mirrored = placed.is_mirrored();
+
     for part in shape.parts_of(Topology::Triangles) {
         let material = scene.instances[id].material(part.slot);
         for corner in part.starts() {
@@ -25,19 +28,27 @@ pub fn each_triangle(scene: &Scene, pose: &Pose, id: InstanceId, mut take: impl 
             if is_mirrored {
                 vertices.swap(1, 2);
             }
+
+            let points = [
+                placed.point(vertices[0]),
+                placed.point(vertices[1]),
+                placed.point(vertices[2]),
+            ];
+            let texcoords = if geometry.texcoords.is_empty() {
+                None
+            } else {
+                Some(vertices.map(|vertex| geometry.texcoords[vertex]))
+            };
+            let colors = if geometry.colors.is_empty() {
+                [NO_COLOR; 3]
+            } else {
+                vertices.map(|vertex| geometry.colors[vertex])
+            };
+
             take(&Triangle {
-                points: [
-                    placed.point(vertices[0]),
-                    placed.point(vertices[1]),
-                    placed.point(vertices[2]),
-                ],
-                texcoords: (!geometry.texcoords.is_empty())
-                    .then(|| vertices.map(|vertex| geometry.texcoords[vertex])),
-                colors: if geometry.colors.is_empty() {
-                    [NO_COLOR; 3]
-                } else {
-                    vertices.map(|vertex| geometry.colors[vertex])
-                },
+                points,
+                texcoords,
+                colors,
                 material,
             });
         }

@@ -8,6 +8,10 @@ use super::{Gl, refused};
 use crate::diagnostic::Result;
 use crate::scene::Topology;
 
+/// A buffer with no content still gets this much storage.
+const MIN_BUFFER_BYTES: usize = 4;
+const INDEX_BYTES: i32 = size_of::<u32>() as i32;
+
 pub struct Buffer {
     gl: Gl,
     raw: glow::Buffer,
@@ -16,29 +20,30 @@ pub struct Buffer {
 
 impl Buffer {
     pub fn new(gl: &Gl, bytes: usize, changes_often: bool) -> Result<Self> {
-        let size = i32::try_from(bytes.max(4))
+        let size = i32::try_from(bytes.max(MIN_BUFFER_BYTES))
             .map_err(|_| refused("one attribute of one shape takes over 2 GB".into()))?;
+        let usage = if changes_often {
+            glow::DYNAMIC_DRAW
+        } else {
+            glow::STATIC_DRAW
+        };
+
+        let api = gl.api();
         // SAFETY: see the module.
+        let raw = unsafe { api.create_buffer() }.map_err(refused)?;
         let buffer = Self {
             gl: gl.clone(),
-            raw: unsafe { gl.api().create_buffer() }.map_err(refused)?,
+            raw,
             bytes,
         };
+
         // SAFETY: see the module.
         unsafe {
-            gl.api()
-                .bind_buffer(glow::COPY_WRITE_BUFFER, Some(buffer.raw));
-            gl.api().buffer_data_size(
-                glow::COPY_WRITE_BUFFER,
-                size,
-                if changes_often {
-                    glow::DYNAMIC_DRAW
-                } else {
-                    glow::STATIC_DRAW
-                },
-            );
+            api.bind_buffer(glow::COPY_WRITE_BUFFER, Some(buffer.raw));
+            api.buffer_data_size(glow::COPY_WRITE_BUFFER, size, usage);
         }
-        gl.check().map(|()| buffer)
+        gl.check()?;
+        Ok(buffer)
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
@@ -46,14 +51,12 @@ impl Buffer {
             offset + bytes.len() <= self.bytes,
             "a write stays within its buffer"
         );
+
+        let api = self.gl.api();
         // SAFETY: see the module; the range was checked.
         unsafe {
-            self.gl
-                .api()
-                .bind_buffer(glow::COPY_WRITE_BUFFER, Some(self.raw));
-            self.gl
-                .api()
-                .buffer_sub_data_u8_slice(glow::COPY_WRITE_BUFFER, offset as i32, bytes);
+            api.bind_buffer(glow::COPY_WRITE_BUFFER, Some(self.raw));
+            api.buffer_sub_data_u8_slice(glow::COPY_WRITE_BUFFER, offset as i32, bytes);
         }
     }
 }
@@ -65,8 +68,10 @@ impl Drop for Buffer {
     }
 }
 
+/// The format of a vertex attribute.
 #[derive(Clone, Copy)]
 pub enum Kind {
+    /// A vector with this many components.
     Floats(i32),
     /// Four bytes, read as 0 to 1.
     Color,
@@ -91,31 +96,31 @@ pub struct VertexArray {
 impl VertexArray {
     pub fn new(gl: &Gl) -> Result<Self> {
         // SAFETY: see the module.
+        let raw = unsafe { gl.api().create_vertex_array() }.map_err(refused)?;
         Ok(Self {
             gl: gl.clone(),
-            raw: unsafe { gl.api().create_vertex_array() }.map_err(refused)?,
+            raw,
             is_indexed: false,
         })
     }
 
     pub fn set_attribute(&self, buffer: &Buffer, attribute: Attribute) {
-        let (api, (size, kind)) = (
-            self.gl.api(),
-            if let Kind::Floats(size) = attribute.kind {
-                (size, glow::FLOAT)
-            } else {
-                (4, glow::UNSIGNED_BYTE)
-            },
-        );
+        let (components, data_type) = match attribute.kind {
+            Kind::Floats(components) => (components, glow::FLOAT),
+            Kind::Color => (4, glow::UNSIGNED_BYTE),
+        };
+        let is_normalized = data_type != glow::FLOAT;
+
+        let api = self.gl.api();
         // SAFETY: see the module. With a buffer bound, the offset is not a pointer.
         unsafe {
             api.bind_vertex_array(Some(self.raw));
             api.bind_buffer(glow::ARRAY_BUFFER, Some(buffer.raw));
             api.vertex_attrib_pointer_f32(
                 attribute.location,
-                size,
-                kind,
-                kind != glow::FLOAT,
+                components,
+                data_type,
+                is_normalized,
                 attribute.stride as i32,
                 attribute.offset as i32,
             );
@@ -126,32 +131,38 @@ impl VertexArray {
 
     pub fn set_indices(&mut self, buffer: &Buffer) {
         self.is_indexed = true;
+
+        let api = self.gl.api();
         // SAFETY: see the module.
         unsafe {
-            self.gl.api().bind_vertex_array(Some(self.raw));
-            self.gl
-                .api()
-                .bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(buffer.raw));
+            api.bind_vertex_array(Some(self.raw));
+            api.bind_buffer(glow::ELEMENT_ARRAY_BUFFER, Some(buffer.raw));
         }
     }
 
-    /// `glDrawElements` if the array has indices, else `glDrawArrays`; their instanced forms for `Some` instances.
+    /// Calls `glDrawElements` if the array has indices, else `glDrawArrays`, or their instanced forms for `Some` instances.
     pub fn draw(&self, topology: Topology, corners: Range<usize>, instances: Option<usize>) {
-        let (api, mode) = (
-            self.gl.api(),
-            [glow::POINTS, glow::LINES, glow::TRIANGLES][topology.corners() - 1],
-        );
-        let (first, count) = (corners.start as i32, corners.len() as i32);
+        let mode = match topology {
+            Topology::Points => glow::POINTS,
+            Topology::Lines => glow::LINES,
+            Topology::Triangles => glow::TRIANGLES,
+        };
+        let first = corners.start as i32;
+        let count = corners.len() as i32;
+
+        let api = self.gl.api();
         // SAFETY: see the module. Ranges and indices come from a finished scene, in which all lie inside their buffers.
         unsafe {
             api.bind_vertex_array(Some(self.raw));
             match (self.is_indexed, instances) {
-                (true, None) => api.draw_elements(mode, count, glow::UNSIGNED_INT, 4 * first),
+                (true, None) => {
+                    api.draw_elements(mode, count, glow::UNSIGNED_INT, INDEX_BYTES * first)
+                }
                 (true, Some(instances)) => api.draw_elements_instanced(
                     mode,
                     count,
                     glow::UNSIGNED_INT,
-                    4 * first,
+                    INDEX_BYTES * first,
                     instances as i32,
                 ),
                 (false, None) => api.draw_arrays(mode, first, count),

@@ -28,12 +28,13 @@ fn create_context(config: &Config, window: Option<RawWindowHandle>) -> Result<No
     unsafe { config.display().create_context(config, &attributes) }.map_err(Error::new)
 }
 
-fn load(display: &impl GlDisplay) -> glow::Context {
+fn load_functions(display: &impl GlDisplay) -> glow::Context {
     // SAFETY: a context of this display is current, and the addresses are its own.
     unsafe { glow::Context::from_loader_function_cstr(|name| display.get_proc_address(name)) }
 }
 
-fn missing(cause: &Error, packages: &str) -> Error {
+/// Adds advice to the reason why no context could be made. `packages` are those of Debian.
+fn unavailable(cause: &Error, packages: &str) -> Error {
     let advice = if cfg!(target_os = "linux") {
         format!("on Debian or Ubuntu, install {packages}")
     } else {
@@ -45,7 +46,18 @@ fn missing(cause: &Error, packages: &str) -> Error {
     ))
 }
 
-/// A window with its context, which is current. The fields drop in the order that they must.
+/// The picture is drawn into framebuffers of our own, so the plainest configuration is the best for a window.
+fn plainest_config(configs: Box<dyn Iterator<Item = Config> + '_>) -> Config {
+    let cost = |config: &Config| {
+        let is_transparent = config.supports_transparency() == Some(true);
+        (config.num_samples(), is_transparent, config.depth_size())
+    };
+    configs
+        .min_by_key(cost)
+        .expect("glutin fails before it offers no configuration")
+}
+
+/// A window with its context, which is current. The fields must drop in this order.
 pub struct Windowed {
     context: PossiblyCurrentContext,
     surface: Surface<WindowSurface>,
@@ -57,53 +69,46 @@ impl Windowed {
         event_loop: &ActiveEventLoop,
         attributes: WindowAttributes,
     ) -> Result<(Rc<Self>, Gl)> {
-        let open = || {
-            // The picture is drawn into framebuffers of our own, so the plainest configuration is the best.
-            let plainest = |configs: Box<dyn Iterator<Item = Config> + '_>| {
-                let cost = |config: &Config| {
-                    (
-                        config.num_samples(),
-                        config.supports_transparency() == Some(true),
-                        config.depth_size(),
-                    )
-                };
-                configs
-                    .min_by_key(cost)
-                    .expect("glutin fails before it offers no configuration")
-            };
-            let template = ConfigTemplateBuilder::new()
-                .with_alpha_size(0)
-                .with_depth_size(0)
-                .with_stencil_size(0);
-            let (window, config) = DisplayBuilder::new()
-                .with_window_attributes(Some(attributes))
-                .build(event_loop, template, plainest)
-                .map_err(Error::new)?;
-            let window = window.ok_or_else(|| Error::new("no window could be made"))?;
-            let context = create_context(
-                &config,
-                Some(window.window_handle().map_err(Error::new)?.as_raw()),
-            )?;
-            let surface = window
-                .build_surface_attributes(Default::default())
-                .map_err(Error::new)?;
-            // SAFETY: `Windowed` drops the surface before the window.
-            let surface = unsafe { config.display().create_window_surface(&config, &surface) }
-                .map_err(Error::new)?;
-            let context = context.make_current(&surface).map_err(Error::new)?;
-            // Without it frames may tear, which is no reason to give up.
-            _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
-            let windowed = Rc::new(Self {
-                context,
-                surface,
-                window,
-            });
-            Ok((
-                windowed.clone(),
-                Gl::new(load(&config.display()), windowed)?,
-            ))
-        };
-        open().map_err(|cause| missing(&cause, "libgl1 libglx-mesa0 libgl1-mesa-dri"))
+        Self::create(event_loop, attributes)
+            .map_err(|cause| unavailable(&cause, "libgl1 libglx-mesa0 libgl1-mesa-dri"))
+    }
+
+    fn create(
+        event_loop: &ActiveEventLoop,
+        attributes: WindowAttributes,
+    ) -> Result<(Rc<Self>, Gl)> {
+        let template = ConfigTemplateBuilder::new()
+            .with_alpha_size(0)
+            .with_depth_size(0)
+            .with_stencil_size(0);
+        let (window, config) = DisplayBuilder::new()
+            .with_window_attributes(Some(attributes))
+            .build(event_loop, template, plainest_config)
+            .map_err(Error::new)?;
+        let window = window.ok_or_else(|| Error::new("no window could be made"))?;
+        let display = config.display();
+
+        let handle = window.window_handle().map_err(Error::new)?.as_raw();
+        let context = create_context(&config, Some(handle))?;
+
+        let surface_attributes = window
+            .build_surface_attributes(Default::default())
+            .map_err(Error::new)?;
+        // SAFETY: `Windowed` drops the surface before the window.
+        let surface = unsafe { display.create_window_surface(&config, &surface_attributes) }
+            .map_err(Error::new)?;
+        let context = context.make_current(&surface).map_err(Error::new)?;
+
+        // Without vsync frames may tear, which is no reason to give up.
+        _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
+
+        let windowed = Rc::new(Self {
+            context,
+            surface,
+            window,
+        });
+        let gl = Gl::new(load_functions(&display), windowed.clone())?;
+        Ok((windowed, gl))
     }
 
     pub fn resize(&self) {
@@ -118,7 +123,7 @@ impl Windowed {
 
 /// A context for drawing into framebuffers, current on this thread.
 pub fn headless() -> Result<Gl> {
-    open_headless().map_err(|cause| missing(&cause, "libegl1 libegl-mesa0 libgl1-mesa-dri"))
+    open_headless().map_err(|cause| unavailable(&cause, "libegl1 libegl-mesa0 libgl1-mesa-dri"))
 }
 
 #[cfg(not(windows))]
@@ -132,6 +137,7 @@ fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
         .map_err(Error::new)?
         .next()
         .ok_or_else(|| Error::new("the driver has no configuration"))?;
+
     let context = match create_context(&config, None)? {
         #[cfg(target_os = "macos")]
         NotCurrentContext::Cgl(context) => context.make_current_surfaceless(),
@@ -141,12 +147,14 @@ fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
         NotCurrentContext::Glx(_) => return Err(Error::new("GLX needs a display")),
     };
     let context = context.map_err(Error::new)?;
-    Gl::new(load(display), Rc::new(context))
+    Gl::new(load_functions(display), Rc::new(context))
 }
 
+/// Takes the first EGL device that gives a context, or else reports the failure of the last.
 #[cfg(not(any(windows, target_os = "macos")))]
 fn open_headless() -> Result<Gl> {
     use glutin::api::egl::{device::Device, display::Display};
+
     let mut outcome = Err(Error::new("EGL has no device"));
     for device in Device::query_devices().map_err(Error::new)? {
         // SAFETY: no native display is passed.
@@ -163,42 +171,38 @@ fn open_headless() -> Result<Gl> {
 #[cfg(target_os = "macos")]
 fn open_headless() -> Result<Gl> {
     use glutin::display::{Display, DisplayApiPreference};
+    use winit::raw_window_handle::AppKitDisplayHandle;
+
+    let handle = AppKitDisplayHandle::new().into();
     // SAFETY: AppKit's display handle holds no pointer.
-    surfaceless(
-        &unsafe {
-            Display::new(
-                winit::raw_window_handle::AppKitDisplayHandle::new().into(),
-                DisplayApiPreference::Cgl,
-            )
-        }
-        .map_err(Error::new)?,
-    )
+    let display = unsafe { Display::new(handle, DisplayApiPreference::Cgl) }.map_err(Error::new)?;
+    surfaceless(&display)
 }
 
 /// Windows gives a modern context only to a window, so this one stays hidden.
 #[cfg(windows)]
 fn open_headless() -> Result<Gl> {
+    use winit::application::ApplicationHandler;
+    use winit::event::WindowEvent;
+    use winit::event_loop::EventLoop;
     use winit::platform::pump_events::EventLoopExtPumpEvents;
+    use winit::window::WindowId;
+
     struct Opener(Result<Gl>);
-    impl winit::application::ApplicationHandler for Opener {
+
+    impl ApplicationHandler for Opener {
         fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-            self.0 = Windowed::open(event_loop, Window::default_attributes().with_visible(false))
-                .map(|(_, gl)| gl);
+            let hidden = Window::default_attributes().with_visible(false);
+            self.0 = Windowed::open(event_loop, hidden).map(|(_, gl)| gl);
         }
 
-        fn window_event(
-            &mut self,
-            _: &ActiveEventLoop,
-            _: winit::window::WindowId,
-            _: winit::event::WindowEvent,
-        ) {
-        }
+        fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
     }
-    let (mut event_loop, mut opener) = (
-        winit::event_loop::EventLoop::new().map_err(Error::new)?,
-        Opener(Err(Error::new("no window could be made"))),
-    );
+
+    let mut event_loop = EventLoop::new().map_err(Error::new)?;
+    let mut opener = Opener(Err(Error::new("no window could be made")));
     event_loop.pump_app_events(Some(std::time::Duration::ZERO), &mut opener);
+
     // The window needs its event loop until the process ends.
     std::mem::forget(event_loop);
     opener.0

@@ -4,6 +4,9 @@ use glow::HasContext;
 
 use super::Gl;
 
+/// The constant part of the polygon offset, in the depth buffer's smallest differences, for each depth step.
+const OFFSET_UNITS_PER_STEP: f32 = 3.0;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Fill {
     #[default]
@@ -16,12 +19,12 @@ pub enum Fill {
 pub struct Pass {
     pub tests_depth: bool,
     pub writes_depth: bool,
-    /// With premultiplied alpha.
+    /// Blends with premultiplied alpha.
     pub blends: bool,
     pub fill: Fill,
-    /// Draws only the faces that are wound clockwise in the picture (`Some(false)`), or only the others.
+    /// `Some(true)` draws only front faces, and `Some(false)` only back faces, which are wound clockwise in the picture.
     pub only_front: Option<bool>,
-    /// How far faces are pushed back, so that what lies on them wins: a step is about a pixel's depth.
+    /// How far faces are pushed back, so that what is drawn on them shows. A step is about a pixel's depth.
     pub depth_steps: u8,
     /// Uses the shader's first clip distance.
     pub clips: bool,
@@ -31,8 +34,7 @@ pub struct Pass {
 
 impl Gl {
     pub fn set(&self, pass: Pass) {
-        let api = self.api();
-        let switches = [
+        let capabilities = [
             (glow::DEPTH_TEST, pass.tests_depth),
             (glow::BLEND, pass.blends),
             (glow::CULL_FACE, pass.only_front.is_some()),
@@ -43,47 +45,57 @@ impl Gl {
             (glow::SCISSOR_TEST, false),
             (glow::FRAMEBUFFER_SRGB, false),
         ];
+        let culled_face = if pass.only_front == Some(false) {
+            glow::FRONT
+        } else {
+            glow::BACK
+        };
+        let polygon_mode = match pass.fill {
+            Fill::Solid => glow::FILL,
+            Fill::Lines => glow::LINE,
+            Fill::Points => glow::POINT,
+        };
+        let depth_steps = f32::from(pass.depth_steps);
+
+        let api = self.api();
         // SAFETY: see the module.
         unsafe {
-            for (switch, is_on) in switches {
+            for (capability, is_on) in capabilities {
                 if is_on {
-                    api.enable(switch)
+                    api.enable(capability)
                 } else {
-                    api.disable(switch)
+                    api.disable(capability)
                 }
             }
+
             api.depth_func(glow::LEQUAL);
             api.depth_mask(pass.writes_depth);
             api.blend_equation(glow::FUNC_ADD);
             api.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
-            api.cull_face(if pass.only_front == Some(false) {
-                glow::FRONT
-            } else {
-                glow::BACK
-            });
-            api.polygon_offset(pass.depth_steps.into(), 3.0 * f32::from(pass.depth_steps));
-            api.polygon_mode(
-                glow::FRONT_AND_BACK,
-                [glow::FILL, glow::LINE, glow::POINT][pass.fill as usize],
-            );
+            api.cull_face(culled_face);
+            api.polygon_offset(depth_steps, OFFSET_UNITS_PER_STEP * depth_steps);
+            api.polygon_mode(glow::FRONT_AND_BACK, polygon_mode);
         }
     }
 
-    /// Clears colour and depth of what is drawn to. `None` is transparent.
+    /// Clears the colour and depth of the bound framebuffer. `None` is transparent.
     pub fn clear(&self, color: Option<[u8; 3]>) {
         let [red, green, blue] = color
             .unwrap_or_default()
             .map(|byte| f32::from(byte) / 255.0);
+        let alpha = if color.is_some() { 1.0 } else { 0.0 };
+
+        // Clearing obeys the depth mask and the scissor test.
         self.set(Pass {
             writes_depth: true,
             ..Pass::default()
         });
+
+        let api = self.api();
         // SAFETY: see the module.
         unsafe {
-            self.api()
-                .clear_color(red, green, blue, color.is_some().into());
-            self.api()
-                .clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+            api.clear_color(red, green, blue, alpha);
+            api.clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
         }
     }
 

@@ -25,13 +25,15 @@ impl Program {
             raw,
             locations: RefCell::default(),
         };
+
+        let stages = [
+            (glow::VERTEX_SHADER, vertex),
+            (glow::FRAGMENT_SHADER, fragment),
+        ];
         // SAFETY: see the module. A deleted shader lives on until its program is deleted.
         unsafe {
             let mut log = String::new();
-            for (stage, source) in [
-                (glow::VERTEX_SHADER, vertex),
-                (glow::FRAGMENT_SHADER, fragment),
-            ] {
+            for (stage, source) in stages {
                 let shader = api.create_shader(stage).map_err(refused)?;
                 api.shader_source(shader, source);
                 api.compile_shader(shader);
@@ -39,6 +41,7 @@ impl Program {
                 api.attach_shader(program.raw, shader);
                 api.delete_shader(shader);
             }
+
             api.link_program(program.raw);
             if !api.get_program_link_status(program.raw) {
                 return Err(refused(log + &api.get_program_info_log(program.raw)));
@@ -52,7 +55,7 @@ impl Program {
         unsafe { self.gl.api().use_program(Some(self.raw)) }
     }
 
-    /// For the bound program. A uniform that this variant of the shader lacks is passed over.
+    /// Sets a uniform, unless this variant of the shader lacks it. The program must be bound.
     pub fn set(&self, name: &'static str, value: impl Uniform) {
         let mut locations = self.locations.borrow_mut();
         // SAFETY: see the module.
@@ -70,10 +73,12 @@ impl Drop for Program {
     }
 }
 
+/// A value that a uniform can be set to.
 pub trait Uniform {
     fn send(self, gl: &Gl, location: &glow::UniformLocation);
 }
 
+/// Implements [`Uniform`] for each type with the OpenGL call that sends it.
 macro_rules! uniforms {
     ($($kind:ty, $value:ident => $call:ident($($argument:expr),*);)*) => {$(
         impl Uniform for $kind {
@@ -85,6 +90,7 @@ macro_rules! uniforms {
         }
     )*};
 }
+
 uniforms! {
     i32, value => uniform_1_i32(value);
     f32, value => uniform_1_f32(value);

@@ -1,12 +1,14 @@
 //! A scene on the GPU: its buffers, uploaded in slices, and the matrices of what is drawn instanced.
 
 use std::borrow::Cow;
+use std::f64::consts::TAU;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{DAffine3, DMat4};
 
-use super::plan::{Placement, Plan};
+use super::plan::{Batch, Placement, Plan};
 use crate::diagnostic::Result;
 use crate::gl::{Attribute, Buffer, Gl, Kind, VertexArray};
 use crate::math::Bounds;
@@ -14,7 +16,35 @@ use crate::scene::deform::Deformed;
 use crate::scene::{Geometry, InstanceId, Pose, Scene};
 use crate::view::{InstanceSet, Shading, View};
 
-/// A scene with all that can be made for drawing it away from the thread that has the context.
+// The attribute locations of shaders/model.vert.
+const POSITION_LOCATION: usize = 0;
+const NORMAL_LOCATION: usize = 1;
+const TEXCOORD_LOCATION: usize = 2;
+const COLOR_LOCATION: usize = 3;
+const FIRST_INSTANCE_LOCATION: u32 = 4;
+
+/// The formats of the vertex attributes, by location.
+const VERTEX_FORMATS: [Kind; 4] = [
+    Kind::Floats(3),
+    Kind::Floats(3),
+    Kind::Floats(2),
+    Kind::Color,
+];
+/// The formats of the attributes in an [`InstanceRow`].
+const INSTANCE_FORMATS: [Kind; 4] = [
+    Kind::Floats(4),
+    Kind::Floats(4),
+    Kind::Floats(4),
+    Kind::Color,
+];
+
+const NO_TINT: [u8; 4] = [0; 4];
+/// A light wash of orange.
+const SELECTED_TINT: [u8; 4] = [255, 130, 0, 80];
+/// Solid orange, since a wash would not stand out among coloured parts.
+const SELECTED_PART_TINT: [u8; 4] = [255, 130, 0, 255];
+
+/// A scene with its draw plan. Making it needs no OpenGL context, so any thread can do so.
 #[derive(Debug)]
 pub struct Prepared {
     pub scene: Arc<Scene>,
@@ -31,7 +61,7 @@ impl Prepared {
         })
     }
 
-    /// As the file writes it.
+    /// Prepares the scene in the pose that its file stores, with no animation applied.
     pub fn at_rest(scene: Scene) -> Arc<Self> {
         let pose = Pose::new(&scene, None);
         Self::new(Arc::new(scene), Arc::new(pose))
@@ -39,31 +69,26 @@ impl Prepared {
 
     #[cfg(any(test, feature = "internals"))]
     pub fn assert_draws_stay_in_buffers(&self) {
-        let staged: Vec<_> = self
-            .plan
+        let Self { scene, pose, plan } = self;
+        let staged: Vec<_> = plan
             .meshes
             .iter()
-            .map(|mesh| self.plan.stage(mesh, &self.scene, &self.pose))
+            .map(|mesh| plan.stage(mesh, scene, pose))
             .collect();
+
         for mesh in &staged {
             let vertices = mesh.positions.len();
-            assert!(
-                mesh.indices
-                    .iter()
-                    .flatten()
-                    .all(|&index| (index as usize) < vertices)
-            );
-            assert!(
-                [mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()]
-                    .iter()
-                    .all(|length| [0, vertices].contains(length))
-            );
+            let mut indices = mesh.indices.iter().flatten();
+            assert!(indices.all(|&index| (index as usize) < vertices));
+
+            let lengths = [mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()];
+            assert!(lengths.iter().all(|length| [0, vertices].contains(length)));
         }
-        for group in &self.plan.groups {
-            let mut spans = self.plan.draws[group.draws.clone()]
-                .iter()
-                .flat_map(|draw| &draw.spans);
-            assert!(spans.all(|span| span.corners.end <= staged[group.mesh].corner_count()));
+
+        for batch in &plan.groups {
+            let draws = &plan.draws[batch.draws.clone()];
+            let mut spans = draws.iter().flat_map(|draw| &draw.spans);
+            assert!(spans.all(|span| span.corners.end <= staged[batch.mesh].corner_count()));
         }
     }
 }
@@ -71,9 +96,21 @@ impl Prepared {
 /// What shaders/model.vert reads for each instance.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Row {
+struct InstanceRow {
+    /// The top three rows of the instance's matrix.
     matrix: [[f32; 4]; 3],
     tint: [u8; 4],
+}
+
+impl InstanceRow {
+    fn new(transform: DAffine3, tint: [u8; 4]) -> Self {
+        let transposed = DMat4::from(transform).as_mat4().transpose();
+        let [x, y, z, _] = transposed.to_cols_array_2d();
+        Self {
+            matrix: [x, y, z],
+            tint,
+        }
+    }
 }
 
 /// Positions, normals, texcoords and colours at their shader locations, and last the indices.
@@ -90,66 +127,96 @@ fn arrays(geometry: &Geometry) -> [&[u8]; 5] {
 
 pub struct GpuMesh {
     pub array: VertexArray,
-    /// As in `arrays`.
+    /// In the order of [`arrays`]. An empty array has no buffer.
     buffers: [Option<Buffer>; 5],
     /// The pose's vertices that the buffers hold, if they are not the shape's own.
     deformed: Option<Arc<Deformed>>,
 }
 
 impl GpuMesh {
+    /// Makes buffers of the right sizes, which `upload` then fills.
     fn new(gl: &Gl, geometry: &Geometry) -> Result<Self> {
         let mut mesh = Self {
             array: VertexArray::new(gl)?,
             buffers: Default::default(),
             deformed: None,
         };
-        for (location, bytes) in arrays(geometry)
-            .into_iter()
-            .enumerate()
-            .filter(|(_, bytes)| !bytes.is_empty())
-        {
-            let buffer = mesh.buffers[location].insert(Buffer::new(
-                gl,
-                bytes.len(),
-                !geometry.points.is_empty(),
-            )?);
-            match [
-                Kind::Floats(3),
-                Kind::Floats(3),
-                Kind::Floats(2),
-                Kind::Color,
-            ]
-            .get(location)
-            {
-                Some(&kind) => mesh.array.set_attribute(
-                    buffer,
-                    Attribute {
-                        location: location as u32,
-                        kind,
-                        stride: 0,
-                        offset: 0,
-                        is_per_instance: false,
-                    },
-                ),
-                None => mesh.array.set_indices(buffer),
+        let is_deformable = !geometry.points.is_empty();
+
+        for (location, bytes) in arrays(geometry).into_iter().enumerate() {
+            if bytes.is_empty() {
+                continue;
             }
+
+            let buffer = Buffer::new(gl, bytes.len(), is_deformable)?;
+            if let Some(&kind) = VERTEX_FORMATS.get(location) {
+                let attribute = Attribute {
+                    location: location as u32,
+                    kind,
+                    stride: 0,
+                    offset: 0,
+                    is_per_instance: false,
+                };
+                mesh.array.set_attribute(&buffer, attribute);
+            } else {
+                mesh.array.set_indices(&buffer);
+            }
+            mesh.buffers[location] = Some(buffer);
         }
         Ok(mesh)
     }
 
     /// Whether it has normals, texcoords and colours.
     pub fn attributes(&self) -> [bool; 3] {
-        [1, 2, 3].map(|location| self.buffers[location].is_some())
+        [NORMAL_LOCATION, TEXCOORD_LOCATION, COLOR_LOCATION]
+            .map(|location| self.buffers[location].is_some())
+    }
+
+    /// Writes up to `bytes_left` more bytes, and returns whether the mesh is then complete.
+    ///
+    /// `written` counts through the geometry's [`arrays`] as if they were laid end to end.
+    fn upload(&self, geometry: &Geometry, written: &mut usize, bytes_left: &mut usize) -> bool {
+        let mut array_start = 0;
+        for (bytes, buffer) in arrays(geometry).into_iter().zip(&self.buffers) {
+            if let Some(buffer) = buffer
+                && let Some(offset) = written.checked_sub(array_start)
+                && let Some(rest) = bytes.get(offset..)
+            {
+                let length = rest.len().min(*bytes_left);
+                buffer.write(offset, &rest[..length]);
+                *written += length;
+                *bytes_left -= length;
+            }
+            array_start += bytes.len();
+        }
+        *written >= array_start
+    }
+
+    /// Uploads a pose's positions and normals, unless the buffers hold them already.
+    fn set_deformed(&mut self, deformed: &Arc<Deformed>) {
+        if let Some(held) = &self.deformed
+            && Arc::ptr_eq(held, deformed)
+        {
+            return;
+        }
+
+        if let Some(buffer) = &self.buffers[POSITION_LOCATION] {
+            buffer.write(0, cast_slice(&deformed.positions));
+        }
+        if let Some(buffer) = &self.buffers[NORMAL_LOCATION] {
+            buffer.write(0, cast_slice(&deformed.normals));
+        }
+        self.deformed = Some(deformed.clone());
     }
 }
 
-/// Where a group stands at present.
+/// Where a batch is in the current pose.
 #[derive(Clone, Copy, Default)]
 pub struct PlacedBatch {
     pub world_from_mesh: DAffine3,
-    /// In the mesh's space; empty if all of the group is hidden.
+    /// In the mesh's space; empty if all of the batch is hidden.
     pub bounds: Bounds,
-    /// How many of its rows are shown.
+    /// How many of its instance rows are shown; 0 unless it is drawn instanced.
     pub rows: usize,
     pub is_mirrored: bool,
 }
@@ -184,19 +251,34 @@ impl Marking {
 
     /// An sRGB colour, and how much of it to mix in.
     pub fn tint(&self, id: InstanceId) -> [u8; 4] {
-        if self.selected.contains(id) {
-            return [255, 130, 0, if self.colors_parts { 255 } else { 80 }];
-        }
-        // Steps of the golden ratio keep the hues of neighbours far apart.
-        let hue = (f64::from(id.0) * 0.618_034 + 0.58).fract();
-        let channel =
-            |shift: f64| (170.0 + 70.0 * (std::f64::consts::TAU * (hue - shift)).cos()) as u8;
-        if self.colors_parts {
-            [channel(0.0), channel(1.0 / 3.0), channel(2.0 / 3.0), 255]
-        } else {
-            [0; 4]
+        match (self.selected.contains(id), self.colors_parts) {
+            (true, true) => SELECTED_PART_TINT,
+            (true, false) => SELECTED_TINT,
+            (false, true) => part_tint(id),
+            (false, false) => NO_TINT,
         }
     }
+}
+
+/// A pastel colour that tells an instance from the others.
+fn part_tint(id: InstanceId) -> [u8; 4] {
+    // Steps of the golden ratio keep the hues of neighbours far apart.
+    const HUE_STEP: f64 = 0.618_034;
+    const FIRST_HUE: f64 = 0.58;
+    const CHANNEL_MEAN: f64 = 170.0;
+    const CHANNEL_AMPLITUDE: f64 = 70.0;
+
+    let hue = (f64::from(id.0) * HUE_STEP + FIRST_HUE).fract();
+    let channel =
+        |shift: f64| (CHANNEL_MEAN + CHANNEL_AMPLITUDE * (TAU * (hue - shift)).cos()) as u8;
+    [channel(0.0), channel(1.0 / 3.0), channel(2.0 / 3.0), 255]
+}
+
+/// How far the upload of a layer's last mesh has come.
+struct PartialUpload {
+    written: usize,
+    /// The mesh's geometry, if it is a copy rather than the scene's own arrays.
+    staged: Option<Geometry>,
 }
 
 pub struct Layer {
@@ -205,17 +287,17 @@ pub struct Layer {
     pub(super) pose: Arc<Pose>,
     pub(super) marking: Marking,
     pub(super) meshes: Vec<GpuMesh>,
-    /// By group; empty while they are to be worked out again.
+    /// One for each of the plan's batches; empty when `refresh` must place them again.
     pub(super) stands: Vec<PlacedBatch>,
-    rows: Buffer,
-    /// How many bytes of the last mesh are written, and its staged copy if it has one.
-    unfinished: Option<(usize, Option<Geometry>)>,
+    instance_buffer: Buffer,
+    unfinished: Option<PartialUpload>,
 }
 
 impl Layer {
     /// Holds nothing until `upload` is called.
     pub fn new(gl: &Gl, prepared: Arc<Prepared>) -> Result<Self> {
-        let rows = Buffer::new(gl, prepared.plan.rows.len() * size_of::<Row>(), true)?;
+        let instance_bytes = prepared.plan.rows.len() * size_of::<InstanceRow>();
+        let instance_buffer = Buffer::new(gl, instance_bytes, true)?;
         Ok(Self {
             gl: gl.clone(),
             pose: prepared.pose.clone(),
@@ -223,14 +305,15 @@ impl Layer {
             marking: Marking::default(),
             meshes: Vec::new(),
             stands: Vec::new(),
-            rows,
+            instance_buffer,
             unfinished: None,
         })
     }
 
     pub fn uploaded(gl: &Gl, prepared: Arc<Prepared>) -> Result<Self> {
         let mut layer = Self::new(gl, prepared)?;
-        layer.upload(&mut { usize::MAX })?;
+        let mut unlimited = usize::MAX;
+        layer.upload(&mut unlimited)?;
         Ok(layer)
     }
 
@@ -242,46 +325,36 @@ impl Layer {
     pub fn upload(&mut self, bytes_left: &mut usize) -> Result<()> {
         // Making a mesh's objects takes about as long as copying this much.
         const BYTES_PER_MESH: usize = 16 << 10;
+
         let Prepared { scene, pose, plan } = &*self.prepared;
+        let stage = |mesh: usize| plan.stage(&plan.meshes[mesh], scene, pose);
+
         while *bytes_left > 0 && !self.is_uploaded() {
-            let (mut written, geometry) = match self.unfinished.take() {
-                Some((written, Some(staged))) => (written, Cow::Owned(staged)),
-                Some((written, None)) => (
-                    written,
-                    plan.stage(&plan.meshes[self.meshes.len() - 1], scene, pose),
-                ),
-                None => {
-                    let geometry = plan.stage(&plan.meshes[self.meshes.len()], scene, pose);
-                    self.meshes.push(GpuMesh::new(&self.gl, &geometry)?);
-                    (0, geometry)
+            // Resume the last mesh, or begin the next.
+            let mut written = 0;
+            let geometry = if let Some(partial) = self.unfinished.take() {
+                written = partial.written;
+                match partial.staged {
+                    Some(staged) => Cow::Owned(staged),
+                    None => stage(self.meshes.len() - 1),
                 }
+            } else {
+                let geometry = stage(self.meshes.len());
+                self.meshes.push(GpuMesh::new(&self.gl, &geometry)?);
+                geometry
             };
-            let mut start = 0;
-            for (bytes, buffer) in arrays(&geometry)
-                .into_iter()
-                .zip(&self.meshes[self.meshes.len() - 1].buffers)
-            {
-                if let (Some(buffer), Some(rest)) = (
-                    buffer,
-                    written
-                        .checked_sub(start)
-                        .and_then(|done| bytes.get(done..)),
-                ) {
-                    let slice = &rest[..rest.len().min(*bytes_left)];
-                    buffer.write(written - start, slice);
-                    (written, *bytes_left) = (written + slice.len(), *bytes_left - slice.len());
-                }
-                start += bytes.len();
-            }
+
+            let mesh = &self.meshes[self.meshes.len() - 1];
+            let is_complete = mesh.upload(&geometry, &mut written, bytes_left);
             *bytes_left = bytes_left.saturating_sub(BYTES_PER_MESH);
-            self.unfinished = (written < start).then_some((
-                written,
-                if let Cow::Owned(staged) = geometry {
-                    Some(staged)
-                } else {
-                    None
-                },
-            ));
+
+            if !is_complete {
+                let staged = match geometry {
+                    Cow::Owned(staged) => Some(staged),
+                    Cow::Borrowed(_) => None,
+                };
+                self.unfinished = Some(PartialUpload { written, staged });
+            }
         }
         self.gl.check()
     }
@@ -293,51 +366,47 @@ impl Layer {
         }
     }
 
-    /// Takes the moment of another scene's pose.
+    /// Poses this scene at the same moment as another scene's pose.
     pub fn follow(&mut self, other: &Pose) {
         if self.pose.moment != other.moment {
-            self.set_pose(&Arc::new(
-                self.pose.moved_to(&self.prepared.scene, other.moment),
-            ));
+            let pose = self.pose.moved_to(&self.prepared.scene, other.moment);
+            self.set_pose(&Arc::new(pose));
         }
     }
 
-    /// Brings the GPU's copy up to the pose and the marking. Only vertices that have moved are uploaded again.
+    /// Updates the GPU's copy to the pose and the marking. Only vertices that have moved are uploaded again.
     pub(super) fn refresh(&mut self, marking: Marking) {
         if marking == self.marking && !self.stands.is_empty() {
             return;
         }
-        let (Prepared { scene, plan, .. }, pose) = (&*self.prepared, &*self.pose);
+        self.marking = marking;
+
+        let plan = &self.prepared.plan;
         for (mesh, planned) in self.meshes.iter_mut().zip(&plan.meshes) {
-            let Some(deformed) = pose.deformed(planned.members[0]).filter(|now| {
-                !mesh
-                    .deformed
-                    .as_ref()
-                    .is_some_and(|held| Arc::ptr_eq(held, now))
-            }) else {
-                continue;
-            };
-            for (buffer, values) in mesh
-                .buffers
-                .iter()
-                .zip([&deformed.positions, &deformed.normals])
-            {
-                buffer
-                    .iter()
-                    .for_each(|buffer| buffer.write(0, cast_slice(values)));
+            if let Some(deformed) = self.pose.deformed(planned.members[0]) {
+                mesh.set_deformed(deformed);
             }
-            mesh.deformed = Some(deformed.clone());
         }
-        let mut rows = vec![Row::zeroed(); plan.rows.len()];
-        let stand_of = |group: &super::plan::Batch| match &group.placement {
+
+        let mut rows = vec![InstanceRow::zeroed(); plan.rows.len()];
+        let place = |batch: &Batch| self.place_batch(batch, &mut rows);
+        self.stands = plan.groups.iter().map(place).collect();
+        self.instance_buffer.write(0, cast_slice(&rows));
+    }
+
+    /// Finds where a batch is in the current pose, and fills its share of `rows` if it is drawn instanced.
+    fn place_batch(&self, batch: &Batch, rows: &mut [InstanceRow]) -> PlacedBatch {
+        let Prepared { scene, plan, .. } = &*self.prepared;
+
+        match &batch.placement {
             Placement::Baked(bounds) => PlacedBatch {
                 world_from_mesh: DAffine3::from_translation(plan.origin),
                 bounds: *bounds,
                 ..PlacedBatch::default()
             },
-            Placement::Single(id) if marking.hidden.contains(*id) => PlacedBatch::default(),
+            Placement::Single(id) if self.marking.hidden.contains(*id) => PlacedBatch::default(),
             Placement::Single(id) => {
-                let placed = pose.placed(scene, *id);
+                let placed = self.pose.placed(scene, *id);
                 PlacedBatch {
                     world_from_mesh: placed.world_from_stored,
                     bounds: placed.bounds,
@@ -345,72 +414,62 @@ impl Layer {
                     is_mirrored: placed.is_mirrored(),
                 }
             }
-            Placement::Instanced(range) => {
-                // Relative to the first, so that 32 bits are enough however far off the group is.
-                let first = pose.placed(scene, plan.rows[range.start]);
-                let (origin, is_mirrored) =
-                    (first.world_from_stored.translation, first.is_mirrored());
-                let mut stand = PlacedBatch {
-                    world_from_mesh: DAffine3::from_translation(origin),
-                    is_mirrored,
-                    ..PlacedBatch::default()
-                };
-                for &id in plan.rows[range.clone()]
-                    .iter()
-                    .filter(|&&id| !marking.hidden.contains(id))
-                {
-                    let placed = pose.placed(scene, id);
-                    let relative = DAffine3 {
-                        translation: placed.world_from_stored.translation - origin,
-                        ..placed.world_from_stored
-                    };
-                    let [x, y, z, _] = DMat4::from(relative)
-                        .as_mat4()
-                        .transpose()
-                        .to_cols_array_2d();
-                    rows[range.start + stand.rows] = Row {
-                        matrix: [x, y, z],
-                        tint: if marking.has_tints() {
-                            marking.tint(id)
-                        } else {
-                            [0; 4]
-                        },
-                    };
-                    (stand.bounds, stand.rows) = (
-                        stand.bounds.union(placed.bounds.transformed(&relative)),
-                        stand.rows + 1,
-                    );
-                }
-                stand
-            }
-        };
-        self.stands = plan.groups.iter().map(stand_of).collect();
-        self.rows.write(0, cast_slice(&rows));
-        self.marking = marking;
+            Placement::Instanced(range) => self.place_instances(range.clone(), rows),
+        }
     }
 
-    /// Points a mesh at its rows. OpenGL 3.3 has no other way to start at a later instance.
+    /// Packs a row for each shown instance into the start of `range`.
+    fn place_instances(&self, range: Range<usize>, rows: &mut [InstanceRow]) -> PlacedBatch {
+        let Prepared { scene, plan, .. } = &*self.prepared;
+        let instances = &plan.rows[range.clone()];
+        let rows = &mut rows[range];
+        let marking = &self.marking;
+
+        // The matrices are relative to the first instance, so that 32 bits are enough however far off the batch is.
+        let first = self.pose.placed(scene, instances[0]);
+        let origin = first.world_from_stored.translation;
+        let mut batch = PlacedBatch {
+            world_from_mesh: DAffine3::from_translation(origin),
+            is_mirrored: first.is_mirrored(),
+            ..PlacedBatch::default()
+        };
+
+        for &id in instances {
+            if marking.hidden.contains(id) {
+                continue;
+            }
+
+            let placed = self.pose.placed(scene, id);
+            let mesh_from_stored = DAffine3 {
+                translation: placed.world_from_stored.translation - origin,
+                ..placed.world_from_stored
+            };
+            let bounds = placed.bounds.transformed(&mesh_from_stored);
+            let tint = if marking.has_tints() {
+                marking.tint(id)
+            } else {
+                NO_TINT
+            };
+
+            rows[batch.rows] = InstanceRow::new(mesh_from_stored, tint);
+            batch.rows += 1;
+            batch.bounds = batch.bounds.union(bounds);
+        }
+        batch
+    }
+
+    /// Points a mesh at the instance rows from `first` on. OpenGL 3.3 has no other way to start at a later instance.
     pub(super) fn use_rows(&self, mesh: &GpuMesh, first: usize) {
-        for (column, kind) in [
-            Kind::Floats(4),
-            Kind::Floats(4),
-            Kind::Floats(4),
-            Kind::Color,
-        ]
-        .into_iter()
-        .enumerate()
-        {
-            let offset = first * size_of::<Row>() + 16 * column;
-            mesh.array.set_attribute(
-                &self.rows,
-                Attribute {
-                    location: 4 + column as u32,
-                    kind,
-                    stride: size_of::<Row>(),
-                    offset,
-                    is_per_instance: true,
-                },
-            );
+        let stride = size_of::<InstanceRow>();
+        for (column, kind) in INSTANCE_FORMATS.into_iter().enumerate() {
+            let attribute = Attribute {
+                location: FIRST_INSTANCE_LOCATION + column as u32,
+                kind,
+                stride,
+                offset: first * stride + column * size_of::<[f32; 4]>(),
+                is_per_instance: true,
+            };
+            mesh.array.set_attribute(&self.instance_buffer, attribute);
         }
     }
 }

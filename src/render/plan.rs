@@ -1,21 +1,27 @@
 //! Decides, without OpenGL, which buffers a scene gets and which draws use them.
 //!
 //! A shape placed several times is stored once and drawn instanced. Small shapes placed once are moved into world
-//! space and share buffers. Either way neighbours go together, so that whole groups can be culled and sorted.
+//! space and share buffers. Either way neighbours go together, so that whole batches can be culled and sorted.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use glam::{DAffine3, DVec3, Vec3A};
+use glam::{DAffine3, DMat3, DVec3, Mat3A, UVec3, Vec3A};
 
 use crate::math::{Bounds, narrow, widen};
+use crate::scene::geometry::Block;
 use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Topology};
 
 /// A shape with more vertices gets buffers of its own.
 const SMALL_SHAPE: usize = 8192;
-const BATCH_VERTICES: usize = 32_768;
-const CLUSTER_CORNERS: usize = 16_384;
+/// A shape whose radius is at most this share of the scene's is not baked: 32 bits could not resolve it.
+const MIN_BAKED_RADIUS: f64 = 1e-4;
+/// A baked batch is full once it has this many vertices.
+const BAKED_BATCH_VERTICES: usize = 32_768;
+/// An instanced batch is full once it has this many corners, over at least [`MIN_BATCH_INSTANCES`].
+const INSTANCED_BATCH_CORNERS: usize = 16_384;
+const MIN_BATCH_INSTANCES: usize = 16;
 /// A shape with more parts has them regrouped by material.
 const MANY_PARTS: usize = 32;
 /// Up to this many instances of a translucent shape are sorted one by one.
@@ -23,15 +29,29 @@ const SORTED_INSTANCES: usize = 2000;
 
 /// One set of vertex buffers.
 #[derive(Debug)]
-pub struct Mesh {
+pub struct PlannedMesh {
     /// The instances whose vertices it holds. Unless it is baked there is one, which stands for its shape.
     pub members: Vec<InstanceId>,
     pub is_baked: bool,
-    /// Stretches of the members' corners in the order of the buffer; empty if that is the shape's own.
-    pieces: Vec<(usize, Range<usize>)>,
+    /// The members' corners in the order of the buffer; empty if that is the shape's own order.
+    ranges: Vec<MemberRange>,
 }
 
-/// What is placed as one: it is culled and sorted as a whole.
+/// Some consecutive corners of one of a mesh's members.
+#[derive(Debug)]
+struct MemberRange {
+    member: usize,
+    corners: Range<usize>,
+}
+
+/// A part of a shape on its way into a baked mesh.
+struct BakedPart {
+    topology: Topology,
+    material: Option<MaterialId>,
+    range: MemberRange,
+}
+
+/// Draws of one mesh that are placed, culled and sorted as a whole.
 #[derive(Debug)]
 pub struct Batch {
     pub mesh: usize,
@@ -44,10 +64,11 @@ pub enum Placement {
     /// In world space already, relative to the plan's origin, within these bounds.
     Baked(Bounds),
     Single(InstanceId),
-    /// A stretch of the plan's rows.
+    /// A range of the plan's rows.
     Instanced(Range<usize>),
 }
 
+/// The corners of a mesh that share a topology and a material.
 #[derive(Debug)]
 pub struct Draw {
     pub topology: Topology,
@@ -56,6 +77,7 @@ pub struct Draw {
     pub spans: Vec<Span>,
 }
 
+/// The smallest range of a draw that can be hidden or culled.
 #[derive(Debug)]
 pub struct Span {
     pub corners: Range<usize>,
@@ -67,17 +89,18 @@ pub struct Span {
 #[derive(Debug, Default)]
 pub struct Plan {
     pub origin: DVec3,
-    pub meshes: Vec<Mesh>,
+    pub meshes: Vec<PlannedMesh>,
     pub groups: Vec<Batch>,
     pub draws: Vec<Draw>,
     /// The instances that are drawn instanced.
     pub rows: Vec<InstanceId>,
-    /// Over all instances.
+    /// The number of corners over all instances.
     pub corners: usize,
 }
 
-/// Which attributes a geometry has; only equal ones can share buffers.
-fn layout(geometry: &Geometry) -> [bool; 4] {
+/// Which arrays an instance's shape lacks. Only shapes that agree in this can share buffers.
+fn vertex_layout(scene: &Scene, id: InstanceId) -> [bool; 4] {
+    let geometry = &scene.shape_of(id).geometry;
     [
         geometry.normals.is_empty(),
         geometry.texcoords.is_empty(),
@@ -86,323 +109,337 @@ fn layout(geometry: &Geometry) -> [bool; 4] {
     ]
 }
 
-/// A point's place along a curve that fills the box and keeps neighbours together (Morton order).
-fn curve_place(point: DVec3, bounds: &Bounds) -> u64 {
-    let cell = ((point - bounds.min) / bounds.size().max_element() * 1023.0)
-        .as_uvec3()
-        .min(glam::UVec3::splat(1023));
-    let spread = |bits: u32| {
-        [
-            (16, 0x0300_00ff),
-            (8, 0x0300_f00f),
-            (4, 0x030c_30c3),
-            (2, 0x0924_9249),
-        ]
-        .into_iter()
-        .fold(u64::from(bits), |bits, (shift, mask)| {
-            (bits | bits << shift) & mask
-        })
-    };
-    spread(cell.x) | spread(cell.y) << 1 | spread(cell.z) << 2
+/// The Morton code of a point in a box, with ten bits an axis. Sorting by it keeps neighbours together.
+fn morton_code(point: DVec3, bounds: &Bounds) -> u64 {
+    const LAST_CELL: u32 = (1 << 10) - 1;
+
+    let unit = (point - bounds.min) / bounds.size().max_element();
+    let cell = (unit * f64::from(LAST_CELL)).as_uvec3();
+    let cell = cell.min(UVec3::splat(LAST_CELL));
+    spread_bits(cell.x) | spread_bits(cell.y) << 1 | spread_bits(cell.z) << 2
+}
+
+/// Puts two zeros between each two of the low ten bits.
+fn spread_bits(bits: u32) -> u64 {
+    let mut bits = u64::from(bits);
+    bits = (bits | bits << 16) & 0x0300_00ff;
+    bits = (bits | bits << 8) & 0x0300_f00f;
+    bits = (bits | bits << 4) & 0x030c_30c3;
+    (bits | bits << 2) & 0x0924_9249
+}
+
+/// For each node, whether it or one of its ancestors may be animated.
+fn moving_nodes(scene: &Scene) -> Vec<bool> {
+    let mut moves = vec![false; scene.nodes.len()];
+    for (number, node) in scene.nodes.iter().enumerate() {
+        let parent_moves = node.parent.is_some_and(|parent| moves[parent.index()]);
+        moves[number] = !node.steps.is_empty() || parent_moves;
+    }
+    moves
+}
+
+/// How many copies of a shape go into each batch. All `copies` have the same materials.
+fn instances_per_batch(scene: &Scene, copies: &[InstanceId]) -> usize {
+    let mut materials = scene.instances[copies[0]].materials.iter().flatten();
+    let is_translucent = materials.any(|&material| scene.materials[material].opacity < 1.0);
+    if is_translucent && copies.len() <= SORTED_INSTANCES {
+        return 1;
+    }
+
+    let corners = scene.shape_of(copies[0]).geometry.corner_count();
+    INSTANCED_BATCH_CORNERS
+        .div_ceil(corners)
+        .max(MIN_BATCH_INSTANCES)
 }
 
 impl Plan {
     pub fn new(scene: &Scene, pose: &Pose) -> Self {
-        let boxes: Vec<Bounds> = scene
-            .instance_ids()
-            .map(|id| pose.placed(scene, id).world_bounds())
-            .collect();
+        let world_bounds = |id: InstanceId| pose.placed(scene, id).world_bounds();
+        let boxes: Vec<Bounds> = scene.instance_ids().map(world_bounds).collect();
         let whole = boxes.iter().copied().fold(Bounds::EMPTY, Bounds::union);
-        let mut moves = vec![false; scene.nodes.len()];
-        for (number, node) in scene.nodes.iter().enumerate() {
-            moves[number] =
-                !node.steps.is_empty() || node.parent.is_some_and(|parent| moves[parent.index()]);
-        }
+        let morton_of = |id: InstanceId| morton_code(boxes[id.index()].center(), &whole);
+
+        let corners_of = |id: InstanceId| scene.shape_of(id).geometry.corner_count();
         let mut plan = Self {
             origin: whole.center(),
-            corners: scene
-                .instance_ids()
-                .map(|id| scene.shape_of(id).geometry.corner_count())
-                .sum(),
+            corners: scene.instance_ids().map(corners_of).sum(),
             ..Self::default()
         };
-        let mut ordered: Vec<InstanceId> = scene
-            .instance_ids()
-            .filter(|&id| !scene.shape_of(id).parts.is_empty())
-            .collect();
-        ordered.sort_by_cached_key(|&id| {
-            (
-                scene.instances[id].shape,
-                curve_place(boxes[id.index()].center(), &whole),
-            )
-        });
-        let mut small = Vec::new();
-        for copies in ordered.chunk_by(|&a, &b| {
+
+        let moves = moving_nodes(scene);
+        let can_bake = |id: InstanceId| {
+            let instance = &scene.instances[id];
+            let node = instance.node.index();
+            let is_small = scene.shape_of(id).geometry.positions.len() <= SMALL_SHAPE;
+            let is_still = !moves[node] && instance.deformer.is_none();
+            let keeps_detail = boxes[id.index()].radius() > whole.radius() * MIN_BAKED_RADIUS;
+            // Baking a mirror in would turn its faces inside out.
+            let keeps_winding = pose.world_from_node[node].matrix3.determinant() > 0.0;
+            is_small && is_still && keeps_detail && keeps_winding
+        };
+        let share_vertices = |&a: &InstanceId, &b: &InstanceId| {
             scene.instances[a].shape == scene.instances[b].shape
                 && pose.deformed(a).is_none()
                 && pose.deformed(b).is_none()
-        }) {
-            let (first, instance) = (copies[0], &scene.instances[copies[0]]);
-            // In a batch, 32 bits must reach across the whole scene and still resolve the shape.
-            let keeps_detail = boxes[first.index()].radius() > whole.radius() * 1e-4;
-            let is_still = !moves[instance.node.index()] && instance.deformer.is_none();
-            // Baking a mirror in would turn its faces inside out.
-            let is_plain = is_still
-                && pose.world_from_node[instance.node.index()]
-                    .matrix3
-                    .determinant()
-                    > 0.0;
-            if copies.len() == 1
-                && scene.instances.len() > 1
-                && is_plain
-                && keeps_detail
-                && scene.shape_of(first).geometry.positions.len() <= SMALL_SHAPE
-            {
-                small.push(first);
-            } else {
-                plan.add_shape(scene, pose, copies);
+        };
+
+        // Give each shape a mesh, but for the small ones that are placed once.
+        let has_parts = |&id: &InstanceId| !scene.shape_of(id).parts.is_empty();
+        let mut ordered: Vec<InstanceId> = scene.instance_ids().filter(has_parts).collect();
+        ordered.sort_by_cached_key(|&id| (scene.instances[id].shape, morton_of(id)));
+        let mut small = Vec::new();
+        for copies in ordered.chunk_by(share_vertices) {
+            match *copies {
+                [only] if scene.instances.len() > 1 && can_bake(only) => small.push(only),
+                _ => plan.add_shape(scene, pose, copies),
             }
         }
-        small.sort_by_cached_key(|&id| {
-            (
-                layout(&scene.shape_of(id).geometry),
-                curve_place(boxes[id.index()].center(), &whole),
-            )
-        });
-        for alike in small.chunk_by(|&a, &b| {
-            layout(&scene.shape_of(a).geometry) == layout(&scene.shape_of(b).geometry)
-        }) {
-            let mut vertices = 0;
-            let is_full = |id: &InstanceId| {
-                vertices = if vertices >= BATCH_VERTICES {
-                    0
-                } else {
-                    vertices
-                } + scene.shape_of(*id).geometry.positions.len();
-                vertices >= BATCH_VERTICES
-            };
-            alike
-                .split_inclusive(is_full)
-                .for_each(|members| plan.add_batch(scene, members, &boxes));
+
+        // Bake those into shared meshes.
+        let layout_of = |id: InstanceId| vertex_layout(scene, id);
+        small.sort_by_cached_key(|&id| (layout_of(id), morton_of(id)));
+        for alike in small.chunk_by(|&a, &b| layout_of(a) == layout_of(b)) {
+            plan.add_baked_batches(scene, alike, &boxes);
         }
         plan
     }
 
-    /// Adds a draw for each run of spans with one topology and material, and returns their numbers.
-    fn add_draws(
+    /// Adds a span to the last draw if that is from `first_draw` on and matches it, or else to a new draw.
+    fn push_span(
         &mut self,
-        spans: impl Iterator<Item = (Topology, Option<MaterialId>, Span)>,
-    ) -> Range<usize> {
-        let first = self.draws.len();
-        for (topology, material, span) in spans {
-            match self.draws[first..].last_mut() {
-                Some(last) if (last.topology, last.material) == (topology, material) => {
-                    last.spans.push(span)
-                }
-                _ => self.draws.push(Draw {
-                    topology,
-                    material,
-                    spans: vec![span],
-                }),
+        first_draw: usize,
+        topology: Topology,
+        material: Option<MaterialId>,
+        span: Span,
+    ) {
+        match self.draws[first_draw..].last_mut() {
+            Some(last) if last.topology == topology && last.material == material => {
+                last.spans.push(span)
             }
+            _ => self.draws.push(Draw {
+                topology,
+                material,
+                spans: vec![span],
+            }),
         }
-        first..self.draws.len()
     }
 
-    fn add_batch(&mut self, scene: &Scene, members: &[InstanceId], boxes: &[Bounds]) {
-        let from_world = DAffine3::from_translation(-self.origin);
-        let parts_of = |(member, &id): (usize, &InstanceId)| {
-            scene.shape_of(id).parts.iter().map(move |part| {
-                (
-                    part.topology,
-                    scene.instances[id].material(part.slot),
+    /// Cuts instances with one vertex layout into batches. `boxes` holds the world bounds of every instance.
+    fn add_baked_batches(&mut self, scene: &Scene, instances: &[InstanceId], boxes: &[Bounds]) {
+        let mut start = 0;
+        let mut vertices = 0;
+        for (number, &id) in instances.iter().enumerate() {
+            vertices += scene.shape_of(id).geometry.positions.len();
+            let end = number + 1;
+            if vertices >= BAKED_BATCH_VERTICES || end == instances.len() {
+                self.add_baked_batch(scene, &instances[start..end], boxes);
+                start = end;
+                vertices = 0;
+            }
+        }
+    }
+
+    fn add_baked_batch(&mut self, scene: &Scene, members: &[InstanceId], boxes: &[Bounds]) {
+        let mesh_from_world = DAffine3::from_translation(-self.origin);
+
+        // Parts with one topology and material go together, so that they make one draw.
+        let mut parts = Vec::new();
+        for (member, &id) in members.iter().enumerate() {
+            parts.extend(scene.shape_of(id).parts.iter().map(|part| BakedPart {
+                topology: part.topology,
+                material: scene.instances[id].material(part.slot),
+                range: MemberRange {
                     member,
-                    part.corners.clone(),
-                )
-            })
-        };
-        let mut pieces: Vec<_> = members.iter().enumerate().flat_map(parts_of).collect();
-        pieces.sort_by_key(|piece| (piece.0, piece.1));
-        let mut end = 0;
-        let draws = self.add_draws(pieces.iter().map(|(topology, material, member, corners)| {
-            end += corners.len();
-            (
-                *topology,
-                *material,
-                Span {
-                    corners: end - corners.len()..end,
-                    instance: members[*member],
-                    bounds: boxes[members[*member].index()].transformed(&from_world),
+                    corners: part.corners.clone(),
                 },
-            )
-        }));
-        let bounds = members
-            .iter()
-            .map(|id| boxes[id.index()])
-            .fold(Bounds::EMPTY, Bounds::union)
-            .transformed(&from_world);
+            }));
+        }
+        parts.sort_by_key(|part| (part.topology, part.material));
+
+        let first_draw = self.draws.len();
+        let mut start = 0;
+        for part in &parts {
+            let instance = members[part.range.member];
+            let end = start + part.range.corners.len();
+            let span = Span {
+                corners: start..end,
+                instance,
+                bounds: boxes[instance.index()].transformed(&mesh_from_world),
+            };
+            self.push_span(first_draw, part.topology, part.material, span);
+            start = end;
+        }
+
+        let member_boxes = members.iter().map(|id| boxes[id.index()]);
+        let world_bounds = member_boxes.fold(Bounds::EMPTY, Bounds::union);
         self.groups.push(Batch {
             mesh: self.meshes.len(),
-            placement: Placement::Baked(bounds),
-            draws,
+            placement: Placement::Baked(world_bounds.transformed(&mesh_from_world)),
+            draws: first_draw..self.draws.len(),
         });
-        self.meshes.push(Mesh {
+        self.meshes.push(PlannedMesh {
             members: members.to_vec(),
             is_baked: true,
-            pieces: pieces.into_iter().map(|piece| (piece.2, piece.3)).collect(),
+            ranges: parts.into_iter().map(|part| part.range).collect(),
         });
     }
 
+    /// Adds one mesh for a shape, and the batches that draw its copies.
     fn add_shape(&mut self, scene: &Scene, pose: &Pose, copies: &[InstanceId]) {
-        let shape = scene.shape_of(copies[0]);
-        let mut blocks: Vec<_> = shape.blocks().iter().collect();
+        let first = copies[0];
+        let shape = scene.shape_of(first);
+
         // A deformed shape keeps its order, since a pose's vertices are uploaded as they are.
-        let is_regrouped =
-            shape.parts.len() > MANY_PARTS && scene.instances[copies[0]].deformer.is_none();
-        if is_regrouped {
+        let mut blocks: Vec<&Block> = shape.blocks().iter().collect();
+        let mut ranges = Vec::new();
+        if shape.parts.len() > MANY_PARTS && scene.instances[first].deformer.is_none() {
             blocks.sort_by_key(|block| (block.part.topology, block.part.slot));
-        }
-        // Mirrored copies go apart, since their front faces are wound the other way.
-        let look_of = |id: InstanceId| {
-            (
-                &scene.instances[id].materials[..],
-                pose.placed(scene, id).is_mirrored(),
-            )
-        };
-        let mut by_look: BTreeMap<_, Vec<InstanceId>> = BTreeMap::new();
-        copies
-            .iter()
-            .for_each(|&id| by_look.entry(look_of(id)).or_default().push(id));
-        for ((materials, _), alike) in by_look {
-            let mut end = 0;
-            let draws = self.add_draws(blocks.iter().map(|block| {
-                end += block.part.corners.len();
-                let span = Span {
-                    corners: end - block.part.corners.len()..end,
-                    instance: alike[0],
-                    bounds: block.bounds,
-                };
-                (
-                    block.part.topology,
-                    scene.instances[alike[0]].material(block.part.slot),
-                    span,
-                )
+            ranges.extend(blocks.iter().map(|block| MemberRange {
+                member: 0,
+                corners: block.part.corners.clone(),
             }));
-            let is_translucent = materials
-                .iter()
-                .flatten()
-                .any(|&material| scene.materials[material].opacity < 1.0);
-            let size = if is_translucent && alike.len() <= SORTED_INSTANCES {
-                1
-            } else {
-                CLUSTER_CORNERS
-                    .div_ceil(shape.geometry.corner_count())
-                    .max(16)
-            };
-            for cluster in alike.chunks(size) {
-                let placement = if let [only] = cluster {
-                    Placement::Single(*only)
-                } else {
-                    Placement::Instanced(self.rows.len()..self.rows.len() + cluster.len())
-                };
-                self.rows
-                    .extend(cluster.iter().filter(|_| cluster.len() > 1));
-                self.groups.push(Batch {
-                    mesh: self.meshes.len(),
-                    placement,
-                    draws: draws.clone(),
-                });
+        }
+
+        // Mirrored copies are drawn apart, since their front faces are wound the other way.
+        let mut by_appearance: BTreeMap<_, Vec<InstanceId>> = BTreeMap::new();
+        for &id in copies {
+            let materials = &scene.instances[id].materials[..];
+            let is_mirrored = pose.placed(scene, id).is_mirrored();
+            let appearance = (materials, is_mirrored);
+            by_appearance.entry(appearance).or_default().push(id);
+        }
+
+        for alike in by_appearance.into_values() {
+            let draws = self.add_shape_draws(scene, &blocks, alike[0]);
+            for instances in alike.chunks(instances_per_batch(scene, &alike)) {
+                self.add_shape_batch(instances, draws.clone());
             }
         }
-        let pieces = blocks
-            .iter()
-            .filter(|_| is_regrouped)
-            .map(|block| (0, block.part.corners.clone()))
-            .collect();
-        self.meshes.push(Mesh {
-            members: vec![copies[0]],
+
+        self.meshes.push(PlannedMesh {
+            members: vec![first],
             is_baked: false,
-            pieces,
+            ranges,
+        });
+    }
+
+    /// Adds the draws of a shape's blocks with one instance's materials, and returns their numbers.
+    fn add_shape_draws(
+        &mut self,
+        scene: &Scene,
+        blocks: &[&Block],
+        instance: InstanceId,
+    ) -> Range<usize> {
+        let first_draw = self.draws.len();
+        let mut start = 0;
+        for block in blocks {
+            let material = scene.instances[instance].material(block.part.slot);
+            let end = start + block.part.corners.len();
+            let span = Span {
+                corners: start..end,
+                instance,
+                bounds: block.bounds,
+            };
+            self.push_span(first_draw, block.part.topology, material, span);
+            start = end;
+        }
+        first_draw..self.draws.len()
+    }
+
+    /// Adds a batch that draws copies of the mesh that is added next.
+    fn add_shape_batch(&mut self, instances: &[InstanceId], draws: Range<usize>) {
+        let placement = if let [only] = instances {
+            Placement::Single(*only)
+        } else {
+            let first_row = self.rows.len();
+            self.rows.extend(instances);
+            Placement::Instanced(first_row..self.rows.len())
+        };
+        self.groups.push(Batch {
+            mesh: self.meshes.len(),
+            placement,
+            draws,
         });
     }
 
     /// What goes into a mesh's buffers: for most large shapes, the scene's own arrays.
-    pub fn stage<'a>(&self, mesh: &Mesh, scene: &'a Scene, pose: &Pose) -> Cow<'a, Geometry> {
+    pub fn stage<'a>(
+        &self,
+        mesh: &PlannedMesh,
+        scene: &'a Scene,
+        pose: &Pose,
+    ) -> Cow<'a, Geometry> {
         let geometry_of = |member: usize| &scene.shape_of(mesh.members[member]).geometry;
-        if mesh.pieces.is_empty() {
+        if mesh.ranges.is_empty() {
             return Cow::Borrowed(geometry_of(0));
         }
+
         let mut staged = Geometry::default();
         let mut append = |member: usize, vertices: Range<usize>| {
-            let transform = mesh.is_baked.then(|| {
-                DAffine3::from_translation(-self.origin)
-                    * pose.placed(scene, mesh.members[member]).world_from_stored
-            });
+            let mesh_from_stored = if mesh.is_baked {
+                let placed = pose.placed(scene, mesh.members[member]);
+                DAffine3::from_translation(-self.origin) * placed.world_from_stored
+            } else {
+                DAffine3::IDENTITY
+            };
             append_vertices(
                 &mut staged,
                 geometry_of(member),
                 vertices,
-                &transform.unwrap_or_default(),
+                &mesh_from_stored,
             )
         };
+
+        // Without indices, the vertices themselves go in the order of the draws.
         if geometry_of(0).indices.is_none() {
-            mesh.pieces
-                .iter()
-                .for_each(|(member, corners)| _ = append(*member, corners.clone()));
+            for range in &mesh.ranges {
+                append(range.member, range.corners.clone());
+            }
             return Cow::Owned(staged);
         }
-        let bases: Vec<u32> = (0..mesh.members.len())
+
+        // Otherwise each member's vertices are copied whole, and only the indices are put in order.
+        let base_vertices: Vec<u32> = (0..mesh.members.len())
             .map(|member| append(member, 0..geometry_of(member).positions.len()))
             .collect();
-        let mut indices = Vec::with_capacity(mesh.pieces.iter().map(|piece| piece.1.len()).sum());
-        for (member, corners) in &mesh.pieces {
-            indices.extend(
-                geometry_of(*member).indices.as_deref().unwrap_or_default()[corners.clone()]
-                    .iter()
-                    .map(|index| index + bases[*member]),
-            );
+        let index_count = mesh.ranges.iter().map(|range| range.corners.len()).sum();
+        let mut indices = Vec::with_capacity(index_count);
+        for MemberRange { member, corners } in &mesh.ranges {
+            let own = geometry_of(*member).indices.as_deref().unwrap_or_default();
+            let base = base_vertices[*member];
+            indices.extend(own[corners.clone()].iter().map(|index| index + base));
         }
-        Cow::Owned(Geometry {
-            indices: Some(indices),
-            ..staged
-        })
+        staged.indices = Some(indices);
+        Cow::Owned(staged)
     }
 }
 
-/// Returns the number of the first vertex appended.
+/// Appends transformed copies of some vertices, and returns the number of the first.
 fn append_vertices(
     to: &mut Geometry,
     from: &Geometry,
     vertices: Range<usize>,
     transform: &DAffine3,
 ) -> u32 {
-    let (first, normals) = (
-        to.positions.len() as u32,
-        from.normals.get(vertices.clone()).unwrap_or_default(),
-    );
-    if transform.matrix3 == glam::DMat3::IDENTITY {
-        to.positions.extend(
-            from.positions[vertices.clone()]
-                .iter()
-                .map(|&position| narrow(widen(position) + transform.translation)),
-        );
+    let first = to.positions.len() as u32;
+    let positions = &from.positions[vertices.clone()];
+    let normals = from.normals.get(vertices.clone()).unwrap_or_default();
+    let texcoords = from.texcoords.get(vertices.clone()).unwrap_or_default();
+    let colors = from.colors.get(vertices).unwrap_or_default();
+
+    if transform.matrix3 == DMat3::IDENTITY {
+        let translated = |&position: &[f32; 3]| narrow(widen(position) + transform.translation);
+        to.positions.extend(positions.iter().map(translated));
         to.normals.extend(normals);
     } else {
-        let turn = glam::Mat3A::from(super::normal_transform(&transform.matrix3));
-        to.positions.extend(
-            from.positions[vertices.clone()]
-                .iter()
-                .map(|&position| narrow(transform.transform_point3(widen(position)))),
-        );
-        to.normals.extend(
-            normals
-                .iter()
-                .map(|&normal| (turn * Vec3A::from(normal)).to_array()),
-        );
+        let normal_matrix = Mat3A::from(super::normal_transform(&transform.matrix3));
+        let moved = |&position: &[f32; 3]| narrow(transform.transform_point3(widen(position)));
+        let turned = |&normal: &[f32; 3]| (normal_matrix * Vec3A::from(normal)).to_array();
+        to.positions.extend(positions.iter().map(moved));
+        to.normals.extend(normals.iter().map(turned));
     }
-    to.texcoords
-        .extend(from.texcoords.get(vertices.clone()).unwrap_or_default());
-    to.colors
-        .extend(from.colors.get(vertices).unwrap_or_default());
+
+    to.texcoords.extend(texcoords);
+    to.colors.extend(colors);
     first
 }

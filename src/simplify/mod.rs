@@ -8,6 +8,7 @@ mod cluster;
 mod paint;
 pub mod preview;
 mod quadric;
+mod runs;
 
 use foldhash::HashSet;
 
@@ -21,14 +22,16 @@ use cluster::{Clusters, Grid};
 /// Plays all triangles once to the function that it is given.
 pub type Stream<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Triangle)) -> Result<()>;
 
-/// Counting passes after which the best grid so far is taken.
+/// After this many trial grids, the best so far is taken.
 const MOST_TRIALS: usize = 8;
 /// A grid will do if it gives from one to this many times the triangles asked for; edge collapses remove the rest.
 const SURPLUS: f64 = 1.6;
+/// The progress that one triangle counts for in each pass over the stream.
+const PROGRESS_PER_TRIANGLE: u64 = 16;
 
 pub struct Simplified {
     pub shape: Shape,
-    /// By the slots of the shape's parts.
+    /// The material of each of the shape's slots.
     pub materials: Vec<Option<MaterialId>>,
     pub triangles_before: u64,
 }
@@ -41,18 +44,22 @@ pub fn stream_of<'a>(
     job: &'a Job,
 ) -> impl FnMut(&mut dyn FnMut(&Triangle)) -> Result<()> + 'a {
     move |take| {
-        instances.iter().try_for_each(|&id| {
-            job.check()
-                .map(|()| stream::each_triangle(scene, pose, id, &mut *take))
-        })
+        for &id in instances {
+            job.check()?;
+            stream::each_triangle(scene, pose, id, &mut *take);
+        }
+        Ok(())
     }
 }
 
 /// `target` turns the number of triangles that there are into the number wanted.
 pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> Result<Simplified> {
-    // Measuring, about two trials, and clustering.
+    // One pass measures, about two try a grid, and one clusters.
     const USUAL_PASSES: u64 = 4;
-    let (mut bounds, mut doubled_area, mut triangles_before) = (Bounds::EMPTY, 0.0, 0);
+
+    let mut bounds = Bounds::EMPTY;
+    let mut doubled_area = 0.0;
+    let mut triangles_before = 0;
     stream(&mut |triangle| {
         bounds = triangle.points.into_iter().fold(bounds, Bounds::with);
         doubled_area += area_normal(triangle.points).length();
@@ -62,22 +69,23 @@ pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> R
         fail!("there are no triangles to simplify");
     }
     let target = target(triangles_before).clamp(1, triangles_before) as usize;
-    let pass = triangles_before * 16;
-    job.expect(USUAL_PASSES * pass);
-    job.advance(pass)?;
-    let grid = match target as u64 == triangles_before {
-        true => Grid::finest(&bounds),
-        false => choose_grid(
-            stream,
-            &bounds,
-            (doubled_area / target as f64).sqrt(),
-            target,
-            &|| job.advance(pass),
-        )?,
+
+    let progress_per_pass = triangles_before * PROGRESS_PER_TRIANGLE;
+    let finish_pass = || job.advance(progress_per_pass);
+    job.expect(USUAL_PASSES * progress_per_pass);
+    finish_pass()?;
+
+    let grid = if target as u64 == triangles_before {
+        Grid::finest(&bounds)
+    } else {
+        let first_guess = (doubled_area / target as f64).sqrt();
+        choose_grid(stream, &bounds, first_guess, target, &finish_pass)?
     };
+
     let mut clusters = Clusters::new(grid);
     stream(&mut |triangle| clusters.add(triangle))?;
     clusters.collapse_to(target, job)?;
+
     let (shape, materials) = clusters.into_shape(&bounds);
     Ok(Simplified {
         shape,
@@ -86,50 +94,79 @@ pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> R
     })
 }
 
-/// Searches the cell size for a little more than `target` triangles.
+/// Searches for a cell size that gives a little more than `target` triangles.
 fn choose_grid(
     stream: Stream,
     bounds: &Bounds,
     first_guess: f64,
     target: usize,
-    advance: &dyn Fn() -> Result<()>,
+    finish_pass: &dyn Fn() -> Result<()>,
 ) -> Result<Grid> {
-    let finest = Grid::finest(bounds);
-    let (mut enough, mut too_coarse, mut size) = (
-        finest.cell_size,
-        bounds.size().max_element() * 2.0,
-        first_guess,
-    );
+    // The size that is sought lies between these two.
+    let mut fine_enough = Grid::finest(bounds).cell_size;
+    let mut too_coarse = bounds.size().max_element() * 2.0;
+
+    let mut size = first_guess;
     for _ in 0..MOST_TRIALS {
         let grid = Grid::new(bounds, size);
-        // Beyond the cap, repeats are no longer told apart: it is enough to know that there are far too many.
-        let (mut distinct, mut beyond_cap) = (HashSet::default(), 0);
-        stream(&mut |triangle| match grid.spanned_cells(triangle) {
-            Some(_) if distinct.len() > 3 * target + 64 => beyond_cap += 1,
-            Some(cells) => _ = distinct.insert(cluster::sorted(cells)),
-            None => {}
-        })?;
-        advance()?;
-        let share = (distinct.len() + beyond_cap) as f64 / target as f64;
-        *(if share >= 1.0 {
-            &mut enough
+        let ratio = count_kept(stream, &grid, target)? as f64 / target as f64;
+        finish_pass()?;
+
+        if ratio >= 1.0 {
+            fine_enough = grid.cell_size;
         } else {
-            &mut too_coarse
-        }) = grid.cell_size;
-        if (1.0..=SURPLUS).contains(&share) {
+            too_coarse = grid.cell_size;
+        }
+        if (1.0..=SURPLUS).contains(&ratio) {
             break;
         }
-        // On a surface, the count goes with the inverse square of the cell size. Near the original count it is flatter.
-        let next = size
-            * (share / f64::midpoint(1.0, SURPLUS)).max(1e-4).sqrt()
-            * if share < 1.0 { 0.9 } else { 1.0 };
-        size = if enough < next && next < too_coarse {
-            next
+
+        // Bisect where the estimate falls outside what is already known.
+        let estimate = estimate_cell_size(size, ratio);
+        size = if fine_enough < estimate && estimate < too_coarse {
+            estimate
         } else {
-            (enough * too_coarse).sqrt()
+            (fine_enough * too_coarse).sqrt()
         };
     }
-    Ok(Grid::new(bounds, enough))
+    Ok(Grid::new(bounds, fine_enough))
+}
+
+/// Counts the triangles that clustering on a grid would keep. Far above `target`, the count may be too high.
+fn count_kept(stream: Stream, grid: &Grid, target: usize) -> Result<usize> {
+    // Beyond the cap, repeats are no longer told apart: it is enough to know that there are far too many.
+    let cap = 3 * target + 64;
+
+    let mut distinct = HashSet::default();
+    let mut beyond_cap = 0;
+    stream(&mut |triangle| {
+        let Some(cells) = grid.spanned_cells(triangle) else {
+            return;
+        };
+        if distinct.len() > cap {
+            beyond_cap += 1;
+        } else {
+            distinct.insert(cluster::sorted(cells));
+        }
+    })?;
+    Ok(distinct.len() + beyond_cap)
+}
+
+/// The cell size to try next, after `size` gave `ratio` times the triangles asked for.
+fn estimate_cell_size(size: f64, ratio: f64) -> f64 {
+    // A grid that keeps no triangle must not lead to a size of zero.
+    const MIN_EXCESS: f64 = 1e-4;
+    // Near the original count, finer cells gain fewer triangles than predicted, so a step down goes further.
+    const EXTRA_SHRINK: f64 = 0.9;
+
+    // On a surface, the count goes with the inverse square of the cell size.
+    let excess = ratio / f64::midpoint(1.0, SURPLUS);
+    let estimate = size * excess.max(MIN_EXCESS).sqrt();
+    if ratio < 1.0 {
+        estimate * EXTRA_SHRINK
+    } else {
+        estimate
+    }
 }
 
 #[cfg(test)]

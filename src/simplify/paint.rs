@@ -1,4 +1,4 @@
-//! The colours and texcoords of clusters. They are kept apart from the cells, so that a bare scan pays nothing for them.
+//! The colours and texcoords of clusters. They are kept apart from the cells, so that a model without them pays nothing.
 
 use glam::{Vec2, Vec4};
 
@@ -7,6 +7,10 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::stream::Triangle;
 
 const NO_TEXCOORDS: u32 = u32::MAX;
+/// A cell is taken to lie on a seam if its texcoords spread further than they would run over this many cells.
+const SEAM_SPREAD_IN_CELLS: f32 = 4.0;
+/// Keeps a degenerate triangle from dividing by zero.
+const MIN_DOUBLED_AREA: f32 = 1e-20;
 
 /// The texcoords of a cell's corners.
 #[derive(Clone, Copy, Default)]
@@ -19,29 +23,45 @@ struct Patch {
 }
 
 impl Patch {
+    fn of_corner(texcoord: Vec2) -> Self {
+        Self {
+            first: texcoord,
+            sum: texcoord,
+            corners: 1.0,
+            spread: 0.0,
+        }
+    }
+
     fn merge(&mut self, other: Self) {
         if self.corners == 0.0 {
             *self = other;
         } else if other.corners > 0.0 {
-            self.spread = self
-                .spread
-                .max(other.spread)
-                .max((other.first - self.first).abs().max_element());
-            (self.sum, self.corners) = (self.sum + other.sum, self.corners + other.corners);
+            let distance = (other.first - self.first).abs().max_element();
+            self.spread = self.spread.max(other.spread).max(distance);
+            self.sum += other.sum;
+            self.corners += other.corners;
         }
     }
 }
 
-/// The lists by cell end with the last cell that has such a value.
-#[derive(Default)]
-pub struct Paint {
-    /// Sums, with the number of corners in alpha's place.
-    colors: Vec<Vec4>,
-    patches: Vec<Patch>,
-    /// Of each kept triangle that has them, with how far they run over the length of a cell.
-    texcoords: Vec<([[f32; 2]; 3], f32)>,
+/// The texcoords that a kept triangle came with.
+#[derive(Clone, Copy, Default)]
+struct TriangleTexcoords {
+    corners: [[f32; 2]; 3],
+    /// How far they run over the length of a cell.
+    per_cell: f32,
 }
 
+/// `colors` and `patches` are indexed by cell, and end with the last cell that has such a value.
+#[derive(Default)]
+pub struct Paint {
+    /// The sum of each cell's colours, with the number of corners in alpha's place.
+    colors: Vec<Vec4>,
+    patches: Vec<Patch>,
+    texcoords: Vec<TriangleTexcoords>,
+}
+
+/// A cell's value in a list, which grows to hold it.
 fn entry<T: Default + Clone>(list: &mut Vec<T>, cell: u32) -> &mut T {
     list.resize(list.len().max(cell as usize + 1), T::default());
     &mut list[cell as usize]
@@ -50,36 +70,32 @@ fn entry<T: Default + Clone>(list: &mut Vec<T>, cell: u32) -> &mut T {
 impl Paint {
     #[inline]
     pub fn add(&mut self, cells: [u32; 3], triangle: &Triangle) {
-        for (cell, [red, green, blue, _]) in cells
-            .into_iter()
-            .zip(triangle.colors)
-            .filter(|(_, color)| *color != NO_COLOR)
-        {
-            *entry(&mut self.colors, cell) += Vec4::new(red.into(), green.into(), blue.into(), 1.0);
+        for (cell, color) in cells.into_iter().zip(triangle.colors) {
+            if color != NO_COLOR {
+                let [red, green, blue, _] = color.map(f32::from);
+                *entry(&mut self.colors, cell) += Vec4::new(red, green, blue, 1.0);
+            }
         }
-        for (cell, texcoord) in cells
-            .into_iter()
-            .zip(triangle.texcoords.into_iter().flatten().map(Vec2::from))
-        {
-            entry(&mut self.patches, cell).merge(Patch {
-                first: texcoord,
-                sum: texcoord,
-                corners: 1.0,
-                spread: 0.0,
-            });
+
+        if let Some(texcoords) = triangle.texcoords {
+            for (cell, texcoord) in cells.into_iter().zip(texcoords) {
+                entry(&mut self.patches, cell).merge(Patch::of_corner(texcoord.into()));
+            }
         }
     }
 
-    /// Returns what `append` takes for this triangle. Its area is in cells.
+    /// Stores a triangle's texcoords, and returns the index that `append` takes. The area is in cells.
     pub fn keep_texcoords(&mut self, triangle: &Triangle, doubled_area: f64) -> u32 {
-        let Some(texcoords) = triangle.texcoords else {
+        let Some(corners) = triangle.texcoords else {
             return NO_TEXCOORDS;
         };
-        let [a, b, c] = texcoords.map(Vec2::from);
-        self.texcoords.push((
-            texcoords,
-            ((b - a).perp_dot(c - a).abs() / (doubled_area as f32).max(1e-20)).sqrt(),
-        ));
+
+        let [a, b, c] = corners.map(Vec2::from);
+        let doubled_texture_area = (b - a).perp_dot(c - a).abs();
+        let doubled_area = (doubled_area as f32).max(MIN_DOUBLED_AREA);
+        let per_cell = (doubled_texture_area / doubled_area).sqrt();
+
+        self.texcoords.push(TriangleTexcoords { corners, per_cell });
         self.texcoords.len() as u32 - 1
     }
 
@@ -95,43 +111,35 @@ impl Paint {
     /// Adds the colours and texcoords of one triangle's corners.
     pub fn append(&self, cells: [u32; 3], texcoords: u32, geometry: &mut Geometry) {
         if !self.colors.is_empty() {
-            let mean = |sum: &Vec4| {
-                (*sum / sum.w)
-                    .with_w(255.0)
-                    .to_array()
-                    .map(|value| value.round() as u8)
-            };
-            let color = |cell: u32| {
-                self.colors
-                    .get(cell as usize)
-                    .filter(|sum| sum.w > 0.0)
-                    .map_or(NO_COLOR, mean)
-            };
-            geometry.colors.extend(cells.map(color));
+            let colors = cells.map(|cell| self.mean_color(cell));
+            geometry.colors.extend(colors);
         }
+
         if !self.texcoords.is_empty() {
-            // A cell on a seam holds texcoords of several islands, whose mean lies in none: the triangle keeps its own.
-            let (own, per_cell) = self
-                .texcoords
-                .get(texcoords as usize)
-                .copied()
-                .unwrap_or_default();
-            let seamless = |cell: u32| {
-                self.patches
-                    .get(cell as usize)
-                    .filter(|patch| patch.spread <= 4.0 * per_cell)
-            };
-            let mean = |cell: u32| {
-                seamless(cell)
-                    .map(|patch| patch.sum / patch.corners)
-                    .filter(|mean| mean.is_finite())
-            };
-            geometry.texcoords.extend(
-                cells
-                    .into_iter()
-                    .zip(own)
-                    .map(|(cell, own)| mean(cell).map_or(own, Vec2::into)),
-            );
+            let own = self.texcoords.get(texcoords as usize);
+            let own = own.copied().unwrap_or_default();
+            for (cell, own_texcoord) in cells.into_iter().zip(own.corners) {
+                let mean = self.mean_texcoord(cell, own.per_cell);
+                geometry.texcoords.push(mean.unwrap_or(own_texcoord));
+            }
         }
+    }
+
+    fn mean_color(&self, cell: u32) -> [u8; 4] {
+        match self.colors.get(cell as usize) {
+            Some(&sum) if sum.w > 0.0 => {
+                let mean = (sum / sum.w).with_w(255.0);
+                mean.to_array().map(|value| value.round() as u8)
+            }
+            _ => NO_COLOR,
+        }
+    }
+
+    /// A cell on a seam has no mean: it holds texcoords of several islands, whose mean lies in none of them.
+    fn mean_texcoord(&self, cell: u32, per_cell: f32) -> Option<[f32; 2]> {
+        let patch = self.patches.get(cell as usize)?;
+        let is_seamless = patch.spread <= SEAM_SPREAD_IN_CELLS * per_cell;
+        let mean = patch.sum / patch.corners;
+        (is_seamless && mean.is_finite()).then_some(mean.into())
     }
 }

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use glam::{DVec3, IVec3};
 
 use super::cluster::Grid;
+use super::runs::MaterialRuns;
 use crate::build::{self, weld};
 use crate::diagnostic::Result;
 use crate::inspect::derived::smoothed_shape;
 use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::math::{Bounds, narrow};
-use crate::scene::geometry::{NO_COLOR, push_part};
+use crate::scene::geometry::NO_COLOR;
 use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Shape, Topology};
 
 /// About the triangles that software GL draws in the time that it takes to fill the window.
@@ -20,6 +21,26 @@ const MOST_POINTS: u64 = 60_000;
 const MOST_LINES: u64 = 15_000;
 /// From this many small parts on, they are drawn as boxes: clustering would leave of them only scattered shards.
 const CROWD: usize = 4000;
+/// A part is small if this many of it fit across the scene.
+const SMALL_PARTS_ACROSS: f64 = 24.0;
+/// Only a shape with at most this many corners is searched for separate bodies.
+const MOST_SPLIT_CORNERS: usize = 3000;
+/// The grids that a crowd's boxes are merged on, in cells across the scene. The first that is light enough is used.
+const BOX_GRIDS: [f64; 6] = [192.0, 96.0, 64.0, 48.0, 32.0, 24.0];
+/// The grid that is used if none of those is light enough.
+const COARSEST_BOX_GRID: f64 = 16.0;
+/// Edges that bend by less are shaded smooth.
+const CREASE_DEGREES: f32 = 60.0;
+
+/// Each side of a box: the step to the cell that it faces, and its corners among those of [`Bounds::corners`].
+const BOX_SIDES: [(IVec3, [usize; 4]); 6] = [
+    (IVec3::NEG_X, [0, 4, 6, 2]),
+    (IVec3::X, [1, 3, 7, 5]),
+    (IVec3::NEG_Y, [0, 1, 5, 4]),
+    (IVec3::Y, [2, 6, 7, 3]),
+    (IVec3::NEG_Z, [0, 2, 3, 1]),
+    (IVec3::Z, [4, 5, 7, 6]),
+];
 
 /// Whether a light copy would be much lighter than the model.
 pub fn is_of_use(stats: &Stats) -> bool {
@@ -29,96 +50,95 @@ pub fn is_of_use(stats: &Stats) -> bool {
 }
 
 pub fn preview(scene: &Scene, pose: &Pose, shown: &[InstanceId], job: &Job) -> Result<Scene> {
-    let (mut light, bounds) = (
-        scene.without_content(),
-        pose.loose_bounds(scene, shown.iter().copied()),
-    );
+    let mut light = scene.without_content();
+    let bounds = pose.loose_bounds(scene, shown.iter().copied());
+
+    // A crowd of small parts becomes boxes.
     let (crowd, others) = split_crowd(scene, pose, shown, &bounds);
     if !crowd.is_empty() {
         let (shape, materials) = boxes(&crowd, &bounds);
         light.place(shape, materials);
     }
-    if others
-        .iter()
-        .any(|&id| scene.shape_of(id).count(Topology::Triangles) > 0)
-    {
-        let simplified = super::simplify(
-            &mut super::stream_of(scene, pose, &others, job),
-            |_| TRIANGLES,
-            job,
-        )?;
-        let has_normals = others
-            .iter()
-            .any(|&id| !scene.shape_of(id).geometry.normals.is_empty());
-        light.place(
-            if has_normals {
-                smoothed_shape(&simplified.shape, 60.0)
-            } else {
-                simplified.shape
-            },
-            simplified.materials,
-        );
+
+    // The other triangles are simplified.
+    let has_triangles = |&id: &InstanceId| scene.shape_of(id).count(Topology::Triangles) > 0;
+    let has_normals = |&id: &InstanceId| !scene.shape_of(id).geometry.normals.is_empty();
+    if others.iter().any(has_triangles) {
+        let mut stream = super::stream_of(scene, pose, &others, job);
+        let mut simplified = super::simplify(&mut stream, |_| TRIANGLES, job)?;
+        if others.iter().any(has_normals) {
+            simplified.shape = smoothed_shape(&simplified.shape, CREASE_DEGREES);
+        }
+        light.place(simplified.shape, simplified.materials);
     }
+
+    // Lines and points are thinned out.
+    let origin = build::origin_for(&bounds);
     for (topology, most) in [
         (Topology::Lines, MOST_LINES),
         (Topology::Points, MOST_POINTS),
     ] {
-        let (shape, materials) = thinned(
-            scene,
-            pose,
-            shown,
-            topology,
-            most,
-            build::origin_for(&bounds),
-        );
+        let (shape, materials) = thinned(scene, pose, shown, topology, most, origin);
         light.place(shape, materials);
     }
     Ok(light)
 }
 
-type Piece = (Bounds, Option<MaterialId>);
+/// A box that stands in for one or more small parts.
+#[derive(Clone, Copy)]
+struct ProxyBox {
+    bounds: Bounds,
+    material: Option<MaterialId>,
+}
 
-/// The small pieces of a scene that is made of many, and the instances that are left.
+struct BoxSide {
+    corners: [DVec3; 4],
+    material: Option<MaterialId>,
+}
+
+/// The boxes of a scene's small parts if it is made of many, and the instances that are left.
 fn split_crowd(
     scene: &Scene,
     pose: &Pose,
     shown: &[InstanceId],
     bounds: &Bounds,
-) -> (Vec<Piece>, Vec<InstanceId>) {
-    const MOST_CORNERS: usize = 3000;
-    let small = bounds.size().max_element() / 24.0;
-    let (mut crowd, mut others) = (Vec::new(), Vec::new());
+) -> (Vec<ProxyBox>, Vec<InstanceId>) {
+    let small_size = bounds.size().max_element() / SMALL_PARTS_ACROSS;
+    let is_large = |proxy: &ProxyBox| proxy.bounds.size().max_element() > small_size;
+
+    let mut crowd = Vec::new();
+    let mut others = Vec::new();
     for &id in shown {
-        let (shape, placed, first) = (scene.shape_of(id), pose.placed(scene, id), crowd.len());
-        let material = scene.instances[id].material(
-            shape
-                .parts
-                .iter()
-                .max_by_key(|part| part.corners.len())
-                .map_or(0, |part| part.slot),
-        );
+        let shape = scene.shape_of(id);
         if shape.parts_of(Topology::Triangles).next().is_none() {
             continue;
         }
-        if placed.world_bounds().size().max_element() <= small {
-            crowd.push((placed.world_bounds(), material));
+
+        let placed = pose.placed(scene, id);
+        let bounds = placed.world_bounds();
+        let material = main_material(scene, id);
+        if bounds.size().max_element() <= small_size {
+            crowd.push(ProxyBox { bounds, material });
             continue;
         }
+
         // A CAD export may hold a few separate bodies in each of its many objects.
-        if shown.len() >= CROWD && shape.geometry.corner_count() <= MOST_CORNERS {
-            crowd.extend(
-                bodies(shape).map(|body| (body.transformed(&placed.world_from_stored), material)),
-            );
+        let first = crowd.len();
+        if shown.len() >= CROWD && shape.geometry.corner_count() <= MOST_SPLIT_CORNERS {
+            crowd.extend(bodies(shape).map(|body| ProxyBox {
+                bounds: body.transformed(&placed.world_from_stored),
+                material,
+            }));
         }
-        if crowd.len() == first
-            || crowd[first..]
-                .iter()
-                .any(|piece| piece.0.size().max_element() > small)
-        {
+
+        // The instance joins the crowd only if it fell into bodies that are all small.
+        let added = &crowd[first..];
+        if added.is_empty() || added.iter().any(is_large) {
             crowd.truncate(first);
             others.push(id);
         }
     }
+
     if crowd.len() < CROWD {
         (Vec::new(), shown.to_vec())
     } else {
@@ -126,105 +146,107 @@ fn split_crowd(
     }
 }
 
-/// The bounds of each run of triangles that touch the run's box so far.
+/// The material of the part that has the most corners.
+fn main_material(scene: &Scene, id: InstanceId) -> Option<MaterialId> {
+    let parts = &scene.shape_of(id).parts;
+    let largest = parts.iter().max_by_key(|part| part.corners.len());
+    scene.instances[id].material(largest.map_or(0, |part| part.slot))
+}
+
+/// The bounds of each body in a shape. A body is a run of triangles, each of which touches the box of those before it.
 fn bodies(shape: &Shape) -> impl Iterator<Item = Bounds> {
+    let touch = |a: &Bounds, b: &Bounds| a.min.cmple(b.max).all() && a.max.cmpge(b.min).all();
     let mut triangles = shape
         .triangle_starts()
         .map(|corner| shape.geometry.bounds_of_corners(corner..corner + 3))
         .peekable();
+
     std::iter::from_fn(move || {
         let mut body = triangles.next()?;
-        while let Some(next) = triangles
-            .next_if(|next| next.min.cmple(body.max).all() && next.max.cmpge(body.min).all())
-        {
+        while let Some(next) = triangles.next_if(|next| touch(next, &body)) {
             body = body.union(next);
         }
         Some(body)
     })
 }
 
-/// One box around the pieces in each cell of a grid, with only the sides that face no other box.
-fn boxes(crowd: &[Piece], bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
-    const SIDES: [(IVec3, [usize; 4]); 6] = [
-        (IVec3::NEG_X, [0, 4, 6, 2]),
-        (IVec3::X, [1, 3, 7, 5]),
-        (IVec3::NEG_Y, [0, 1, 5, 4]),
-        (IVec3::Y, [2, 6, 7, 3]),
-        (IVec3::NEG_Z, [0, 2, 3, 1]),
-        (IVec3::Z, [4, 5, 7, 6]),
-    ];
+/// A shape of boxes that covers a crowd, and the material of each of its slots.
+fn boxes(crowd: &[ProxyBox], bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
     let sides_at = |cells_across: f64| {
-        let (grid, mut cells) = (
-            Grid::new(bounds, bounds.size().max_element() / cells_across),
-            BTreeMap::<[i32; 3], Piece>::new(),
-        );
-        for piece in crowd {
-            let merged = cells
-                .entry(grid.place(piece.0.center()).as_ivec3().into())
-                .or_insert(*piece);
-            merged.0 = merged.0.union(piece.0);
-        }
-        let mut sides = Vec::new();
-        for (&cell, &(own, material)) in &cells {
-            let neighbour = |step: IVec3| {
-                cells
-                    .get(&(IVec3::from(cell) + step).to_array())
-                    .map(|piece| piece.0)
-            };
-            // A box grows halfway to each neighbour, so that no gap shows the hollow inside.
-            let mut grown = own;
-            for axis in 0..3 {
-                grown.min[axis] = neighbour(-IVec3::AXES[axis]).map_or(own.min[axis], |other| {
-                    own.min[axis].min(f64::midpoint(own.min[axis], other.max[axis]))
-                });
-                grown.max[axis] = neighbour(IVec3::AXES[axis]).map_or(own.max[axis], |other| {
-                    own.max[axis].max(f64::midpoint(own.max[axis], other.min[axis]))
-                });
-            }
-            sides.extend(
-                SIDES
-                    .iter()
-                    .filter(|(step, _)| neighbour(*step).is_none())
-                    .map(|(_, corners)| (material, corners.map(|corner| grown.corners()[corner]))),
-            );
-        }
-        sides
+        let cell_size = bounds.size().max_element() / cells_across;
+        outer_sides(crowd, &Grid::new(bounds, cell_size))
     };
-    let fits = |sides: &Vec<_>| sides.len() as u64 * 2 <= TRIANGLES;
-    let mut sides = [192.0, 96.0, 64.0, 48.0, 32.0, 24.0]
+    let mut sides = BOX_GRIDS
         .into_iter()
         .map(sides_at)
-        .find(fits)
-        .unwrap_or_else(|| sides_at(16.0));
-    sides.sort_by_key(|side| side.0);
-    let (origin, mut geometry, mut parts, mut materials) = (
-        build::origin_for(bounds),
-        Geometry::default(),
-        Vec::new(),
-        Vec::new(),
-    );
-    for (material, [a, b, c, d]) in sides {
-        if materials.last() != Some(&material) {
-            materials.push(material);
-        }
-        push_part(
-            &mut parts,
+        .find(|sides| sides.len() as u64 * 2 <= TRIANGLES)
+        .unwrap_or_else(|| sides_at(COARSEST_BOX_GRID));
+    sides.sort_by_key(|side| side.material);
+
+    let origin = build::origin_for(bounds);
+    let mut geometry = Geometry::default();
+    let mut runs = MaterialRuns::default();
+    for side in sides {
+        let first = geometry.positions.len();
+        let [a, b, c, d] = side.corners.map(|corner| narrow(corner - origin));
+        geometry.positions.extend([a, b, c, a, c, d]);
+        runs.push(
             Topology::Triangles,
-            materials.len() as u32 - 1,
-            geometry.positions.len()..geometry.positions.len() + 6,
+            side.material,
+            first..geometry.positions.len(),
         );
-        geometry
-            .positions
-            .extend([a, b, c, a, c, d].map(|corner| narrow(corner - origin)));
     }
     weld::weld(&mut geometry);
-    (
-        Shape::new(String::new(), origin, geometry, parts),
-        materials,
-    )
+
+    let shape = Shape::new(String::new(), origin, geometry, runs.parts);
+    (shape, runs.materials)
 }
 
-/// Every so many of the scene's lines or points.
+/// Merges the boxes in each cell of a grid into one, and returns the sides that face no other box.
+fn outer_sides(crowd: &[ProxyBox], grid: &Grid) -> Vec<BoxSide> {
+    let mut cells = BTreeMap::<[i32; 3], ProxyBox>::new();
+    for proxy in crowd {
+        let cell = grid.coordinates(proxy.bounds.center()).as_ivec3();
+        let merged = cells.entry(cell.into()).or_insert(*proxy);
+        merged.bounds = merged.bounds.union(proxy.bounds);
+    }
+
+    let mut sides = Vec::new();
+    for (&cell, proxy) in &cells {
+        let neighbour = |step: IVec3| {
+            let next_cell = IVec3::from(cell) + step;
+            cells.get(&next_cell.to_array()).map(|other| other.bounds)
+        };
+
+        let grown = grown_to_neighbours(proxy.bounds, neighbour);
+        for (step, corners) in BOX_SIDES {
+            if neighbour(step).is_none() {
+                sides.push(BoxSide {
+                    corners: corners.map(|corner| grown.corners()[corner]),
+                    material: proxy.material,
+                });
+            }
+        }
+    }
+    sides
+}
+
+/// Grows a box halfway to each neighbour, so that no gap shows the hollow inside.
+fn grown_to_neighbours(mut bounds: Bounds, neighbour: impl Fn(IVec3) -> Option<Bounds>) -> Bounds {
+    for (axis, step) in IVec3::AXES.into_iter().enumerate() {
+        if let Some(below) = neighbour(-step) {
+            let halfway = f64::midpoint(bounds.min[axis], below.max[axis]);
+            bounds.min[axis] = bounds.min[axis].min(halfway);
+        }
+        if let Some(above) = neighbour(step) {
+            let halfway = f64::midpoint(bounds.max[axis], above.min[axis]);
+            bounds.max[axis] = bounds.max[axis].max(halfway);
+        }
+    }
+    bounds
+}
+
+/// Every nth of the scene's lines or points, with n chosen to leave at most `most`.
 fn thinned(
     scene: &Scene,
     pose: &Pose,
@@ -233,54 +255,40 @@ fn thinned(
     most: u64,
     origin: DVec3,
 ) -> (Shape, Vec<Option<MaterialId>>) {
-    let step = shown
-        .iter()
-        .map(|&id| scene.shape_of(id).count(topology))
-        .sum::<u64>()
-        / most
-        + 1;
-    let (mut geometry, mut parts, mut materials, mut numbers) =
-        (Geometry::default(), Vec::new(), Vec::new(), 0_u64..);
+    let count_of = |&id: &InstanceId| scene.shape_of(id).count(topology);
+    let total: u64 = shown.iter().map(count_of).sum();
+    let stride = total / most + 1;
+
+    let mut geometry = Geometry::default();
+    let mut runs = MaterialRuns::default();
+    let mut visited: u64 = 0;
     for &id in shown {
-        let (shape, placed) = (scene.shape_of(id), pose.placed(scene, id));
+        let shape = scene.shape_of(id);
+        let placed = pose.placed(scene, id);
+
         for part in shape.parts_of(topology) {
-            let (material, first) = (
-                scene.instances[id].material(part.slot),
-                geometry.positions.len(),
-            );
-            for corner in part
-                .starts()
-                .filter(|_| numbers.next().is_some_and(|number| number % step == 0))
-            {
-                for vertex in (corner..corner + topology.corners())
-                    .map(|corner| shape.geometry.vertex(corner))
-                {
-                    geometry
-                        .positions
-                        .push(narrow(placed.point(vertex) - origin));
-                    geometry.colors.push(
-                        shape
-                            .geometry
-                            .colors
-                            .get(vertex)
-                            .copied()
-                            .unwrap_or(NO_COLOR),
-                    );
+            let first = geometry.positions.len();
+            for start in part.starts() {
+                let is_kept = visited.is_multiple_of(stride);
+                visited += 1;
+                if !is_kept {
+                    continue;
+                }
+
+                for corner in start..start + topology.corners() {
+                    let vertex = shape.geometry.vertex(corner);
+                    let position = narrow(placed.point(vertex) - origin);
+                    let color = shape.geometry.colors.get(vertex).copied();
+                    geometry.positions.push(position);
+                    geometry.colors.push(color.unwrap_or(NO_COLOR));
                 }
             }
-            if materials.last() != Some(&material) {
-                materials.push(material);
-            }
-            push_part(
-                &mut parts,
-                topology,
-                materials.len() as u32 - 1,
-                first..geometry.positions.len(),
-            );
+
+            let material = scene.instances[id].material(part.slot);
+            runs.push(topology, material, first..geometry.positions.len());
         }
     }
-    (
-        Shape::new(String::new(), origin, geometry, parts),
-        materials,
-    )
+
+    let shape = Shape::new(String::new(), origin, geometry, runs.parts);
+    (shape, runs.materials)
 }

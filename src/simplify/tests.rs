@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use proptest::prelude::*;
 
 use super::*;
@@ -13,22 +15,26 @@ fn hills(x: f64, y: f64) -> f64 {
 }
 
 fn simplified(scene: &Scene, target: u64) -> Simplified {
-    let (pose, instances, job) = (
-        Pose::new(scene, None),
-        scene.instance_ids().collect::<Vec<_>>(),
-        Job::default(),
-    );
-    simplify(
-        &mut stream_of(scene, &pose, &instances, &job),
-        |_| target,
-        &job,
-    )
-    .unwrap()
+    let pose = Pose::new(scene, None);
+    let instances: Vec<_> = scene.instance_ids().collect();
+    let job = Job::default();
+    let mut stream = stream_of(scene, &pose, &instances, &job);
+    simplify(&mut stream, |_| target, &job).unwrap()
 }
 
 fn previewed(scene: &Scene) -> Stats {
+    let pose = Pose::new(scene, None);
     let instances: Vec<_> = scene.instance_ids().collect();
-    stats(&preview::preview(scene, &Pose::new(scene, None), &instances, &Job::default()).unwrap())
+    stats(&preview::preview(scene, &pose, &instances, &Job::default()).unwrap())
+}
+
+/// Writes an OBJ into a folder, and opens it to be streamed from disk.
+fn spill(folder: &Path, text: &str, job: &Job) -> Spilled {
+    let path = folder.join("a.obj");
+    std::fs::write(&path, text).unwrap();
+    Spilled::read(&path, &Options::default(), job)
+        .unwrap()
+        .unwrap()
 }
 
 proptest! {
@@ -54,15 +60,11 @@ fn a_sharp_ridge_stays_sharp() {
 
 #[test]
 fn a_file_on_disk_gives_the_same_as_one_in_memory() {
-    let (folder, text, job) = (
-        tempfile::tempdir().unwrap(),
-        terrain(40, |x, y| x * y),
-        Job::default(),
-    );
-    std::fs::write(folder.path().join("a.obj"), &text).unwrap();
-    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job)
-        .unwrap()
-        .unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let text = terrain(40, |x, y| x * y);
+    let job = Job::default();
+    let mut spilled = spill(folder.path(), &text, &job);
+
     let streamed = simplify(&mut |take| spilled.each_triangle(&job, take), |_| 500, &job).unwrap();
     assert_eq!(
         streamed.shape.geometry,
@@ -73,22 +75,18 @@ fn a_file_on_disk_gives_the_same_as_one_in_memory() {
 #[test]
 fn materials_and_colours_are_kept() {
     let colored = |line: &str| {
-        format!(
-            "{line}{}\n",
-            if line.starts_with('v') { " 0 1 0" } else { "" }
-        )
+        let color = if line.starts_with('v') { " 0 1 0" } else { "" };
+        format!("{line}{color}\n")
     };
     let mut lines: Vec<String> = terrain(40, hills).lines().map(colored).collect();
     lines.insert(lines.len() - 800, "usemtl blue\n".into());
     let obj = format!("mtllib a.mtl\nusemtl red\n{}", lines.concat());
-    let scene = try_load(
-        &[
-            ("a.obj", obj.as_bytes()),
-            ("a.mtl", b"newmtl red\nnewmtl blue"),
-        ],
-        &Options::default(),
-    )
-    .unwrap();
+    let files: [(&str, &[u8]); 2] = [
+        ("a.obj", obj.as_bytes()),
+        ("a.mtl", b"newmtl red\nnewmtl blue"),
+    ];
+    let scene = try_load(&files, &Options::default()).unwrap();
+
     let Simplified {
         shape, materials, ..
     } = simplified(&scene, 400);
@@ -126,25 +124,24 @@ fn a_crowd_of_small_parts_keeps_its_outline() {
     let node = |n: u32| {
         cube_node("a", f64::from(n % 150) * 2.0).replace(" 0 0<", &format!(" 0 {}<", n / 150 * 2))
     };
-    let scene = load(
-        "a.dae",
-        &collada("", &(0..22_500).map(node).collect::<String>()),
-    );
-    let (whole, light) = (stats(&scene), previewed(&scene));
+    let nodes: String = (0..22_500).map(node).collect();
+    let scene = load("a.dae", &collada("", &nodes));
+
+    let whole = stats(&scene);
+    let light = previewed(&scene);
     assert!(light.drawn_triangles * 6 < whole.drawn_triangles);
     assert_eq!(light.bounds(), whole.bounds());
 }
 
 #[test]
 fn a_stray_first_vertex_costs_a_survey_no_detail() {
-    let (folder, job) = (tempfile::tempdir().unwrap(), Job::default());
+    let folder = tempfile::tempdir().unwrap();
+    let job = Job::default();
     let text = terrain(40, hills)
         .replace("v ", "v 540000")
         .replacen("v 5400000 ", "v 0 ", 1);
-    std::fs::write(folder.path().join("a.obj"), text).unwrap();
-    let mut spilled = Spilled::read(&folder.path().join("a.obj"), &Options::default(), &job)
-        .unwrap()
-        .unwrap();
+    let mut spilled = spill(folder.path(), &text, &job);
+
     let mut places = foldhash::HashSet::default();
     spilled
         .each_triangle(&job, |triangle| {

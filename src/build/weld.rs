@@ -13,6 +13,10 @@ use crate::scene::Geometry;
 static SEED: LazyLock<[u64; 2]> =
     LazyLock::new(|| [0, 1].map(|n| std::hash::RandomState::new().hash_one(n)));
 
+/// Stands for the first equal vertex of one that is to be removed with no other in its place.
+const DROPPED: u32 = u32::MAX;
+
+/// Hashes four words with one folded multiplication.
 #[inline]
 fn mix(seed: [u64; 2], [a, b, c, d]: [u32; 4]) -> u64 {
     let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
@@ -41,29 +45,18 @@ pub fn weld(geometry: &mut Geometry) {
         points,
         ..
     } = &*geometry;
+
     let seed = *SEED;
     let hash = |vertex: usize| {
-        let mut hash = mix_vector(
-            seed,
-            positions[vertex],
-            colors
-                .get(vertex)
-                .map_or(0, |color| u32::from_le_bytes(*color)),
-        );
+        let color = colors.get(vertex).copied().map_or(0, u32::from_le_bytes);
+        let mut hash = mix_vector(seed, positions[vertex], color);
         if let Some(normal) = normals.get(vertex) {
             hash = mix_vector([hash, seed[1]], *normal, 0);
         }
         if !(texcoords.is_empty() && points.is_empty()) {
             let [u, v] = texcoords.get(vertex).copied().unwrap_or_default();
-            hash = mix(
-                [hash, seed[1]],
-                [
-                    bits(u),
-                    bits(v),
-                    points.get(vertex).copied().unwrap_or_default(),
-                    0,
-                ],
-            );
+            let point = points.get(vertex).copied().unwrap_or_default();
+            hash = mix([hash, seed[1]], [bits(u), bits(v), point, 0]);
         }
         hash
     };
@@ -74,6 +67,7 @@ pub fn weld(geometry: &mut Geometry) {
             && colors.get(a) == colors.get(b)
             && points.get(a) == points.get(b)
     };
+
     let first = first_equal(positions.len(), hash, equal);
     keep(geometry, first);
 }
@@ -82,15 +76,11 @@ pub fn weld(geometry: &mut Geometry) {
 pub fn first_at_same_position(positions: &[[f32; 3]], tags: &[u32]) -> Vec<u32> {
     let seed = *SEED;
     let hash = |vertex: usize| {
-        mix_vector(
-            seed,
-            positions[vertex],
-            tags.get(vertex).copied().unwrap_or_default(),
-        )
+        let tag = tags.get(vertex).copied().unwrap_or_default();
+        mix_vector(seed, positions[vertex], tag)
     };
-    first_equal(positions.len(), hash, |a, b| {
-        positions[a] == positions[b] && tags.get(a) == tags.get(b)
-    })
+    let equal = |a: usize, b: usize| positions[a] == positions[b] && tags.get(a) == tags.get(b);
+    first_equal(positions.len(), hash, equal)
 }
 
 /// Removes the vertices that no corner uses.
@@ -98,80 +88,95 @@ pub fn drop_unused(geometry: &mut Geometry) {
     let Some(indices) = &geometry.indices else {
         return;
     };
+
     let mut first = vec![DROPPED; geometry.positions.len()];
-    indices
-        .iter()
-        .for_each(|&vertex| first[vertex as usize] = vertex);
+    for &vertex in indices {
+        first[vertex as usize] = vertex;
+    }
     keep(geometry, first);
 }
 
-const DROPPED: u32 = u32::MAX;
-
 /// Keeps the vertices that are their own `first`, and points the indices at them.
-fn keep(geometry: &mut Geometry, mut first: Vec<u32>) {
-    fn compact<T: Copy>(values: &mut Vec<T>, first: &[u32]) {
-        let mut kept = 0;
-        for vertex in 0..values.len() {
-            values[kept] = values[vertex];
-            kept += usize::from(first[vertex] as usize == vertex);
-        }
-        values.truncate(kept);
-        values.shrink_to_fit();
-    }
-    if first
+fn keep(geometry: &mut Geometry, first: Vec<u32>) {
+    // Unlike `all`, a fold has no early exit, so it can be vectorised.
+    let keeps_all = first
         .iter()
         .zip(0..)
-        .fold(true, |all, (&first, vertex)| all & (first == vertex))
-    {
+        .fold(true, |all, (&first, vertex)| all & (first == vertex));
+    if keeps_all {
         geometry.indices.get_or_insert(first);
         return;
     }
+
+    compact_attributes(geometry, &first);
+
+    let remap = into_remap(first);
+    let renumber = |block: &mut [u32]| {
+        for index in block {
+            *index = remap[*index as usize];
+        }
+    };
+    match &mut geometry.indices {
+        Some(indices) if indices.len() < PARALLEL_GRAIN => renumber(indices),
+        Some(indices) => indices.par_chunks_mut(PARALLEL_GRAIN).for_each(renumber),
+        None => geometry.indices = Some(remap),
+    }
+}
+
+/// Compacts each of the geometry's vertex arrays, on two threads if they are long.
+fn compact_attributes(geometry: &mut Geometry, first: &[u32]) {
     let Geometry {
         positions,
         normals,
         texcoords,
         colors,
         points,
-        indices,
+        indices: _,
     } = geometry;
-    let mut compact_most = || {
-        compact(positions, &first);
-        compact(colors, &first);
-        compact(points, &first);
+    let mut one_half = || {
+        compact(positions, first);
+        compact(colors, first);
+        compact(points, first);
     };
-    let mut compact_rest = || {
-        compact(normals, &first);
-        compact(texcoords, &first);
+    let mut other_half = || {
+        compact(normals, first);
+        compact(texcoords, first);
     };
+
     if first.len() < PARALLEL_GRAIN {
-        compact_most();
-        compact_rest();
+        one_half();
+        other_half();
     } else {
-        rayon::join(compact_most, compact_rest);
+        rayon::join(one_half, other_half);
     }
+}
+
+/// Keeps the values of the vertices that are their own `first`.
+fn compact<T: Copy>(values: &mut Vec<T>, first: &[u32]) {
     let mut kept = 0;
-    for vertex in 0..first.len() {
-        let is_kept = first[vertex] as usize == vertex;
-        first[vertex] = if is_kept {
+    for vertex in 0..values.len() {
+        values[kept] = values[vertex];
+        kept += usize::from(first[vertex] as usize == vertex);
+    }
+    values.truncate(kept);
+    values.shrink_to_fit();
+}
+
+/// Turns each vertex's first equal vertex into its number after compaction, in place.
+fn into_remap(mut table: Vec<u32>) -> Vec<u32> {
+    let mut kept = 0;
+    for vertex in 0..table.len() {
+        let first = table[vertex] as usize;
+        let is_kept = first == vertex;
+        table[vertex] = if is_kept {
             kept
         } else {
-            first
-                .get(first[vertex] as usize)
-                .copied()
-                .unwrap_or(DROPPED)
+            // The first equal vertex comes earlier, so its entry is already its new number.
+            table.get(first).copied().unwrap_or(DROPPED)
         };
         kept += u32::from(is_kept);
     }
-    let renumber = |block: &mut [u32]| {
-        block
-            .iter_mut()
-            .for_each(|index| *index = first[*index as usize])
-    };
-    match indices {
-        Some(indices) if indices.len() < PARALLEL_GRAIN => renumber(indices),
-        Some(indices) => indices.par_chunks_mut(PARALLEL_GRAIN).for_each(renumber),
-        None => *indices = Some(first),
-    }
+    table
 }
 
 /// For each of `count` items, the first that is equal to it.
@@ -182,65 +187,110 @@ fn first_equal(
     hash: impl Fn(usize) -> u64 + Sync,
     equal: impl Fn(usize, usize) -> bool + Sync,
 ) -> Vec<u32> {
-    // Taking the top half of a product spreads what one round of `mix` leaves in a pattern.
+    // Fibonacci hashing spreads the patterns that one round of `mix` leaves.
+    const FIBONACCI_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
+    // A sparse table costs little while it fits the cache, and saves mispredicted probes.
+    const SMALL_TABLE_SLOTS_PER_ITEM: usize = 8;
+    const MOST_SHARDS: usize = 16;
+
     let hashes = job::collect(count, |item| {
-        (hash(item).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+        (hash(item).wrapping_mul(FIBONACCI_FACTOR) >> 32) as u32
     });
-    let first_slot = |table: &[u32], item: u32| {
-        ((u64::from(hashes[item as usize]) * table.len() as u64) >> 32) as usize
-    };
-    let find = |table: &mut [u32], item: u32| {
-        let (hash, mut slot) = (hashes[item as usize], first_slot(table, item));
-        loop {
-            let Some(other) = table[slot].checked_sub(1) else {
-                table[slot] = item + 1;
-                return item;
-            };
-            if hashes[other as usize] == hash && equal(other as usize, item as usize) {
-                return other;
-            }
-            slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
-        }
-    };
+
     if count < PARALLEL_GRAIN {
-        // A sparse table costs little while it fits the cache, and saves mispredicted probes.
-        let mut table = vec![0; 8 * count];
+        let mut table = vec![0; SMALL_TABLE_SLOTS_PER_ITEM * count];
         return (0..count as u32)
-            .map(|item| find(&mut table, item))
+            .map(|item| find_or_insert(&mut table, &hashes, item, &equal))
             .collect();
     }
+
     let first: Vec<AtomicU32> = job::collect(count, |item| AtomicU32::new(item as u32));
-    let shares = rayon::current_num_threads().next_power_of_two().min(16) as u32;
-    (0..shares).into_par_iter().for_each(|share| {
-        let is_ours = |hash: &u32| hash & (shares - 1) == share;
-        let ours = hashes.iter().filter(|hash| is_ours(hash)).count();
-        // Written, not just reserved: a page that is first read and then written faults twice.
-        let mut table = Vec::with_capacity(3 * ours + 1);
-        table.resize(3 * ours + 1, std::hint::black_box(0));
-        let mut batch = [0; 1024];
-        for (block, start) in hashes.chunks(batch.len()).zip((0..).step_by(batch.len())) {
-            // Sorted out without a branch, which would be mispredicted half the time.
-            let mut size = 0;
-            for (hash, item) in block.iter().zip(start..) {
-                batch[size] = item;
-                size += usize::from(is_ours(hash));
-            }
-            // These loads overlap, and bring into the cache what the probes would wait for one by one.
-            let occupant = |item: u32| table[first_slot(&table, item)].saturating_sub(1) as usize;
-            std::hint::black_box(
-                batch[..size]
-                    .iter()
-                    .fold(0, |all, &item| all ^ hashes[occupant(item)]),
-            );
-            for &item in &batch[..size] {
-                let found = find(&mut table, item);
-                if found != item {
-                    first[item as usize].store(found, Relaxed);
-                }
-            }
-        }
+    let shards = rayon::current_num_threads()
+        .next_power_of_two()
+        .min(MOST_SHARDS) as u32;
+    (0..shards).into_par_iter().for_each(|shard| {
+        let is_ours = |hash: u32| hash & (shards - 1) == shard;
+        search_shard(&hashes, is_ours, &equal, &first);
     });
     first.into_iter().map(AtomicU32::into_inner).collect()
+}
+
+/// For each item whose hash `is_ours`, stores in `first` the first item that is equal to it.
+fn search_shard(
+    hashes: &[u32],
+    is_ours: impl Fn(u32) -> bool,
+    equal: &impl Fn(usize, usize) -> bool,
+    first: &[AtomicU32],
+) {
+    const SLOTS_PER_ITEM: usize = 3;
+    const BLOCK_ITEMS: usize = 1024;
+
+    // The zeros are really written, because a page that is first read and then written faults twice.
+    let our_count = hashes.iter().filter(|&&hash| is_ours(hash)).count();
+    let slots = SLOTS_PER_ITEM * our_count + 1;
+    let mut table = Vec::with_capacity(slots);
+    table.resize(slots, std::hint::black_box(0));
+
+    let mut picked = [0; BLOCK_ITEMS];
+    for (block, start) in hashes.chunks(BLOCK_ITEMS).zip((0..).step_by(BLOCK_ITEMS)) {
+        // Pick out our items without a branch, which would be mispredicted half the time.
+        let mut size = 0;
+        for (&hash, item) in block.iter().zip(start..) {
+            picked[size] = item;
+            size += usize::from(is_ours(hash));
+        }
+        let ours = &picked[..size];
+
+        prefetch(&table, hashes, ours);
+        for &item in ours {
+            let found = find_or_insert(&mut table, hashes, item, equal);
+            if found != item {
+                first[item as usize].store(found, Relaxed);
+            }
+        }
+    }
+}
+
+/// Loads into the cache what probing for some items will read. Here the loads overlap; probes would wait for each.
+#[inline]
+fn prefetch(table: &[u32], hashes: &[u32], items: &[u32]) {
+    let mut loaded = 0;
+    for &item in items {
+        let slot = home_slot(table, hashes[item as usize]);
+        let occupant = table[slot].saturating_sub(1);
+        loaded ^= hashes[occupant as usize];
+    }
+    std::hint::black_box(loaded);
+}
+
+/// The slot at which probing for a hash starts.
+#[inline]
+fn home_slot(table: &[u32], hash: u32) -> usize {
+    ((u64::from(hash) * table.len() as u64) >> 32) as usize
+}
+
+/// Returns the item in the table that is equal to `item`, which is inserted if there is none.
+///
+/// A slot holds an item's number plus one, or 0 if it is empty.
+#[inline]
+fn find_or_insert(
+    table: &mut [u32],
+    hashes: &[u32],
+    item: u32,
+    equal: &impl Fn(usize, usize) -> bool,
+) -> u32 {
+    let hash = hashes[item as usize];
+    let mut slot = home_slot(table, hash);
+    loop {
+        let Some(other) = table[slot].checked_sub(1) else {
+            table[slot] = item + 1;
+            return item;
+        };
+        if hashes[other as usize] == hash && equal(other as usize, item as usize) {
+            return other;
+        }
+        slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
+    }
 }
 
 #[cfg(test)]
@@ -255,6 +305,7 @@ mod tests {
             positions: positions.clone(),
             ..Geometry::default()
         };
+
         weld(&mut geometry);
         assert_eq!(geometry.positions.len(), distinct.len());
         assert_eq!(

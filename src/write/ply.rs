@@ -4,220 +4,265 @@ use std::cell::OnceCell;
 use std::io::Write;
 
 use super::{Export, element, note, tinted, turned_normals};
+use crate::build::normals;
 use crate::diagnostic::{Error, Result};
 use crate::math::{byte_from_unit, narrow};
 use crate::scene::geometry::NO_COLOR;
-use crate::scene::{InstanceId, Material, Shape, Topology};
+use crate::scene::{Geometry, InstanceId, Material, Shape, Topology};
 
 pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>) -> Result<()> {
-    let count = |topology: Topology| {
-        export
-            .shapes()
-            .map(|shape| shape.count(topology))
-            .sum::<u64>()
+    // Instances of one shape share its split vertices.
+    let scene = export.scene;
+    let by_shape: Vec<OnceCell<SplitShape>> =
+        scene.shapes.iter().map(|_| OnceCell::new()).collect();
+    let split_of = |&id: &InstanceId| {
+        let shape = scene.instances[id].shape;
+        by_shape[shape.index()].get_or_init(|| SplitShape::new(scene.shape_of(id)))
     };
-    let layouts: Vec<OnceCell<Layout>> = export
-        .scene
-        .shapes
-        .iter()
-        .map(|_| OnceCell::new())
-        .collect();
-    let layout_of = |id: InstanceId| {
-        layouts[export.scene.instances[id].shape.index()]
-            .get_or_init(|| Layout::new(export.scene.shape_of(id)))
-    };
-    let vertices: usize = export
-        .instances
-        .iter()
-        .map(|&id| layout_of(id).vertices.len())
-        .sum();
-    i32::try_from(vertices).map_err(|_| Error::new("there are too many vertices for PLY"))?;
-    let (faces, edges, is_double) = (
-        count(Topology::Triangles),
-        count(Topology::Lines),
-        export.is_far_off(),
-    );
-    let has_normals = export.shapes().all(|shape| {
-        !shape.geometry.normals.is_empty() && !shape.geometry.normals.contains(&[0.0; 3])
-    });
-    let has_texcoords = export
-        .shapes()
-        .any(|shape| !shape.geometry.texcoords.is_empty());
-    let has_colors = export.materials().next().is_some()
-        || export
-            .shapes()
-            .any(|shape| !shape.geometry.colors.is_empty());
+    let splits: Vec<&SplitShape> = export.instances.iter().map(split_of).collect();
+
+    let header = PlyHeader::new(export, &splits)?;
+    note_losses(export, &header, lost);
+
+    header.write(out)?;
+    write_vertices(export, &splits, &header, out)?;
+    write_elements(export, &splits, Topology::Triangles, out)?;
+    write_elements(export, &splits, Topology::Lines, out)
+}
+
+/// How many elements the file has, and which properties its vertices have.
+struct PlyHeader {
+    vertices: usize,
+    faces: u64,
+    edges: u64,
+    has_double_positions: bool,
+    has_normals: bool,
+    has_texcoords: bool,
+    has_colors: bool,
+}
+
+impl PlyHeader {
+    fn new(export: &Export, splits: &[&SplitShape]) -> Result<Self> {
+        let vertices: usize = splits.iter().map(|split| split.vertices.len()).sum();
+        i32::try_from(vertices).map_err(|_| Error::new("there are too many vertices for PLY"))?;
+
+        let geometries = || export.shapes().map(|shape| &shape.geometry);
+        let has_every_normal = |geometry: &Geometry| {
+            !geometry.normals.is_empty() && !geometry.normals.contains(&normals::NONE)
+        };
+        let has_materials = export.materials().next().is_some();
+
+        Ok(Self {
+            vertices,
+            faces: count(export, Topology::Triangles),
+            edges: count(export, Topology::Lines),
+            has_double_positions: export.is_far_off(),
+            has_normals: geometries().all(has_every_normal),
+            has_texcoords: geometries().any(|geometry| !geometry.texcoords.is_empty()),
+            has_colors: has_materials || geometries().any(|geometry| !geometry.colors.is_empty()),
+        })
+    }
+
+    fn write(&self, out: &mut dyn Write) -> Result<()> {
+        writeln!(out, "ply")?;
+        writeln!(out, "format binary_little_endian 1.0")?;
+        writeln!(out, "comment Written by meshlens")?;
+
+        writeln!(out, "element vertex {}", self.vertices)?;
+        let position_type = if self.has_double_positions {
+            "double"
+        } else {
+            "float"
+        };
+        write_properties(out, position_type, &["x", "y", "z"])?;
+        if self.has_normals {
+            write_properties(out, "float", &["nx", "ny", "nz"])?;
+        }
+        if self.has_texcoords {
+            write_properties(out, "float", &["s", "t"])?;
+        }
+        if self.has_colors {
+            write_properties(out, "uchar", &["red", "green", "blue"])?;
+        }
+
+        if self.faces > 0 {
+            writeln!(out, "element face {}", self.faces)?;
+            write_properties(out, "list uchar int", &["vertex_indices"])?;
+        }
+        if self.edges > 0 {
+            writeln!(out, "element edge {}", self.edges)?;
+            write_properties(out, "int", &["vertex1", "vertex2"])?;
+        }
+
+        writeln!(out, "end_header")?;
+        Ok(())
+    }
+}
+
+fn write_properties(out: &mut dyn Write, data_type: &str, names: &[&str]) -> Result<()> {
+    for name in names {
+        writeln!(out, "property {data_type} {name}")?;
+    }
+    Ok(())
+}
+
+fn count(export: &Export, topology: Topology) -> u64 {
+    export.shapes().map(|shape| shape.count(topology)).sum()
+}
+
+/// Notes what the export has that the file will not hold.
+fn note_losses(export: &Export, header: &PlyHeader, lost: &mut Vec<&'static str>) {
+    let has_materials = export.materials().next().is_some();
+    note(lost, has_materials, "materials (their colours are kept)");
+
+    let is_textured = |material: &Material| material.maps.iter().any(Option::is_some);
+    note(lost, export.materials().any(is_textured), "textures");
+
+    let has_some_normals = |shape: &Shape| !shape.geometry.normals.is_empty();
+    let drops_normals = !header.has_normals && export.shapes().any(has_some_normals);
+    note(lost, drops_normals, "normals (only some vertices have one)");
+
+    let has_stray_points = count(export, Topology::Points) > 0 && header.faces + header.edges > 0;
     note(
         lost,
-        export.materials().next().is_some(),
-        "materials (their colours are kept)",
-    );
-    note(
-        lost,
-        export
-            .materials()
-            .any(|material| material.maps.iter().any(Option::is_some)),
-        "textures",
-    );
-    note(
-        lost,
-        !has_normals
-            && export
-                .shapes()
-                .any(|shape| !shape.geometry.normals.is_empty()),
-        "normals (only some vertices have one)",
-    );
-    note(
-        lost,
-        count(Topology::Points) > 0 && faces + edges > 0,
+        has_stray_points,
         "points (they stay as vertices that nothing uses)",
     );
+}
 
-    writeln!(
-        out,
-        "ply\nformat binary_little_endian 1.0\ncomment Written by meshlens\nelement vertex {vertices}"
-    )?;
-    let properties = [
-        (true, if is_double { "double" } else { "float" }, "x y z"),
-        (has_normals, "float", "nx ny nz"),
-        (has_texcoords, "float", "s t"),
-        (has_colors, "uchar", "red green blue"),
-    ];
-    for (_, kind, names) in properties.into_iter().filter(|property| property.0) {
-        names
-            .split(' ')
-            .try_for_each(|name| writeln!(out, "property {kind} {name}"))?;
-    }
-    if faces > 0 {
-        writeln!(
-            out,
-            "element face {faces}\nproperty list uchar int vertex_indices"
-        )?;
-    }
-    if edges > 0 {
-        writeln!(
-            out,
-            "element edge {edges}\nproperty int vertex1\nproperty int vertex2"
-        )?;
-    }
-    writeln!(out, "end_header")?;
+/// Writes the vertices of every instance. `splits` has an entry for each.
+fn write_vertices(
+    export: &Export,
+    splits: &[&SplitShape],
+    header: &PlyHeader,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut record = Vec::new();
+    let mut is_first = true;
 
-    let (mut record, mut is_first) = (Vec::new(), true);
-    for (&id, shape) in export.instances.iter().zip(export.shapes()) {
+    for (&id, split) in export.instances.iter().zip(splits) {
+        let shape = export.scene.shape_of(id);
         let placed = export.flattened(id);
-        let normals: Vec<_> = turned_normals(&placed)
-            .filter(|_| has_normals)
-            .map(narrow)
-            .collect();
-        for (vertex, slot) in layout_of(id)
-            .vertices
-            .iter()
-            .map(|&(vertex, slot)| (vertex as usize, slot))
-        {
+        let mut normals = Vec::new();
+        if header.has_normals {
+            normals.extend(turned_normals(&placed).map(narrow));
+        }
+
+        for &SplitVertex { vertex, slot } in &split.vertices {
+            let vertex = vertex as usize;
+            let point = placed.point(vertex);
+
             record.clear();
-            match placed.point(vertex) {
-                point if is_double => {
-                    record.extend(point.to_array().into_iter().flat_map(f64::to_le_bytes))
-                }
-                point => record.extend(narrow(point).into_iter().flat_map(f32::to_le_bytes)),
+            if header.has_double_positions {
+                record.extend(point.to_array().into_iter().flat_map(f64::to_le_bytes));
+            } else {
+                push_floats(&mut record, narrow(point));
             }
-            let texcoord = has_texcoords.then(|| {
-                shape
-                    .geometry
-                    .texcoords
-                    .get(vertex)
-                    .copied()
-                    .unwrap_or_default()
-            });
-            record.extend(
-                normals
-                    .get(vertex)
-                    .into_iter()
-                    .flatten()
-                    .copied()
-                    .chain(texcoord.into_iter().flatten())
-                    .flat_map(f32::to_le_bytes),
-            );
-            record.extend(
-                has_colors
-                    .then(|| color_of(shape, vertex, export.material(id, slot)))
-                    .into_iter()
-                    .flatten(),
-            );
+            if let Some(&normal) = normals.get(vertex) {
+                push_floats(&mut record, normal);
+            }
+            if header.has_texcoords {
+                let texcoord = shape.geometry.texcoords.get(vertex).copied();
+                push_floats(&mut record, texcoord.unwrap_or_default());
+            }
+            if header.has_colors {
+                record.extend(color_of(shape, vertex, export.material(id, slot)));
+            }
+
             // Assimp takes a first byte that is LF for part of the header. This changes a coordinate's last bit.
-            if std::mem::take(&mut is_first) && record[0] == b'\n' {
+            if is_first && record[0] == b'\n' {
                 record[0] += 1;
             }
+            is_first = false;
             out.write_all(&record)?;
         }
         export.job.advance(shape.geometry.corner_count() as u64)?;
     }
-    for topology in [Topology::Triangles, Topology::Lines] {
-        let mut base = 0;
-        for (&id, shape) in export.instances.iter().zip(export.shapes()) {
-            let placed = export.flattened(id);
-            for corner in shape.parts_of(topology).flat_map(|part| part.starts()) {
-                record.clear();
-                record.extend((topology == Topology::Triangles).then_some(3));
-                record.extend(
-                    element(&placed, topology, corner)
-                        .flat_map(|corner| (base + layout_of(id).corners[corner]).to_le_bytes()),
-                );
-                out.write_all(&record)?;
+    Ok(())
+}
+
+fn push_floats<const N: usize>(record: &mut Vec<u8>, values: [f32; N]) {
+    record.extend_from_slice(values.map(f32::to_le_bytes).as_flattened());
+}
+
+/// Writes the faces or the edges of every instance. `splits` has an entry for each.
+fn write_elements(
+    export: &Export,
+    splits: &[&SplitShape],
+    topology: Topology,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let mut record = Vec::new();
+    let mut base_vertex = 0;
+
+    for (&id, split) in export.instances.iter().zip(splits) {
+        let shape = export.scene.shape_of(id);
+        let placed = export.flattened(id);
+
+        for start in shape.parts_of(topology).flat_map(|part| part.starts()) {
+            record.clear();
+            // A face is a list, which starts with its length. An edge is two plain properties.
+            if topology == Topology::Triangles {
+                record.push(3);
             }
-            base += layout_of(id).vertices.len() as u32;
+            for corner in element(&placed, topology, start) {
+                record.extend((base_vertex + split.indices[corner]).to_le_bytes());
+            }
+            out.write_all(&record)?;
         }
+        base_vertex += split.vertices.len() as u32;
     }
     Ok(())
 }
 
 /// A shape's vertices, each once for every material slot that uses it, since each slot gives it another colour.
-struct Layout {
-    /// The shape's vertex, and the slot.
-    vertices: Vec<(u32, u32)>,
-    corners: Vec<u32>,
+struct SplitShape {
+    vertices: Vec<SplitVertex>,
+    /// For each of the shape's corners, its index into `vertices`.
+    indices: Vec<u32>,
 }
 
-impl Layout {
+struct SplitVertex {
+    /// The shape's vertex that this is a copy of.
+    vertex: u32,
+    slot: u32,
+}
+
+impl SplitShape {
     fn new(shape: &Shape) -> Self {
-        let mut layout = Self {
-            vertices: Vec::new(),
-            corners: Vec::with_capacity(shape.geometry.corner_count()),
-        };
-        let mut latest = vec![u32::MAX; shape.geometry.positions.len()];
+        const NO_COPY: u32 = u32::MAX;
+
+        let mut vertices: Vec<SplitVertex> = Vec::new();
+        let mut indices = Vec::with_capacity(shape.geometry.corner_count());
+        let mut latest_copy = vec![NO_COPY; shape.geometry.positions.len()];
+
         for part in &shape.parts {
-            for vertex in part
-                .corners
-                .clone()
-                .map(|corner| shape.geometry.vertex(corner))
-            {
-                if layout
-                    .vertices
-                    .get(latest[vertex] as usize)
-                    .is_none_or(|known| known.1 != part.slot)
-                {
-                    latest[vertex] = layout.vertices.len() as u32;
-                    layout.vertices.push((vertex as u32, part.slot));
+            for corner in part.corners.clone() {
+                let vertex = shape.geometry.vertex(corner);
+                let copy = vertices.get(latest_copy[vertex] as usize);
+                if copy.is_none_or(|copy| copy.slot != part.slot) {
+                    latest_copy[vertex] = vertices.len() as u32;
+                    vertices.push(SplitVertex {
+                        vertex: vertex as u32,
+                        slot: part.slot,
+                    });
                 }
-                layout.corners.push(latest[vertex]);
+                indices.push(latest_copy[vertex]);
             }
         }
-        layout
+        Self { vertices, indices }
     }
 }
 
 /// A vertex's own colour, or else that of its material.
 fn color_of(shape: &Shape, vertex: usize, material: Option<&Material>) -> [u8; 3] {
-    match shape
-        .geometry
-        .colors
-        .get(vertex)
-        .filter(|color| **color != NO_COLOR)
-        .map(|&color| tinted(color, material))
+    if let Some(&color) = shape.geometry.colors.get(vertex)
+        && color != NO_COLOR
     {
-        Some([red, green, blue, _]) => [red, green, blue],
-        None => material
-            .map_or(Material::PLAIN.color, |material| material.color)
-            .map(byte_from_unit),
+        let [red, green, blue, _] = tinted(color, material);
+        return [red, green, blue];
     }
+
+    let color = material.map_or(Material::PLAIN.color, |material| material.color);
+    color.map(byte_from_unit)
 }

@@ -1,16 +1,24 @@
 //! Progress and cancelling for long work, which is otherwise a plain blocking function.
 
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
 
 use crate::diagnostic::{Result, fail};
 
 /// Below this many items, handing a loop to other threads costs more than it saves.
 pub const PARALLEL_GRAIN: usize = 1 << 15;
 
+/// A clone is a handle to the same job.
+#[derive(Clone, Debug, Default)]
+pub struct Job(Arc<Counters>);
+
 #[derive(Debug, Default)]
-pub struct Job {
-    cancelled: AtomicBool,
+struct Counters {
+    is_cancelled: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
 }
@@ -18,28 +26,30 @@ pub struct Job {
 impl Job {
     /// Announces work, in any unit that `advance` then uses too.
     pub fn expect(&self, amount: u64) {
-        self.total.fetch_add(amount, Relaxed);
+        self.0.total.fetch_add(amount, Relaxed);
     }
 
     /// Counts work as done, and fails once the job is cancelled.
     pub fn advance(&self, amount: u64) -> Result<()> {
-        self.done.fetch_add(amount, Relaxed);
+        self.0.done.fetch_add(amount, Relaxed);
         self.check()
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) {
+        if self.0.is_cancelled.load(Relaxed) {
             fail!("cancelled");
         }
         Ok(())
     }
 
     pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
+        self.0.is_cancelled.store(true, Relaxed);
     }
 
     pub fn fraction(&self) -> f32 {
-        (self.done.load(Relaxed) as f32 / self.total.load(Relaxed).max(1) as f32).min(1.0)
+        let done = self.0.done.load(Relaxed);
+        let total = self.0.total.load(Relaxed).max(1);
+        (done as f32 / total as f32).min(1.0)
     }
 
     /// A reader whose bytes count as progress, and which fails once the job is cancelled.
@@ -61,12 +71,23 @@ impl<R: Read> Read for Watched<'_, R> {
     }
 }
 
+impl<R: Seek> Seek for Watched<'_, R> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.source.seek(to)
+    }
+}
+
+/// Locks a mutex even if its last holder panicked, since that panic is reported by itself.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// `(0..count).map(item)`, on every core when there are many.
 pub fn collect<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    use rayon::prelude::*;
     if count < 2 * PARALLEL_GRAIN {
         return (0..count).map(item).collect();
     }
+
     (0..count)
         .into_par_iter()
         .with_min_len(PARALLEL_GRAIN)
@@ -78,17 +99,19 @@ pub fn collect<T: Send>(count: usize, item: impl Fn(usize) -> T + Sync + Send) -
 /// number of threads.
 pub fn fold_blocks<T: Send>(
     count: usize,
-    block: impl Fn(std::ops::Range<usize>) -> T + Sync,
+    block: impl Fn(Range<usize>) -> T + Sync,
     start: T,
     join: impl Fn(T, T) -> T,
 ) -> T {
-    use rayon::prelude::*;
     if count <= PARALLEL_GRAIN {
         return join(start, block(0..count));
     }
-    let blocks = (0..count.div_ceil(PARALLEL_GRAIN)).into_par_iter();
-    let results: Vec<T> = blocks
-        .map(|n| block(n * PARALLEL_GRAIN..count.min((n + 1) * PARALLEL_GRAIN)))
+
+    let results: Vec<T> = (0..count.div_ceil(PARALLEL_GRAIN))
+        .into_par_iter()
+        .map(|number| number * PARALLEL_GRAIN)
+        .map(|first| block(first..count.min(first + PARALLEL_GRAIN)))
         .collect();
+
     results.into_iter().fold(start, join)
 }

@@ -1,10 +1,11 @@
 //! Caps on input. docs/limits.md states them for users.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::diagnostic::{Result, fail, thousands};
-
-const MEGABYTE: u64 = 1 << 20;
+use crate::job::{Job, lock};
+use crate::memory::{self, MEGABYTE, Share};
 
 /// One cap on a count, with the words for a refusal.
 #[derive(Clone, Copy)]
@@ -31,7 +32,7 @@ pub const INSTANCES: Limit = Limit {
     what: "nodes and instances after expansion",
 };
 pub const PLACED_CORNERS: Limit = Limit {
-    most: 3_000_000_000,
+    most: 30_000_000_000,
     what: "corners over all instances",
 };
 pub const POLYGON_CORNERS: Limit = Limit {
@@ -64,54 +65,80 @@ pub fn unpacked_bytes(packed_bytes: u64) -> Limit {
     }
 }
 
+/// What a load may take however small its file is.
+const BASE_BUDGET: u64 = 1024 * MEGABYTE;
+const BUDGET_PER_FILE_BYTE: u64 = 8;
+/// A budget takes its share of the process's allowance in steps, so that most charges need no lock.
+const SHARE_STEP: u64 = 8 * MEGABYTE;
+/// No single amount counts for more, so that sums cannot overflow.
+const LARGEST_AMOUNT: u64 = 1 << 48;
+
 /// The memory that one load may ask for. Readers charge it before they allocate.
 #[derive(Debug)]
 pub struct Budget {
     chosen: Option<u64>,
-    available: u64,
     file_bytes: AtomicU64,
     used: AtomicU64,
+    is_spent: AtomicBool,
+    share: Mutex<Share<'static>>,
+    job: Job,
 }
 
 impl Budget {
-    pub fn new(chosen_megabytes: Option<u64>, file_bytes: u64) -> Self {
-        let chosen = chosen_megabytes.map(|chosen| chosen.saturating_mul(MEGABYTE));
+    pub fn new(chosen_megabytes: Option<u64>, file_bytes: u64, job: &Job) -> Self {
         Self {
-            chosen,
-            available: crate::memory::available(),
+            chosen: chosen_megabytes.map(|chosen| chosen.saturating_mul(MEGABYTE)),
             file_bytes: file_bytes.into(),
             used: 0.into(),
+            is_spent: false.into(),
+            share: Mutex::new(memory::allowance().empty_share()),
+            job: job.clone(),
         }
     }
 
     /// Counts a file that holds the model's data towards its size.
     pub fn add_file(&self, bytes: u64) {
         self.file_bytes
-            .fetch_add(bytes.min(1 << 48), Ordering::Relaxed);
+            .fetch_add(bytes.min(LARGEST_AMOUNT), Relaxed);
     }
 
     /// The default grows with the file, so that a small file cannot take much and a large scan still opens.
     fn most(&self) -> u64 {
-        let default = (1024 * MEGABYTE)
-            .saturating_add(self.file_bytes.load(Ordering::Relaxed).saturating_mul(8));
-        self.chosen.unwrap_or(default.min(self.available))
+        let for_files = self
+            .file_bytes
+            .load(Relaxed)
+            .saturating_mul(BUDGET_PER_FILE_BYTE);
+        let default = BASE_BUDGET.saturating_add(for_files);
+        self.chosen
+            .unwrap_or(default.min(memory::allowance().bytes))
     }
 
     pub fn charge(&self, count: usize, bytes_each: usize) -> Result<()> {
-        let bytes = (count as u64)
-            .saturating_mul(bytes_each as u64)
-            .min(1 << 48);
-        if self.used.fetch_add(bytes, Ordering::Relaxed) + bytes > self.most() {
+        let bytes = (count as u64).saturating_mul(bytes_each as u64);
+        self.take(bytes.min(LARGEST_AMOUNT))
+            .inspect_err(|_| self.is_spent.store(true, Relaxed))
+    }
+
+    fn take(&self, bytes: u64) -> Result<()> {
+        let before = self.used.fetch_add(bytes, Relaxed);
+        let after = before.saturating_add(bytes);
+        if after > self.most() {
             fail!(
                 "over the memory limit of {} MB; --max-memory raises it",
                 thousands(self.most() / MEGABYTE)
             );
+        }
+
+        if after / SHARE_STEP > before / SHARE_STEP {
+            // The user may choose a limit beyond the allowance; the load then has all of it.
+            let share = after.min(memory::allowance().bytes);
+            lock(&self.share).grow_to(share, &self.job)?;
         }
         Ok(())
     }
 
     /// Whether a charge has been refused: an error that no reader may turn into a warning.
     pub fn is_spent(&self) -> bool {
-        self.used.load(Ordering::Relaxed) > self.most()
+        self.is_spent.load(Relaxed)
     }
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use crate::diagnostic::{Error, Result, fail};
 use crate::job::Job;
 use crate::limits;
+use crate::memory;
 use crate::scene::material::{FoundImage, ImageData};
 use crate::scene::{ImageId, Scene};
 
@@ -18,6 +19,8 @@ pub const IMAGE_EXTENSIONS: [&str; 10] = [
 ];
 /// The pixels that all textures of a scene may hold together (1 GiB); beyond it, the largest are scaled down.
 const PIXELS_KEPT: u64 = 1 << 28;
+/// An image in its own format, and again as RGBA.
+const DECODING_BYTES_PER_PIXEL: u64 = 8;
 /// Images beyond this many pixels decode one at a time, to bound the memory in flight.
 const LARGE_PIXELS: u64 = 1 << 25;
 
@@ -77,10 +80,11 @@ enum Opened<'a> {
     Other(ImageReader<Box<dyn ImageStream + 'a>>),
 }
 
-fn open(data: &ImageData) -> Result<Opened<'_>> {
+/// Reading fails once the job is cancelled, which ends any decoder at once.
+fn open<'a>(data: &'a ImageData, job: &'a Job) -> Result<Opened<'a>> {
     let mut source: Box<dyn ImageStream> = match data {
-        ImageData::File(path) => Box::new(BufReader::new(File::open(path)?)),
-        ImageData::Bytes(bytes) => Box::new(Cursor::new(&bytes[..])),
+        ImageData::File(path) => Box::new(BufReader::new(job.watch(File::open(path)?))),
+        ImageData::Bytes(bytes) => Box::new(BufReader::new(job.watch(Cursor::new(&bytes[..])))),
     };
     let head = source.fill_buf()?;
     if head.starts_with(b"version https://git-lfs") {
@@ -101,7 +105,7 @@ fn open(data: &ImageData) -> Result<Opened<'_>> {
 
 /// The size of an image that is readable and within the limit, from its header.
 pub fn probe(data: &ImageData) -> Result<[u32; 2]> {
-    let [width, height] = match open(data)? {
+    let [width, height] = match open(data, &Job::default())? {
         Opened::Dds(mut source) => {
             let mut header = [[0; 4]; 5];
             source.read_exact(header.as_flattened_mut())?;
@@ -116,14 +120,14 @@ pub fn probe(data: &ImageData) -> Result<[u32; 2]> {
     Ok([width, height])
 }
 
-pub fn decode(data: &ImageData) -> Result<Picture> {
+pub fn decode(data: &ImageData, job: &Job) -> Result<Picture> {
     // The file may have changed since it was found.
     let [width, height] = probe(data)?;
-    if 8 * u64::from(width) * u64::from(height) > crate::memory::available() {
-        fail!("its {width} × {height} pixels need more memory than there is");
-    }
+    let pixel_count = u64::from(width) * u64::from(height);
+    let _share = memory::allowance().take(DECODING_BYTES_PER_PIXEL * pixel_count, job)?;
+
     let decode = || -> Result<RgbaImage> {
-        match open(data)? {
+        match open(data, job)? {
             Opened::Dds(source) => {
                 image_dds::image_from_dds(&Dds::read(source).map_err(Error::new)?, 0)
                     .map_err(Error::new)
@@ -182,7 +186,7 @@ pub fn decode_all(scene: &Scene, job: &Job, deliver: impl Fn(ImageId, Result<Pic
             };
             deliver(
                 id,
-                decode(&image.data).map(fit).map_err(|cause| {
+                decode(&image.data, job).map(fit).map_err(|cause| {
                     Error::new(format!("image cannot be read: {}", cause.message()))
                         .in_file(&image.path)
                 }),

@@ -63,6 +63,8 @@ pub enum Command {
 
     /// The upload of the newly loaded model has finished or failed.
     Uploaded(Result<(), Error>),
+    /// The driver would take too long for any frame of the model itself.
+    TooHeavy,
     Drawn(Frame),
     Captured(PathBuf, image::RgbaImage),
     Tell(String),

@@ -17,6 +17,9 @@ use crate::view::{InstanceSet, View};
 /// About 10 ms of copying.
 const BYTES_PER_FRAME: usize = 32 << 20;
 
+/// Software GL would take a quarter of a minute for one frame of this many.
+const MOST_SOFTWARE_TRIANGLES: u64 = 100_000_000;
+
 /// All that decides the picture.
 struct DrawInputs {
     view: View,
@@ -70,6 +73,7 @@ impl Gpu {
             Ok(false) => {}
             Ok(true) => {
                 state.apply(Command::Uploaded(Ok(())));
+                self.check_weight(state);
                 state.tick(state.now);
                 self.stage = self.incoming.take();
                 self.drawn = None;
@@ -87,6 +91,16 @@ impl Gpu {
         }
 
         bytes_left == 0
+    }
+
+    fn check_weight(&self, state: &mut State) {
+        let triangles = state
+            .shown
+            .as_ref()
+            .map_or(0, |shown| shown.loaded.stats.drawn_triangles);
+        if triangles > MOST_SOFTWARE_TRIANGLES && self.renderer.gl().is_software() {
+            state.apply(Command::TooHeavy);
+        }
     }
 
     /// Returns whether the new model is ready to be shown.
@@ -176,6 +190,16 @@ impl Gpu {
         let mut view = state.view.clone();
         if shown.scene().instances.len() == 1 || state.focus.is_isolating() {
             view.selected = InstanceSet::default();
+        }
+
+        // The picture stays empty until the simplified copy is there.
+        let detail = if shown.is_too_heavy {
+            Detail::Simplified
+        } else {
+            detail
+        };
+        if shown.is_too_heavy && stage.preview.is_none() {
+            view.hidden = shown.scene().instance_ids().collect();
         }
 
         let wanted = DrawInputs {

@@ -3,13 +3,13 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Error, Result, printable};
 use crate::inspect::outline::Outline;
 use crate::inspect::stats::Stats;
 use crate::job::Job;
-use crate::read::{self, Options};
+use crate::read::{self, Disk, Options, Stamp};
 use crate::render::Prepared;
 use crate::scene::Format;
 
@@ -37,20 +37,15 @@ impl OpenRequest {
         }
     }
 
-    fn stamps(&self) -> Vec<Option<(u64, Option<SystemTime>)>> {
-        self.files
-            .iter()
-            .map(|file| {
-                file.metadata()
-                    .ok()
-                    .map(|found| (found.len(), found.modified().ok()))
-            })
-            .collect()
+    fn stamps(&self) -> Vec<Option<Stamp>> {
+        self.files.iter().map(|file| Stamp::of(file)).collect()
     }
 }
 
 pub struct Loaded {
     pub source: OpenRequest,
+    /// Knows the files that were read or named.
+    pub disk: Arc<Disk>,
     pub prepared: Arc<Prepared>,
     /// Of the pose as written.
     pub stats: Stats,
@@ -59,13 +54,14 @@ pub struct Loaded {
     ends_with_line_end: bool,
 }
 
-pub fn load(source: OpenRequest, job: &Job) -> Result<Loaded> {
+pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
     const ATTEMPTS: u32 = 4;
     for _ in 0..ATTEMPTS {
+        disk.forget();
         let (began, stamps) = (Instant::now(), source.stamps());
         let scene = match &source.files[..] {
             [] => read::load_sample(&source.options, job),
-            files => read::load_all(files, &source.options, job),
+            files => read::load_all(&disk, files, &source.options, job),
         };
         let ends_with_line_end = source
             .files
@@ -81,6 +77,7 @@ pub fn load(source: OpenRequest, job: &Job) -> Result<Loaded> {
             );
             return Ok(Loaded {
                 source,
+                disk,
                 prepared,
                 stats,
                 outline,

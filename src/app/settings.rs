@@ -1,16 +1,20 @@
 //! What is kept between runs: one versioned JSON file in the platform's config folder.
 
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::diagnostic::{Error, Result};
 use crate::inspect::words::Unit;
-use crate::write::output::Output;
+use crate::write::output::{Inputs, Output, unused_path};
 
 /// Raised when a field changes its meaning; `Store::open` must then migrate. A new field needs only a default.
 const VERSION: u32 = 1;
 const MOST_RECENT: usize = 12;
+const NEWER: &str =
+    "these settings are from a newer meshlens, so they are neither used nor changed";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -94,84 +98,144 @@ impl Store {
 
     /// Also returns what the user should be told.
     pub fn open(path: Option<PathBuf>) -> (Self, Option<Error>) {
-        #[derive(Deserialize)]
-        struct Versioned {
-            version: u32,
-        }
         let mut store = Self {
-            path,
+            path: path.clone(),
             saved: Settings::default(),
         };
-        let Some(path) = store.path.clone().filter(|path| path.is_file()) else {
+        let Some(path) = path.filter(|path| path.is_file()) else {
             return (store, None);
         };
-        let bytes = std::fs::read(&path).unwrap_or_default();
-        let is_newer =
-            serde_json::from_slice(&bytes).is_ok_and(|file: Versioned| file.version > VERSION);
-        let complaint = match serde_json::from_slice::<Settings>(&bytes) {
-            _ if is_newer => {
-                store.path = None;
-                Some("these settings are from a newer meshlens, so they are neither used nor changed".to_owned())
-            }
+
+        let complaint = match read(&path) {
             Ok(settings) => {
-                let point_size = settings
-                    .point_size
-                    .clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
-                store.saved = Settings {
-                    point_size,
-                    ..settings
-                };
-                None
+                store.saved = settings;
+                return (store, None);
             }
-            Err(cause) => {
-                let aside = unused_path(&path.with_file_name("settings-damaged.json"));
-                Some(match std::fs::rename(&path, &aside) {
-                    Ok(()) => format!(
-                        "the settings were damaged ({cause}), and are set aside as {}",
-                        aside.display()
-                    ),
-                    Err(_) => {
-                        store.path = None;
-                        format!("the settings are damaged ({cause}), and cannot be set aside")
-                    }
-                })
+            Err(Unusable::Newer) => {
+                store.path = None;
+                NEWER.to_owned()
             }
+            Err(Unusable::Damaged(cause)) => store.set_aside(&path, &cause),
         };
-        (
-            store,
-            complaint.map(|message| Error::new(message).in_file(path.display())),
+        (store, Some(Error::new(complaint).in_file(path.display())))
+    }
+
+    /// Returns what became of the file, in words.
+    fn set_aside(&mut self, path: &Path, cause: &serde_json::Error) -> String {
+        let aside = unused_path(&path.with_file_name("settings-damaged.json"));
+        if fs::rename(path, &aside).is_err() {
+            self.path = None;
+            return format!("the settings are damaged ({cause}), and cannot be set aside");
+        }
+
+        format!(
+            "the settings were damaged ({cause}), and are set aside as {}",
+            aside.display()
         )
     }
 
+    /// Writes what has changed since the last save, and keeps what other windows have written.
     pub fn save(&mut self, settings: &Settings) -> Result<()> {
         if *settings == self.saved {
             return Ok(());
         }
-        self.saved = settings.clone();
+        let before = std::mem::replace(&mut self.saved, settings.clone());
         let Some(path) = &self.path else {
             return Ok(());
         };
-        // If this fails, so does the next step, which names the file.
-        _ = path.parent().map(std::fs::create_dir_all);
-        Output::single(path, &[], |out| {
-            serde_json::to_writer_pretty(out, settings).map_err(Error::new)
-        })
-        .inspect_err(|_| self.path = None)
+
+        // After a failure, the user is not told of it again at every change.
+        write_changes(path, &before, settings).inspect_err(|_| self.path = None)
     }
 }
 
-/// The path, or else the first like it with a number that does not exist.
-pub fn unused_path(path: &Path) -> PathBuf {
-    let (stem, extension) = (
-        path.file_stem().unwrap_or_default().display(),
-        path.extension().unwrap_or_default().display(),
-    );
-    let numbered =
-        (2_u64..).map(|number| path.with_file_name(format!("{stem}-{number}.{extension}")));
-    std::iter::once(path.to_owned())
-        .chain(numbered)
-        .find(|path| !path.exists())
-        .unwrap_or_default()
+enum Unusable {
+    Newer,
+    Damaged(serde_json::Error),
+}
+
+fn read(path: &Path) -> Result<Settings, Unusable> {
+    let bytes = fs::read(path).unwrap_or_default();
+    let stored: Value = serde_json::from_slice(&bytes).map_err(Unusable::Damaged)?;
+    if stored["version"].as_u64() > Some(VERSION.into()) {
+        return Err(Unusable::Newer);
+    }
+
+    let mut settings: Settings = serde_json::from_value(stored).map_err(Unusable::Damaged)?;
+    settings.point_size = settings
+        .point_size
+        .clamp(*Settings::POINT_SIZES.start(), *Settings::POINT_SIZES.end());
+    Ok(settings)
+}
+
+fn write_changes(path: &Path, before: &Settings, after: &Settings) -> Result<()> {
+    // If these fail, so does the writing, which names the file; or the file system has no locks.
+    _ = path.parent().map(fs::create_dir_all);
+    let _lock = File::create(path.with_extension("lock")).inspect(|file| _ = file.lock());
+
+    let stored = match read(path) {
+        Ok(stored) => stored,
+        Err(Unusable::Newer) => return Err(Error::new(NEWER).in_file(path.display())),
+        Err(Unusable::Damaged(_)) => before.clone(),
+    };
+    let merged = with_changes(&stored, before, after).map_err(Error::new)?;
+
+    Output::single(path, |out| {
+        serde_json::to_writer_pretty(out, &merged).map_err(Error::new)
+    })?
+    .commit(&Inputs::default())
+}
+
+/// `stored`, with the changes that lead from `before` to `after`.
+fn with_changes(
+    stored: &Settings,
+    before: &Settings,
+    after: &Settings,
+) -> serde_json::Result<Settings> {
+    let old_fields = serde_json::to_value(before)?;
+    let mut fields = serde_json::to_value(stored)?;
+
+    if let Value::Object(new_fields) = serde_json::to_value(after)? {
+        for (name, value) in new_fields {
+            if old_fields[&name] != value {
+                fields[name] = value;
+            }
+        }
+    }
+
+    Ok(Settings {
+        recent_files: with_recent_changes(
+            &stored.recent_files,
+            &before.recent_files,
+            &after.recent_files,
+        ),
+        ..serde_json::from_value(fields)?
+    })
+}
+
+fn with_recent_changes(stored: &[PathBuf], before: &[PathBuf], after: &[PathBuf]) -> Vec<PathBuf> {
+    // What was opened stands first, and the rest has kept its order.
+    let keeps_order = |files: &[PathBuf]| {
+        let mut earlier = before.iter();
+        files.iter().all(|file| earlier.any(|other| other == file))
+    };
+    let opened_count = (0..after.len())
+        .find(|&count| keeps_order(&after[count..]))
+        .unwrap_or(after.len());
+    let opened = &after[..opened_count];
+
+    let is_forgotten = |file: &PathBuf| {
+        after.len() < MOST_RECENT && before.contains(file) && !after.contains(file)
+    };
+    let others = stored
+        .iter()
+        .filter(|file| !opened.contains(file) && !is_forgotten(file));
+    opened
+        .iter()
+        .chain(others)
+        .take(MOST_RECENT)
+        .cloned()
+        .collect()
 }
 
 #[cfg(test)]
@@ -225,6 +289,30 @@ mod tests {
         assert_eq!(
             (again.grid, &again.unknown["later"]),
             (false, &serde_json::json!([7]))
+        );
+    }
+
+    #[test]
+    fn two_windows_keep_the_changes_of_each_other() {
+        let (_folder, path, mut first, _) = open(r#"{"version": 1, "recent_files": ["/old.obj"]}"#);
+        let (mut second, _) = Store::open(Some(path.clone()));
+        let mut one = first.saved.clone();
+        let mut other = second.saved.clone();
+
+        one.grid = false;
+        one.recent_files.insert(0, "/a.obj".into());
+        first.save(&one).unwrap();
+        other.dark_theme = false;
+        other.recent_files.insert(0, "/b.obj".into());
+        second.save(&other).unwrap();
+        one.origin = false;
+        first.save(&one).unwrap();
+
+        let stored = Store::open(Some(path)).0.saved;
+        assert_eq!([stored.grid, stored.dark_theme, stored.origin], [false; 3]);
+        assert_eq!(
+            stored.recent_files,
+            ["/b.obj", "/a.obj", "/old.obj"].map(PathBuf::from)
         );
     }
 

@@ -126,6 +126,8 @@ pub struct Shown {
     pub earlier_stats: Option<Stats>,
     /// The last frame at full detail.
     pub frame: Option<Frame>,
+    /// Whether only the simplified copy is ever drawn.
+    pub is_too_heavy: bool,
     pub thumbnails: BTreeMap<ImageId, Result<Arc<RgbaImage>>>,
     /// Decoded images that wait for their upload.
     pub pictures: Vec<(ImageId, Picture)>,
@@ -146,6 +148,7 @@ impl Shown {
             loaded,
             earlier_stats: None,
             frame: None,
+            is_too_heavy: false,
             thumbnails: BTreeMap::new(),
             pictures: Vec::new(),
             decoding,
@@ -271,7 +274,7 @@ impl Shown {
         self.update_overlays(view, workers);
 
         let mut awaits_preview = false;
-        if wants_preview && self.is_slow() {
+        if self.is_too_heavy || wants_preview && self.is_slow() {
             self.update_preview(view, workers);
             awaits_preview = self.preview.outcome(&self.preview_key(view)).is_none();
         }

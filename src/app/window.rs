@@ -106,7 +106,7 @@ pub struct Program {
     proxy: EventLoopProxy<Wake>,
     console: Console,
     store: Store,
-    watcher: Watcher,
+    watcher: Option<Watcher>,
     dialog: Option<Task<Option<Command>>>,
     /// The files of one drop come one by one.
     dropped: Vec<PathBuf>,
@@ -140,7 +140,7 @@ impl Program {
             proxy,
             console,
             store,
-            watcher: Watcher::default(),
+            watcher: None,
             dialog: None,
             dropped: Vec::new(),
             drag: Drag::default(),
@@ -260,14 +260,7 @@ impl Program {
             }
         }
 
-        let watched = self.state.watched();
-        if let Err(cause) = self.watcher.follow(watched, &self.state.workers) {
-            let news = format!("Changes on disk will not be noticed: {cause}");
-            commands.push(Command::Tell(news));
-        }
-        if self.watcher.poll(now) {
-            commands.push(Command::FilesChanged);
-        }
+        commands.extend(self.follow_files());
 
         if let Err(error) = self.save_settings_when_due(now) {
             commands.push(Command::Fail(error));
@@ -283,6 +276,27 @@ impl Program {
             self.save_due = Some(now + SAVE_DELAY);
         }
         Ok(())
+    }
+
+    /// Keeps the watcher on the files of the model, and returns what it has to say.
+    fn follow_files(&mut self) -> Option<Command> {
+        let Some(files) = self.state.watched() else {
+            self.watcher = None;
+            return None;
+        };
+
+        if !self
+            .watcher
+            .as_ref()
+            .is_some_and(|watcher| Arc::ptr_eq(&watcher.files, files))
+        {
+            // Without a thread to be had, this is tried again at the next turn of the loop.
+            self.watcher = Watcher::start(files.clone(), &self.state.workers).ok();
+        }
+
+        // The change keeps until it is known whether this model stays.
+        let has_changed = !self.state.is_opening_another() && self.watcher.as_ref()?.take_change();
+        has_changed.then_some(Command::FilesChanged)
     }
 
     fn give_up(&mut self, error: Error, event_loop: &ActiveEventLoop) {
@@ -438,7 +452,7 @@ impl ApplicationHandler<Wake> for Program {
             }
         }
 
-        let deadlines = [self.frame_due, self.save_due, self.watcher.due];
+        let deadlines = [self.frame_due, self.save_due];
         let next = deadlines.into_iter().flatten().min();
         event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }

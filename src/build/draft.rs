@@ -266,7 +266,15 @@ impl Draft {
                 let start = indices.len();
                 match run.primitive {
                     Primitive::Polygon => {
-                        triangulator.split(&geometry.positions, face, &holes_of_face, &mut indices)
+                        let outcome = triangulator.split(
+                            &geometry.positions,
+                            face,
+                            &holes_of_face,
+                            &mut indices,
+                        );
+                        if let Err(tangled) = outcome {
+                            warnings.add(line(), || tangled.to_string());
+                        }
                     }
                     Primitive::Fan => indices.extend(
                         face[1..]

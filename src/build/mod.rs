@@ -6,7 +6,7 @@ mod triangulate;
 pub mod weld;
 
 pub use draft::{Draft, FaceRun, Primitive};
-pub use triangulate::Triangulator;
+pub use triangulate::{Tangled, Triangulator};
 
 use glam::DVec3;
 

@@ -7,11 +7,12 @@ use std::time::Instant;
 
 use glam::DVec2;
 
+use super::batch::Loader;
 use super::{Status, console, json, offscreen};
 use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::{bytes, duration, rounded};
-use crate::read::Options;
+
 use crate::render::{Detail, Layer, Prepared};
 use crate::scene::Scene;
 use crate::simplify::preview;
@@ -53,9 +54,8 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     Ok((work()?, start.elapsed().as_secs_f64()))
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    let (prepared, load_seconds) =
-        timed(|| super::load(&arguments.file, options).map(Prepared::at_rest))?;
+pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
+    let (prepared, load_seconds) = timed(|| loader.load(&arguments.file).map(Prepared::at_rest))?;
     let scene = &prepared.scene;
     let stats = Stats::of(scene, &prepared.pose);
 

@@ -1,20 +1,20 @@
 //! `meshlens check`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::batch::{self, Loader, Models};
 use super::{Status, console, json};
 use crate::diagnostic::{Result, printable};
 use crate::inspect::health::{Kind, Report};
 use crate::inspect::words::{Ruler, Unit, counted};
 use crate::job::Job;
-use crate::read::{Options, excerpt};
+use crate::read::excerpt;
 use crate::scene::{Place, Pose, Scene, Spot};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Models, or folders of them
-    #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    models: Models,
     /// Print one JSON object a line, one line a file
     #[arg(long)]
     json: bool,
@@ -23,16 +23,16 @@ pub struct Arguments {
     strict: bool,
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    Ok(super::for_each_file(
-        super::expand_folders(&arguments.files)?,
-        |path| check(&path, arguments, options),
-    ))
+pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
+    let files = arguments.models.list()?;
+    Ok(batch::for_each(files, |path| {
+        check(&path, arguments, &loader)
+    }))
 }
 
-fn check(path: &Path, arguments: &Arguments, options: &Options) -> Result<Status> {
+fn check(path: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> {
     let file = path.display().to_string();
-    let scene = super::load(path, options);
+    let scene = loader.load(path);
     if let (Err(cause), true) = (&scene, arguments.json) {
         console::print(&json::text(
             &json::Unread {

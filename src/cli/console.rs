@@ -1,4 +1,4 @@
-//! All printing. A closed pipe ends the program quietly, and a full standard error never ends it.
+//! All printing. Neither a closed pipe nor a full standard error ends the work, so the exit status always tells its outcome.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
@@ -44,14 +44,13 @@ pub fn warn_of(warning: &impl std::fmt::Display) {
 }
 
 pub fn print(text: &str) -> Result<Status> {
-    match io::stdout()
-        .write_all(text.as_bytes())
-        .and_then(|()| io::stdout().flush())
-    {
-        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        outcome => outcome
-            .map(|()| Status::Done)
-            .map_err(|cause| Error::from(cause).in_file("standard output")),
+    let mut out = io::stdout();
+
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::from(cause).in_file("standard output"))
+        }
+        _ => Ok(Status::Done),
     }
 }
 

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
+use super::batch::{self, Loader, Models};
 use super::{Status, console};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, fail};
 use crate::math::Axis;
-use crate::read::Options;
 use crate::scene::animation::Moment;
 use crate::scene::{Buffers, Pose, Scene};
+use crate::write::output::Output;
 use crate::write::{self, Export, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Models, or folders of them
-    #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    models: Models,
     /// A file whose extension picks the format; for several models, a folder
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -43,90 +43,71 @@ pub struct Placing {
 }
 
 impl Placing {
-    /// Writes all of a scene. Neither the files that it was read from nor `other_inputs` can be replaced.
-    pub fn write(
-        &self,
-        scene: &Scene,
-        pose: &Pose,
-        output: &Path,
-        other_inputs: &[PathBuf],
-    ) -> Result<Status> {
-        let is_glb = Target::of(output)? == Target::Glb;
-        let up = self
-            .input_up
-            .or(self.up.filter(|&up| is_glb && up != Axis::Y))
-            .unwrap_or(scene.up_axis);
-        let (instances, inputs): (Vec<_>, _) = (
-            scene.instance_ids().collect(),
-            [&scene.dependencies, other_inputs].concat(),
-        );
-        let write = |job: &_| {
-            write::write(
-                &Export {
-                    scene,
-                    pose,
-                    instances: &instances,
-                    scale: self.scale,
-                    up,
-                    written_up: self.up.unwrap_or(up),
-                    inputs: &inputs,
-                    job,
-                },
-                output,
-            )
-        };
-        console::warn(&console::with_progress("Writing", write)?);
-        Ok(Status::Done)
+    /// Writes all of a scene, to be put in place later.
+    pub fn write(&self, scene: &Scene, pose: &Pose, path: &Path) -> Result<Output> {
+        let is_glb = Target::of(path)? == Target::Glb;
+        let named_up = self.up.filter(|&up| is_glb && up != Axis::Y);
+        let up = self.input_up.or(named_up).unwrap_or(scene.up_axis);
+        let instances: Vec<_> = scene.instance_ids().collect();
+
+        let exported = console::with_progress("Writing", |job| {
+            let export = Export {
+                scene,
+                pose,
+                instances: &instances,
+                scale: self.scale,
+                up,
+                written_up: self.up.unwrap_or(up),
+                job,
+            };
+            write::write(&export, path)
+        })?;
+
+        console::warn(&exported.warnings);
+        Ok(exported.output)
     }
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    let files = super::expand_folders(&arguments.files)?;
-    let outputs = match (
-        Target::of(&arguments.output),
-        super::is_folder(&arguments.output),
-    ) {
-        (Ok(_), false) if files.len() > 1 => {
-            return super::wrong_usage(
-                "several models need a folder as output; --format picks their format",
-            );
-        }
-        (Ok(target), false) if arguments.format.is_some_and(|format| format != target) => {
-            return super::wrong_usage("--format disagrees with the extension of the output");
-        }
-        (Ok(_), false) => vec![arguments.output.clone()],
-        (Err(cause), false)
-            if arguments.format.is_none()
-                && (arguments.output.extension().is_some()
-                    || files == arguments.files && files.len() == 1) =>
-        {
-            return super::wrong_usage(cause);
-        }
-        _ => super::paths_in_folder(
-            &files,
-            &arguments.output,
-            arguments.format.unwrap_or(Target::Glb).extension(),
-        )?,
+pub fn run(arguments: &Arguments, mut loader: Loader) -> Result<Status> {
+    let files = arguments.models.list()?;
+    let outputs = match folder_format(arguments, files.len()) {
+        Ok(Some(format)) => batch::paths_in_folder(&files, &arguments.output, format.extension())?,
+        Ok(None) => vec![arguments.output.clone()],
+        Err(cause) => return super::wrong_usage(cause),
     };
+
     // Files are smaller with shared vertices, whatever the GPU would get.
-    let options = Options {
-        buffers: if options.buffers == Buffers::Auto {
-            Buffers::Indexed
-        } else {
-            options.buffers
-        },
-        ..options.clone()
-    };
-    Ok(super::for_each_file(
-        files.iter().zip(outputs),
-        |(file, output)| {
-            let scene = super::load(file, &options)?;
-            arguments.placing.write(
-                &scene,
-                &Pose::new(&scene, arguments.time.map(Moment::on_timeline)),
-                &output,
-                &files,
-            )
-        },
-    ))
+    if loader.options.buffers == Buffers::Auto {
+        loader.options.buffers = Buffers::Indexed;
+    }
+
+    Ok(
+        loader.write_each(files.iter().zip(outputs), |(file, output)| {
+            let scene = loader.load(file)?;
+            let pose = Pose::new(&scene, arguments.time.map(Moment::on_timeline));
+            arguments.placing.write(&scene, &pose, &output)
+        }),
+    )
+}
+
+/// The format of the files if the output is a folder, and `None` if it is one file. An error is wrong usage.
+fn folder_format(arguments: &Arguments, model_count: usize) -> Result<Option<Target>> {
+    let Arguments { output, format, .. } = arguments;
+    let for_folder = Some(format.unwrap_or(Target::Glb));
+    if batch::is_folder(output) {
+        return Ok(for_folder);
+    }
+
+    let looks_like_file = output.extension().is_some() || arguments.models.is_one_file();
+    match Target::of(output) {
+        Ok(_) if model_count > 1 => {
+            fail!("several models need a folder as output; --format picks their format")
+        }
+        Ok(target) if format.is_some_and(|format| format != target) => {
+            fail!("--format disagrees with the extension of the output")
+        }
+        Ok(_) => Ok(None),
+        Err(cause) if format.is_none() && looks_like_file => Err(cause),
+        Err(_) => Ok(for_folder),
+    }
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
+use super::batch::Loader;
 use super::{Status, console, json};
 use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::{self, Ruler, Unit, counted};
-use crate::read::Options;
+
 use crate::scene::animation::Moment;
 use crate::scene::material::MapKind;
 use crate::scene::{Material, Pose, Scene};
@@ -27,9 +28,9 @@ pub struct Arguments {
     elements: bool,
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
+pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     // The process ends next, which frees it all at once.
-    let scene = std::mem::ManuallyDrop::new(super::load(&arguments.file, options)?);
+    let scene = std::mem::ManuallyDrop::new(loader.load(&arguments.file)?);
     let stats = Stats::of(
         &scene,
         &Pose::new(&scene, arguments.time.map(Moment::on_timeline)),

@@ -1,5 +1,6 @@
 //! The command line: one file a subcommand.
 
+mod batch;
 mod bench;
 mod check;
 mod console;
@@ -8,11 +9,10 @@ mod info;
 mod json;
 mod offscreen;
 mod render;
-
 mod simplify;
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::builder::TypedValueParser;
@@ -20,7 +20,8 @@ use clap::{CommandFactory, Parser};
 
 use crate::diagnostic::{Error, Result};
 use crate::read::{self, Options};
-use crate::scene::{Buffers, Scene};
+use crate::scene::Buffers;
+use batch::Loader;
 
 /// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models
 ///
@@ -115,88 +116,19 @@ fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
     Ok(Status::WrongUsage)
 }
 
-/// Loads a model, with a progress bar and its warnings on the terminal.
-fn load(path: &Path, options: &Options) -> Result<Scene> {
-    let scene = console::with_progress("Reading", |job| read::load(path, options, job))?;
-    console::warn(&scene.warnings);
-    Ok(scene)
-}
-
-/// The given files, with each folder replaced by the models in it.
-fn expand_folders(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let files: Vec<PathBuf> = paths
-        .iter()
-        .flat_map(|path| {
-            if path.is_dir() {
-                read::models_in_folder(path)
-            } else {
-                vec![path.clone()]
-            }
-        })
-        .collect();
-    match paths.first() {
-        Some(folder) if files.is_empty() => {
-            Err(Error::new("there is no model in this folder").in_file(folder.display()))
-        }
-        _ => Ok(files),
-    }
-}
-
-/// Does something for each file, and goes on past those that fail.
-fn for_each_file<T>(
-    files: impl IntoIterator<Item = T>,
-    mut work: impl FnMut(T) -> Result<Status>,
-) -> Status {
-    let outcome = |file: T| {
-        work(file)
-            .inspect_err(console::error)
-            .unwrap_or(Status::Failed)
-    };
-    files
-        .into_iter()
-        .map(outcome)
-        .fold(Status::Done, Status::max)
-}
-
-/// A path in a folder for each file, named after it. Files with one name get numbers.
-fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    std::fs::create_dir_all(folder)
-        .map_err(|cause| Error::from(cause).in_file(folder.display()))?;
-    let mut taken = foldhash::HashSet::default();
-    let name_for = |file: &PathBuf| {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let mut names = (1..).map(|number| {
-            if number == 1 {
-                format!("{stem}.{extension}")
-            } else {
-                format!("{stem}-{number}.{extension}")
-            }
-        });
-        folder.join(
-            names
-                .find(|name| taken.insert(name.to_lowercase()))
-                .unwrap_or_default(),
-        )
-    };
-    Ok(files.iter().map(name_for).collect())
-}
-
-/// Whether an output path is meant as a folder.
-fn is_folder(path: &Path) -> bool {
-    path.is_dir()
-        || path
-            .as_os_str()
-            .to_string_lossy()
-            .ends_with(std::path::is_separator)
-}
-
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     console::set_verbose(arguments.verbose);
     let status = dispatch(arguments)
         .inspect_err(console::error)
         .unwrap_or(Status::Failed);
-    ExitCode::from([0, 3, 1, 2][status as usize])
+
+    ExitCode::from(match status {
+        Status::Done => 0,
+        Status::Failed => 1,
+        Status::WrongUsage => 2,
+        Status::Findings => 3,
+    })
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
@@ -233,12 +165,12 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
             crate::app::run(arguments.files, options, console).map(|()| Status::Done)
         }
         Some(_) if !arguments.files.is_empty() => wrong_usage("files go after the subcommand"),
-        Some(Command::Info(arguments)) => info::run(&arguments, &options),
-        Some(Command::Render(arguments)) => render::run(&arguments, &options),
-        Some(Command::Bench(arguments)) => bench::run(&arguments, &options),
-        Some(Command::Check(arguments)) => check::run(&arguments, &options),
-        Some(Command::Simplify(arguments)) => simplify::run(&arguments, &options),
-        Some(Command::Convert(arguments)) => convert::run(&arguments, &options),
+        Some(Command::Info(arguments)) => info::run(&arguments, Loader::new(options)),
+        Some(Command::Render(arguments)) => render::run(&arguments, Loader::new(options)),
+        Some(Command::Bench(arguments)) => bench::run(&arguments, Loader::new(options)),
+        Some(Command::Check(arguments)) => check::run(&arguments, Loader::new(options)),
+        Some(Command::Simplify(arguments)) => simplify::run(&arguments, Loader::new(options)),
+        Some(Command::Convert(arguments)) => convert::run(&arguments, Loader::new(options)),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "meshlens", &mut script);

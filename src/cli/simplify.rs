@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::batch::Loader;
 use super::convert::Placing;
 use super::{Status, console};
 use crate::diagnostic::{Error, Result, printable, thousands};
-use crate::read::Options;
+
 use crate::read::obj::spill::Spilled;
 use crate::scene::{Pose, Scene, Topology};
 use crate::simplify::{self, Simplified};
@@ -37,7 +38,7 @@ fn ratio(text: &str) -> Result<f64, String> {
         .ok_or_else(|| "expected a number above 0, up to 1".to_owned())
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
+pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     if let Err(cause) = Target::of(&arguments.output) {
         return super::wrong_usage(cause);
     }
@@ -46,7 +47,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
             .triangles
             .unwrap_or_else(|| (before as f64 * arguments.ratio.unwrap_or(1.0)).round() as u64)
     };
-    let (mut scene, simplified) = simplified(arguments, options, target)
+    let (mut scene, simplified) = simplified(arguments, &loader, target)
         .map_err(|error| error.in_file(arguments.file.display()))?;
     let (before, after) = (
         simplified.triangles_before,
@@ -69,9 +70,11 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
         ));
     }
     scene.place(simplified.shape, simplified.materials);
-    arguments
+    let output = arguments
         .placing
-        .write(&scene, &Pose::new(&scene, None), &arguments.output, &[])?;
+        .write(&scene, &Pose::new(&scene, None), &arguments.output)?;
+    loader.commit(output)?;
+
     console::print(&format!(
         "{} triangles became {}\n",
         thousands(before),
@@ -82,11 +85,11 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
 /// The result, with a scene that holds the model's materials. An OBJ is never held in memory.
 fn simplified(
     arguments: &Arguments,
-    options: &Options,
+    loader: &Loader,
     target: impl Fn(u64) -> u64,
 ) -> Result<(Scene, Simplified)> {
     if let Some(mut spilled) = console::with_progress("Reading", |job| {
-        Spilled::read(&arguments.file, options, job)
+        Spilled::read(&loader.disk, &arguments.file, &loader.options, job)
     })? {
         console::warn(&spilled.scene.warnings);
         // The result takes about 200 bytes a triangle while it is made, and the two are to fit 250 MB.
@@ -97,7 +100,7 @@ fn simplified(
         })?;
         return Ok((spilled.scene, simplified));
     }
-    let scene = super::load(&arguments.file, options)?;
+    let scene = loader.load(&arguments.file)?;
     if scene
         .shapes
         .iter()

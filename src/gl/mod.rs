@@ -87,6 +87,12 @@ impl Gl {
         }
     }
 
+    /// OpenGL 3.3 promises four, but softpipe has one.
+    pub fn most_samples(&self) -> i32 {
+        // SAFETY: see the module.
+        unsafe { self.api().get_parameter_i32(glow::MAX_SAMPLES) }
+    }
+
     /// Waits until all is drawn.
     pub fn finish(&self) {
         // SAFETY: see the module.

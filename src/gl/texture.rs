@@ -6,6 +6,8 @@ use super::{Gl, Pass, refused};
 use crate::diagnostic::{Result, fail};
 use crate::scene::material::Wrap;
 
+const SAMPLES: i32 = 4;
+
 pub struct Texture {
     gl: Gl,
     raw: glow::Texture,
@@ -17,9 +19,10 @@ impl Texture {
     pub fn new(gl: &Gl, size: [u32; 2], is_srgb: bool) -> Result<Self> {
         let api = gl.api();
         // SAFETY: see the module.
+        let raw = unsafe { api.create_texture() }.map_err(refused)?;
         let texture = Self {
             gl: gl.clone(),
-            raw: unsafe { api.create_texture() }.map_err(refused)?,
+            raw,
             size,
         };
         let format = if is_srgb {
@@ -161,7 +164,12 @@ impl Framebuffer {
             (glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24),
             (glow::COLOR_ATTACHMENT0, glow::RGBA8),
         ];
-        // SAFETY: see the module. OpenGL 3.3 promises four samples.
+        let samples = if is_multisampled {
+            gl.most_samples().min(SAMPLES)
+        } else {
+            0
+        };
+        // SAFETY: see the module.
         let is_complete = unsafe {
             api.framebuffer_texture_2d(
                 glow::FRAMEBUFFER,
@@ -176,7 +184,7 @@ impl Framebuffer {
                 api.bind_renderbuffer(glow::RENDERBUFFER, Some(store));
                 api.renderbuffer_storage_multisample(
                     glow::RENDERBUFFER,
-                    4 * i32::from(is_multisampled),
+                    samples,
                     format,
                     size[0] as i32,
                     size[1] as i32,

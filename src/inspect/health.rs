@@ -10,6 +10,7 @@ use crate::build::weld::first_at_same_position;
 use crate::diagnostic::Result;
 use crate::job::Job;
 use crate::math::{area_normal, widen};
+use crate::memory;
 use crate::scene::geometry::triangle_points;
 use crate::scene::{InstanceId, Place, Pose, Scene, Shape, ShapeId};
 
@@ -17,6 +18,8 @@ use crate::scene::{InstanceId, Place, Pose, Scene, Shape, ShapeId};
 const MOST_MARKS: usize = 50_000;
 /// Surfaces are checked in parallel this many at a time, which bounds the memory that their marks take.
 const SURFACES_PER_BATCH: usize = 1024;
+/// About what checking takes beside the scene.
+const BYTES_PER_CORNER: u64 = 20;
 /// A triangle that is thinner than this, as height over longest side, owes its area to rounded coordinates.
 const THINNEST_TRIANGLE: f64 = 3e-8;
 
@@ -144,6 +147,13 @@ struct SurfaceVolume {
 
 impl Report {
     pub fn new(scene: &Scene, job: &Job) -> Result<Self> {
+        let corners: usize = scene
+            .shapes
+            .iter()
+            .map(|shape| shape.geometry.corner_count())
+            .sum();
+        let _share = memory::allowance().take(BYTES_PER_CORNER * corners as u64, job)?;
+
         let ids: Vec<ShapeId> = (0..scene.shapes.len() as u32).map(ShapeId).collect();
         let share_a_surface = |&a: &ShapeId, &b: &ShapeId| {
             let surface = scene.shapes[a].surface;

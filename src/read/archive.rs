@@ -7,6 +7,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use quick_xml::events::Event;
 
 use super::files::Files;
+use super::images::Alias;
 use super::paths::{has_extension, has_model_name};
 use super::{Load, Options, sniff};
 use crate::diagnostic::{Result, Warnings, fail};
@@ -45,7 +46,7 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
     if let Some(index) = index {
         let text = encoding::readable(&files.open(index, job, budget)?.read_text(budget)?);
         for choice in choices_in(&text, budget)? {
-            match files.find(choice.link.as_bytes(), index, index) {
+            match files.find(choice.link.as_str().into(), index, index) {
                 Some(found) => chosen.push((found.path, choice)),
                 None => warnings.add(0, || {
                     format!(
@@ -103,10 +104,10 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         let alias = |(written, target): &(String, String)| {
             (
                 written.clone().into_bytes(),
-                (
-                    target.clone(),
-                    index.map_or(Path::new(""), |kml| kml).to_owned(),
-                ),
+                Alias {
+                    name: target.clone(),
+                    kml: index.map_or(Path::new(""), |kml| kml).to_owned(),
+                },
             )
         };
         load.images.aliases = choice.aliases.iter().map(alias).collect();

@@ -32,18 +32,18 @@ impl Excerpt {
 
 pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
     let (files, path) = match &file.path {
-        Some(path) => (Files::on_disk(), path.clone()),
+        Some(path) => (Files::on(&Default::default()), path.clone()),
         None => (super::sample_files(), file.name.clone().into()),
     };
-    let budget = Budget::new(None, files.size(&path)?);
+    let budget = Budget::new(None, files.size(&path)?, job);
     let mut input = files.open(&path, job, &budget)?;
     if let Some(entry) = &file.entry {
         input = files
             .open_archive(&path, input, &budget)?
             .open(entry, job, &budget)?;
     }
-    let encoding = file.encoding.or(encoding::wide(&input.head));
-    let source = input.text(encoding);
+    let source = input.text_in(file.encoding);
+
     let found = match spot {
         Spot::Nowhere => None,
         Spot::Line(wanted) => line_numbered(source, wanted)?,

@@ -5,21 +5,22 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{Cursor, Read, Seek};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use encoding_rs::Encoding;
 use foldhash::HashMap;
 
+use super::disk::{Disk, Listing, folded};
 use crate::diagnostic::{Error, Result, fail};
-use crate::job::Job;
+use crate::job::{Job, lock};
 use crate::limits::{self, Budget, Limit};
 use crate::scene::SourceFile;
 use crate::scene::material::ImageData;
-use crate::text::encoding;
+use crate::text::encoding::{self, Stream, XmlText};
 
 const HEAD_BYTES: u64 = 64 << 10;
-/// More folders and files than this are not watched for changes.
-const MOST_DEPENDENCIES: usize = 5000;
+/// Folders further above an archive's entry are not indexed, since each costs a copy of its path.
+const MOST_INDEXED_FOLDERS: usize = 32;
 
 /// An open file, with its start at hand for telling the format.
 pub struct Input<'a> {
@@ -43,8 +44,26 @@ impl<'a> Input<'a> {
         Cursor::new(self.head).chain(self.rest)
     }
 
-    pub fn text(self, encoding: Option<&'static Encoding>) -> Box<dyn Read + Send + 'a> {
-        encoding::decoded(self.bytes(), encoding)
+    /// The content without a byte order mark, and as UTF-8 if it was UTF-16.
+    pub fn text(self) -> Stream<'a> {
+        let head = self.head.clone();
+        encoding::narrowed(self.bytes(), &head)
+    }
+
+    /// The text as a reader saw it, given the encoding that its [`SourceFile`] records.
+    pub fn text_in(self, encoding: Option<&'static Encoding>) -> Stream<'a> {
+        match encoding {
+            Some(_) => Box::new(XmlText::new(self.text(), encoding)),
+            None => self.text(),
+        }
+    }
+
+    /// The start of [`Input::text`].
+    pub fn head_text(&self) -> Vec<u8> {
+        let mut text = Vec::new();
+        // Reading from memory cannot fail.
+        _ = encoding::narrowed(&self.head[..], &self.head).read_to_end(&mut text);
+        text
     }
 
     pub fn read_all(self, budget: &Budget) -> Result<Vec<u8>> {
@@ -57,8 +76,8 @@ impl<'a> Input<'a> {
     /// The whole of a text that may be UTF-16 or start with a byte order mark.
     pub fn read_text(self, budget: &Budget) -> Result<Vec<u8>> {
         budget.charge(self.size as usize, 2)?;
-        let (wide, mut text) = (encoding::wide(&self.head), Vec::new());
-        self.text(wide).read_to_end(&mut text)?;
+        let mut text = Vec::new();
+        self.text().read_to_end(&mut text)?;
         Ok(text)
     }
 }
@@ -80,39 +99,45 @@ enum Root {
     Zip(Box<Archive>),
 }
 
-/// A folder's entries by their names in lower case.
-type Listing = HashMap<String, OsString>;
+/// Finds the entries of an archive, or files in memory, by their folded names.
+#[derive(Default)]
+struct NameIndex {
+    listings: HashMap<PathBuf, Listing>,
+    /// The first entry of each name, in whatever folder.
+    anywhere: HashMap<String, PathBuf>,
+}
 
 pub struct Files {
     root: Root,
-    listings: Mutex<HashMap<PathBuf, Arc<Listing>>>,
+    disk: Arc<Disk>,
+    names: OnceLock<NameIndex>,
     dependencies: Mutex<BTreeSet<PathBuf>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Files {
-    fn new(root: Root) -> Self {
+    fn new(root: Root, disk: Arc<Disk>) -> Self {
         Self {
             root,
-            listings: Mutex::default(),
+            disk,
+            names: OnceLock::new(),
             dependencies: Mutex::default(),
         }
     }
 
-    pub fn on_disk() -> Self {
-        Self::new(Root::Disk)
+    pub fn on(disk: &Arc<Disk>) -> Self {
+        Self::new(Root::Disk, disk.clone())
+    }
+
+    /// The disk, whatever these files are in.
+    pub fn outside(&self) -> Self {
+        Self::on(&self.disk)
     }
 
     pub fn in_memory(files: &[(&str, &[u8])]) -> Self {
-        Self::new(Root::Memory(
-            files
-                .iter()
-                .map(|&(name, bytes)| (name.into(), bytes.into()))
-                .collect(),
-        ))
+        let files = files
+            .iter()
+            .map(|&(name, bytes)| (name.into(), bytes.into()));
+        Self::new(Root::Memory(files.collect()), Arc::default())
     }
 
     /// The files inside the zip archive at `path`, which `input` has open.
@@ -127,10 +152,10 @@ impl Files {
         let zip = zip::ZipArchive::new(packed).map_err(|cause| {
             Error::new(format!("the zip archive is damaged or truncated ({cause})"))
         })?;
-        let code_page = encoding::guess(zip.file_names_raw());
+        let code_page = encoding::detect(zip.file_names_raw());
         let names = zip
             .file_names_raw()
-            .map(|name| encoding::name(name, code_page).replace('\\', "/"));
+            .map(|name| encoding::decode(name, code_page).replace('\\', "/"));
         let entries = names
             .zip(0..)
             .filter(|(name, _)| !name.ends_with('/'))
@@ -144,7 +169,7 @@ impl Files {
         };
         Ok(Self {
             dependencies: Mutex::new(lock(&self.dependencies).clone()),
-            ..Self::new(Root::Zip(Box::new(archive)))
+            ..Self::new(Root::Zip(Box::new(archive)), self.disk.clone())
         })
     }
 
@@ -191,6 +216,10 @@ impl Files {
         }
     }
 
+    pub fn is_link(&self, path: &Path) -> bool {
+        matches!(self.root, Root::Disk) && path.is_symlink()
+    }
+
     /// What tells a file from all others, however it is reached.
     pub fn identity(&self, path: &Path) -> PathBuf {
         match self.root {
@@ -199,30 +228,38 @@ impl Files {
         }
     }
 
-    /// The entry of a folder that has this name in any letter case.
-    pub fn entry_ignoring_case(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
-        let key = |name: &OsStr| name.to_string_lossy().to_lowercase();
-        let mut listings = lock(&self.listings);
+    /// The entry of a folder that has this name in any letter case or Unicode form.
+    pub fn entry_like(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
         if let Root::Disk = self.root {
-            let listing = listings.entry(folder.to_owned()).or_insert_with(|| {
-                let entries = fs::read_dir(Path::new(".").join(folder))
-                    .into_iter()
-                    .flatten()
-                    .flatten();
-                let names: BTreeSet<OsString> = entries.map(|entry| entry.file_name()).collect();
-                Arc::new(names.into_iter().map(|name| (key(&name), name)).collect())
-            });
-            return listing.get(&key(name)).cloned();
+            return self.disk.entry_like(folder, name);
         }
-        if listings.is_empty() {
-            for path in self.entries().flat_map(|entry| entry.ancestors().take(32)) {
-                if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
-                    Arc::make_mut(listings.entry(folder.to_owned()).or_default())
-                        .insert(key(name), name.to_owned());
+
+        let listing = self.names().listings.get(&inside(folder)?)?;
+        listing.get(&folded(name)).cloned()
+    }
+
+    /// An entry of this name in any folder of an archive.
+    pub fn entry_anywhere(&self, name: &OsStr) -> Option<PathBuf> {
+        self.names().anywhere.get(&folded(name)).cloned()
+    }
+
+    fn names(&self) -> &NameIndex {
+        self.names.get_or_init(|| {
+            let mut index = NameIndex::default();
+
+            for entry in self.entries() {
+                let name = folded(entry.file_name().unwrap_or_default());
+                index.anywhere.entry(name).or_insert_with(|| entry.clone());
+
+                for path in entry.ancestors().take(MOST_INDEXED_FOLDERS) {
+                    if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
+                        let listing = index.listings.entry(folder.to_owned()).or_default();
+                        listing.insert(folded(name), name.to_owned());
+                    }
                 }
             }
-        }
-        listings.get(&inside(folder)?)?.get(&key(name)).cloned()
+            index
+        })
     }
 
     pub fn size(&self, path: &Path) -> Result<u64> {
@@ -300,11 +337,18 @@ impl Files {
         }
     }
 
-    /// Notes a path on disk whose change or arrival should reload the model.
+    /// Notes a path on disk whose change or arrival should reload the model. Call it before the file is read.
     pub fn depend_on(&self, path: &Path) {
-        let mut dependencies = lock(&self.dependencies);
-        if matches!(self.root, Root::Disk) && dependencies.len() < MOST_DEPENDENCIES {
-            dependencies.insert(path.to_owned());
+        if let Root::Disk = self.root {
+            self.disk.depend_on(path);
+            lock(&self.dependencies).insert(path.to_owned());
+        }
+    }
+
+    /// Notes a path on disk that the model names without using it.
+    pub fn mention(&self, path: PathBuf) {
+        if let Root::Disk = self.root {
+            self.disk.mention(path);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod archive;
 mod collada;
+mod disk;
 pub mod excerpt;
 mod files;
 mod gltf;
@@ -11,19 +12,22 @@ mod paths;
 mod ply;
 mod search;
 mod sniff;
+mod spelling;
 mod stl;
 #[cfg(test)]
 mod tests;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use glam::DAffine3;
 
 use crate::diagnostic::{Error, Result, Warnings, fail};
 use crate::job::Job;
 use crate::limits::{self, Budget};
-use crate::scene::material::Alpha;
-use crate::scene::{Buffers, FileId, Format, Scene, SourceFile};
+use crate::scene::material::{Alpha, LEAST_OPACITY};
+use crate::scene::{Buffers, FileId, Format, Material, Scene, SourceFile};
+pub use disk::{Disk, Stamp, Stamps};
 use files::{Files, Input};
 pub use paths::{has_extension, models_in_folder, path_from_argument};
 use sniff::Content;
@@ -129,30 +133,35 @@ impl<'a> Load<'a> {
         self.finish()
     }
 
-    fn finish(mut self) -> Result<Scene> {
-        self.job.check()?;
-        let scene = &mut self.scene;
-        let is_invisible = |slot: u32, instance: &crate::scene::Instance| {
-            instance.material(slot).is_some_and(|id| {
-                scene.materials[id].opacity < 0.004 && scene.materials[id].alpha != Alpha::Ignore
-            })
+    /// Mends materials that would hide the whole model. `has_plain_faces` is whether some faces have no material.
+    fn repair_materials(&mut self, has_plain_faces: bool) {
+        let materials = &mut self.scene.materials;
+        let is_invisible = |material: &Material| {
+            material.opacity < LEAST_OPACITY && material.alpha != Alpha::Ignore
         };
-        if !scene.instances.is_empty()
-            && scene.instances.iter().all(|instance| {
-                scene.shapes[instance.shape]
-                    .parts
-                    .iter()
-                    .all(|part| is_invisible(part.slot, instance))
-            })
-        {
+
+        if !has_plain_faces && !materials.is_empty() && materials.iter().all(is_invisible) {
             self.warnings.add(0, || {
                 "every material is fully transparent, so all are drawn opaque".into()
             });
-            scene
-                .materials
-                .iter_mut()
-                .for_each(|material| material.opacity = 1.0);
+            for material in materials {
+                material.opacity = 1.0;
+            }
         }
+    }
+
+    fn finish(mut self) -> Result<Scene> {
+        self.job.check()?;
+
+        let has_plain_faces = self.scene.instances.iter().any(|instance| {
+            let parts = &self.scene.shapes[instance.shape].parts;
+            parts
+                .iter()
+                .any(|part| instance.material(part.slot).is_none())
+        });
+        self.repair_materials(has_plain_faces);
+
+        let scene = &mut self.scene;
         let (name, mut warnings) = (self.files.describe(&self.model).name, Warnings::default());
         warnings.merge(self.warnings, &name);
         scene.warnings = warnings.into_sorted(&name);
@@ -174,14 +183,24 @@ impl<'a> Load<'a> {
 
 /// Reads one model file or archive.
 pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
-    load_from(&Files::on_disk(), path, options, job)
+    load_on(&Arc::default(), path, options, job)
+}
+
+/// As [`load`], and leaves in `disk` what it has learnt.
+pub fn load_on(disk: &Arc<Disk>, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
+    load_from(&Files::on(disk), path, options, job)
 }
 
 /// Reads several files into one scene, in the axis and unit of the first.
-pub fn load_all(paths: &[PathBuf], options: &Options, job: &Job) -> Result<Scene> {
+pub fn load_all(
+    disk: &Arc<Disk>,
+    paths: &[PathBuf],
+    options: &Options,
+    job: &Job,
+) -> Result<Scene> {
     let outcomes = paths
         .iter()
-        .map(|path| Ok((load(path, options, job)?, vec![DAffine3::IDENTITY])))
+        .map(|path| Ok((load_on(disk, path, options, job)?, vec![DAffine3::IDENTITY])))
         .collect();
     job.check().and_then(|()| merge_readable(outcomes))
 }
@@ -242,7 +261,8 @@ pub fn load_from_memory(files: &[(&str, &[u8])], options: &Options, job: &Job) -
 
 fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
     let read = || {
-        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?);
+        files.depend_on(path);
+        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?, job);
         let input = files.open(path, job, &budget)?;
         match sniff::content(&input, path) {
             Content::Zip => archive::read(
@@ -259,10 +279,10 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
 
 /// Whether some images, or folders of them, hold a texture for one of these names.
 pub fn supplies_any(names: &[String], supplied: &[PathBuf]) -> bool {
-    let disk = Files::on_disk();
+    let disk = Files::on(&Arc::default());
     names
         .iter()
-        .any(|name| disk.find_supplied(name.as_bytes(), supplied).is_some())
+        .any(|name| disk.find_supplied(name.as_str().into(), supplied).is_some())
 }
 
 /// The model that the window shows when it is given none.

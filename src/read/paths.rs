@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::disk::folded;
 use crate::diagnostic::{Error, Result};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -51,39 +52,30 @@ pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
 }
 
 /// The models that lie directly in a folder, in the order of a file manager: `part2` before `part10`.
-pub fn models_in_folder(folder: &Path) -> Vec<PathBuf> {
-    let is_model = |path: &PathBuf| has_model_name(path) && path.is_file();
-    let entries = fs::read_dir(Path::new(".").join(folder))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let mut models: Vec<PathBuf> = entries
-        .map(|entry| folder.join(entry.file_name()))
-        .filter(is_model)
-        .collect();
-    models.sort_by_cached_key(|path| {
-        let name = path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .to_lowercase();
-        let runs = name
-            .as_bytes()
-            .chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        let padded = |run: &[u8]| {
-            [
-                &b"00000000000000000000"[..if run[0].is_ascii_digit() {
-                    20usize.saturating_sub(run.len())
-                } else {
-                    0
-                }],
-                run,
-            ]
-            .concat()
-        };
-        (runs.flat_map(padded).collect::<Vec<u8>>(), path.clone())
+pub fn models_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
+    let unreadable = |cause: std::io::Error| {
+        Error::new(format!(
+            "this folder cannot be read: {}",
+            Error::from(cause)
+        ))
+        .in_file(folder.display())
+    };
+
+    let mut models = Vec::new();
+    for entry in fs::read_dir(Path::new(".").join(folder)).map_err(unreadable)? {
+        let name = entry.map_err(unreadable)?.file_name();
+        let path = folder.join(&name);
+        // One that cannot be examined stays in, so that reading it says why.
+        let may_be_file = path.metadata().map_or(true, |found| found.is_file());
+        if has_model_name(&path) && may_be_file {
+            models.push((folded(&name), path));
+        }
+    }
+
+    models.sort_by(|(name, path), (other_name, other_path)| {
+        alphanumeric_sort::compare_str(name, other_name).then(path.cmp(other_path))
     });
-    models
+    Ok(models.into_iter().map(|(_, path)| path).collect())
 }
 
 /// The bytes of a `data:` URI; `None` for any other.

@@ -2,11 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use encoding_rs::Encoding;
-
+use super::disk::folded;
 use super::files::Files;
-use super::paths::path_from_bytes;
-use crate::text::{self, encoding};
+use super::spelling::{Spelling, Written};
 
 /// Tried from the folder of the file that names it, and from the model's.
 pub const TEXTURE_FOLDERS: [&str; 12] = [
@@ -24,204 +22,77 @@ pub const TEXTURE_FOLDERS: [&str; 12] = [
     "../materials/textures",
 ];
 
-const LONGEST_NAME: usize = 4096;
+/// At most this many names at the end of a path are tried nearby.
+const LONGEST_PATH_END: usize = 4;
 
 pub struct Found {
     pub path: PathBuf,
     /// In words that follow "found".
     pub rule: &'static str,
-    /// The code page in which the name turned out to be written.
-    pub code_page: Option<&'static Encoding>,
 }
 
-/// One way to read a written name.
-struct Spelling {
-    path: PathBuf,
-    /// Names another host, so that only its end is of use.
-    is_remote: bool,
-    rule: &'static str,
-    code_page: Option<&'static Encoding>,
-}
-
-pub fn is_web_address(written: &[u8]) -> bool {
-    ["http://", "https://", "ftp://"].iter().any(|scheme| {
-        written
-            .get(..scheme.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(scheme.as_bytes()))
-    })
-}
-
-fn spellings(written: &[u8]) -> Vec<Spelling> {
-    let written = text::trim(written);
-    let written = written
-        .strip_prefix(b"\"")
-        .and_then(|rest| rest.strip_suffix(b"\""))
-        .unwrap_or(written);
-    let unescaped: Vec<u8> = percent_encoding::percent_decode(written).collect();
-    let mut all = Vec::new();
-    let mut add = |name: &[u8], rule: &'static str, code_page: Option<&'static Encoding>| {
-        let slashed: Vec<u8> = name
-            .iter()
-            .map(|&byte| if byte == b'\\' { b'/' } else { byte })
-            .collect();
-        let rule = if rule == "as written" && slashed != name {
-            "with backslashes read as slashes"
-        } else {
-            rule
-        };
-        let local = slashed
-            .strip_prefix(b"file://")
-            .or(slashed.strip_prefix(b"file:"))
-            .unwrap_or(&slashed);
-        let local = if let [b'/', _, b':', ..] = local {
-            &local[1..]
-        } else {
-            local
-        };
-        let is_remote = local.starts_with(b"//")
-            || local.starts_with(b"/??/")
-            || memchr::memmem::find(local, b"://").is_some();
-        let path = path_from_bytes(if is_remote {
-            local
-                .iter()
-                .copied()
-                .skip_while(|&byte| byte == b'/')
-                .collect()
-        } else {
-            local.to_vec()
-        });
-        all.push(Spelling {
-            path,
-            is_remote,
-            rule,
-            code_page,
-        });
-    };
-    for (bytes, rule) in [
-        (written, "as written"),
-        (&unescaped, "with %-escapes decoded"),
-    ]
-    .into_iter()
-    .take(if unescaped == written { 1 } else { 2 })
-    {
-        add(bytes, rule, None);
-        if !bytes.is_ascii() {
-            for code_page in encoding::LEGACY {
-                if let Some(name) =
-                    code_page.decode_without_bom_handling_and_without_replacement(bytes)
-                {
-                    add(
-                        name.as_bytes(),
-                        "with its name read in a legacy code page",
-                        Some(code_page),
-                    );
-                }
-            }
-        }
-    }
-    all
+/// The search for one name.
+struct Search<'a> {
+    files: &'a Files,
+    spellings: Vec<Spelling>,
+    /// The folders that the name is relative to: that of the file that has it, and that of its target if it is a link.
+    homes: Vec<PathBuf>,
+    /// Those, and the same for the model.
+    starts: Vec<PathBuf>,
+    model: &'a Path,
 }
 
 impl Files {
-    /// Looks for `written` relative to the file that names it, then ignoring case, then by its base name nearby.
-    pub fn find(&self, written: &[u8], named_in: &Path, model: &Path) -> Option<Found> {
-        if written.len() > LONGEST_NAME {
-            return None;
+    /// Looks for a name relative to the file that has it, then ignoring case, then by its base name nearby.
+    pub fn find(&self, written: Written, named_in: &Path, model: &Path) -> Option<Found> {
+        let search = Search::new(self, written, named_in, model);
+
+        // Noted before the search, so that a file that arrives during it is not missed.
+        for place in search.expected_places() {
+            self.depend_on(&place);
         }
-        let spellings = spellings(written);
-        let [home, model_home] =
-            [named_in, model].map(|file| file.parent().unwrap_or(Path::new("")));
-        let by = |rule: Option<&'static str>, look: &dyn Fn(&Spelling) -> Option<PathBuf>| {
-            spellings.iter().find_map(|spelling| {
-                Some(Found {
-                    path: look(spelling)?,
-                    rule: rule.unwrap_or(spelling.rule),
-                    code_page: spelling.code_page,
-                })
-            })
-        };
-        let by_name = |rule: &'static str, folders: &[&Path]| {
-            let look = |spelling: &Spelling| {
-                let mut places = [home, model_home]
-                    .into_iter()
-                    .flat_map(|start| folders.iter().map(move |folder| (start, folder)));
-                places.find_map(|(start, folder)| {
-                    self.ignoring_case(start, &folder.join(spelling.path.file_name()?))
-                })
-            };
-            by(Some(rule), &look)
-        };
-        let own_folders = ["", "fbm"].map(|extension| {
-            Path::new(model.file_name().unwrap_or_default()).with_extension(extension)
-        });
-        let nearby: Vec<&Path> = TEXTURE_FOLDERS
-            .iter()
-            .map(Path::new)
-            .chain(own_folders.iter().map(PathBuf::as_path))
-            .collect();
-        let found = by(None, &|spelling| {
-            (!spelling.is_remote).then(|| self.existing(&home.join(&spelling.path)))?
-        })
-        .or_else(|| {
-            by(Some("ignoring letter case"), &|spelling| {
-                (!spelling.is_remote).then(|| self.ignoring_case(home, &spelling.path))?
-            })
-        })
-        .or_else(|| {
-            by(Some("by the end of its path"), &|spelling| {
-                self.by_path_end(&spelling.path, home)
-                    .or_else(|| self.by_path_end(&spelling.path, model_home))
-            })
-        })
-        .or_else(|| by_name("by its name, beside the model", &[Path::new("")]))
-        .or_else(|| by_name("by its name, in a folder nearby", &nearby))
-        .or_else(|| {
-            by(Some("by its name, elsewhere in the archive"), &|spelling| {
-                self.anywhere(&spelling.path)
-            })
-        });
-        match &found {
-            Some(found) => self.depend_on(&found.path),
-            None => spellings
-                .iter()
-                .filter_map(|spelling| spelling.path.file_name())
-                .take(1)
-                .for_each(|name| self.depend_on(&home.join(name))),
-        }
-        found
+
+        search.run().inspect(|found| self.depend_on(&found.path))
     }
 
-    /// Looks for a missing image among files and folders that the user supplied. Another extension will do.
-    pub fn find_supplied(&self, written: &[u8], supplied: &[PathBuf]) -> Option<PathBuf> {
-        let stem = |path: &Path| Some(path.file_stem()?.to_string_lossy().to_lowercase());
-        let in_folder = |folder: &Path, name: &Path| {
-            let folders = TEXTURE_FOLDERS
-                .iter()
-                .filter(|inner| !inner.starts_with(".."));
-            [""].iter().chain(folders).find_map(|inner| {
-                self.ignoring_case(folder, &Path::new(inner).join(name.file_name()?))
-            })
-        };
-        let spellings = spellings(written);
-        let mut pairs = supplied.iter().rev().flat_map(|place| {
-            spellings
-                .iter()
-                .map(move |spelling| (place, &spelling.path))
-        });
-        pairs.find_map(|(place, name)| {
-            if place.is_dir() {
-                in_folder(place, name)
-            } else {
-                self.existing(place).filter(|_| stem(place) == stem(name))
-            }
+    /// Notes the file that a model names without using it, so that no output replaces it.
+    pub fn find_unused(&self, written: Written, named_in: &Path, model: &Path) {
+        if let Some(found) = Search::new(self, written, named_in, model).run() {
+            self.mention(found.path);
+        }
+    }
+
+    /// Looks for a missing file among files and folders that the user supplied. Another extension will do.
+    pub fn find_supplied(&self, written: Written, supplied: &[PathBuf]) -> Option<PathBuf> {
+        let spellings = written.spellings();
+
+        supplied.iter().rev().find_map(|place| {
+            let mut names = spellings.iter().map(|spelling| &spelling.path);
+            names.find_map(|name| self.supplied_by(place, name))
         })
+    }
+
+    fn supplied_by(&self, place: &Path, name: &Path) -> Option<PathBuf> {
+        if !place.is_dir() {
+            let has_same_stem = place.file_stem().map(folded) == name.file_stem().map(folded);
+            return self.existing(place).filter(|_| has_same_stem);
+        }
+
+        let name = name.file_name()?;
+        let inner_folders = TEXTURE_FOLDERS
+            .into_iter()
+            .filter(|folder| !folder.starts_with(".."));
+        std::iter::once("")
+            .chain(inner_folders)
+            .find_map(|folder| self.ignoring_case(place, &Path::new(folder).join(name)))
     }
 
     fn ignoring_case(&self, start: &Path, relative: &Path) -> Option<PathBuf> {
         let mut path = start.to_owned();
+
         for part in relative.components() {
             match part {
-                Component::Normal(name) => path.push(self.entry_ignoring_case(&path, name)?),
+                Component::Normal(name) => path.push(self.entry_like(&path, name)?),
                 Component::ParentDir => path.push(part),
                 Component::CurDir => {}
                 Component::RootDir | Component::Prefix(_) => return None,
@@ -230,30 +101,140 @@ impl Files {
         self.existing(&path)
     }
 
-    /// `C:/work/house/maps/roof.png` may be `maps/roof.png` here, or `../maps/roof.png`.
-    fn by_path_end(&self, path: &Path, home: &Path) -> Option<PathBuf> {
-        let parts: Vec<Component> = path
-            .components()
-            .filter(|part| matches!(part, Component::Normal(_)))
-            .collect();
-        let mut ends = (parts.len().saturating_sub(4)..parts.len().saturating_sub(1))
-            .map(|first| parts[first..].iter().collect::<PathBuf>());
-        ends.find_map(|end| {
-            self.ignoring_case(home, &end)
-                .or_else(|| self.ignoring_case(&home.join(".."), &end))
+    /// The folder of a file, and that of its target if it is a link.
+    fn folders_of(&self, file: &Path) -> Vec<PathBuf> {
+        let mut files = vec![file.to_owned()];
+        if self.is_link(file) {
+            files.push(self.identity(file));
+        }
+
+        let folder_of = |file: &PathBuf| file.parent().unwrap_or(Path::new("")).to_owned();
+        files.iter().map(folder_of).collect()
+    }
+}
+
+impl<'a> Search<'a> {
+    fn new(files: &'a Files, written: Written, named_in: &Path, model: &'a Path) -> Self {
+        let homes = files.folders_of(named_in);
+
+        let mut starts = homes.clone();
+        starts.extend(
+            files
+                .folders_of(model)
+                .into_iter()
+                .filter(|folder| !homes.contains(folder)),
+        );
+
+        Self {
+            files,
+            spellings: written.spellings(),
+            homes,
+            starts,
+            model,
+        }
+    }
+
+    /// Where a user would put the file if it were missing.
+    fn expected_places(&self) -> Vec<PathBuf> {
+        let Some(spelling) = self.spellings.first() else {
+            return Vec::new();
+        };
+
+        let home = &self.homes[0];
+        let mut places = Vec::from_iter(spelling.path.file_name().map(|name| home.join(name)));
+        if !spelling.is_remote && spelling.path.is_relative() {
+            places.push(home.join(&spelling.path));
+        }
+        places
+    }
+
+    fn run(&self) -> Option<Found> {
+        self.as_written()
+            .or_else(|| self.by("ignoring letter case", Self::in_any_case))
+            .or_else(|| self.by("by the end of its path", Self::by_path_end))
+            .or_else(|| self.by("by its name, beside the model", Self::beside))
+            .or_else(|| self.by("by its name, in a folder nearby", Self::nearby))
+            .or_else(|| self.by("by its name, elsewhere in the archive", Self::anywhere))
+    }
+
+    fn by(
+        &self,
+        rule: &'static str,
+        look: fn(&Self, &Spelling) -> Option<PathBuf>,
+    ) -> Option<Found> {
+        let path = self
+            .spellings
+            .iter()
+            .find_map(|spelling| look(self, spelling))?;
+        Some(Found { path, rule })
+    }
+
+    fn as_written(&self) -> Option<Found> {
+        let mut local = self.spellings.iter().filter(|spelling| !spelling.is_remote);
+
+        local.find_map(|spelling| {
+            let path = self
+                .homes
+                .iter()
+                .find_map(|home| self.files.existing(&home.join(&spelling.path)))?;
+            Some(Found {
+                path,
+                rule: spelling.rule,
+            })
         })
     }
 
-    fn anywhere(&self, path: &Path) -> Option<PathBuf> {
-        const MOST_ENTRIES: usize = 5000;
-        let name = path.file_name()?;
-        self.entries()
-            .take(MOST_ENTRIES)
-            .find(|entry| {
-                entry
-                    .file_name()
-                    .is_some_and(|own| own.eq_ignore_ascii_case(name))
+    fn in_any_case(&self, spelling: &Spelling) -> Option<PathBuf> {
+        if spelling.is_remote {
+            return None;
+        }
+        self.homes
+            .iter()
+            .find_map(|home| self.files.ignoring_case(home, &spelling.path))
+    }
+
+    /// `C:/work/house/maps/roof.png` may be `maps/roof.png` here, or `../maps/roof.png`.
+    fn by_path_end(&self, spelling: &Spelling) -> Option<PathBuf> {
+        let names: Vec<Component> = spelling
+            .path
+            .components()
+            .filter(|part| matches!(part, Component::Normal(_)))
+            .collect();
+        let firsts = names.len().saturating_sub(LONGEST_PATH_END)..names.len().saturating_sub(1);
+
+        self.starts.iter().find_map(|start| {
+            firsts.clone().find_map(|first| {
+                let end: PathBuf = names[first..].iter().collect();
+                let here = self.files.ignoring_case(start, &end);
+                here.or_else(|| self.files.ignoring_case(&start.join(".."), &end))
             })
-            .cloned()
+        })
+    }
+
+    fn beside(&self, spelling: &Spelling) -> Option<PathBuf> {
+        self.in_folders(spelling, &[PathBuf::new()])
+    }
+
+    fn nearby(&self, spelling: &Spelling) -> Option<PathBuf> {
+        let model_name = Path::new(self.model.file_name().unwrap_or_default());
+
+        let mut folders = Vec::from(TEXTURE_FOLDERS.map(PathBuf::from));
+        folders.extend(["", "fbm"].map(|extension| model_name.with_extension(extension)));
+
+        self.in_folders(spelling, &folders)
+    }
+
+    fn in_folders(&self, spelling: &Spelling, folders: &[PathBuf]) -> Option<PathBuf> {
+        let name = spelling.path.file_name()?;
+
+        self.starts.iter().find_map(|start| {
+            folders
+                .iter()
+                .find_map(|folder| self.files.ignoring_case(start, &folder.join(name)))
+        })
+    }
+
+    fn anywhere(&self, spelling: &Spelling) -> Option<PathBuf> {
+        self.files.entry_anywhere(spelling.path.file_name()?)
     }
 }

@@ -8,7 +8,7 @@ use super::files::Input;
 use super::paths::has_extension;
 use crate::diagnostic::{Result, fail};
 use crate::scene::Format;
-use crate::text::{self, encoding};
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Content {
@@ -85,7 +85,7 @@ const SIGNATURES: [(&[u8], Content); 27] = [
 ];
 
 /// Whether the file is as long as the triangle count of a binary STL says, whatever its header reads.
-pub fn has_binary_stl_size(input: &Input) -> bool {
+fn has_binary_stl_size(input: &Input) -> bool {
     let count = input.head.get(80..).and_then(<[u8]>::first_chunk);
     count.is_some_and(|count| {
         let count = u64::from(u32::from_le_bytes(*count));
@@ -97,8 +97,21 @@ pub fn has_binary_stl_size(input: &Input) -> bool {
     })
 }
 
-pub fn is_binary(head: &[u8]) -> bool {
+fn is_binary(head: &[u8]) -> bool {
     text::trim(head).contains(&0)
+}
+
+/// Some programs end the name of a text STL with a NUL, so that alone does not make it binary.
+pub fn is_binary_stl(input: &Input) -> bool {
+    if has_binary_stl_size(input) {
+        return true;
+    }
+
+    let head = input.head_text();
+    let has_keywords = text::words(&head).any(|word| {
+        word.eq_ignore_ascii_case(b"endloop") || word.eq_ignore_ascii_case(b"endfacet")
+    });
+    is_binary(&head) && !has_keywords
 }
 
 pub fn content(input: &Input, path: &Path) -> Content {
@@ -110,6 +123,10 @@ pub fn content(input: &Input, path: &Path) -> Content {
     if has_binary_stl_size(input) {
         return Content::Model(Format::Stl);
     }
+    // IFC is written in STEP's syntax, and names itself as the schema.
+    if input.head.starts_with(b"ISO-10303") && names_ifc_schema(&input.head) {
+        return Content::Foreign("IFC");
+    }
     if let Some(&(_, content)) = SIGNATURES
         .iter()
         .find(|(signature, _)| input.head.starts_with(signature))
@@ -119,12 +136,8 @@ pub fn content(input: &Input, path: &Path) -> Content {
     if input.head.get(257..262) == Some(b"ustar") {
         return Content::Foreign("a tar archive");
     }
-    let decoded =
-        encoding::wide(&input.head).map(|wide| wide.decode_with_bom_removal(&input.head).0);
-    let head = decoded
-        .as_ref()
-        .map_or(&input.head[..], |text| text.as_bytes());
-    let head = text::trim(head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head));
+    let head = input.head_text();
+    let head = text::trim(&head);
     let first_word = text::split_word(head).0.to_ascii_lowercase();
     match &input.head[..] {
         _ if head.is_empty() && input.size == input.head.len() as u64 => Content::Empty,
@@ -153,6 +166,12 @@ pub fn content(input: &Input, path: &Path) -> Content {
         }
         _ => Content::Unknown,
     }
+}
+
+fn names_ifc_schema(head: &[u8]) -> bool {
+    let statement = memmem::find(head, b"FILE_SCHEMA").map_or(&[][..], |at| &head[at..]);
+    let schema = statement.split(|&byte| byte == b'\'').nth(1);
+    schema.is_some_and(|name| name.to_ascii_uppercase().starts_with(b"IFC"))
 }
 
 fn mentions_gltf(head: &[u8]) -> bool {

@@ -21,14 +21,12 @@ const RECORD_BYTES: usize = 50;
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.scene.up_axis = Axis::Z;
-    let wide = encoding::wide(&input.head);
-    let is_binary =
-        sniff::has_binary_stl_size(&input) || wide.is_none() && sniff::is_binary(&input.head);
-    load.add_source_file(&load.model.clone(), wide.filter(|_| !is_binary));
-    if is_binary {
+    load.add_source_file(&load.model.clone(), None);
+
+    if sniff::is_binary_stl(&input) {
         read_binary(load, input)
     } else {
-        read_text(load, input.text(wide))
+        read_text(load, input.text())
     }
 }
 

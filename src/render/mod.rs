@@ -180,6 +180,7 @@ impl Renderer {
         is_multisampled: bool,
     ) -> Result<usize> {
         let gl = &self.gl.clone();
+        let is_multisampled = is_multisampled && gl.most_samples() > 1;
         let is_smoothed = !self.is_software || detail == Detail::Still;
 
         sized(gl, &mut self.picture, size, false)?.bind();

@@ -36,7 +36,7 @@ impl Studio {
             let picture = image
                 .found
                 .as_ref()
-                .map(|found| crate::picture::decode(&found.data).unwrap());
+                .map(|found| crate::picture::decode(&found.data, &Default::default()).unwrap());
             picture
                 .into_iter()
                 .for_each(|picture| stage.textures.add(crate::scene::ImageId(id), picture));
@@ -146,8 +146,14 @@ fn both_kinds_of_buffers_give_the_same_picture() {
                 &Default::default(),
             )
         };
-        let (Ok(indexed), Ok(flat)) = (read(Buffers::Indexed), read(Buffers::Flat)) else {
-            continue;
+        let (indexed, flat) = match (read(Buffers::Indexed), read(Buffers::Flat)) {
+            (Ok(indexed), Ok(flat)) => (indexed, flat),
+            (indexed, flat) => {
+                let expected = std::fs::read_to_string(file.with_file_name("expect.json")).unwrap();
+                assert!(expected.contains("\"error\""), "{file:?} does not load");
+                assert_eq!(indexed.unwrap_err(), flat.unwrap_err());
+                continue;
+            }
         };
         let [indexed, flat] =
             [indexed, flat].map(|scene| Studio::on(&gl, scene).seen_from(Side::Iso).draw());
@@ -233,6 +239,44 @@ fn every_kind_of_map_shows() {
         let mapped =
             Studio::with_material(CARD, &format!("{base}{keyword} a.png"), &stripes).draw();
         assert!(differing(&plain, &mapped) > 500, "{keyword}");
+    }
+}
+
+#[test]
+fn relief_maps_lean_the_way_that_they_say() {
+    let brightness = |obj: &str, statement: &str, image: &[u8]| {
+        let mtl = format!("newmtl m\nKd 0.6 0.6 0.6\nKs 0 0 0\n{statement}");
+        Studio::with_material(obj, &mtl, image).pixel(0.5, 0.5)[0]
+    };
+    let flat = brightness(CARD, "", b"");
+
+    for [x, y] in [[0.6, 0.0], [-0.6, 0.0], [0.0, 0.6], [0.0, -0.6]] {
+        let leaning = CARD.replace(
+            "f 1/1 2/2 3/3 4/4",
+            &format!("vn {x} {y} 0.8\nf 1/1/1 2/2/1 3/3/1 4/4/1"),
+        );
+        let expected = brightness(&leaning, "", b"");
+
+        let texel = [x, y, 0.8, 1.0].map(|along: f32| (along * 127.5 + 127.5).round() as u8);
+        let mapped = brightness(CARD, "norm a.png", &png(2, 2, |_, _| texel));
+        assert!(
+            mapped.abs_diff(expected) <= 3,
+            "{x} {y}: {mapped} for {expected}"
+        );
+
+        // A slope leans away from where it rises. Rows of an image run downwards.
+        let height = |column: u32, row: u32| {
+            128.0 - 25.0 * (x * (column as f32 - 4.0) - y * (row as f32 - 4.0))
+        };
+        let slope = png(9, 9, |column, row| {
+            let grey = height(column, row) as u8;
+            [grey, grey, grey, 255]
+        });
+        let bumped = brightness(CARD, "bump a.png", &slope);
+        assert!(
+            expected.abs_diff(flat) < 15 || bumped.cmp(&flat) == expected.cmp(&flat),
+            "{x} {y}: {bumped} beside {flat}"
+        );
     }
 }
 

@@ -7,6 +7,9 @@ use glam::{Affine2, Vec2};
 
 use super::ImageId;
 
+/// Below this, a surface changes no pixel by a whole step.
+pub const LEAST_OPACITY: f32 = 0.004;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     pub name: String,
@@ -79,6 +82,11 @@ impl Material {
         }
         self
     }
+}
+
+/// The factor that brings colours into 0 to 1. No surface gives back twice its light, so such colours run to 255.
+pub fn unit_color_scale(largest: f32) -> f32 {
+    if largest > 2.0 { 1.0 / 255.0 } else { 1.0 }
 }
 
 /// What alpha, from the opacity and the textures, does.

@@ -32,7 +32,7 @@ fn previewed(scene: &Scene) -> Stats {
 fn spill(folder: &Path, text: &str, job: &Job) -> Spilled {
     let path = folder.join("a.obj");
     std::fs::write(&path, text).unwrap();
-    Spilled::read(&path, &Options::default(), job)
+    Spilled::read(&Default::default(), &path, &Options::default(), job)
         .unwrap()
         .unwrap()
 }

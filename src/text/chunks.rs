@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, PoisonError};
 
 use super::number::PADDING;
 use super::{is_line_end, is_space};
 use crate::diagnostic::Result;
+use crate::job::lock;
 use crate::limits;
 
 /// Small enough to stay in a core's cache with what is scanned from it.
@@ -121,10 +122,6 @@ struct Queue<S> {
     next: usize,
     spare: Vec<Slot<S>>,
     outcome: Result<()>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `scan` on each chunk and `commit` on each result, the latter one at a time and in order.

@@ -1,16 +1,20 @@
 //! GLB: the hierarchy, instancing and names as they are, in metres and with Y up.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::io::Write;
+use std::path::Path;
 
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DQuat, DVec3, Vec3};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::Export;
+use super::glb_builder::GltfBuilder;
 use super::glb_material::{MaterialVariant, Materials};
 use crate::build::{normals, weld};
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::diagnostic::{Result, Warnings};
 use crate::math::{Axis, linear_from_srgb};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::{Geometry, InstanceId, MaterialId, ShapeId, Topology};
@@ -21,58 +25,25 @@ const UNSIGNED_INT: u32 = 5125;
 const VERTICES: u32 = 34962;
 const INDICES: u32 = 34963;
 
-/// A glTF's top-level lists, and its binary chunk.
-#[derive(Default)]
-pub struct GltfBuilder {
-    lists: BTreeMap<&'static str, Vec<Value>>,
-    binary: Vec<u8>,
-}
-
 impl GltfBuilder {
-    /// Returns the entry's index.
-    pub fn add(&mut self, list: &'static str, entry: Value) -> usize {
-        let list = self.lists.entry(list).or_default();
-        list.push(entry);
-        list.len() - 1
-    }
-
-    pub fn uses_extension(&mut self, name: &str) {
-        if !self
-            .lists
-            .get("extensionsUsed")
-            .is_some_and(|used| used.contains(&json!(name)))
-        {
-            self.add("extensionsUsed", json!(name));
-        }
-    }
-
-    pub fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
-        let mut view =
-            json!({ "buffer": 0, "byteOffset": self.binary.len(), "byteLength": bytes.len() });
-        target
-            .into_iter()
-            .for_each(|target| view["target"] = json!(target));
-        self.binary.extend(bytes);
-        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
-        self.add("bufferViews", view)
-    }
-
     /// `details` holds the accessor's type and whatever else it needs.
     fn add_accessor<T: bytemuck::Pod>(
         &mut self,
-        items: &[T],
+        items: impl Iterator<Item = T>,
         component: u32,
         mut details: Value,
-    ) -> usize {
-        details["bufferView"] = json!(self.add_view(
-            bytemuck::cast_slice(items),
-            Some(if component == UNSIGNED_INT {
-                INDICES
-            } else {
-                VERTICES
-            })
-        ));
-        (details["componentType"], details["count"]) = (json!(component), json!(items.len()));
+    ) -> Result<usize> {
+        let target = if component == UNSIGNED_INT {
+            INDICES
+        } else {
+            VERTICES
+        };
+        let mut count = 0;
+        let view = self.add_view(items.inspect(|_| count += 1), Some(target))?;
+
+        details["bufferView"] = json!(view);
+        details["componentType"] = json!(component);
+        details["count"] = json!(count);
         self.add("accessors", details)
     }
 
@@ -83,7 +54,7 @@ impl GltfBuilder {
         transform: &DAffine3,
         mut children: Vec<usize>,
         mut mesh: Option<usize>,
-    ) -> usize {
+    ) -> Result<usize> {
         let (rotation, scale, inner) = factor(transform.matrix3);
         if let Some(inner) = inner {
             children = vec![self.add_node(
@@ -91,7 +62,7 @@ impl GltfBuilder {
                 &DAffine3::from_quat(inner),
                 children,
                 mesh.take(),
-            )];
+            )?];
         }
         let members = [
             (
@@ -159,7 +130,7 @@ fn factor(matrix: DMat3) -> (DQuat, DVec3, Option<DQuat>) {
 
 /// A shape's accessors, which all meshes made of it share.
 struct Accessors {
-    attributes: Map<String, Value>,
+    attributes: Vec<(&'static str, usize)>,
     colors: Option<usize>,
     /// For each topology and slot: the indices, and whether any of their vertices has a colour.
     primitives: Vec<(Topology, u32, usize, bool)>,
@@ -178,6 +149,7 @@ struct Writer<'a> {
 
 pub fn write(
     export: &Export,
+    path: &Path,
     out: &mut dyn Write,
     lost: &mut Vec<&'static str>,
     warnings: &mut Warnings,
@@ -185,7 +157,7 @@ pub fn write(
     let (scene, pose) = (export.scene, export.pose);
     let mut writer = Writer {
         export,
-        document: GltfBuilder::default(),
+        document: GltfBuilder::new(path),
         materials: Materials::new(scene, lost, warnings),
         accessors: HashMap::default(),
         meshes: HashMap::default(),
@@ -208,7 +180,7 @@ pub fn write(
                 &pose.placed(scene, id).world_from_stored,
                 Vec::new(),
                 Some(mesh),
-            ));
+            )?);
         } else if shape.origin == DVec3::ZERO && meshes[node].is_none() {
             meshes[node] = Some(mesh);
         } else {
@@ -217,7 +189,7 @@ pub fn write(
                 &DAffine3::from_translation(shape.origin),
                 Vec::new(),
                 Some(mesh),
-            ));
+            )?);
         }
         export.job.advance(shape.geometry.corner_count() as u64)?;
     }
@@ -232,7 +204,7 @@ pub fn write(
                 &node.transform(&pose.parameters),
                 own,
                 meshes[number],
-            );
+            )?;
             node.parent
                 .map_or(&mut roots, |parent| &mut children[parent.index()])
                 .push(added);
@@ -243,33 +215,11 @@ pub fn write(
         export.up.turned_to(Axis::Y) * export.scale * scene.unit_meters.unwrap_or(1.0),
     );
     if upright != DAffine3::IDENTITY {
-        roots = vec![document.add_node(json!({ "name": "root" }), &upright, roots, None)];
+        roots = vec![document.add_node(json!({ "name": "root" }), &upright, roots, None)?];
     }
-    document.add("scenes", json!({ "nodes": roots }));
-    document.add("buffers", json!({ "byteLength": document.binary.len() }));
+    document.add("scenes", json!({ "nodes": roots }))?;
 
-    let mut root = json!({ "asset": { "version": "2.0", "generator": concat!("meshlens ", env!("CARGO_PKG_VERSION")) }, "scene": 0 });
-    document
-        .lists
-        .into_iter()
-        .for_each(|(name, list)| root[name] = Value::Array(list));
-    let mut text = root.to_string().into_bytes();
-    text.resize(text.len().next_multiple_of(4), b' ');
-    let length = u32::try_from(28 + text.len() + document.binary.len())
-        .map_err(|_| Error::new("a GLB holds at most 4 GB"))?;
-    let sizes = [text.len(), document.binary.len()].map(|size| (size as u32).to_le_bytes());
-    Ok([
-        &b"glTF\x02\0\0\0"[..],
-        &length.to_le_bytes(),
-        &sizes[0],
-        b"JSON",
-        &text,
-        &sizes[1],
-        b"BIN\0",
-        &document.binary,
-    ]
-    .into_iter()
-    .try_for_each(|bytes| out.write_all(bytes))?)
+    document.write_glb(out)
 }
 
 impl Writer<'_> {
@@ -283,10 +233,12 @@ impl Writer<'_> {
         if let Some(&mesh) = self.meshes.get(&key) {
             return Ok(mesh);
         }
-        let accessors = self
-            .accessors
-            .entry((instance.shape, own))
-            .or_insert_with(|| add_accessors(&mut self.document, self.export, id));
+        let accessors = match self.accessors.entry((instance.shape, own)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(add_accessors(&mut self.document, self.export, id)?)
+            }
+        };
         let mut primitives = Vec::new();
         for &(topology, slot, indices, has_colors) in &accessors.primitives {
             let look = MaterialVariant {
@@ -295,13 +247,10 @@ impl Writer<'_> {
                 has_colors,
             };
             let (material, shows_colors) = self.materials.add(&mut self.document, look)?;
-            let mut attributes = accessors.attributes.clone();
-            attributes.extend(
-                accessors
-                    .colors
-                    .filter(|_| shows_colors)
-                    .map(|colors| ("COLOR_0".to_owned(), json!(colors))),
-            );
+            let mut attributes = BTreeMap::from_iter(accessors.attributes.iter().copied());
+            if shows_colors && let Some(colors) = accessors.colors {
+                attributes.insert("COLOR_0", colors);
+            }
             let mode = [0, 1, 4][topology.corners() - 1];
             primitives
                 .push(json!({ "attributes": attributes, "indices": indices, "material": material, "mode": mode }));
@@ -309,126 +258,128 @@ impl Writer<'_> {
         Ok(*self.meshes.entry(key).or_insert(self.document.add(
             "meshes",
             json!({ "name": shape.name, "primitives": primitives }),
-        )))
+        )?))
     }
 }
 
-fn add_accessors(document: &mut GltfBuilder, export: &Export, id: InstanceId) -> Accessors {
-    let (shape, placed) = (
-        export.scene.shape_of(id),
-        export.pose.placed(export.scene, id),
-    );
+/// An instance's vertices as glTF wants them: indexed, with a normal on every one or on none.
+fn indexed_geometry<'a>(export: &Export<'a>, id: InstanceId) -> Cow<'a, Geometry> {
+    let shape = export.scene.shape_of(id);
+    let placed = export.pose.placed(export.scene, id);
+    let lacks_normals = placed.normals.contains(&normals::NONE);
+    if shape.geometry.indices.is_some() && export.pose.deformed(id).is_none() && !lacks_normals {
+        return Cow::Borrowed(&shape.geometry);
+    }
+
     let mut geometry = Geometry {
         positions: placed.positions.to_vec(),
         normals: placed.normals.to_vec(),
         points: Vec::new(),
         ..shape.geometry.clone()
     };
-    if geometry.normals.contains(&normals::NONE) {
-        // glTF wants a normal on every vertex or on none.
-        geometry = geometry.gather(
-            &(0..geometry.corner_count())
-                .map(|corner| geometry.vertex(corner) as u32)
-                .collect::<Vec<_>>(),
-        );
+
+    if lacks_normals {
+        let corners: Vec<u32> = (0..geometry.corner_count())
+            .map(|corner| geometry.vertex(corner) as u32)
+            .collect();
+        geometry = geometry.gather(&corners);
+
         let owners: Vec<u32> = (0..geometry.positions.len() as u32).collect();
-        let of_faces = normals::around_owners(
-            &geometry.positions,
-            shape
-                .triangle_starts()
-                .map(|corner| geometry.triangle(corner)),
-            &owners,
-            owners.len(),
-        );
-        geometry
-            .normals
-            .iter_mut()
-            .zip(of_faces)
-            .filter(|(normal, _)| **normal == normals::NONE)
-            .for_each(|(normal, of_face)| *normal = of_face.into());
+        let triangles = shape
+            .triangle_starts()
+            .map(|corner| geometry.triangle(corner));
+        let of_faces =
+            normals::around_owners(&geometry.positions, triangles, &owners, owners.len());
+        for (normal, of_face) in geometry.normals.iter_mut().zip(of_faces) {
+            if *normal == normals::NONE {
+                *normal = of_face.into();
+            }
+        }
     }
+
     weld::weld(&mut geometry);
+    Cow::Owned(geometry)
+}
 
-    let (mut attributes, bounds) = (Map::new(), geometry.bounds());
-    let positions = document.add_accessor(
-        &geometry.positions,
-        FLOAT,
-        json!({ "type": "VEC3", "min": bounds.min.to_array(), "max": bounds.max.to_array() }),
-    );
-    attributes.insert("POSITION".into(), json!(positions));
+fn linear_color(&color: &[u8; 4]) -> [u16; 4] {
+    let stored = if color == NO_COLOR {
+        [u8::MAX; 4]
+    } else {
+        color
+    };
+    let [red, green, blue, alpha] = stored.map(|byte| f32::from(byte) / 255.0);
+
+    [
+        linear_from_srgb(red),
+        linear_from_srgb(green),
+        linear_from_srgb(blue),
+        alpha,
+    ]
+    .map(|value| (value * f32::from(u16::MAX)).round() as u16)
+}
+
+fn add_accessors(document: &mut GltfBuilder, export: &Export, id: InstanceId) -> Result<Accessors> {
+    let geometry = indexed_geometry(export, id);
+    let bounds = geometry.bounds();
+
+    let details =
+        json!({ "type": "VEC3", "min": bounds.min.to_array(), "max": bounds.max.to_array() });
+    let positions = document.add_accessor(geometry.positions.iter().copied(), FLOAT, details)?;
+    let mut attributes = vec![("POSITION", positions)];
+
     if !geometry.normals.is_empty() {
-        let units: Vec<Vec3> = geometry
+        let units = geometry
             .normals
             .iter()
-            .map(|&normal| Vec3::from(normal).normalize_or(Vec3::Y))
-            .collect();
-        attributes.insert(
-            "NORMAL".into(),
-            json!(document.add_accessor(&units, FLOAT, json!({ "type": "VEC3" }))),
-        );
+            .map(|&normal| Vec3::from(normal).normalize_or(Vec3::Y));
+        attributes.push((
+            "NORMAL",
+            document.add_accessor(units, FLOAT, json!({ "type": "VEC3" }))?,
+        ));
     }
-    if !geometry.texcoords.is_empty() {
-        let from_top: Vec<[f32; 2]> = geometry
-            .texcoords
-            .iter()
-            .map(|&[u, v]| [u, 1.0 - v])
-            .collect();
-        attributes.insert(
-            "TEXCOORD_0".into(),
-            json!(document.add_accessor(&from_top, FLOAT, json!({ "type": "VEC2" }))),
-        );
-    }
-    let linear = |&color: &[u8; 4]| {
-        let [red, green, blue, alpha] = if color == NO_COLOR {
-            [1.0; 4]
-        } else {
-            color.map(|byte| f32::from(byte) / 255.0)
-        };
-        [
-            linear_from_srgb(red),
-            linear_from_srgb(green),
-            linear_from_srgb(blue),
-            alpha,
-        ]
-        .map(|value| (value * 65535.0).round() as u16)
-    };
-    let colors: Vec<[u16; 4]> = geometry.colors.iter().map(linear).collect();
-    let colors = (!colors.is_empty()).then(|| {
-        document.add_accessor(
-            &colors,
-            UNSIGNED_SHORT,
-            json!({ "type": "VEC4", "normalized": true }),
-        )
-    });
 
-    let mut grouped: BTreeMap<(u32, Topology), Vec<u32>> = BTreeMap::new();
-    for part in &shape.parts {
-        grouped
-            .entry((part.slot, part.topology))
-            .or_default()
-            .extend(
-                part.corners
-                    .clone()
-                    .map(|corner| geometry.vertex(corner) as u32),
-            );
+    if !geometry.texcoords.is_empty() {
+        let from_top = geometry.texcoords.iter().map(|&[u, v]| [u, 1.0 - v]);
+        attributes.push((
+            "TEXCOORD_0",
+            document.add_accessor(from_top, FLOAT, json!({ "type": "VEC2" }))?,
+        ));
     }
-    let primitive = |((slot, topology), indices): ((u32, Topology), Vec<u32>)| {
+
+    let mut colors = None;
+    if !geometry.colors.is_empty() {
+        let details = json!({ "type": "VEC4", "normalized": true });
+        colors = Some(document.add_accessor(
+            geometry.colors.iter().map(linear_color),
+            UNSIGNED_SHORT,
+            details,
+        )?);
+    }
+
+    let mut parts: Vec<_> = export.scene.shape_of(id).parts.iter().collect();
+    parts.sort_by_key(|part| (part.slot, part.topology));
+
+    let mut primitives = Vec::with_capacity(1);
+    for alike in parts.chunk_by(|a, b| (a.slot, a.topology) == (b.slot, b.topology)) {
+        let vertices = alike
+            .iter()
+            .flat_map(|part| part.corners.clone())
+            .map(|corner| geometry.vertex(corner));
         let has_colors = colors.is_some()
-            && indices
-                .iter()
-                .any(|&vertex| geometry.colors[vertex as usize] != NO_COLOR);
-        (
-            topology,
-            slot,
-            document.add_accessor(&indices, UNSIGNED_INT, json!({ "type": "SCALAR" })),
-            has_colors,
-        )
-    };
-    Accessors {
+            && vertices
+                .clone()
+                .any(|vertex| geometry.colors[vertex] != NO_COLOR);
+
+        let indices = vertices.map(|vertex| vertex as u32);
+        let indices = document.add_accessor(indices, UNSIGNED_INT, json!({ "type": "SCALAR" }))?;
+        primitives.push((alike[0].topology, alike[0].slot, indices, has_colors));
+    }
+
+    Ok(Accessors {
         attributes,
         colors,
-        primitives: grouped.into_iter().map(primitive).collect(),
-    }
+        primitives,
+    })
 }
 
 #[cfg(test)]

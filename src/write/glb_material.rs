@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use super::glb::GltfBuilder;
+use super::glb_builder::GltfBuilder;
 use super::{note, textures};
 use crate::diagnostic::{Result, Warnings};
 use crate::math::linear_from_srgb;
@@ -114,16 +114,16 @@ impl<'a> Materials<'a> {
             entry["extensions"] = json!({ "KHR_materials_unlit": {} });
         }
         if let Some((image, map)) = base {
-            entry["pbrMetallicRoughness"]["baseColorTexture"] = texture(document, image, map);
+            entry["pbrMetallicRoughness"]["baseColorTexture"] = texture(document, image, map)?;
         }
         if let Some((image, map)) = self.image(document, emissive, None)?.zip(emissive) {
-            entry["emissiveTexture"] = texture(document, image, map);
+            entry["emissiveTexture"] = texture(document, image, map)?;
         }
         let normals = self
             .image(document, normal.or(bump), None)?
             .filter(|image| normal.is_some() || image.holds_normals);
         if let Some((image, map)) = normals.zip(normal.or(bump)) {
-            entry["normalTexture"] = texture(document, image, map);
+            entry["normalTexture"] = texture(document, image, map)?;
             entry["normalTexture"]["scale"] = json!(map.strength);
         }
         note(
@@ -140,7 +140,7 @@ impl<'a> Materials<'a> {
         Ok(*self
             .looks
             .entry(look)
-            .or_insert((document.add("materials", entry), shows_colors)))
+            .or_insert((document.add("materials", entry)?, shows_colors)))
     }
 
     fn image(
@@ -160,30 +160,35 @@ impl<'a> Materials<'a> {
             (Some(image), None) => textures::encode(self.scene, image, false, self.warnings)?,
             (None, None) => None,
         };
-        let embedded = encoded.zip(key[0].or(key[1])).map(|(encoded, image)| {
+        let mut embedded = None;
+        if let (Some(encoded), Some(image)) = (encoded, key[0].or(key[1])) {
             let name = self.scene.images[image].written.rsplit(['/', '\\']).next();
-            let view = document.add_view(&encoded.bytes, None);
-            let index = document
-                .add("images", json!({ "name": name, "bufferView": view, "mimeType": encoded.format.to_mime_type() }));
-            Embedded { index, has_alpha: encoded.has_alpha, holds_normals: encoded.holds_normals }
-        });
+            let view = document.add_view(encoded.bytes, None)?;
+            let entry = json!({ "name": name, "bufferView": view, "mimeType": encoded.format.to_mime_type() });
+            let index = document.add("images", entry)?;
+            embedded = Some(Embedded {
+                index,
+                has_alpha: encoded.has_alpha,
+                holds_normals: encoded.holds_normals,
+            });
+        }
         Ok(*self.images.entry(key).or_insert(embedded))
     }
 }
 
-fn texture(document: &mut GltfBuilder, image: Embedded, map: &Map) -> Value {
+fn texture(document: &mut GltfBuilder, image: Embedded, map: &Map) -> Result<Value> {
     let [wrap_s, wrap_t] = map.wrap.map(|wrap| match wrap {
         Wrap::Repeat => 10497,
         Wrap::Mirror => 33648,
         Wrap::Clamp => 33071,
     });
-    let sampler = document.add("samplers", json!({ "wrapS": wrap_s, "wrapT": wrap_t }));
-    let mut used = json!({ "index": document.add("textures", json!({ "source": image.index, "sampler": sampler })) });
+    let sampler = document.add("samplers", json!({ "wrapS": wrap_s, "wrapT": wrap_t }))?;
+    let mut used = json!({ "index": document.add("textures", json!({ "source": image.index, "sampler": sampler }))? });
     let (scale, angle, offset) =
         (FLIP_V * map.uv_from_texcoord * FLIP_V).to_scale_angle_translation();
     if map.uv_from_texcoord != glam::Affine2::IDENTITY && scale.is_finite() && offset.is_finite() {
         document.uses_extension("KHR_texture_transform");
         used["extensions"] = json!({ "KHR_texture_transform": { "scale": scale.to_array(), "rotation": -angle, "offset": offset.to_array() } });
     }
-    used
+    Ok(used)
 }

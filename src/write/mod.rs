@@ -1,16 +1,18 @@
 //! From a posed scene to a file.
 
 mod glb;
+mod glb_builder;
 mod glb_material;
 mod obj;
 pub mod output;
+mod partial;
 mod ply;
 mod stl;
 #[cfg(test)]
 mod tests;
 mod textures;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use glam::{DAffine3, DVec3};
 
@@ -57,15 +59,23 @@ pub struct Export<'a> {
     pub up: Axis,
     /// The axis that is to point up in the file. A GLB's is always Y.
     pub written_up: Axis,
-    /// Files that must not be replaced.
-    pub inputs: &'a [PathBuf],
+
     pub job: &'a Job,
 }
 
-/// Writes the format that the path's extension names, and returns warnings about what that could not hold.
-pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
-    let (target, mut output, mut lost) =
-        (Target::of(path)?, Output::new(export.inputs), Vec::new());
+/// Files that wait to be put in place.
+pub struct Exported {
+    pub output: Output,
+    /// About what the format could not hold.
+    pub warnings: Vec<Warning>,
+}
+
+/// Writes the format that the path's extension names.
+pub fn write(export: &Export, path: &Path) -> Result<Exported> {
+    let target = Target::of(path)?;
+    let mut output = Output::default();
+    let mut lost = Vec::new();
+
     let has = |topology: Topology| export.shapes().any(|shape| shape.count(topology) > 0);
     if !(has(Topology::Triangles) || target != Target::Stl && !export.instances.is_empty()) {
         return Err(Error::new("nothing to write: there are no triangles").in_file(path.display()));
@@ -86,13 +96,12 @@ pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
     let mut warnings = Warnings::default();
     match target {
         Target::Glb => output.stage(path, |out| {
-            glb::write(export, out, &mut lost, &mut warnings)
+            glb::write(export, path, out, &mut lost, &mut warnings)
         })?,
         Target::Obj => obj::write(export, path, &mut output, &mut lost, &mut warnings)?,
         Target::Stl => output.stage(path, |out| stl::write(export, out, &mut lost))?,
         Target::Ply => output.stage(path, |out| ply::write(export, out, &mut lost))?,
     }
-    output.commit()?;
 
     let scene = export.scene;
     let is_flattened = target != Target::Glb;
@@ -145,7 +154,10 @@ pub fn write(export: &Export, path: &Path) -> Result<Vec<Warning>> {
     }
     let mut named = Warnings::default();
     named.merge(warnings, &path.display().to_string());
-    Ok(named.into_sorted(""))
+    Ok(Exported {
+        output,
+        warnings: named.into_sorted(""),
+    })
 }
 
 /// Notes something that a file cannot hold, once.

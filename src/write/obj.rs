@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use super::output::Output;
+use super::output::{Output, is_unused, numbered};
 use super::{Export, element, note, textures, tinted, turned_normals};
 use crate::diagnostic::{Result, Warnings, printable};
 use crate::math::narrow;
@@ -33,11 +33,16 @@ fn word(name: &str, fallback: &str) -> String {
 
 /// A name beside the OBJ that replaces nothing, unless that `is_ours` from an earlier export to the same place.
 fn free_name(obj: &Path, stem: &str, extension: &str, is_ours: impl Fn(&str) -> bool) -> String {
-    let numbered = (2_u64..).map(|number| format!("{stem}-{number}.{extension}"));
-    let mut names = std::iter::once(format!("{stem}.{extension}")).chain(numbered);
-    names
-        .find(|name| obj.with_file_name(name).symlink_metadata().is_err() || is_ours(name))
-        .unwrap_or_default()
+    let wanted = obj.with_file_name(format!("{stem}.{extension}"));
+    let name_of = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+
+    let free = numbered(&wanted).find(|path| is_unused(path) || is_ours(&name_of(path)));
+    name_of(&free.unwrap_or_default())
 }
 
 /// The file that is written for each `image_key`.

@@ -1,27 +1,26 @@
+use super::output::Inputs;
 use super::*;
 use crate::read::{self, Options};
 use crate::testing::{CUBE, case, case_files, collada, cube_node, load, stats};
 
 fn export(scene: &Scene, path: &Path) -> Result<Vec<Warning>> {
-    let (pose, instances, up) = (
-        Pose::new(scene, None),
-        scene.instance_ids().collect::<Vec<_>>(),
-        scene.up_axis,
-    );
-    let (inputs, job) = (&scene.dependencies, &Job::default());
-    write(
-        &Export {
-            scene,
-            pose: &pose,
-            instances: &instances,
-            scale: 1.0,
-            up,
-            written_up: up,
-            inputs,
-            job,
-        },
-        path,
-    )
+    export_sparing(&Inputs::default(), scene, path)
+}
+
+fn export_sparing(inputs: &Inputs, scene: &Scene, path: &Path) -> Result<Vec<Warning>> {
+    let export = Export {
+        scene,
+        pose: &Pose::new(scene, None),
+        instances: &scene.instance_ids().collect::<Vec<_>>(),
+        scale: 1.0,
+        up: scene.up_axis,
+        written_up: scene.up_axis,
+        job: &Job::default(),
+    };
+
+    let exported = write(&export, path)?;
+    exported.output.commit(inputs)?;
+    Ok(exported.warnings)
 }
 
 fn open(path: &Path) -> Result<Scene> {
@@ -131,7 +130,7 @@ fn textures_go_along_as_png_or_jpeg() {
             .images
             .iter()
             .map(|image| {
-                crate::picture::decode(&image.found.as_ref().unwrap().data)
+                crate::picture::decode(&image.found.as_ref().unwrap().data, &Default::default())
                     .unwrap()
                     .pixels
             })
@@ -186,12 +185,23 @@ fn an_input_is_never_replaced_and_nothing_is_left_behind() {
     )
     .unwrap();
     std::fs::write(folder.path().join("out.mtl"), "newmtl m").unwrap();
-    let scene = open(&folder.path().join("in.obj")).unwrap();
+    let disk = Default::default();
+    let scene = read::load_on(
+        &disk,
+        &folder.path().join("in.obj"),
+        &Options::default(),
+        &Job::default(),
+    )
+    .unwrap();
     assert!(
-        export(&scene, &folder.path().join("in.obj"))
-            .unwrap_err()
-            .message()
-            .contains("replace an input")
+        export_sparing(
+            &Inputs::named_on(&disk),
+            &scene,
+            &folder.path().join("in.obj")
+        )
+        .unwrap_err()
+        .message()
+        .contains("replace an input")
     );
     assert_eq!(names_in(folder.path()), ["in.obj", "out.mtl"]);
     // A library gives way to one that it did not write itself.
@@ -253,9 +263,12 @@ fn colours_show_in_the_output_as_they_did() {
     scene.shapes[0].geometry.colors = vec![[255; 4]; 4];
     let written = again(&scene, "a.obj");
     assert!(
-        !crate::picture::decode(&written.images[0].found.as_ref().unwrap().data)
-            .unwrap()
-            .has_alpha
+        !crate::picture::decode(
+            &written.images[0].found.as_ref().unwrap().data,
+            &Default::default()
+        )
+        .unwrap()
+        .has_alpha
     );
     assert_eq!(written.shapes[0].geometry.colors[0], [255, 0, 0, 255]);
 }

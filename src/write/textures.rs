@@ -46,7 +46,9 @@ fn decode<'a>(
     };
     Some((
         &found.data,
-        picture::decode(&found.data).inspect_err(warn).ok()?,
+        picture::decode(&found.data, &Default::default())
+            .inspect_err(warn)
+            .ok()?,
     ))
 }
 

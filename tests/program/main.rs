@@ -5,6 +5,9 @@ mod command_line;
 #[cfg(target_os = "linux")]
 mod desktop;
 #[cfg(target_os = "linux")]
+mod mishaps;
+mod release_0_1;
+#[cfg(target_os = "linux")]
 mod window;
 
 use std::path::{Path, PathBuf};

@@ -228,3 +228,28 @@ fn a_drag_that_only_passed_does_not_spoil_the_next_drop() {
     desktop.drop_files(&[write(&home, "meant.obj", SQUARE)]);
     assert!(desktop.expect("Showing").contains("meant.obj"));
 }
+
+#[test]
+fn stepping_quickly_through_large_textures_stays_within_a_memory_cap() {
+    let home = tempfile::tempdir().unwrap();
+    let large = image::RgbImage::from_pixel(8192, 8192, [255, 0, 0].into());
+    large.save(home.path().join("large.png")).unwrap();
+    write(&home, "a.mtl", "newmtl m\nmap_Kd large.png\n");
+    let models: Vec<PathBuf> = (0..=20)
+        .map(|number| {
+            write(
+                &home,
+                &format!("part{number}.obj"),
+                format!("mtllib a.mtl\nusemtl m\n{SQUARE}"),
+            )
+        })
+        .collect();
+
+    let desktop = Desktop::open(home.path(), &[&models[0]]);
+    desktop.cap_memory(2500);
+    desktop.xdotool("key --delay 200 --repeat 20 Right");
+
+    desktop.expect_title("part20.obj - meshlens");
+    expect_colour(&desktop, 2);
+    desktop.quit();
+}

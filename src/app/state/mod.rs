@@ -7,7 +7,6 @@ mod opening;
 mod playback;
 mod saving;
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -20,7 +19,7 @@ use super::task::{Task, Workers};
 use crate::diagnostic::{Error, Result};
 use crate::inspect::outline::{Query, Row};
 use crate::inspect::words::Ruler;
-use crate::read::Options;
+use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
 use crate::view::{Overlay, View};
 pub use focus::{Focus, Selection};
@@ -65,6 +64,8 @@ pub struct State {
     options: Options,
     /// The last that was asked for, whether it opened or not.
     requested: OpenRequest,
+    /// The files whose change reloads the model, as they were when it was read.
+    watched: Option<Arc<Stamps>>,
     effects: Vec<Effect>,
     console: Console,
 }
@@ -95,6 +96,7 @@ impl State {
             workers,
             options,
             requested: OpenRequest::default(),
+            watched: None,
             effects: Vec::new(),
             console,
         }
@@ -163,6 +165,14 @@ impl State {
                     .iter_mut()
                     .filter(|_| !frame.is_simplified)
                     .for_each(|shown| shown.frame = Some(frame));
+            }
+            Command::TooHeavy => {
+                if let Some(shown) = &mut self.shown {
+                    shown.is_too_heavy = true;
+                }
+                self.tell(
+                    "This model is too heavy to draw without a GPU, so a simplified copy stands in",
+                );
             }
             Command::Captured(path, image) => self.save_picture(path, image),
             Command::Tell(news) => self.tell(news),
@@ -270,12 +280,10 @@ impl State {
     }
 
     /// The files whose change reloads the model. One that would not open is watched too, until it is mended.
-    pub fn watched(&self) -> &[PathBuf] {
-        match &self.shown {
-            _ if !self.settings.reload_on_change => &[],
-            Some(shown) => &shown.scene().dependencies,
-            None => &self.requested.files,
-        }
+    pub fn watched(&self) -> Option<&Arc<Stamps>> {
+        self.watched
+            .as_ref()
+            .filter(|files| self.settings.reload_on_change && !files.is_empty())
     }
 
     fn set_query(&mut self, query: Query) {

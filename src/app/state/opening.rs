@@ -1,6 +1,7 @@
 //! From a drop, a key or a change on disk to a new model. The old one stays until the new one is on the GPU.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Focus, Notice, Playback, State};
@@ -10,7 +11,7 @@ use crate::app::task::Task;
 use crate::diagnostic::{Error, thousands};
 use crate::inspect::outline::Query;
 use crate::picture::IMAGE_EXTENSIONS;
-use crate::read::{self, Options, has_extension};
+use crate::read::{self, Disk, Options, Stamp, has_extension};
 use crate::scene::Scene;
 use crate::view::{InstanceSet, Overlay};
 
@@ -35,6 +36,7 @@ pub struct Opening {
     pub reason: Reason,
     pub began: Instant,
     step: Step,
+    disk: Arc<Disk>,
 }
 
 impl Opening {
@@ -109,10 +111,15 @@ impl State {
             if let ([image], [name]) = (&images[..], &missing[..]) {
                 return self.replace_texture(name.clone(), image.clone());
             }
-            match folders
+            let listings: Result<Vec<_>, _> = folders
                 .iter()
-                .find_map(|folder| read::models_in_folder(folder).into_iter().next())
-            {
+                .map(|folder| read::models_in_folder(folder))
+                .collect();
+            let listings = match listings {
+                Ok(listings) => listings,
+                Err(error) => return self.fail(error),
+            };
+            match listings.into_iter().flatten().next() {
                 Some(first) => models.push(first),
                 None => {
                     let cause = match (folders.is_empty(), missing.is_empty()) {
@@ -148,13 +155,15 @@ impl State {
         });
     }
 
+    /// Whether a model is on its way to which a change of the shown one's files means nothing.
+    pub fn is_opening_another(&self) -> bool {
+        self.opening
+            .as_ref()
+            .is_some_and(|opening| opening.reason == Reason::Opened)
+    }
+
     pub(super) fn reload(&mut self, reason: Reason, adjust: impl FnOnce(&mut Options)) {
-        if reason == Reason::Changed
-            && self
-                .opening
-                .as_ref()
-                .is_some_and(|opening| opening.reason == Reason::Opened)
-        {
+        if reason == Reason::Changed && self.is_opening_another() {
             return;
         }
         let (mut source, reason) = match &self.shown {
@@ -178,7 +187,10 @@ impl State {
         let Some(current) = self.requested.files.first() else {
             return;
         };
-        let models = read::models_in_folder(current.parent().unwrap_or(Path::new("")));
+        let models = match read::models_in_folder(current.parent().unwrap_or(Path::new(""))) {
+            Ok(models) => models,
+            Err(error) => return self.fail(error),
+        };
         let next = match models
             .iter()
             .position(|model| model.file_name() == current.file_name())
@@ -198,12 +210,19 @@ impl State {
     fn start(&mut self, source: OpenRequest, reason: Reason) {
         self.requested = source.clone();
         let name = source.name();
-        let step = Step::Reading(self.workers.start(move |job| loading::load(source, job)));
+        let disk = Arc::<Disk>::default();
+        let its_disk = disk.clone();
+        let step = Step::Reading(
+            self.workers
+                .start(move |job| loading::load(source, its_disk, job)),
+        );
+
         self.opening = Some(Opening {
             name,
             reason,
             began: self.now,
             step,
+            disk,
         });
     }
 
@@ -237,9 +256,29 @@ impl State {
         }
     }
 
+    /// Watches the files of a load that has failed, unless it was of another model than the one that stays.
+    fn watch_failed(&mut self, opening: &Opening) {
+        if opening.reason == Reason::Opened && self.shown.is_some() {
+            return;
+        }
+
+        let mut files = opening.disk.dependencies();
+        for path in self
+            .shown
+            .iter()
+            .flat_map(|shown| &shown.scene().dependencies)
+        {
+            files.entry(path.clone()).or_insert_with(|| Stamp::of(path));
+        }
+        self.watched = Some(Arc::new(files));
+    }
+
     pub(super) fn finish_opening(&mut self, outcome: Result<(), Error>) {
         let (shown, reason) = match (self.opening.take(), outcome) {
-            (Some(Opening { name, .. }), Err(error)) => return self.fail(error.in_file(name)),
+            (Some(opening), Err(error)) => {
+                self.watch_failed(&opening);
+                return self.fail(error.in_file(opening.name));
+            }
             (
                 Some(Opening {
                     step: Step::Uploading(shown),
@@ -250,6 +289,7 @@ impl State {
             ) => (*shown, reason),
             _ => return,
         };
+        self.watched = Some(Arc::new(shown.loaded.disk.dependencies()));
         let (scene, source) = (shown.scene().clone(), &shown.loaded.source);
         (self.console.log)(&format!(
             "Showing {}: {} triangles",
@@ -331,8 +371,11 @@ impl State {
                 .flat_map(Shown::damaged_images)
                 .any(|known| known.file() == failure.file())
         };
-        if is_unasked && !incoming.iter().all(is_known) {
-            self.opening = None;
+        if is_unasked
+            && !incoming.iter().all(is_known)
+            && let Some(opening) = self.opening.take()
+        {
+            self.watch_failed(&opening);
         }
         let own = self
             .shown
@@ -365,6 +408,7 @@ impl State {
     }
 
     pub(super) fn close(&mut self) {
+        self.watched = None;
         (
             self.shown,
             self.opening,

@@ -6,9 +6,9 @@ use image::RgbaImage;
 
 use super::State;
 use crate::app::command::{Effect, Purpose};
-use crate::app::settings::unused_path;
-use crate::write::output::write_png;
-use crate::write::{self, Export};
+
+use crate::write::output::{Inputs, Output, unused_path};
+use crate::write::{self, Export, Exported};
 
 impl State {
     /// A folder to choose from, or a file to write that does not exist yet.
@@ -81,6 +81,7 @@ impl State {
         } else {
             self.view.shown(&scene)
         };
+        let disk = shown.loaded.disk.clone();
         self.saving.push(self.workers.start(move |job| {
             let export = Export {
                 scene: &scene,
@@ -89,10 +90,12 @@ impl State {
                 scale: 1.0,
                 up,
                 written_up: up,
-                inputs: &scene.dependencies,
+
                 job,
             };
-            let warnings = write::write(&export, &path)?;
+            let Exported { output, warnings } = write::write(&export, &path)?;
+            output.commit(&Inputs::named_on(&disk))?;
+
             warn(&warnings);
             let notes: String = warnings
                 .iter()
@@ -103,12 +106,15 @@ impl State {
     }
 
     pub(super) fn save_picture(&mut self, path: PathBuf, image: RgbaImage) {
-        let inputs = self
+        let disk = self
             .shown
             .as_ref()
-            .map_or_else(Vec::new, |shown| shown.scene().dependencies.clone());
+            .map(|shown| shown.loaded.disk.clone())
+            .unwrap_or_default();
+
         self.saving.push(self.workers.start(move |_| {
-            write_png(&image, &path, &inputs).map(|()| format!("Wrote {}", path.display()))
+            Output::png(&image, &path)?.commit(&Inputs::named_on(&disk))?;
+            Ok(format!("Wrote {}", path.display()))
         }));
     }
 

@@ -4,23 +4,26 @@ mod sheet;
 mod studio;
 
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::batch::{self, Loader, Models};
 use super::{Status, offscreen};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::math::Axis;
 use crate::picture::IMAGE_EXTENSIONS;
-use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, Options, has_extension};
+use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, has_extension};
 use crate::view::{Section, Shading, Side};
-use crate::write::output::{Output, write_png};
+use crate::write::output::Output;
 use sheet::Sheet;
 use studio::{PosedModel, Studio};
 
+const PICTURE_SIZE: [u32; 2] = [1280, 720];
+const SHEET_CELL_SIZE: [u32; 2] = [320, 240];
+
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Models, or folders of them
-    #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
-    files: Vec<PathBuf>,
+    #[command(flatten)]
+    models: Models,
     /// A .png, or a .gif of the animation. For several models, a .png is a contact sheet and a folder gets a picture each
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
@@ -126,99 +129,94 @@ fn section(text: &str) -> Result<Section, String> {
     section.ok_or_else(|| "expected an axis and a share from 0 to 1, such as x:0.5".to_owned())
 }
 
-pub fn run(arguments: &Arguments, options: &Options) -> Result<Status> {
-    let (files, output) = (super::expand_folders(&arguments.files)?, &arguments.output);
-    let is_one = files == arguments.files && files.len() == 1;
-    let is_folder = super::is_folder(output) || !is_one && output.extension().is_none();
-    let others = [
+pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
+    let files = arguments.models.list()?;
+    let output = &arguments.output;
+    let is_one = arguments.models.is_one_file();
+
+    if batch::is_folder(output) || !is_one && output.extension().is_none() {
+        let extension = if arguments.turntable { "gif" } else { "png" };
+        let outputs = batch::paths_in_folder(&files, output, extension)?;
+        return picture_each(&files, &outputs, arguments, &loader);
+    }
+
+    let is_gif = has_extension(output, &["gif"]);
+    if arguments.turntable && !is_gif {
+        super::wrong_usage("--turntable needs a .gif as output")
+    } else if names_other_format(output) {
+        super::wrong_usage("the output must be a .png or a .gif")
+    } else if is_one {
+        picture_each(&files, std::slice::from_ref(output), arguments, &loader)
+    } else if is_gif {
+        super::wrong_usage("a .gif shows one model")
+    } else {
+        contact_sheet(&files, arguments, &loader)
+    }
+}
+
+/// A thumbnailer's temporary file may have any name, so only the names of other formats are refused.
+fn names_other_format(output: &Path) -> bool {
+    let known = [
         &["svg", "pdf", "mtl"],
         &IMAGE_EXTENSIONS[..],
         &MODEL_EXTENSIONS,
         &ARCHIVE_EXTENSIONS,
     ]
     .concat();
-    let is_gif = if is_folder {
-        arguments.turntable
-    } else {
-        has_extension(output, &["gif"])
-    };
-    // A thumbnailer's temporary file may have any name, so only the names of other formats are refused.
-    if !is_folder
-        && !is_gif
-        && (!has_extension(output, &["png"]) && has_extension(output, &others)
-            || arguments.turntable)
-    {
-        return super::wrong_usage(if arguments.turntable {
-            "--turntable needs a .gif as output"
-        } else {
-            "the output must be a .png or a .gif"
-        });
-    }
-    if !is_one && !is_folder {
-        return if is_gif {
-            super::wrong_usage("a .gif shows one model")
-        } else {
-            contact_sheet(&files, arguments, options)
-        };
-    }
-    let outputs = if is_folder {
-        super::paths_in_folder(&files, output, if is_gif { "gif" } else { "png" })?
-    } else {
-        vec![output.clone()]
-    };
-    let size = arguments.size.unwrap_or([1280, 720]);
-    let (renderer, first) = offscreen::open_during(&files[0], || {
-        PosedModel::load(&files[0], arguments, options)
-    });
-    // The process ends after the last picture, which frees it all at once.
-    let (mut renderer, mut first) = (ManuallyDrop::new(renderer?), Some(first));
-    Ok(super::for_each_file(
-        files.iter().zip(outputs),
-        |(file, output)| {
-            let subject = first
-                .take()
-                .unwrap_or_else(|| PosedModel::load(file, arguments, options))?;
-            let inputs = [&subject.prepared.scene.dependencies[..], &files].concat();
-            let mut studio = Studio::new(&mut renderer, subject, arguments, size)
-                .map_err(|error| error.in_file(file.display()))?;
-            if is_gif {
-                Output::single(&output, &inputs, |out| studio.film(out))?;
-            } else {
-                write_png(
-                    &studio
-                        .still()
-                        .map_err(|error| error.in_file(file.display()))?,
-                    &output,
-                    &inputs,
-                )?;
-            }
-            if is_one {
-                std::mem::forget(studio);
-            }
-            Ok(Status::Done)
-        },
-    ))
+    has_extension(output, &known) && !has_extension(output, &["png", "gif"])
 }
 
-fn contact_sheet(files: &[PathBuf], arguments: &Arguments, options: &Options) -> Result<Status> {
-    let size = arguments.size.unwrap_or([320, 240]);
-    let (mut renderer, mut sheet, mut inputs) = (
-        offscreen::open()?,
-        Sheet::new(files.len(), size)?,
-        files.to_vec(),
-    );
-    let status = super::for_each_file(files, |file| {
-        let subject = PosedModel::load(file, arguments, options)
-            .inspect(|subject| inputs.extend_from_slice(&subject.prepared.scene.dependencies));
-        let picture = subject
-            .and_then(|subject| Studio::new(&mut renderer, subject, arguments, size)?.still());
-        sheet.add(
-            &file.file_name().unwrap_or_default().to_string_lossy(),
-            picture.as_ref(),
-        );
+fn picture_each(
+    files: &[PathBuf],
+    outputs: &[PathBuf],
+    arguments: &Arguments,
+    loader: &Loader,
+) -> Result<Status> {
+    let size = arguments.size.unwrap_or(PICTURE_SIZE);
+    let load = |file: &Path| PosedModel::load(file, arguments, loader);
+
+    let (renderer, first) = offscreen::open_during(&files[0], || load(&files[0]));
+    let mut first = Some(first);
+    // The process ends after the last picture, which frees it all at once.
+    let mut renderer = ManuallyDrop::new(renderer?);
+
+    Ok(
+        loader.write_each(files.iter().zip(outputs), |(file, path)| {
+            let in_file = |error: Error| error.in_file(file.display());
+            let model = first.take().unwrap_or_else(|| load(file))?;
+            let mut studio = Studio::new(&mut renderer, model, arguments, size).map_err(in_file)?;
+
+            let output = if has_extension(path, &["gif"]) {
+                Output::single(path, |out| studio.film(out))
+            } else {
+                Output::png(&studio.still().map_err(in_file)?, path)
+            };
+
+            if files.len() == 1 {
+                std::mem::forget(studio);
+            }
+            output
+        }),
+    )
+}
+
+fn contact_sheet(files: &[PathBuf], arguments: &Arguments, loader: &Loader) -> Result<Status> {
+    let size = arguments.size.unwrap_or(SHEET_CELL_SIZE);
+    let mut renderer = offscreen::open()?;
+    let mut sheet = Sheet::new(files.len(), size)?;
+
+    let status = batch::for_each(files, |file| {
+        let model = PosedModel::load(file, arguments, loader);
+        let picture =
+            model.and_then(|model| Studio::new(&mut renderer, model, arguments, size)?.still());
+
+        let label = file.file_name().unwrap_or_default().to_string_lossy();
+        sheet.add(&label, picture.as_ref());
         picture
             .map(|_| Status::Done)
             .map_err(|error| error.in_file(file.display()))
     });
-    write_png(&sheet.image, &arguments.output, &inputs).map(|()| status)
+
+    loader.commit(Output::png(&sheet.image, &arguments.output)?)?;
+    Ok(status)
 }

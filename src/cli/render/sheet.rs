@@ -1,12 +1,18 @@
 //! A contact sheet: pictures in a grid, each with its label.
 
-use ab_glyph::{Font, FontRef, ScaleFont};
+use std::sync::Arc;
+
+use egui::epaint::text::{Fonts, Glyph, LayoutJob, TextOptions, TextWrapping};
+use egui::{Color32, ColorImage, FontDefinitions, FontId, Pos2};
+use egui_system_font_provider::SystemFontProvider;
 use image::{Pixel, Rgba, RgbaImage, imageops};
 
-use crate::diagnostic::{Error, Result, printable};
+use crate::diagnostic::{Error, Result, printable, shortened};
 use crate::limits;
 
 const LABEL_HEIGHT: u32 = 26;
+const FONT_SIZE: f32 = 14.0;
+const LONGEST_LABEL: usize = 300;
 const GAP: u32 = 4;
 const PAPER: Rgba<u8> = Rgba([236, 237, 240, 255]);
 const INK: [u8; 3] = [20, 22, 26];
@@ -14,86 +20,87 @@ const FAILURE_INK: [u8; 3] = [190, 30, 30];
 
 pub struct Sheet {
     pub image: RgbaImage,
-    cell: [u32; 2],
+    picture_size: [u32; 2],
     columns: u32,
     added: u32,
-    font: FontRef<'static>,
+    /// The window's: its own, and the system's for other scripts.
+    fonts: Fonts,
 }
 
 impl Sheet {
-    pub fn new(count: usize, cell: [u32; 2]) -> Result<Self> {
+    pub fn new(count: usize, picture_size: [u32; 2]) -> Result<Self> {
         let columns = (count as f64).sqrt().ceil() as usize;
-        let [width, height] = [
-            columns * (cell[0] + GAP) as usize,
-            count.div_ceil(columns) * (cell[1] + LABEL_HEIGHT + GAP) as usize,
-        ]
-        .map(|length| length + GAP as usize);
+        let rows = count.div_ceil(columns);
+        let width = columns * (picture_size[0] + GAP) as usize + GAP as usize;
+        let height = rows * (picture_size[1] + LABEL_HEIGHT + GAP) as usize + GAP as usize;
         limits::IMAGE_PIXELS.check(width * height)?;
-        let font =
-            FontRef::try_from_slice(epaint_default_fonts::UBUNTU_LIGHT).map_err(Error::new)?;
+
+        let fonts = Fonts::new(TextOptions::default(), FontDefinitions::default())
+            .with_font_providers(vec![Arc::new(SystemFontProvider::new())]);
+
         Ok(Self {
             image: RgbaImage::from_pixel(width as u32, height as u32, Rgba([255; 4])),
-            cell,
+            picture_size,
             columns: columns as u32,
             added: 0,
-            font,
+            fonts,
         })
     }
 
     /// Fills the next cell with a picture, or with why there is none.
     pub fn add(&mut self, label: &str, picture: Result<&RgbaImage, &Error>) {
-        let [width, height] = self.cell;
+        let [width, height] = self.picture_size;
         let mut cell = RgbaImage::from_pixel(width, height + LABEL_HEIGHT, PAPER);
+
         match picture {
             Ok(picture) => imageops::overlay(&mut cell, picture, 0, 0),
             Err(cause) => self.write(&mut cell, cause.message(), height / 2, FAILURE_INK),
         }
-        self.write(
-            &mut cell,
-            label,
-            height + LABEL_HEIGHT - 8,
-            if picture.is_ok() { INK } else { FAILURE_INK },
-        );
-        let (column, row) = (self.added % self.columns, self.added / self.columns);
-        imageops::replace(
-            &mut self.image,
-            &cell,
-            (GAP + column * (width + GAP)).into(),
-            (GAP + row * (height + LABEL_HEIGHT + GAP)).into(),
-        );
+        let ink = if picture.is_ok() { INK } else { FAILURE_INK };
+        self.write(&mut cell, label, height + LABEL_HEIGHT / 2, ink);
+
+        let left = GAP + self.added % self.columns * (cell.width() + GAP);
+        let top = GAP + self.added / self.columns * (cell.height() + GAP);
+        imageops::replace(&mut self.image, &cell, left.into(), top.into());
         self.added += 1;
     }
 
-    /// One line in the middle of a cell, cut short where it is too long.
-    fn write(&self, cell: &mut RgbaImage, text: &str, baseline: u32, [red, green, blue]: [u8; 3]) {
-        let font = self.font.as_scaled(16.0);
-        let width_of = |text: &[char]| {
-            text.iter()
-                .map(|&letter| font.h_advance(font.glyph_id(letter)))
-                .sum::<f32>()
-        };
-        let mut letters: Vec<char> = printable(text).chars().take(300).collect();
-        while letters.len() > 1 && width_of(&letters) > cell.width() as f32 - 8.0 {
-            letters.splice(letters.len() - 2.., ['…']);
-        }
-        let mut x = (cell.width() as f32 - width_of(&letters)) / 2.0;
-        for letter in letters {
-            if let Some(outline) = font.outline_glyph(
-                font.glyph_id(letter)
-                    .with_scale_and_position(font.scale(), (x, baseline as f32)),
-            ) {
-                let corner = outline.px_bounds().min;
-                outline.draw(|across, down, cover| {
-                    let pixel = cell.get_pixel_mut_checked(
-                        (corner.x + across as f32) as u32,
-                        (corner.y + down as f32) as u32,
-                    );
-                    pixel.into_iter().for_each(|pixel| {
-                        pixel.blend(&Rgba([red, green, blue, (cover.sqrt() * 255.0) as u8]))
-                    });
-                });
+    /// One line, centred on a row of pixels and cut short where it is too long.
+    fn write(&mut self, cell: &mut RgbaImage, text: &str, middle: u32, ink: [u8; 3]) {
+        let text = printable(&shortened(text, LONGEST_LABEL));
+        let mut job =
+            LayoutJob::simple_singleline(text, FontId::proportional(FONT_SIZE), Color32::WHITE);
+        job.wrap = TextWrapping::truncate_at_width(cell.width() as f32 - 2.0 * GAP as f32);
+
+        let galley = self.fonts.with_pixels_per_point(1.0).layout_job(job);
+        let atlas = self.fonts.texture_atlas().image();
+        let corner = Pos2::new(cell.width() as f32 / 2.0, middle as f32) - galley.size() / 2.0;
+
+        for row in &galley.rows {
+            for glyph in &row.glyphs {
+                stamp(cell, glyph, atlas, corner + row.pos.to_vec2(), ink);
             }
-            x += width_of(&[letter]);
+        }
+    }
+}
+
+/// Blends a glyph from the font atlas onto a row that starts at `origin`.
+fn stamp(
+    cell: &mut RgbaImage,
+    glyph: &Glyph,
+    atlas: &ColorImage,
+    origin: Pos2,
+    [red, green, blue]: [u8; 3],
+) {
+    let region = glyph.uv_rect;
+    let corner = (origin + glyph.pos.to_vec2() + region.offset).round();
+
+    for (row, y) in (region.min[1]..region.max[1]).zip(corner.y as u32..) {
+        for (column, x) in (region.min[0]..region.max[0]).zip(corner.x as u32..) {
+            if let Some(pixel) = cell.get_pixel_mut_checked(x, y) {
+                let cover = atlas[(column.into(), row.into())].a();
+                pixel.blend(&Rgba([red, green, blue, cover]));
+            }
         }
     }
 }

@@ -8,11 +8,12 @@ use image::codecs::gif::{GifEncoder, Repeat};
 use image::{Delay, Frame, RgbaImage};
 
 use super::Arguments;
-use crate::cli::{self, console, offscreen};
+use crate::cli::batch::Loader;
+use crate::cli::{console, offscreen};
 use crate::diagnostic::{Error, Result};
 use crate::inspect::measure;
 use crate::math::Bounds;
-use crate::read::Options;
+
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
@@ -58,8 +59,8 @@ fn bounds_of(scene: &Scene, pose: &Pose) -> Bounds {
 }
 
 impl PosedModel {
-    pub fn load(file: &Path, arguments: &Arguments, options: &Options) -> Result<Self> {
-        let scene = cli::load(file, options)?;
+    pub fn load(file: &Path, arguments: &Arguments, loader: &Loader) -> Result<Self> {
+        let scene = loader.load(file)?;
         crate::memory::release_unused();
         let in_file = |error: Error| error.in_file(file.display());
         let camera = named(

@@ -4,15 +4,18 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
+use quick_xml::events::Event;
 
 use super::tree::Tree;
-use super::{scan, xml};
+use super::xml;
 use crate::diagnostic::{Error, Result, Warnings, fail, shortened};
 use crate::limits;
+use crate::read::Load;
 use crate::read::files::Input;
-use crate::read::{Load, search};
+use crate::read::spelling::Written;
 use crate::scene::FileId;
-use crate::text::{self, encoding};
+use crate::text;
+use crate::text::encoding::XmlText;
 
 pub struct Document {
     pub tree: Tree,
@@ -63,11 +66,16 @@ pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
             HashMap::default(),
             Warnings::default(),
         );
+        let decoded_from = load.scene.files[document.file].encoding;
         for (name, line) in linked_files(&document.tree)? {
+            let written = Written {
+                bytes: name.as_bytes(),
+                decoded_from,
+            };
             let found = load
                 .files
-                .find(name.as_bytes(), &path, &load.model)
-                .filter(|_| !search::is_web_address(name.as_bytes()));
+                .find(written, &path, &load.model)
+                .filter(|_| !written.is_web_address());
             let opened = found
                 .ok_or_else(|| Error::new("not found"))
                 .and_then(|found| {
@@ -130,65 +138,70 @@ fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
 }
 
 fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result<Document> {
-    if !text::trim(&input.head)
-        .iter()
-        .take(8)
-        .any(|&byte| byte == b'<')
-    {
+    let head = input.head_text();
+    if !text::trim(&head).iter().take(8).any(|&byte| byte == b'<') {
         fail!("it is not a COLLADA file");
     }
-    let (mut encoding, mut warnings) = (
-        encoding::wide(&input.head).or_else(|| declared_encoding(&input.head)),
-        Warnings::default(),
-    );
-    let mut parsed = xml::parse(
-        input.text(encoding),
-        load.chunk_bytes(),
-        load.budget,
-        &mut warnings,
-    );
-    if let Err(cause) = &parsed
-        && cause.message() == scan::NOT_UTF8
-    {
-        // Exporters declare UTF-8, then write names in the code page of their machine.
-        let bytes = load.open(path)?.read_text(load.budget)?;
-        let guessed = encoding::guess(bytes.split(|byte| b"<>\"".contains(byte)));
-        (encoding, warnings) = (Some(guessed), Warnings::default());
-        warnings.add(cause.line().unwrap_or(0), || {
-            format!("{}; it is read as {}", scan::NOT_UTF8, guessed.name())
-        });
-        parsed = xml::parse(
-            encoding::decoded(&bytes[..], encoding),
-            load.chunk_bytes(),
-            load.budget,
-            &mut warnings,
-        );
+
+    let declared = declared_code_page(&head);
+    let mut source = XmlText::new(input.text(), declared);
+    let mut warnings = Warnings::default();
+    let parsed = xml::parse(&mut source, load.chunk_bytes(), load.budget, &mut warnings)?;
+    let tree = Tree { number, ..parsed };
+
+    // Exporters declare UTF-8, then write names in the code page of their machine.
+    let fault = "the text is not in the encoding that it declares";
+    match source.encoding {
+        Some(guessed) if guessed != UTF_8 && declared.is_none() => {
+            warnings.add(1, || format!("{fault}; it is read as {}", guessed.name()));
+        }
+        Some(_) if tree.strings.contains(char::REPLACEMENT_CHARACTER) => {
+            warnings.add(1, || format!("{fault}; some letters of its names are lost"));
+        }
+        _ => {}
     }
-    let tree = Tree { number, ..parsed? };
-    let file = load.add_source_file(path, encoding);
+
+    let file = load.add_source_file(path, source.encoding);
     let name = load.scene.files[file].name.clone();
     load.warnings.merge(warnings, &name);
-    Ok(Document {
+
+    let document = Document {
         tree,
         path: path.to_owned(),
         name,
         file,
         links: HashMap::default(),
-    })
+    };
+    mention_images(load, &document);
+    Ok(document)
 }
 
-/// The code page in the XML declaration. One that says UTF-16 in single bytes is wrong, and one after a BOM is moot.
-fn declared_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    let declaration = text::trim(head)
-        .strip_prefix(b"<?xml")?
-        .split(|&byte| byte == b'>')
-        .next()?;
-    let label = declaration[memchr::memmem::find(declaration, b"encoding")?..]
-        .split(|byte| b"\"'".contains(byte))
-        .nth(1)?;
-    let declared = Encoding::for_label_no_replacement(label)
-        .filter(|declared| declared.output_encoding() != UTF_8)?;
-    // An editor that saves as UTF-8 leaves the old declaration; valid UTF-8 beyond ASCII is no accident.
-    let is_utf8 = !head.is_ascii() && std::str::from_utf8(head).is_ok();
-    (!is_utf8).then_some(declared)
+/// The encoding in the XML declaration, unless that is one of Unicode's.
+fn declared_code_page(head: &[u8]) -> Option<&'static Encoding> {
+    let mut reader = quick_xml::Reader::from_reader(text::trim(head));
+    let Ok(Event::Decl(declaration)) = reader.read_event() else {
+        return None;
+    };
+
+    let label = declaration.encoding()?.ok()?;
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .filter(|declared| declared.output_encoding() != UTF_8)
+}
+
+/// Notes the file of every image, whether a material uses it or not.
+fn mention_images(load: &Load, document: &Document) {
+    let decoded_from = load.scene.files[document.file].encoding;
+    let holders = document
+        .tree
+        .all("image")
+        .flat_map(|image| image.descendants())
+        .filter(|inner| matches!(inner.name(), "init_from" | "ref"));
+
+    for holder in holders {
+        let written = Written {
+            bytes: holder.text().as_bytes(),
+            decoded_from,
+        };
+        load.files.find_unused(written, &document.path, &load.model);
+    }
 }

@@ -15,6 +15,7 @@ use crate::job::{self, PARALLEL_GRAIN};
 use crate::limits::Budget;
 use crate::math::{Bounds, byte_from_unit, narrow, widen};
 use crate::scene::geometry::NO_COLOR;
+use crate::scene::material::unit_color_scale;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Place, Shape, SourceCounts, Spot};
 
@@ -34,9 +35,8 @@ const POSITION_BYTES: usize = 2;
 /// The memory that is charged for a mesh, however small it is.
 const MESH_BYTES: usize = 2000;
 
-/// Colours are taken to run up to 255 if one of their first `SAMPLED_COLOR_VALUES` is above `HIGHEST_UNIT_COLOR`.
+/// Whether colours run to 255 is told from this many of their values.
 const SAMPLED_COLOR_VALUES: usize = 1000;
-const HIGHEST_UNIT_COLOR: f64 = 2.0;
 
 /// A mesh, with all else that decides its shape. Instances with equal requests share one shape.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -746,10 +746,6 @@ fn append<'a>(all: &mut Cow<'a, [u32]>, indices: &'a [u32]) {
 
 /// The factor that brings colours into the range from 0 to 1.
 fn color_scale(colors: &ArrayAccessor) -> f32 {
-    let mut sample = colors.data.iter().take(SAMPLED_COLOR_VALUES);
-    if sample.any(|&value| value > HIGHEST_UNIT_COLOR) {
-        1.0 / 255.0
-    } else {
-        1.0
-    }
+    let sample = colors.data.iter().take(SAMPLED_COLOR_VALUES);
+    unit_color_scale(sample.copied().fold(0.0, f64::max) as f32)
 }

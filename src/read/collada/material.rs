@@ -3,6 +3,7 @@
 use super::Reader;
 use super::tree::Element;
 use crate::diagnostic::{Error, Result, Warnings, shortened};
+use crate::read::spelling::Written;
 use crate::scene::material::{Map, MapKind, Wrap};
 use crate::scene::{ImageId, Material, MaterialId};
 
@@ -294,23 +295,11 @@ impl<'a> Reader<'a, '_, '_> {
                     .embedded_image(element.label(), bytes, holder.line(), &mut warnings)?,
             ),
             Some(holder) => {
-                // The document's code page may be a wrong guess; the bytes as they were written can be tried in all.
-                let (name, code_page) =
-                    (holder.text(), self.load.scene.files[document.file].encoding);
-                let is_found = |name: &[u8]| {
-                    self.load
-                        .files
-                        .find(name, &document.path, &self.load.model)
-                        .is_some()
+                let written = Written {
+                    bytes: holder.text().as_bytes(),
+                    decoded_from: self.load.scene.files[document.file].encoding,
                 };
-                let as_written = code_page
-                    .filter(|_| !name.is_ascii() && !is_found(name.as_bytes()))
-                    .map(|code_page| code_page.encode(name).0);
-                let name = as_written
-                    .as_deref()
-                    .filter(|name| is_found(name))
-                    .unwrap_or(name.as_bytes());
-                Some(self.load.image(name, &document.path, holder.line())?)
+                Some(self.load.image(written, &document.path, holder.line())?)
             }
             None => {
                 warnings.add(element.line(), || {
@@ -345,16 +334,12 @@ fn inverts_transparency(element: Element) -> bool {
 }
 
 fn from_hex(text: &str) -> Result<Vec<u8>> {
-    let digits: Option<Vec<u8>> = text
-        .chars()
-        .filter(|c| !c.is_whitespace())
-        .map(|c| c.to_digit(16).map(|digit| digit as u8))
+    let mut digits: Vec<u8> = text
+        .bytes()
+        .filter(|digit| !digit.is_ascii_whitespace())
         .collect();
-    Ok(digits
-        .ok_or_else(|| Error::new("its data is not hexadecimal"))?
-        .as_chunks::<2>()
-        .0
-        .iter()
-        .map(|[high, low]| high << 4 | low)
-        .collect())
+    // Half a byte at the end is of no use, and does no harm.
+    digits.truncate(digits.len() / 2 * 2);
+
+    hex::decode(digits).map_err(|_| Error::new("its data is not hexadecimal"))
 }

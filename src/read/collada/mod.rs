@@ -129,7 +129,8 @@ fn find_lines_of_words(load: &mut Load, document: &Document) {
         .find_words(&document.name, |line, (byte, skip)| {
             let job = Job::default();
             let input = load.files.open(&document.path, &job, load.budget).ok()?;
-            let word = excerpt::words_in_list(input.text(encoding), line, byte, skip, 1).ok()??;
+            let word =
+                excerpt::words_in_list(input.text_in(encoding), line, byte, skip, 1).ok()??;
             Some(word.line)
         });
 }

@@ -14,8 +14,8 @@ use crate::diagnostic::Error;
 use crate::text::chunks::Text;
 use crate::text::{self, LineCounter, number};
 
-/// The error for bytes that are not UTF-8, after which the caller may try a code page.
-pub const NOT_UTF8: &str = "the text is not in the encoding that it declares";
+/// A run of letters and digits this long is an embedded image, and may be cut anywhere.
+const LONGEST_WORD: usize = 4096;
 
 /// Further attributes are dropped. No element of COLLADA has nearly this many, and each look-up goes through them.
 const MOST_ATTRIBUTES: usize = 32;
@@ -134,8 +134,13 @@ pub fn cut(text: &[u8]) -> Option<usize> {
     match memchr::memrchr2(b'<', b'>', text) {
         Some(at) if text[at] == b'<' => (at > 0).then_some(at),
         Some(at) => after_word(at).or(Some(at + 1)),
-        None => after_word(0),
+        None => after_word(0).or_else(|| is_encoded_data(text).then_some(text.len())),
     }
+}
+
+/// Whether text with no markup or space in it is hex or base64, so that a cut splits no entity or character.
+fn is_encoded_data(text: &[u8]) -> bool {
+    text.len() > LONGEST_WORD && text.is_ascii() && memchr::memchr(b'&', text).is_none()
 }
 
 /// Counts the line ends before a position. The positions must be asked for in rising order.
@@ -221,12 +226,6 @@ impl XmlChunk {
                 }
                 // The markup is unfinished, and a later chunk may end it.
                 Err(quick_xml::Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup => {
-                    break;
-                }
-                Err(quick_xml::Error::Encoding(_)) => {
-                    let valid_start = text[at..].utf8_chunks().next();
-                    at += valid_start.map_or(0, |start| start.valid().len());
-                    chunk.fault = Some(Error::new(NOT_UTF8));
                     break;
                 }
                 Err(cause) => {

@@ -62,7 +62,7 @@ impl<'a> Data<'a> {
 
         let mut counted_files = HashSet::default();
         let mut read_file = |uri: &str| {
-            let Some(found) = load.files.find(uri.as_bytes(), &load.model, &load.model) else {
+            let Some(found) = load.files.find(uri.into(), &load.model, &load.model) else {
                 fail!("its buffer {} was not found", shortened(uri, 300));
             };
             // A file raises the memory limit only once, however many buffers name it.

@@ -120,7 +120,7 @@ impl Reader<'_, '_> {
             }
             (Some(uri), _) => self
                 .load
-                .image(uri.as_bytes(), &self.load.model.clone(), 0)?,
+                .image(uri.as_str().into(), &self.load.model.clone(), 0)?,
             (None, view) => self.load.embedded_image(
                 &name,
                 self.data

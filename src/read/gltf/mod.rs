@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DMat4};
+use serde_json::Value;
 
 use super::Load;
 use super::files::Input;
@@ -90,6 +91,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.budget.charge(objects, JSON_OBJECT_BYTES)?;
     let root = parse(json, is_binary, load.budget)?;
     check_extensions(&root, load)?;
+    mention_files(&root, load);
 
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
@@ -114,7 +116,7 @@ fn parse(json: &[u8], is_binary: bool, budget: &Budget) -> Result<schema::Root> 
     // Another version may well fail to parse, and then the version is the better message.
     let version = match &parsed {
         Ok(root) => root.asset.version.clone(),
-        Err(_) => parse_version(&json).unwrap_or_default(),
+        Err(_) => parse_version(&json, budget).unwrap_or_default(),
     };
     if !version.is_empty() && !version.starts_with('2') {
         fail!(
@@ -144,15 +146,31 @@ fn parse_mended(json: &str, budget: &Budget) -> Option<schema::Root> {
     serde_json::from_value(tree).ok()
 }
 
-/// Parses the version alone, whatever the rest of the file looks like.
-fn parse_version(json: &str) -> Option<String> {
-    #[derive(serde::Deserialize)]
-    struct AssetOnly {
-        asset: schema::Asset,
-    }
+/// Tells the version of a file that the schema has refused. glTF 1 may state it as a number, or not at all.
+fn parse_version(json: &str, budget: &Budget) -> Option<String> {
+    budget.charge(json.len(), JSON_TREE_BYTES).ok()?;
+    let root: Value = serde_json::from_str(json).ok()?;
 
-    let root: AssetOnly = serde_json::from_str(json).ok()?;
-    Some(root.asset.version)
+    match &root["asset"]["version"] {
+        Value::String(version) => Some(version.clone()),
+        Value::Number(version) => Some(version.to_string()),
+        // It keeps by name what glTF 2 keeps in lists.
+        _ => ["meshes", "nodes", "accessors"]
+            .iter()
+            .any(|list| root[list].is_object())
+            .then(|| "1".to_owned()),
+    }
+}
+
+/// Notes the file of every image and buffer, whether it is used or not.
+fn mention_files(root: &schema::Root, load: &Load) {
+    let images = root.images.iter().map(|image| &image.uri);
+    let buffers = root.buffers.iter().map(|buffer| &buffer.uri);
+
+    for uri in images.chain(buffers).flatten() {
+        load.files
+            .find_unused(uri.as_str().into(), &load.model, &load.model);
+    }
 }
 
 /// Refuses a file that requires an unknown extension, and warns of those that it merely uses.

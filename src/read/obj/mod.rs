@@ -1,9 +1,11 @@
 //! Wavefront OBJ: `scan` reads chunks in parallel, `assemble` joins them in order, `shapes` makes the buffers.
 
 mod assemble;
+mod map_statement;
 mod materials;
 mod mtl;
 mod scan;
+mod scratch;
 mod shapes;
 pub mod spill;
 #[cfg(test)]
@@ -22,6 +24,7 @@ use crate::scene::{
 use crate::text::chunks::{self, Chunker};
 use crate::text::encoding;
 use assemble::{Assembly, Group};
+use materials::Resolved;
 use scan::{ABSENT, Chunk};
 use shapes::{Builder, BuiltGroup};
 
@@ -31,13 +34,12 @@ fn scan_file(
     input: Input,
     mut commit: impl FnMut(&mut Chunk) -> Result<()> + Send,
 ) -> Result<FileId> {
-    let wide = encoding::wide(&input.head);
     chunks::scan_in_parallel(
-        Chunker::new(input.text(wide), chunks::after_line, load.chunk_bytes()),
+        Chunker::new(input.text(), chunks::after_line, load.chunk_bytes()),
         Chunk::scan,
         |_, chunk| commit(chunk),
     )?;
-    Ok(load.add_source_file(&load.model.clone(), wide))
+    Ok(load.add_source_file(&load.model.clone(), None))
 }
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
@@ -88,8 +90,12 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         .iter()
         .chain(built.iter().map(|group| &group.name))
         .map(Vec::as_slice);
-    let (materials, code_page) = materials::resolve(load, &uses, &slots.collect(), names)?;
-    let object_name = |object: u32| encoding::name(&objects[object as usize], code_page);
+    let Resolved {
+        materials,
+        encoding,
+    } = materials::resolve(load, &uses, &slots.collect(), names)?;
+    let object_name =
+        |object: u32| encoding::decode(&objects[object as usize], encoding).into_owned();
     let file_name = load.model_name();
     load.scene.shapes.reserve(built.len());
     load.scene.nodes.reserve(built.len());
@@ -106,7 +112,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         });
         for group in object {
             let mut names = [
-                encoding::name(&group.name, code_page),
+                encoding::decode(&group.name, encoding).into_owned(),
                 object_name(group.object),
             ];
             names.rotate_left(usize::from(!has_node));

@@ -1,88 +1,28 @@
 //! Streams the triangles of an OBJ of any size in bounded memory, by keeping its numbers in temporary files.
 
-use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
+use std::sync::Arc;
 
-use bytemuck::Pod;
+use foldhash::HashSet;
 use glam::DVec3;
 
 use super::assemble::MaterialUses;
 use super::scan::{self, Chunk, Event, UNCOLORED};
+use super::scratch::{Paged, ScratchFile};
 use super::shapes::{color_bytes, color_scale};
 use super::{materials, scan_file};
-use crate::build::{Primitive, Triangulator, UNUSABLE, is_finite, origin_for};
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::build::{Primitive, Tangled, Triangulator, UNUSABLE, is_finite, origin_for};
+use crate::diagnostic::{Result, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
 use crate::math::{Bounds, narrow, widen};
 use crate::read::files::Files;
 use crate::read::sniff::{self, Content};
-use crate::read::{Load, Options};
+use crate::read::{Disk, Load, Options};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::stream::Triangle;
 use crate::scene::{Format, MaterialId, Scene};
-
-const PAGE_ITEMS: usize = 256;
-
-/// An array in a temporary file, read through a cache of fixed size.
-struct Paged<T> {
-    file: BufWriter<File>,
-    len: usize,
-    /// The page that each slot of the cache holds, from 1.
-    pages: Vec<usize>,
-    cache: Vec<T>,
-}
-
-impl<T: Pod> Paged<T> {
-    fn new() -> Result<Self> {
-        Ok(Self {
-            file: temporary_file()?,
-            len: 0,
-            pages: Vec::new(),
-            cache: Vec::new(),
-        })
-    }
-
-    fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<()> {
-        for item in items {
-            self.file.write_all(bytemuck::bytes_of(&item))?;
-            self.len += 1;
-        }
-        Ok(())
-    }
-
-    /// Starts afresh, with a cache for a share of the pages.
-    fn set_cache(&mut self, share: f64) -> Result<()> {
-        self.file.flush()?;
-        self.pages = vec![0; (self.len as f64 * share) as usize / PAGE_ITEMS + 1];
-        self.cache = bytemuck::zeroed_vec(self.pages.len() * PAGE_ITEMS);
-        Ok(())
-    }
-
-    /// For an index that counts from 1.
-    #[inline]
-    fn get(&mut self, index: u32) -> Result<Option<T>> {
-        let Some(at) = (index as usize).checked_sub(1).filter(|&at| at < self.len) else {
-            return Ok(None);
-        };
-        let page = at / PAGE_ITEMS;
-        let slot = if page < self.pages.len() {
-            page
-        } else {
-            page % self.pages.len()
-        };
-        if self.pages[slot] != page + 1 {
-            let (file, first) = (self.file.get_mut(), page * PAGE_ITEMS);
-            file.seek(SeekFrom::Start((first * size_of::<T>()) as u64))?;
-            file.read_exact(bytemuck::cast_slice_mut(
-                &mut self.cache[slot * PAGE_ITEMS..][..PAGE_ITEMS.min(self.len - first)],
-            ))?;
-            self.pages[slot] = page + 1;
-        }
-        Ok(Some(self.cache[slot * PAGE_ITEMS + at % PAGE_ITEMS]))
-    }
-}
 
 /// From the box around the middle half of some points, which a stray one cannot stretch.
 fn origin_of(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
@@ -101,16 +41,6 @@ fn origin_of(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
     }))
 }
 
-fn temporary_file() -> Result<BufWriter<File>> {
-    let explain = |cause| {
-        Error::new(format!(
-            "no temporary file can be made in {}: {cause}",
-            std::env::temp_dir().display()
-        ))
-    };
-    tempfile::tempfile().map(BufWriter::new).map_err(explain)
-}
-
 pub struct Spilled {
     /// The file's materials and warnings, with nothing placed.
     pub scene: Scene,
@@ -122,7 +52,7 @@ pub struct Spilled {
     painted: Paged<[u8; 3]>,
     largest_color: f32,
     /// Runs of faces: a header of `[faces, corners each, material, line, line step]`, then `[position, texcoord]`s.
-    faces: BufWriter<File>,
+    faces: BufWriter<ScratchFile>,
     runs: u64,
     pub triangles: u64,
     /// For the numbers that faces name. The default holds the positions of a 20M-triangle scan whole.
@@ -132,13 +62,23 @@ pub struct Spilled {
 
 impl Spilled {
     /// `None` if the file is not an OBJ.
-    pub fn read(path: &Path, options: &Options, job: &Job) -> Result<Option<Self>> {
-        Self::read_unnamed(path, options, job).map_err(|error| error.in_file(path.display()))
+    pub fn read(
+        disk: &Arc<Disk>,
+        path: &Path,
+        options: &Options,
+        job: &Job,
+    ) -> Result<Option<Self>> {
+        Self::read_unnamed(&Files::on(disk), path, options, job)
+            .map_err(|error| error.in_file(path.display()))
     }
 
-    fn read_unnamed(path: &Path, options: &Options, job: &Job) -> Result<Option<Self>> {
-        let files = Files::on_disk();
-        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?);
+    fn read_unnamed(
+        files: &Files,
+        path: &Path,
+        options: &Options,
+        job: &Job,
+    ) -> Result<Option<Self>> {
+        let budget = Budget::new(options.max_memory_megabytes, files.size(path)?, job);
         let input = files.open(path, job, &budget)?;
         if sniff::content(&input, path) != Content::Model(Format::Obj) {
             return Ok(None);
@@ -151,13 +91,13 @@ impl Spilled {
             colors: Paged::new()?,
             painted: Paged::new()?,
             largest_color: 0.0,
-            faces: temporary_file()?,
+            faces: ScratchFile::buffered()?,
             runs: 0,
             triangles: 0,
             cache_bytes: 120 << 20,
             materials: Vec::new(),
         };
-        let mut load = Load::new(&files, path, options, job, &budget);
+        let mut load = Load::new(files, path, options, job, &budget);
         let (mut uses, mut lines, mut warnings) =
             (MaterialUses::default(), 0_u32, Warnings::default());
         scan_file(&mut load, input, |chunk| {
@@ -167,16 +107,26 @@ impl Spilled {
             Ok(())
         })?;
         spilled.faces.flush()?;
-        spilled.materials = materials::resolve(
-            &mut load,
-            &uses,
-            &(1..=uses.names.len() as u32).collect(),
-            std::iter::empty(),
-        )?
-        .0;
+
         let mut triangles = 0;
-        spilled.replay(job, &mut warnings, |_| triangles += 1)?;
+        let mut drawn = HashSet::default();
+        let mut last_material = None;
+        spilled.replay(job, &mut warnings, |_, material| {
+            triangles += 1;
+            if last_material.replace(material) != Some(material) {
+                drawn.insert(material);
+            }
+        })?;
         spilled.triangles = triangles;
+
+        spilled.materials =
+            materials::resolve(&mut load, &uses, &drawn, std::iter::empty())?.materials;
+        load.repair_materials(
+            drawn
+                .iter()
+                .any(|&number| spilled.materials[number as usize].is_none()),
+        );
+
         let name = path.display().to_string();
         load.warnings.merge(warnings, "");
         let mut named = Warnings::default();
@@ -252,14 +202,22 @@ impl Spilled {
     }
 
     /// Passes on every triangle, in the file's order.
-    pub fn each_triangle(&mut self, job: &Job, take: impl FnMut(&Triangle)) -> Result<()> {
-        self.replay(job, &mut Warnings::default(), take)
+    pub fn each_triangle(&mut self, job: &Job, mut take: impl FnMut(&Triangle)) -> Result<()> {
+        let materials = self.materials.clone();
+
+        self.replay(job, &mut Warnings::default(), |triangle, number| {
+            take(&Triangle {
+                material: materials[number as usize],
+                ..triangle
+            });
+        })
     }
 
     fn set_caches(&mut self, bytes: u64) -> Result<()> {
-        let all = 12 * (self.positions.len + self.colors.len)
-            + 8 * self.texcoords.len
-            + 3 * self.painted.len;
+        let all = self.positions.bytes()
+            + self.texcoords.bytes()
+            + self.colors.bytes()
+            + self.painted.bytes();
         let share = (bytes as f64 / all.max(1) as f64).min(1.0);
         self.positions.set_cache(share)?;
         self.texcoords.set_cache(share)?;
@@ -267,16 +225,16 @@ impl Spilled {
         self.painted.set_cache(share)
     }
 
-    /// Holds its caches only while it runs.
+    /// Passes on each triangle with the file's number for its material. Holds its caches only while it runs.
     fn replay(
         &mut self,
         job: &Job,
         warnings: &mut Warnings,
-        mut take: impl FnMut(&Triangle),
+        mut take: impl FnMut(Triangle, u32),
     ) -> Result<()> {
         self.set_caches(self.cache_bytes)?;
         self.faces.get_mut().rewind()?;
-        let mut source = BufReader::with_capacity(1 << 18, self.faces.get_ref());
+        let mut source = BufReader::with_capacity(1 << 18, self.faces.get_mut());
         let (origin, color_scale, mut triangulator) = (
             self.origin.unwrap_or_default(),
             color_scale(self.largest_color),
@@ -320,10 +278,17 @@ impl Spilled {
                     continue;
                 }
                 triangles.clear();
-                triangulator.split(&positions, &face, &[], &mut triangles);
+                if triangulator
+                    .split(&positions, &face, &[], &mut triangles)
+                    .is_err()
+                {
+                    warnings.add(line.saturating_add(number * line_step), || {
+                        Tangled.to_string()
+                    });
+                }
                 for &[a, b, c] in triangles.as_chunks::<3>().0 {
                     let [a, b, c] = [a as usize, b as usize, c as usize];
-                    take(&Triangle {
+                    let triangle = Triangle {
                         points: [
                             widen(positions[a]) + origin,
                             widen(positions[b]) + origin,
@@ -335,8 +300,9 @@ impl Spilled {
                             .zip(looks[c].0)
                             .map(|((a, b), c)| [a, b, c]),
                         colors: [looks[a].1, looks[b].1, looks[c].1],
-                        material: self.materials[material as usize],
-                    });
+                        material: None,
+                    };
+                    take(triangle, material);
                 }
             }
         }

@@ -98,7 +98,7 @@ fn texture_materials(
         if let Some(texture) = textures.get(slot)
             && materials[slot].is_none()
         {
-            let image = load.image(&texture.name, &model, texture.line)?;
+            let image = load.image(texture.name[..].into(), &model, texture.line)?;
             let mut material = Material {
                 name: load.scene.images[image].written.clone(),
                 ..Material::PLAIN

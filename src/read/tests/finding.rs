@@ -89,7 +89,10 @@ fn every_image_format_is_decoded() {
             .remove(0)
             .found
             .unwrap();
-        let [red, green, _, alpha] = crate::picture::decode(&found.data).unwrap().pixels[(1, 1)].0;
+        let [red, green, _, alpha] = crate::picture::decode(&found.data, &Default::default())
+            .unwrap()
+            .pixels[(1, 1)]
+            .0;
         assert!(red > 250 && green < 5 && alpha == 255);
     }
 }
@@ -206,12 +209,110 @@ fn a_uri_is_a_path_and_a_folder_is_in_natural_order() {
         .iter()
         .for_each(|name| std::fs::write(folder.path().join(name), "").unwrap());
     assert_eq!(
-        crate::read::models_in_folder(folder.path()),
+        crate::read::models_in_folder(folder.path()).unwrap(),
         ["a b.obj.gz", "B2.DAE", "b10.obj"].map(|name| folder.path().join(name))
     );
     #[cfg(unix)]
     assert_eq!(
         crate::read::path_from_argument("file:///models/a%20b%23.obj".as_ref()),
         Path::new("/models/a b#.obj")
+    );
+}
+
+#[test]
+fn a_name_is_found_in_an_archive_of_any_size() {
+    let obj = format!("mtllib a.mtl\nusemtl m\n{CUBE}");
+    let image = png(1, 1, |_, _| [255; 4]);
+    let fillers: Vec<String> = (0..6000).map(|number| format!("b/{number}.txt")).collect();
+
+    let mut files = vec![
+        ("a.obj", obj.as_bytes()),
+        ("a.mtl", b"newmtl m\nmap_Kd wood.png"),
+        ("z/z/Wood.png", &image),
+    ];
+    files.extend(fillers.iter().map(|name| (name.as_str(), &b""[..])));
+
+    let scene = try_load(&[("a.zip", &zip(&files))], &Options::default()).unwrap();
+    assert_eq!(scene.images[0].found.as_ref().unwrap().path, "z/z/Wood.png");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_model_finds_its_files_beside_its_target() {
+    let [store, desk] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    std::fs::write(store.path().join("a.png"), png(1, 1, |_, _| [255; 4])).unwrap();
+    textured(store.path(), "a.png");
+    let link = desk.path().join("link.obj");
+    std::os::unix::fs::symlink(store.path().join("a.obj"), &link).unwrap();
+
+    let scene = crate::read::load(&link, &Options::default(), &Default::default()).unwrap();
+
+    assert!(scene.warnings.is_empty() && scene.images[0].found.is_some());
+}
+
+#[test]
+fn a_batch_lists_a_folder_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("a.obj");
+    std::fs::write(&model, format!("mtllib LATE.mtl\n{CUBE}")).unwrap();
+    let warnings = |disk| {
+        crate::read::load_on(disk, &model, &Options::default(), &Default::default())
+            .unwrap()
+            .warnings
+            .len()
+    };
+
+    let [batch, fresh] = Default::default();
+    assert_eq!(warnings(&batch), 1);
+    std::fs::write(folder.path().join("late.mtl"), "newmtl m").unwrap();
+
+    // Only a new listing would find it under another letter case.
+    assert_eq!(
+        warnings(&batch),
+        usize::from(!folder.path().join("LATE.mtl").exists())
+    );
+    assert_eq!(warnings(&fresh), 0);
+}
+
+#[test]
+fn what_is_not_read_is_called_by_its_name() {
+    for (name, text, expected) in [
+        (
+            "a.ifc",
+            "ISO-10303-21;\nHEADER;\nFILE_SCHEMA (( 'IFC4' ));",
+            "is IFC",
+        ),
+        (
+            "a.stp",
+            "ISO-10303-21;\nHEADER;\nFILE_SCHEMA(('AUTOMOTIVE_DESIGN'));",
+            "is STEP",
+        ),
+        (
+            "a.gltf",
+            r#"{"asset": {"version": 1}, "meshes": {"a": {}}}"#,
+            "is glTF 1",
+        ),
+        (
+            "a.gltf",
+            r#"{"scene": "main", "nodes": {"a": {}}}"#,
+            "is glTF 1",
+        ),
+    ] {
+        let refusal = try_load(&[(name, text.as_bytes())], &Options::default()).unwrap_err();
+        assert!(refusal.message().contains(expected), "{refusal}");
+    }
+}
+
+#[test]
+fn a_text_stl_may_have_a_nul_in_its_name() {
+    let facet = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 1 0\nendloop\nendfacet\n";
+    let scene = crate::testing::load(
+        "a.stl",
+        &format!("solid part\0\0\n{}endsolid\n", facet.repeat(3)),
+    );
+
+    assert_eq!(
+        (stats(&scene).area, scene.shapes[0].name.as_str()),
+        (3.0, "part")
     );
 }

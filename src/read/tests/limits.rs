@@ -110,7 +110,7 @@ fn a_billion_laughs_of_nodes() {
 fn corners_over_all_instances() {
     let shape = geometry("shape", "0 0 0 1 0 0 0 1 0", &"0 1 2 ".repeat(10_000));
     assert_edge(PLACED_CORNERS, "corners over all", |corners| {
-        placed(&shape, 100, corners - PLACED_CORNERS.most as usize)
+        placed(&shape, 1000, corners - PLACED_CORNERS.most as usize)
     });
 }
 
@@ -231,4 +231,21 @@ fn a_count_alone_allocates_nothing() {
         let scene = crate::testing::try_load(&[(name, bytes)], &options).unwrap();
         assert!(scene.shapes[0].geometry.corner_count() <= 36, "{name}");
     }
+}
+
+#[test]
+fn an_embedded_image_is_no_line() {
+    let image = crate::testing::png(1, 1, |_, _| [255; 4]);
+    let digits = hex::encode(image) + &"0".repeat(LINE_BYTES.most as usize + 2);
+    let libraries = format!(
+        "<library_images><image id='i'><init_from><hex>{digits}</hex></init_from></image></library_images>\
+         <effect id='e'><profile_COMMON><technique><lambert><diffuse><texture texture='i'/></diffuse></lambert>\
+         </technique></profile_COMMON></effect><material id='m'><instance_effect url='#e'/></material>"
+    );
+    let node = "<node><instance_geometry url='#cube'><bind_material><technique_common>\
+                <instance_material symbol='m' target='#m'/></technique_common></bind_material></instance_geometry></node>";
+
+    let scene = read(&[("a.dae", collada(&libraries, node).as_bytes())]).unwrap();
+
+    assert_eq!(scene.images[0].found.as_ref().unwrap().size, [1, 1]);
 }

@@ -178,7 +178,15 @@ fn several_files_take_the_axis_and_unit_of_the_first() {
         write("a.dae", "<unit meter=\"0.5\"/><up_axis>Z_UP</up_axis>", 0.0),
         write("b.dae", "", 2.0),
     ];
-    let stats = stats(&super::load_all(&files, &Options::default(), &Default::default()).unwrap());
+    let stats = stats(
+        &super::load_all(
+            &Default::default(),
+            &files,
+            &Options::default(),
+            &Default::default(),
+        )
+        .unwrap(),
+    );
     assert_eq!(
         (stats.bounds_min, stats.bounds_max),
         ([0.0, -2.0, 0.0], [6.0, 1.0, 2.0])

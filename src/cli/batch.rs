@@ -1,0 +1,147 @@
+//! Commands that work on several models: which those are, where their results go, and putting these in place safely.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Status, console};
+use crate::diagnostic::{Error, Result};
+use crate::read::{self, Disk, Options};
+use crate::scene::Scene;
+use crate::write::output::{Inputs, Output, numbered};
+
+/// The FILE arguments.
+#[derive(clap::Args)]
+pub struct Models {
+    /// Models, or folders of them
+    #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
+    files: Vec<PathBuf>,
+}
+
+impl Models {
+    /// Whether the user has named one file, and not several or a folder.
+    pub fn is_one_file(&self) -> bool {
+        matches!(&self.files[..], [file] if !file.is_dir())
+    }
+
+    /// The given files, with each folder replaced by the models in it.
+    pub fn list(&self) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        for path in &self.files {
+            if path.is_dir() {
+                files.extend(read::models_in_folder(path)?);
+            } else {
+                files.push(path.clone());
+            }
+        }
+
+        if files.is_empty() {
+            return Err(
+                Error::new("there is no model in this folder").in_file(self.files[0].display())
+            );
+        }
+        Ok(files)
+    }
+}
+
+/// Loads models for one command.
+pub struct Loader {
+    pub options: Options,
+    pub disk: Arc<Disk>,
+}
+
+impl Loader {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            disk: Arc::default(),
+        }
+    }
+
+    /// With a progress bar and the model's warnings on the terminal.
+    pub fn load(&self, path: &Path) -> Result<Scene> {
+        let scene = console::with_progress("Reading", |job| {
+            read::load_on(&self.disk, path, &self.options, job)
+        })?;
+        console::warn(&scene.warnings);
+        Ok(scene)
+    }
+
+    /// Puts an output in place, once all models have been read.
+    pub fn commit(&self, output: Output) -> Result<Status> {
+        output.commit(&Inputs::named_on(&self.disk))?;
+        Ok(Status::Done)
+    }
+
+    /// Makes an output for each item. Those that replace a file wait until all are made, since a later model may name it.
+    pub fn write_each<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        mut make: impl FnMut(T) -> Result<Output>,
+    ) -> Status {
+        let mut waiting = Vec::new();
+        let made = for_each(items, |item| {
+            let output = make(item)?;
+            if output.replaces_any() {
+                waiting.push(output);
+            } else {
+                output.commit(&Inputs::default())?;
+            }
+            Ok(Status::Done)
+        });
+        if waiting.is_empty() {
+            return made;
+        }
+
+        let inputs = Inputs::named_on(&self.disk);
+        made.max(for_each(waiting, |output| {
+            output.commit(&inputs).map(|()| Status::Done)
+        }))
+    }
+}
+
+/// Does something for each item, and goes on past those that fail.
+pub fn for_each<T>(
+    items: impl IntoIterator<Item = T>,
+    mut work: impl FnMut(T) -> Result<Status>,
+) -> Status {
+    let mut worst = Status::Done;
+    for item in items {
+        let status = work(item)
+            .inspect_err(console::error)
+            .unwrap_or(Status::Failed);
+        worst = worst.max(status);
+    }
+    worst
+}
+
+/// A path in a folder for each file, named after it. Files with one name get numbers, and a warning that says which.
+pub fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    std::fs::create_dir_all(folder)
+        .map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+
+    let mut taken = foldhash::HashSet::default();
+    let mut paths = Vec::new();
+    for file in files {
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let wanted = folder.join(format!("{stem}.{extension}"));
+        // Some file systems ignore letter case.
+        let path = numbered(&wanted)
+            .find(|path| taken.insert(path.to_string_lossy().to_lowercase()))
+            .unwrap_or_default();
+
+        if path != wanted {
+            let news = format!(
+                "it is written as {}, since an earlier model has its name",
+                path.display()
+            );
+            console::warn_of(&Error::new(news).in_file(file.display()));
+        }
+        paths.push(path);
+    }
+    Ok(paths)
+}
+
+/// Whether an output path is meant as a folder.
+pub fn is_folder(path: &Path) -> bool {
+    path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator)
+}

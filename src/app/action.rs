@@ -45,7 +45,7 @@ pub enum Action {
     Help,
 }
 
-pub struct Entry {
+pub struct ActionEntry {
     pub action: Action,
     pub label: &'static str,
     pub keys: &'static [KeyboardShortcut],
@@ -53,7 +53,7 @@ pub struct Entry {
 
 pub struct ActionGroup {
     pub title: &'static str,
-    pub entries: &'static [Entry],
+    pub entries: &'static [ActionEntry],
 }
 
 /// Takes a title, then for each action its label and its shortcuts.
@@ -61,7 +61,7 @@ macro_rules! group {
     ($title:literal: $($action:expr, $label:literal $(, $modifiers:ident $key:ident)*;)*) => {
         ActionGroup {
             title: $title,
-            entries: &[$(Entry {
+            entries: &[$(ActionEntry {
                 action: $action,
                 label: $label,
                 keys: &[$(KeyboardShortcut::new($modifiers, Key::$key)),*],
@@ -149,7 +149,7 @@ pub const ANIMATION: ActionGroup = group! { "Animation":
     Action::StepForward, "Step forward", BARE CloseBracket;
 };
 
-fn entries() -> impl Iterator<Item = &'static Entry> {
+fn entries() -> impl Iterator<Item = &'static ActionEntry> {
     [
         OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, OVERLAYS, TOOLS, ANIMATION,
     ]
@@ -158,7 +158,7 @@ fn entries() -> impl Iterator<Item = &'static Entry> {
 }
 
 impl Action {
-    fn entry(self) -> Option<&'static Entry> {
+    fn entry(self) -> Option<&'static ActionEntry> {
         entries().find(|entry| entry.action == self)
     }
 

@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use super::action::Action;
 use super::settings::Settings;
 use crate::diagnostic::Error;
-use crate::inspect::health::Kind;
+use crate::inspect::health::Defect;
 use crate::inspect::outline::{Item, Query};
 use crate::math::Axis;
 use crate::scene::Buffers;
@@ -47,7 +47,7 @@ pub enum Command {
     Click(DVec2),
     Select(Item),
     ToggleHidden(Item),
-    ShowFinding(Kind),
+    ShowFinding(Defect),
     ShowWarning(usize),
     CloseCard,
     SetQuery(Query),
@@ -65,7 +65,7 @@ pub enum Command {
     Uploaded(Result<(), Error>),
     /// The driver would take too long for any frame of the model itself.
     TooHeavy,
-    Drawn(Frame),
+    Drawn(FrameStats),
     Captured(PathBuf, image::RgbaImage),
     Tell(String),
     Fail(Error),
@@ -111,7 +111,7 @@ pub enum Tab {
 
 /// What it cost to draw the picture once.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Frame {
+pub struct FrameStats {
     pub seconds: f64,
     pub draw_calls: usize,
     pub is_simplified: bool,

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use image::RgbaImage;
 
-use super::command::{Command, Frame};
+use super::command::{Command, FrameStats};
 use super::shown::Shown;
 use super::state::{Reason, State};
 use crate::diagnostic::Result;
@@ -221,7 +221,7 @@ impl Gpu {
         self.drawn = Some(wanted);
 
         let command = match outcome {
-            Ok(draw_calls) => Command::Drawn(Frame {
+            Ok(draw_calls) => Command::Drawn(FrameStats {
                 seconds: began.elapsed().as_secs_f64(),
                 draw_calls,
                 is_simplified: detail == Detail::Simplified,

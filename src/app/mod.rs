@@ -40,7 +40,7 @@ pub fn run(files: Vec<PathBuf>, options: Options, console: Console) -> Result<()
         winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
     }
     let event_loop = builder.build().map_err(|cause| no_display(&cause))?;
-    let mut program = window::Program::new(event_loop.create_proxy(), files, options, console);
+    let mut program = window::App::new(event_loop.create_proxy(), files, options, console);
     event_loop.run_app(&mut program).map_err(Error::new)?;
     program.outcome
 }

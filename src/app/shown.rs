@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 
 use image::RgbaImage;
 
-use super::command::Frame;
+use super::command::FrameStats;
 use super::loading::Loaded;
 use super::task::{Derived, Task, Workers};
 use crate::diagnostic::{Error, Result};
@@ -125,7 +125,7 @@ pub struct Shown {
     /// The counts before the last change on disk.
     pub earlier_stats: Option<Stats>,
     /// The last frame at full detail.
-    pub frame: Option<Frame>,
+    pub frame: Option<FrameStats>,
     /// Whether only the simplified copy is ever drawn.
     pub is_too_heavy: bool,
     pub thumbnails: BTreeMap<ImageId, Result<Arc<RgbaImage>>>,

@@ -99,7 +99,7 @@ impl Surface {
     }
 }
 
-pub struct Program {
+pub struct App {
     pub outcome: Result<()>,
     state: State,
     surface: Option<Surface>,
@@ -115,7 +115,7 @@ pub struct Program {
     save_due: Option<Instant>,
 }
 
-impl Program {
+impl App {
     /// Starts loading at once, while the window is yet to be made.
     pub fn new(
         proxy: EventLoopProxy<Wake>,
@@ -359,7 +359,7 @@ fn resized_settings(state: &State, window: &Window, size: PhysicalSize<u32>) -> 
     settings
 }
 
-impl ApplicationHandler<Wake> for Program {
+impl ApplicationHandler<Wake> for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.surface.is_some() {
             return;

@@ -166,7 +166,7 @@ impl Draft {
             normals::smooth_groups(&mut geometry, &parts, &self.smoothing);
         }
         if is_indexed {
-            let has_skipped = source.faces_len()
+            let has_skipped = source.face_count()
                 != self
                     .runs
                     .iter()

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::batch::{self, Loader, Models};
 use super::{Status, console, json};
 use crate::diagnostic::{Result, printable};
-use crate::inspect::health::{Kind, Report};
+use crate::inspect::health::{Defect, Report};
 use crate::inspect::words::{Ruler, Unit, counted};
 use crate::job::Job;
 use crate::read::excerpt;
@@ -54,8 +54,10 @@ fn check(path: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> 
     } else {
         describe(&file, &scene, &report, volume)
     })?;
-    let has_findings =
-        !scene.warnings.is_empty() || Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0);
+    let has_findings = !scene.warnings.is_empty()
+        || Defect::ALL
+            .iter()
+            .any(|&kind| report.finding(kind).count > 0);
     Ok(if arguments.strict && has_findings {
         Status::Findings
     } else {
@@ -74,7 +76,7 @@ fn describe(file: &str, scene: &Scene, report: &Report, volume: Option<f64>) -> 
         },
     );
     let mut text = format!("{}: {verdict}\n", printable(file));
-    for (kind, finding) in Kind::ALL
+    for (kind, finding) in Defect::ALL
         .map(|kind| (kind, report.finding(kind)))
         .into_iter()
         .filter(|(_, finding)| finding.count > 0)

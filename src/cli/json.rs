@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::diagnostic::{Error, Result, is_unprintable};
-use crate::inspect::health::{Kind, Report};
+use crate::inspect::health::{Defect, Report};
 use crate::inspect::stats::Stats;
 use crate::scene::Scene;
 use crate::scene::material::MapKind;
@@ -204,17 +204,17 @@ struct CountsJson {
 
 impl<'a> Check<'a> {
     pub fn new(file: &'a str, scene: &'a Scene, report: &Report, volume: Option<f64>) -> Self {
-        let count = |kind: Kind| report.finding(kind).count;
+        let count = |kind: Defect| report.finding(kind).count;
         let counts = CountsJson {
-            open_edges: count(Kind::OpenEdges),
-            holes: count(Kind::Holes),
-            non_manifold_edges: count(Kind::NonManifoldEdges),
-            flipped_edges: count(Kind::FlippedEdges),
-            degenerate_faces: count(Kind::DegenerateFaces),
-            duplicate_faces: count(Kind::DuplicateFaces),
-            bad_normals: count(Kind::BadNormals),
-            unused_vertices: count(Kind::UnusedVertices),
-            missing_textures: count(Kind::MissingTextures),
+            open_edges: count(Defect::OpenEdges),
+            holes: count(Defect::Holes),
+            non_manifold_edges: count(Defect::NonManifoldEdges),
+            flipped_edges: count(Defect::FlippedEdges),
+            degenerate_faces: count(Defect::DegenerateFaces),
+            duplicate_faces: count(Defect::DuplicateFaces),
+            bad_normals: count(Defect::BadNormals),
+            unused_vertices: count(Defect::UnusedVertices),
+            missing_textures: count(Defect::MissingTextures),
         };
 
         Self {

@@ -70,7 +70,7 @@ impl Drop for Buffer {
 
 /// The format of a vertex attribute.
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub enum AttributeFormat {
     /// A vector with this many components.
     Floats(i32),
     /// Four bytes, read as 0 to 1.
@@ -80,7 +80,7 @@ pub enum Kind {
 #[derive(Clone, Copy)]
 pub struct Attribute {
     pub location: u32,
-    pub kind: Kind,
+    pub kind: AttributeFormat,
     /// 0 where the values are packed.
     pub stride: usize,
     pub offset: usize,
@@ -106,8 +106,8 @@ impl VertexArray {
 
     pub fn set_attribute(&self, buffer: &Buffer, attribute: Attribute) {
         let (components, data_type) = match attribute.kind {
-            Kind::Floats(components) => (components, glow::FLOAT),
-            Kind::Color => (4, glow::UNSIGNED_BYTE),
+            AttributeFormat::Floats(components) => (components, glow::FLOAT),
+            AttributeFormat::Color => (4, glow::UNSIGNED_BYTE),
         };
         let is_normalized = data_type != glow::FLOAT;
 

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use glow::HasContext;
 
 use crate::diagnostic::{Error, Result, fail};
-pub use buffer::{Attribute, Buffer, Kind, VertexArray};
+pub use buffer::{Attribute, AttributeFormat, Buffer, VertexArray};
 pub use draw::{Fill, Pass};
 pub use program::Program;
 pub use texture::{Framebuffer, Texture};

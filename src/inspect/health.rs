@@ -24,7 +24,7 @@ const BYTES_PER_CORNER: u64 = 20;
 const THINNEST_TRIANGLE: f64 = 3e-8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum Defect {
     OpenEdges,
     Holes,
     NonManifoldEdges,
@@ -36,7 +36,7 @@ pub enum Kind {
     MissingTextures,
 }
 
-impl Kind {
+impl Defect {
     pub const ALL: [Self; 9] = [
         Self::OpenEdges,
         Self::Holes,
@@ -89,7 +89,7 @@ struct Verdict {
 
 #[derive(Debug, Default)]
 pub struct Report {
-    findings: [Finding; Kind::ALL.len()],
+    findings: [Finding; Defect::ALL.len()],
     /// One for each shape.
     verdicts: Vec<Verdict>,
 }
@@ -183,7 +183,7 @@ impl Report {
         Ok(report)
     }
 
-    fn merge_findings(&mut self, findings: [Finding; Kind::ALL.len()]) {
+    fn merge_findings(&mut self, findings: [Finding; Defect::ALL.len()]) {
         for (total, finding) in self.findings.iter_mut().zip(findings) {
             let room = MOST_MARKS.saturating_sub(total.marks.len());
             total.count += finding.count;
@@ -205,8 +205,8 @@ impl Report {
     /// Adds the defects that were noticed while the file was read.
     fn add_reader_findings(&mut self, scene: &Scene) {
         for (kind, flaw) in [
-            (Kind::BadNormals, &scene.bad_normals),
-            (Kind::UnusedVertices, &scene.unused_positions),
+            (Defect::BadNormals, &scene.bad_normals),
+            (Defect::UnusedVertices, &scene.unused_positions),
         ] {
             *self.finding_mut(kind) = Finding {
                 count: flaw.count,
@@ -221,14 +221,14 @@ impl Report {
             .filter(|image| image.found.is_none())
             .map(|image| image.written.as_str())
             .collect();
-        self.finding_mut(Kind::MissingTextures).count = missing.len() as u64;
+        self.finding_mut(Defect::MissingTextures).count = missing.len() as u64;
     }
 
-    pub fn finding(&self, kind: Kind) -> &Finding {
+    pub fn finding(&self, kind: Defect) -> &Finding {
         &self.findings[kind as usize]
     }
 
-    fn finding_mut(&mut self, kind: Kind) -> &mut Finding {
+    fn finding_mut(&mut self, kind: Defect) -> &mut Finding {
         &mut self.findings[kind as usize]
     }
 
@@ -245,9 +245,13 @@ impl Report {
         report.remove_duplicates(&mut triangles, surface[0]);
         report.check_edges(&triangles);
 
-        let is_closed = [Kind::OpenEdges, Kind::NonManifoldEdges, Kind::FlippedEdges]
-            .iter()
-            .all(|&kind| report.finding(kind).count == 0);
+        let is_closed = [
+            Defect::OpenEdges,
+            Defect::NonManifoldEdges,
+            Defect::FlippedEdges,
+        ]
+        .iter()
+        .all(|&kind| report.finding(kind).count == 0);
         for verdict in &mut report.verdicts {
             verdict.is_closed = is_closed;
             verdict.duplicates.sort_unstable();
@@ -259,14 +263,14 @@ impl Report {
         }
 
         // A hole is shown by the open edges around it.
-        if report.finding(Kind::Holes).count > 0 {
-            let rims = report.finding(Kind::OpenEdges).marks.clone();
-            report.finding_mut(Kind::Holes).marks = rims;
+        if report.finding(Defect::Holes).count > 0 {
+            let rims = report.finding(Defect::OpenEdges).marks.clone();
+            report.finding_mut(Defect::Holes).marks = rims;
         }
         report
     }
 
-    fn add(&mut self, kind: Kind, marks: impl IntoIterator<Item = Mark>) {
+    fn add(&mut self, kind: Defect, marks: impl IntoIterator<Item = Mark>) {
         let finding = self.finding_mut(kind);
         finding.count += 1;
         finding.marks.extend(marks);
@@ -299,7 +303,7 @@ impl Report {
                 if has_area(triangle_points(&positions, vertices)) {
                     triangles.push(triangle);
                 } else {
-                    self.add(Kind::DegenerateFaces, triangle.edges());
+                    self.add(Defect::DegenerateFaces, triangle.edges());
                 }
             }
             base_vertex += shape.geometry.positions.len();
@@ -320,7 +324,7 @@ impl Report {
         triangles.dedup_by(|later, earlier| {
             let is_duplicate = later.unordered_key() == earlier.unordered_key();
             if is_duplicate {
-                self.add(Kind::DuplicateFaces, later.edges());
+                self.add(Defect::DuplicateFaces, later.edges());
                 let verdict = &mut self.verdicts[later.shape.index() - first_shape.index()];
                 verdict.duplicates.push(later.first_corner);
             }
@@ -354,17 +358,17 @@ impl Report {
             let mark = edge.iter().map(mark_of).max();
             match edge {
                 [only] => {
-                    self.add(Kind::OpenEdges, mark);
+                    self.add(Defect::OpenEdges, mark);
                     if loops.add_edge(only.low, only.high) {
-                        self.finding_mut(Kind::Holes).count += 1;
+                        self.finding_mut(Defect::Holes).count += 1;
                     }
                 }
                 [one, other] => {
                     if directed_ends(one.index) == directed_ends(other.index) {
-                        self.add(Kind::FlippedEdges, mark);
+                        self.add(Defect::FlippedEdges, mark);
                     }
                 }
-                _ => self.add(Kind::NonManifoldEdges, mark),
+                _ => self.add(Defect::NonManifoldEdges, mark),
             }
         }
     }

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 
-use super::health::{Kind, Mark, Report};
+use super::health::{Defect, Mark, Report};
 use crate::diagnostic::Warning;
 use crate::scene::{
     Flaw, InstanceId, Material, NodeId, Pose, Scene, ShapeId, SourceFile, Spot, Topology,
@@ -55,10 +55,10 @@ pub fn face(scene: &Scene, pose: &Pose, instance: InstanceId, corner: usize) -> 
 }
 
 /// The edges or points at which the health report found one kind of defect.
-pub fn finding(scene: &Scene, pose: &Pose, report: &Report, kind: Kind) -> Marks {
+pub fn finding(scene: &Scene, pose: &Pose, report: &Report, kind: Defect) -> Marks {
     match kind {
-        Kind::BadNormals => flaw(scene, pose, &scene.bad_normals),
-        Kind::UnusedVertices => flaw(scene, pose, &scene.unused_positions),
+        Defect::BadNormals => flaw(scene, pose, &scene.bad_normals),
+        Defect::UnusedVertices => flaw(scene, pose, &scene.unused_positions),
         _ => edges(scene, pose, &report.finding(kind).marks),
     }
 }

@@ -31,7 +31,7 @@ pub struct Query {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Row {
+pub struct OutlineRow {
     pub item: Item,
     pub depth: u32,
     pub has_children: bool,
@@ -133,7 +133,7 @@ impl Outline {
     }
 
     /// Nodes come as a tree, or as a plain list while a filter is set.
-    pub fn rows(&self, scene: &Scene, query: &Query) -> Vec<Row> {
+    pub fn rows(&self, scene: &Scene, query: &Query) -> Vec<OutlineRow> {
         let filter = query.filter.trim().to_lowercase();
         let triangle_counts = match query.listing {
             Listing::Nodes if filter.is_empty() => return self.tree(query),
@@ -150,7 +150,7 @@ impl Outline {
                 Listing::Materials => Item::Material(MaterialId(index)),
             };
             if filter.is_empty() || item.name(scene).to_lowercase().contains(&filter) {
-                rows.push(Row {
+                rows.push(OutlineRow {
                     item,
                     depth: 0,
                     has_children: false,
@@ -166,14 +166,14 @@ impl Outline {
     }
 
     /// The nodes depth first, without the descendants of those that are collapsed.
-    fn tree(&self, query: &Query) -> Vec<Row> {
+    fn tree(&self, query: &Query) -> Vec<OutlineRow> {
         let mut rows = Vec::new();
         let mut stack = Vec::new();
         self.push_siblings(&mut stack, 0..self.node_ends.len() as u32, 0, query);
 
         while let Some(PendingNode { node, depth }) = stack.pop() {
             let descendants = node.0 + 1..self.node_ends[node.index()];
-            rows.push(Row {
+            rows.push(OutlineRow {
                 item: Item::Node(node),
                 depth,
                 has_children: !descendants.is_empty(),

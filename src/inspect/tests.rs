@@ -1,7 +1,7 @@
 use glam::DVec3;
 use proptest::prelude::*;
 
-use super::health::{Kind, Report};
+use super::health::{Defect, Report};
 use super::pick::{Probe, pick};
 use super::{derived, locate};
 use crate::math::{Ray, area_normal};
@@ -10,12 +10,12 @@ use crate::scene::stream::each_triangle;
 use crate::scene::{Pose, Scene, Spot};
 use crate::testing::{CUBE, case, load, stats, terrain};
 
-/// The counts in the order of `Kind::ALL`, and the volume.
+/// The counts in the order of `Defect::ALL`, and the volume.
 fn health(scene: &Scene) -> ([u64; 9], Option<f64>) {
     let report = Report::new(scene, &Default::default()).unwrap();
     let instances: Vec<_> = scene.instance_ids().collect();
     let volume = report.volume(scene, &Pose::new(scene, None), &instances);
-    (Kind::ALL.map(|kind| report.finding(kind).count), volume)
+    (Defect::ALL.map(|kind| report.finding(kind).count), volume)
 }
 
 /// A probe that looks straight down on a point of the XY plane.
@@ -75,12 +75,12 @@ fn a_finding_names_its_line_and_marks_its_edges() {
     let scene = load("a.obj", &format!("{CUBE}f 6 8 5\n"));
     let report = Report::new(&scene, &Default::default()).unwrap();
     assert_eq!(
-        report.finding(Kind::DuplicateFaces).first.unwrap().spot,
+        report.finding(Defect::DuplicateFaces).first.unwrap().spot,
         Spot::Line(15)
     );
 
     let pose = Pose::new(&scene, None);
-    let marks = locate::finding(&scene, &pose, &report, Kind::DuplicateFaces);
+    let marks = locate::finding(&scene, &pose, &report, Defect::DuplicateFaces);
     assert!(marks.segments.len() == 3 && marks.points.iter().all(|point| point.z == 1.0));
 }
 

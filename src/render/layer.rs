@@ -10,7 +10,7 @@ use glam::{DAffine3, DMat4};
 
 use super::plan::{Batch, Placement, Plan};
 use crate::diagnostic::Result;
-use crate::gl::{Attribute, Buffer, Gl, Kind, VertexArray};
+use crate::gl::{Attribute, AttributeFormat, Buffer, Gl, VertexArray};
 use crate::math::Bounds;
 use crate::scene::deform::Deformed;
 use crate::scene::{Geometry, InstanceId, Pose, Scene};
@@ -24,18 +24,18 @@ const COLOR_LOCATION: usize = 3;
 const FIRST_INSTANCE_LOCATION: u32 = 4;
 
 /// The formats of the vertex attributes, by location.
-const VERTEX_FORMATS: [Kind; 4] = [
-    Kind::Floats(3),
-    Kind::Floats(3),
-    Kind::Floats(2),
-    Kind::Color,
+const VERTEX_FORMATS: [AttributeFormat; 4] = [
+    AttributeFormat::Floats(3),
+    AttributeFormat::Floats(3),
+    AttributeFormat::Floats(2),
+    AttributeFormat::Color,
 ];
 /// The formats of the attributes in an [`InstanceRow`].
-const INSTANCE_FORMATS: [Kind; 4] = [
-    Kind::Floats(4),
-    Kind::Floats(4),
-    Kind::Floats(4),
-    Kind::Color,
+const INSTANCE_FORMATS: [AttributeFormat; 4] = [
+    AttributeFormat::Floats(4),
+    AttributeFormat::Floats(4),
+    AttributeFormat::Floats(4),
+    AttributeFormat::Color,
 ];
 
 const NO_TINT: [u8; 4] = [0; 4];
@@ -85,7 +85,7 @@ impl Prepared {
             assert!(lengths.iter().all(|length| [0, vertices].contains(length)));
         }
 
-        for batch in &plan.groups {
+        for batch in &plan.batches {
             let draws = &plan.draws[batch.draws.clone()];
             let mut spans = draws.iter().flat_map(|draw| &draw.spans);
             assert!(spans.all(|span| span.corners.end <= staged[batch.mesh].corner_count()));
@@ -288,7 +288,7 @@ pub struct Layer {
     pub(super) marking: Marking,
     pub(super) meshes: Vec<GpuMesh>,
     /// One for each of the plan's batches; empty when `refresh` must place them again.
-    pub(super) stands: Vec<PlacedBatch>,
+    pub(super) placed_batches: Vec<PlacedBatch>,
     instance_buffer: Buffer,
     unfinished: Option<PartialUpload>,
 }
@@ -304,7 +304,7 @@ impl Layer {
             prepared,
             marking: Marking::default(),
             meshes: Vec::new(),
-            stands: Vec::new(),
+            placed_batches: Vec::new(),
             instance_buffer,
             unfinished: None,
         })
@@ -362,7 +362,7 @@ impl Layer {
     pub fn set_pose(&mut self, pose: &Arc<Pose>) {
         if !Arc::ptr_eq(&self.pose, pose) {
             self.pose = pose.clone();
-            self.stands.clear();
+            self.placed_batches.clear();
         }
     }
 
@@ -376,7 +376,7 @@ impl Layer {
 
     /// Updates the GPU's copy to the pose and the marking. Only vertices that have moved are uploaded again.
     pub(super) fn refresh(&mut self, marking: Marking) {
-        if marking == self.marking && !self.stands.is_empty() {
+        if marking == self.marking && !self.placed_batches.is_empty() {
             return;
         }
         self.marking = marking;
@@ -390,7 +390,7 @@ impl Layer {
 
         let mut rows = vec![InstanceRow::zeroed(); plan.rows.len()];
         let place = |batch: &Batch| self.place_batch(batch, &mut rows);
-        self.stands = plan.groups.iter().map(place).collect();
+        self.placed_batches = plan.batches.iter().map(place).collect();
         self.instance_buffer.write(0, cast_slice(&rows));
     }
 

@@ -8,7 +8,7 @@ use glam::{DAffine3, Vec4};
 use super::frame::FrameUniforms;
 use super::layer::Layer;
 use super::material::{MaterialUniforms, Phase, Style};
-use super::plan::{Batch, Draw, Placement, Span};
+use super::plan::{Batch, Draw, DrawSpan, Placement};
 use super::shaders::{Feature, Features, Shader, Shaders};
 use super::textures::Textures;
 use crate::diagnostic::Result;
@@ -48,7 +48,7 @@ pub struct Bound {
 struct Piece<'a> {
     group: usize,
     draw: &'a Draw,
-    spans: &'a [Span],
+    spans: &'a [DrawSpan],
     depth: f64,
 }
 
@@ -58,13 +58,13 @@ impl<'a> Painter<'a> {
         let plan = &layer.prepared.plan;
         let depth_of = |group: usize, bounds: &crate::math::Bounds| {
             self.frame.view.camera.depth_of(
-                layer.stands[group]
+                layer.placed_batches[group]
                     .world_from_mesh
                     .transform_point3(bounds.center()),
             )
         };
         let mut pieces = Vec::new();
-        for (number, (group, stand)) in plan.groups.iter().zip(&layer.stands).enumerate() {
+        for (number, (group, stand)) in plan.batches.iter().zip(&layer.placed_batches).enumerate() {
             let mut draws = plan.draws[group.draws.clone()]
                 .iter()
                 .filter(|draw| {
@@ -92,7 +92,7 @@ impl<'a> Painter<'a> {
             && pieces.iter().map(|piece| piece.spans.len()).sum::<usize>() <= MOST_SORTED
         {
             let one_by_one = |piece: &Piece<'_>| {
-                !matches!(plan.groups[piece.group].placement, Placement::Instanced(_))
+                !matches!(plan.batches[piece.group].placement, Placement::Instanced(_))
             };
             let mut singles = Vec::new();
             for piece in pieces {
@@ -147,8 +147,8 @@ impl<'a> Painter<'a> {
         phase: Phase,
     ) -> Result<()> {
         let (group, stand, view) = (
-            &layer.prepared.plan.groups[piece.group],
-            &layer.stands[piece.group],
+            &layer.prepared.plan.batches[piece.group],
+            &layer.placed_batches[piece.group],
             self.frame.view,
         );
         let mesh = &layer.meshes[group.mesh];
@@ -260,7 +260,7 @@ fn visible_runs(
     frame: &FrameUniforms,
 ) -> Vec<(Range<usize>, [u8; 4])> {
     let (placement, marking) = (
-        &layer.prepared.plan.groups[piece.group].placement,
+        &layer.prepared.plan.batches[piece.group].placement,
         &layer.marking,
     );
     // A span's bounds are those of one copy at rest.
@@ -269,7 +269,7 @@ fn visible_runs(
         Placement::Single(id) => layer.pose.deformed(*id).is_none(),
         Placement::Instanced(_) => false,
     };
-    let frustum = frame.frustum(&layer.stands[piece.group].world_from_mesh);
+    let frustum = frame.frustum(&layer.placed_batches[piece.group].world_from_mesh);
     let mut runs: Vec<(Range<usize>, [u8; 4])> = Vec::new();
     for span in piece
         .spans

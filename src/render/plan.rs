@@ -74,12 +74,12 @@ pub struct Draw {
     pub topology: Topology,
     pub material: Option<MaterialId>,
     /// Consecutive, so that those which are visible merge into one call.
-    pub spans: Vec<Span>,
+    pub spans: Vec<DrawSpan>,
 }
 
 /// The smallest range of a draw that can be hidden or culled.
 #[derive(Debug)]
-pub struct Span {
+pub struct DrawSpan {
     pub corners: Range<usize>,
     pub instance: InstanceId,
     /// In the mesh's space.
@@ -90,7 +90,7 @@ pub struct Span {
 pub struct Plan {
     pub origin: DVec3,
     pub meshes: Vec<PlannedMesh>,
-    pub groups: Vec<Batch>,
+    pub batches: Vec<Batch>,
     pub draws: Vec<Draw>,
     /// The instances that are drawn instanced.
     pub rows: Vec<InstanceId>,
@@ -210,7 +210,7 @@ impl Plan {
         first_draw: usize,
         topology: Topology,
         material: Option<MaterialId>,
-        span: Span,
+        span: DrawSpan,
     ) {
         match self.draws[first_draw..].last_mut() {
             Some(last) if last.topology == topology && last.material == material => {
@@ -261,7 +261,7 @@ impl Plan {
         for part in &parts {
             let instance = members[part.range.member];
             let end = start + part.range.corners.len();
-            let span = Span {
+            let span = DrawSpan {
                 corners: start..end,
                 instance,
                 bounds: boxes[instance.index()].transformed(&mesh_from_world),
@@ -272,7 +272,7 @@ impl Plan {
 
         let member_boxes = members.iter().map(|id| boxes[id.index()]);
         let world_bounds = member_boxes.fold(Bounds::EMPTY, Bounds::union);
-        self.groups.push(Batch {
+        self.batches.push(Batch {
             mesh: self.meshes.len(),
             placement: Placement::Baked(world_bounds.transformed(&mesh_from_world)),
             draws: first_draw..self.draws.len(),
@@ -335,7 +335,7 @@ impl Plan {
         for block in blocks {
             let material = scene.instances[instance].material(block.part.slot);
             let end = start + block.part.corners.len();
-            let span = Span {
+            let span = DrawSpan {
                 corners: start..end,
                 instance,
                 bounds: block.bounds,
@@ -355,7 +355,7 @@ impl Plan {
             self.rows.extend(instances);
             Placement::Instanced(first_row..self.rows.len())
         };
-        self.groups.push(Batch {
+        self.batches.push(Batch {
             mesh: self.meshes.len(),
             placement,
             draws,

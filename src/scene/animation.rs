@@ -293,7 +293,7 @@ fn blend(from: &DAffine3, to: &DAffine3, share: f64) -> DAffine3 {
 
 /// One factor of a node's transform.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct TransformStep {
     pub kind: StepKind,
     pub values: Parameter,
 }

@@ -19,14 +19,14 @@ pub struct Deformer {
 pub struct Morph {
     /// The first of the weights, of which each target has one.
     pub weights: Parameter,
-    pub targets: Arc<[Target]>,
+    pub targets: Arc<[MorphTarget]>,
     /// Whether the weights also take away from the morphs before this one.
     pub is_normalized: bool,
 }
 
 /// Differences from the base shape, by point. Points beyond an array's end do not change.
 #[derive(Clone, Debug, Default)]
-pub struct Target {
+pub struct MorphTarget {
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
 }
@@ -212,7 +212,7 @@ impl Deformer {
     fn morph_offsets(
         &self,
         palette: &JointPalette,
-        attribute: fn(&Target) -> &Vec<Vec3>,
+        attribute: fn(&MorphTarget) -> &Vec<Vec3>,
     ) -> Vec<Vec3> {
         let mut offsets: Vec<Vec3> = Vec::new();
         for (morph, weights) in self.morphs.iter().zip(&palette.morph_weights) {

@@ -23,7 +23,7 @@ use crate::math::Axis;
 pub use animation::Animation;
 pub use geometry::{Geometry, Part, Shape, Topology};
 pub use material::{Image, Material};
-pub use node::{Camera, Instance, Light, Node};
+pub use node::{CameraNode, Instance, Light, Node};
 pub use pose::Pose;
 pub use source_map::{Place, SourceFile, Spot};
 
@@ -156,7 +156,7 @@ pub struct Scene {
     /// Those that something drawn uses, in order of first use.
     pub materials: Vec<Material>,
     pub images: Vec<Image>,
-    pub cameras: Vec<Camera>,
+    pub cameras: Vec<CameraNode>,
     pub lights: Vec<Light>,
     pub animation: Animation,
     /// The files that hold geometry.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 
-use super::animation::{Parameter, Step};
+use super::animation::{Parameter, TransformStep};
 use super::deform::Deformer;
 use super::{MaterialId, NodeId, ShapeId};
 
@@ -15,7 +15,7 @@ pub struct Node {
     /// The transform at rest, as the file writes it.
     pub parent_from_node: DAffine3,
     /// The factors of that transform, if a channel drives one of them; else empty.
-    pub steps: Vec<Step>,
+    pub steps: Vec<TransformStep>,
     /// Whether it stands for one of several files in the scene.
     pub is_file: bool,
 }
@@ -54,7 +54,7 @@ impl Instance {
 
 /// Looks along its node's -Z, with +Y up.
 #[derive(Clone, Debug)]
-pub struct Camera {
+pub struct CameraNode {
     pub name: String,
     pub node: NodeId,
     pub is_orthographic: bool,

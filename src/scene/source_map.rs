@@ -198,7 +198,7 @@ impl SourceMap {
         Some(self.face(run, n))
     }
 
-    pub fn faces_len(&self) -> usize {
+    pub fn face_count(&self) -> usize {
         self.runs.iter().map(|run| run.faces as usize).sum()
     }
 

@@ -21,7 +21,7 @@ const NORMAL_SCALE: f64 = 10.0;
 pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
     let state = board.state;
     let is_measuring = state.focus.tape.is_some();
-    let title = match state.focus.subject {
+    let title = match state.focus.selection {
         _ if is_measuring => "Measure".to_owned(),
         Some(selection) => title_of(selection, shown),
         None => return,
@@ -94,7 +94,7 @@ fn selection_facts(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
     let scene = shown.scene();
 
-    match state.focus.subject {
+    match state.focus.selection {
         Some(Selection::Face(hit)) => face_facts(ui, &hit, shown, state),
         Some(Selection::Warning(index)) => {
             let message = printable(&scene.warnings[index].message());

@@ -9,7 +9,7 @@ use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::diagnostic::{printable, shortened, thousands};
 use crate::inspect::words::counted;
-use crate::scene::{Camera, FileSummary};
+use crate::scene::{CameraNode, FileSummary};
 
 const MAX_FILES: usize = 8;
 const MAX_ASSET_ENTRIES: usize = 40;
@@ -61,7 +61,7 @@ fn scenes(ui: &mut Ui, summary: &FileSummary, board: &mut Board) {
     });
 }
 
-fn cameras(ui: &mut Ui, cameras: &[Camera], board: &mut Board) {
+fn cameras(ui: &mut Ui, cameras: &[CameraNode], board: &mut Board) {
     let count = cameras.len();
 
     heading(ui, "Cameras");

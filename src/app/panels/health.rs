@@ -8,7 +8,7 @@ use crate::app::command::{Command, Tab};
 use crate::app::shown::Shown;
 use crate::app::state::Selection;
 use crate::diagnostic::{Warning, printable, shortened, thousands};
-use crate::inspect::health::{Kind, Report};
+use crate::inspect::health::{Defect, Report};
 use crate::inspect::words::counted;
 
 const COUNT_WIDTH: f32 = 90.0;
@@ -45,17 +45,20 @@ fn verdict(ui: &mut Ui, report: &Report, shown: &Shown) {
 }
 
 fn findings(ui: &mut Ui, report: &Report, board: &mut Board) {
-    if Kind::ALL.iter().any(|&kind| report.finding(kind).count > 0) {
+    if Defect::ALL
+        .iter()
+        .any(|&kind| report.finding(kind).count > 0)
+    {
         note(ui, "Click a finding to see it on the model.");
     }
 
     ui.add_space(4.0);
-    for kind in Kind::ALL {
+    for kind in Defect::ALL {
         finding(ui, kind, report.finding(kind).count, board);
     }
 }
 
-fn finding(ui: &mut Ui, kind: Kind, count: u64, board: &mut Board) {
+fn finding(ui: &mut Ui, kind: Defect, count: u64, board: &mut Board) {
     let (_, plural) = kind.names();
     let label = plural[..1].to_uppercase() + &plural[1..];
 

@@ -139,7 +139,7 @@ fn hint_text(ui: &Ui, shown: &Shown, board: &Board) -> Option<String> {
         "W A S D walk  ·  Q E down and up  ·  Shift runs  ·  drag to look  ·  Esc ends";
 
     let state = board.state;
-    let has_card = state.focus.subject.is_some() || state.focus.tape.is_some();
+    let has_card = state.focus.selection.is_some() || state.focus.tape.is_some();
     if !state.shows_interface || has_card {
         return None;
     }

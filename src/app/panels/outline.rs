@@ -11,7 +11,7 @@ use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::app::state::{Selection, State};
 use crate::diagnostic::thousands;
-use crate::inspect::outline::{Item, Listing, Query, Row};
+use crate::inspect::outline::{Item, Listing, OutlineRow, Query};
 use crate::scene::{InstanceId, NodeId, Scene};
 
 const ROW_HEIGHT: f32 = 21.0;
@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     // A part that was just clicked in the picture is scrolled to the middle of the list.
     let last_selected = widgets::remember(ui, ui.scope_id().with("chosen"), selected);
     if selected != last_selected
-        && matches!(state.focus.subject, Some(Selection::Face(_)))
+        && matches!(state.focus.selection, Some(Selection::Face(_)))
         && let Some(index) = state.rows.iter().position(|row| Some(row.item) == selected)
     {
         let offset = index as f32 * ROW_HEIGHT - ui.available_height() / 2.0;
@@ -66,7 +66,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 
 /// The item to highlight. A picked face stands for its node, shape or material, whichever is listed.
 fn selected_item(state: &State, scene: &Scene) -> Option<Item> {
-    match state.focus.subject? {
+    match state.focus.selection? {
         Selection::Item(item) => Some(item),
         Selection::Face(hit) => {
             let instance = &scene.instances[hit.instance];
@@ -130,7 +130,7 @@ fn query_controls(ui: &mut Ui, board: &mut Board) {
     }
 }
 
-fn show_row(ui: &mut Ui, row: &Row, is_selected: bool, shown: &Shown, board: &mut Board) {
+fn show_row(ui: &mut Ui, row: &OutlineRow, is_selected: bool, shown: &Shown, board: &mut Board) {
     let state = board.state;
     let scene = shown.scene();
     let name = widgets::name(row.item.name(scene));

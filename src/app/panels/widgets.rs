@@ -284,7 +284,7 @@ impl Board<'_> {
     }
 
     pub fn is_selected(&self, selection: Selection) -> bool {
-        self.state.focus.subject == Some(selection)
+        self.state.focus.selection == Some(selection)
     }
 
     /// Lets controls edit a copy of the settings, and sends the copy if they have changed it.

@@ -175,7 +175,7 @@ impl State {
             self.focus.tape = None;
         } else if self.navigation.is_walking {
             self.set_walking(false);
-        } else if self.focus.subject.is_some() {
+        } else if self.focus.selection.is_some() {
             self.clear_focus();
         } else if self.is_full_screen {
             self.act(Action::FullScreen);

@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3};
 use super::State;
 use crate::app::task::Derived;
 use crate::diagnostic::Result;
-use crate::inspect::health::Kind;
+use crate::inspect::health::Defect;
 use crate::inspect::locate::{self, Marks};
 use crate::inspect::outline::Item;
 use crate::inspect::pick::Hit;
@@ -27,7 +27,7 @@ const MARGIN_OF_MODEL: f64 = 0.06;
 pub enum Selection {
     Face(Hit),
     Item(Item),
-    Finding(Kind),
+    Finding(Defect),
     Warning(usize),
 }
 
@@ -41,7 +41,7 @@ struct MarkersKey {
 
 #[derive(Default)]
 pub struct Focus {
-    pub subject: Option<Selection>,
+    pub selection: Option<Selection>,
     /// The file that defines the selection, and the spot in it.
     pub written: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
@@ -84,7 +84,7 @@ impl State {
         instances: InstanceSet,
         written: Option<(SourceFile, Spot)>,
     ) {
-        self.focus.subject = selection;
+        self.focus.selection = selection;
         self.focus.written = written;
         self.focus.excerpt = Derived::default();
         self.view.selected = instances;
@@ -130,14 +130,14 @@ impl State {
         self.set_focus(Some(Selection::Item(item)), self.instances_of(item), None);
     }
 
-    pub(super) fn show_finding(&mut self, kind: Kind) {
+    pub(super) fn show_finding(&mut self, kind: Defect) {
         let Some(shown) = &self.shown else { return };
         let Some(report) = shown.health() else { return };
         let scene = shown.scene();
         let selection = Some(Selection::Finding(kind));
 
         // A missing texture has no place on the model, so the parts that use it are selected instead.
-        if kind == Kind::MissingTextures {
+        if kind == Defect::MissingTextures {
             let is_missing = |name: &str| shown.missing_images().any(|missing| missing == name);
             let first_warning = scene
                 .warnings
@@ -175,7 +175,7 @@ impl State {
         let scene = shown.scene();
         let pose = &shown.pose;
 
-        match (self.focus.subject, shown.health()) {
+        match (self.focus.selection, shown.health()) {
             (Some(Selection::Face(hit)), _) => locate::face(scene, pose, hit.instance, hit.corner),
             (Some(Selection::Finding(kind)), Some(report)) => {
                 locate::finding(scene, pose, report, kind)
@@ -232,7 +232,7 @@ impl State {
     fn update_markers(&mut self) {
         let Some(shown) = &self.shown else { return };
         let key = MarkersKey {
-            selection: self.focus.subject,
+            selection: self.focus.selection,
             moment: shown.pose.moment,
             has_skeleton: self.view.overlays.contains(&Overlay::Skeleton),
         };

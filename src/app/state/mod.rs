@@ -17,7 +17,7 @@ use super::settings::Settings;
 use super::shown::Shown;
 use super::task::{Task, Workers};
 use crate::diagnostic::{Error, Result};
-use crate::inspect::outline::{Query, Row};
+use crate::inspect::outline::{OutlineRow, Query};
 use crate::inspect::words::Ruler;
 use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
@@ -47,7 +47,7 @@ pub struct State {
     pub playback: Playback,
     pub query: Query,
     /// What the query gives.
-    pub rows: Vec<Row>,
+    pub rows: Vec<OutlineRow>,
     pub tab: Tab,
     pub notice: Option<Notice>,
     pub prompt: Option<(Purpose, String)>,

@@ -4,7 +4,7 @@ use egui::{Key, Modifiers, PointerButton, vec2};
 
 use super::*;
 use crate::app::action::{self, Action};
-use crate::app::command::{Effect, Frame};
+use crate::app::command::{Effect, FrameStats};
 use crate::math::Axis;
 use crate::render::Detail;
 use crate::testing::{CUBE, case, collada, cube_node, terrain};
@@ -125,8 +125,9 @@ fn every_mode_gives_a_picture_of_its_own() {
     app.settle();
     let mut pictures = vec![app.picture()];
 
-    let is_possible =
-        |entry: &&action::Entry| app.state().can(entry.action) && entry.action != Action::Origin;
+    let is_possible = |entry: &&action::ActionEntry| {
+        app.state().can(entry.action) && entry.action != Action::Origin
+    };
     let modes: Vec<_> = action::SHADINGS.entries[1..]
         .iter()
         .chain(action::OVERLAYS.entries)
@@ -248,7 +249,7 @@ fn a_high_density_screen_gets_all_its_pixels() {
 fn a_slow_model_is_simplified_while_it_moves() {
     let mut app = App::showing("a.obj", &terrain(220, |x, y| x * y));
     let drag_slowly = |app: &mut App| {
-        app.apply(Command::Drawn(Frame {
+        app.apply(Command::Drawn(FrameStats {
             seconds: 1.0,
             draw_calls: 1,
             is_simplified: false,

@@ -16,7 +16,7 @@ use crate::build::normals;
 use crate::diagnostic::Result;
 use crate::math::narrow;
 use crate::scene::animation::{StepKind, affine_from_rows};
-use crate::scene::deform::{Deformer, Influences, Joint, Morph, Skin, Target};
+use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
 use crate::scene::{NodeId, ShapeId};
 
 /// The memory that is charged for a position and a normal, in a pose or in a morph target.
@@ -100,11 +100,11 @@ impl<'a> Reader<'a, '_, '_> {
                         format!("morph target {} not found", abridged(name))
                     })
                 });
-                targets.push(Target::default());
+                targets.push(MorphTarget::default());
                 continue;
             };
             let offsets = target_offsets(&positions, &base, is_normalized);
-            targets.push(Target {
+            targets.push(MorphTarget {
                 positions: offsets.iter().map(|offset| offset.as_vec3()).collect(),
                 normals: self.normal_offsets(shape, &base, &base_normals, &offsets),
             });

@@ -9,14 +9,14 @@ use crate::scene::{ImageId, Material, MaterialId};
 
 /// A material with the effect that it instantiates.
 #[derive(Clone, Copy)]
-pub struct Shader<'a> {
+pub struct CommonShader<'a> {
     instance: Element<'a>,
     effect: Element<'a>,
     /// `<constant>`, `<lambert>`, `<phong>` or `<blinn>`.
     model: Element<'a>,
 }
 
-impl<'a> Shader<'a> {
+impl<'a> CommonShader<'a> {
     /// The property that gives the base colour.
     fn base(&self) -> &'static str {
         if self.model.name() == "constant" {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a, '_, '_> {
         &self,
         material: Element<'a>,
         warnings: &mut Warnings,
-    ) -> Option<Shader<'a>> {
+    ) -> Option<CommonShader<'a>> {
         let instance = material.child("instance_effect")?;
         let effect = self
             .library
@@ -51,7 +51,7 @@ impl<'a> Reader<'a, '_, '_> {
             .at(&["profile_COMMON", "technique"])?
             .children()
             .find(|child| matches!(child.name(), "constant" | "lambert" | "phong" | "blinn"))?;
-        Some(Shader {
+        Some(CommonShader {
             instance,
             effect,
             model,
@@ -79,7 +79,7 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(id)
     }
 
-    fn fill(&mut self, material: &mut Material, shader: Shader<'a>) -> Result<()> {
+    fn fill(&mut self, material: &mut Material, shader: CommonShader<'a>) -> Result<()> {
         material.is_unlit = shader.model.name() == "constant";
         let mut properties = vec![
             (shader.base(), MapKind::Diffuse),
@@ -129,7 +129,7 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(())
     }
 
-    fn fill_opacity(&self, material: &mut Material, shader: Shader<'a>) {
+    fn fill_opacity(&self, material: &mut Material, shader: CommonShader<'a>) {
         let mode = shader
             .model
             .child("transparent")
@@ -175,7 +175,7 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// A parameter as the material sets it, or else as the effect declares it.
-    fn parameter(&self, shader: Shader<'a>, sid: &'a str) -> Option<Element<'a>> {
+    fn parameter(&self, shader: CommonShader<'a>, sid: &'a str) -> Option<Element<'a>> {
         let set = shader
             .instance
             .children_named("setparam")
@@ -188,7 +188,7 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     /// A property's colour or number. One number is a grey, and alpha defaults to 1.
-    fn numbers(&self, shader: Shader<'a>, property: &'static str) -> Option<[f32; 4]> {
+    fn numbers(&self, shader: CommonShader<'a>, property: &'static str) -> Option<[f32; 4]> {
         let property = shader.model.child(property)?;
         let holder = property
             .child("param")
@@ -208,7 +208,7 @@ impl<'a> Reader<'a, '_, '_> {
         ])
     }
 
-    fn map(&mut self, shader: Shader<'a>, texture: Element<'a>) -> Result<Option<Map>> {
+    fn map(&mut self, shader: CommonShader<'a>, texture: Element<'a>) -> Result<Option<Map>> {
         let name = texture.attribute("texture").unwrap_or_default();
         let sampler = self.parameter(shader, name).and_then(|parameter| {
             parameter

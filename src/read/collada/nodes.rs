@@ -8,9 +8,9 @@ use super::tree::Element;
 use super::{MeshPlacement, Reader, abridged};
 use crate::diagnostic::{Error, Result};
 use crate::limits;
-use crate::scene::animation::{Step, StepKind};
+use crate::scene::animation::{StepKind, TransformStep};
 use crate::scene::node::LightKind;
-use crate::scene::{Camera, Light, Node, NodeId};
+use crate::scene::{CameraNode, Light, Node, NodeId};
 
 /// The memory that is charged for each child element of a node, apart from its content.
 const CHILD_BYTES: usize = 64;
@@ -159,7 +159,7 @@ impl<'a> Reader<'a, '_, '_> {
             node.parent_from_node *= kind.transform(&values);
             if is_animated {
                 let values = self.parameter_of(child, &values);
-                node.steps.push(Step { kind, values });
+                node.steps.push(TransformStep { kind, values });
             }
         }
 
@@ -168,7 +168,7 @@ impl<'a> Reader<'a, '_, '_> {
         }
     }
 
-    fn read_camera(&mut self, instance: Element<'a>, node: NodeId) -> Option<Camera> {
+    fn read_camera(&mut self, instance: Element<'a>, node: NodeId) -> Option<CameraNode> {
         let camera = self.follow_url(instance, &["camera"])?;
         let technique = camera.at(&["optics", "technique_common"])?;
         let projection = technique.children().next()?;
@@ -183,7 +183,7 @@ impl<'a> Reader<'a, '_, '_> {
 
         let labels = [instance.parent().label(), camera.label()];
         let name = labels.into_iter().find(|label| !label.is_empty());
-        Some(Camera {
+        Some(CameraNode {
             name: name.unwrap_or("camera").to_owned(),
             node,
             is_orthographic: projection.name() == "orthographic",

@@ -1,7 +1,7 @@
 //! glTF's animations, as clips for the player that all formats share.
 
 use super::data::item;
-use super::{Animatable, Reader, schema};
+use super::{Animatable, GltfReader, schema};
 use crate::diagnostic::{Result, fail};
 use crate::scene::animation::{Channel, Clip, Curve, Quantity};
 
@@ -11,7 +11,7 @@ const TOO_LARGE: f64 = 1e30;
 /// A key of a cubic spline has three parts: its in-tangents, its values and its out-tangents.
 const SPLINE_PARTS: usize = 3;
 
-impl Reader<'_, '_> {
+impl GltfReader<'_, '_> {
     pub(super) fn add_animations(&mut self) -> Result<()> {
         self.load.scene.animation.clips_are_alternatives = true;
 

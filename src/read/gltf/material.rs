@@ -2,7 +2,7 @@
 
 use glam::{Affine2, Vec2};
 
-use super::Reader;
+use super::GltfReader;
 use super::data::item;
 use super::schema::TextureUse;
 use crate::diagnostic::{Error, Result, Warnings};
@@ -11,7 +11,7 @@ use crate::read::paths::data_uri;
 use crate::scene::material::{Alpha, FLIP_V, Map, Wrap};
 use crate::scene::{ImageId, Material, MaterialId};
 
-impl Reader<'_, '_> {
+impl GltfReader<'_, '_> {
     pub(super) fn material(&mut self, index: usize) -> Result<MaterialId> {
         if let Some(&id) = self.materials.get(&index) {
             return Ok(id);

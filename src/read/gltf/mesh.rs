@@ -11,7 +11,7 @@ use crate::diagnostic::{Result, fail};
 use crate::limits;
 use crate::math::{Bounds, byte_from_unit, narrow, srgb_from_linear, widen};
 use crate::read::Load;
-use crate::scene::deform::Target;
+use crate::scene::deform::MorphTarget;
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Shape, SourceCounts};
@@ -36,7 +36,7 @@ pub type UsedPositions = HashMap<usize, Vec<bool>>;
 
 pub struct BuiltMesh {
     pub shape: Option<Shape>,
-    pub targets: Vec<Target>,
+    pub targets: Vec<MorphTarget>,
     /// The weights of each point; empty if the mesh has none.
     pub weights: Vec<JointWeights>,
 }
@@ -68,7 +68,7 @@ struct MeshBuilder<'a> {
     draft: Draft,
     /// For each corner, its vertex or [`NO_VERTEX`].
     corners: Vec<u32>,
-    targets: Vec<Target>,
+    targets: Vec<MorphTarget>,
     weights: Vec<JointWeights>,
     /// The vertices that have been read whole, since primitives often share theirs.
     shared_vertices: HashMap<VertexAccessors<'a>, VertexRange>,
@@ -271,7 +271,7 @@ impl<'a> MeshBuilder<'a> {
 
     fn add_morph_offsets(&mut self, offsets: Vec<MorphOffsets>, range: VertexRange) {
         if self.targets.len() < offsets.len() {
-            self.targets.resize(offsets.len(), Target::default());
+            self.targets.resize(offsets.len(), MorphTarget::default());
         }
 
         for (target, offsets) in self.targets.iter_mut().zip(offsets) {

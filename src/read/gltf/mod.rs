@@ -17,9 +17,9 @@ use super::Load;
 use super::files::Input;
 use crate::diagnostic::{Error, Result, fail, shortened};
 use crate::limits::{self, Budget};
-use crate::scene::animation::{Parameter, Step, StepKind};
-use crate::scene::deform::{Deformer, Influences, Joint, Morph, Skin, Target};
-use crate::scene::{Camera, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
+use crate::scene::animation::{Parameter, StepKind, TransformStep};
+use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
+use crate::scene::{CameraNode, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
 use data::{Data, item};
 use mesh::{BuiltMesh, JointWeights, UsedPositions};
 
@@ -45,7 +45,7 @@ const IDENTITY_QUATERNION: [f64; 4] = [0.0, 0.0, 0.0, 1.0];
 struct StoredMesh {
     shape: ShapeId,
     materials: Arc<[Option<MaterialId>]>,
-    targets: Arc<[Target]>,
+    targets: Arc<[MorphTarget]>,
     weights: Vec<JointWeights>,
 }
 
@@ -58,7 +58,7 @@ struct Animatable {
 }
 
 /// Adds a file's content to the scene. A `usize` in its maps is an index into one of the file's lists.
-struct Reader<'a, 'b> {
+struct GltfReader<'a, 'b> {
     load: &'a mut Load<'b>,
     data: &'a Data<'a>,
     /// The file's nodes that are in the scene, in the order of the walk.
@@ -98,7 +98,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let data = Data::new(&root, binary, load)?;
 
     // Nodes come first, since a skin may name any of them as a joint.
-    let mut reader = Reader::new(load, &data);
+    let mut reader = GltfReader::new(load, &data);
     for node in reader.roots()? {
         reader.walk(node, None, 1)?;
     }
@@ -200,7 +200,7 @@ fn affine_from_columns(columns: [f64; 16]) -> DAffine3 {
     DAffine3::from_mat4(DMat4::from_cols_array(&columns))
 }
 
-impl<'a, 'b> Reader<'a, 'b> {
+impl<'a, 'b> GltfReader<'a, 'b> {
     fn new(load: &'a mut Load<'b>, data: &'a Data<'a>) -> Self {
         let animated_nodes = data
             .root
@@ -318,7 +318,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             node.parent_from_node *= kind.transform(values);
             if is_animated {
                 let values = self.add_animatable(index, path, values);
-                node.steps.push(Step { kind, values });
+                node.steps.push(TransformStep { kind, values });
             }
         }
     }
@@ -351,7 +351,7 @@ impl<'a, 'b> Reader<'a, 'b> {
             format!("camera {}", scene.cameras.len() + 1)
         };
 
-        scene.cameras.push(Camera {
+        scene.cameras.push(CameraNode {
             name,
             node,
             is_orthographic: camera.perspective.is_none(),

@@ -14,6 +14,8 @@ use crate::{Error, Stats};
 
 pub use crate::soundness::exercise;
 
+const FRAME_PIXELS: [u32; 2] = [1280, 720];
+
 /// A loaded model that can be posed and drawn.
 pub struct Bench {
     renderer: Renderer,
@@ -26,11 +28,10 @@ pub struct Bench {
 impl Bench {
     pub fn load(path: &Path) -> Result<Self, Error> {
         let prepared = Prepared::at_rest(read::load(path, &Options::default(), &Job::default())?);
-        let (scene, pose, gl) = (
-            prepared.scene.clone(),
-            prepared.pose.clone(),
-            context::headless()?,
-        );
+        let scene = prepared.scene.clone();
+        let pose = prepared.pose.clone();
+        let gl = context::headless()?;
+
         let mut view = View {
             up: scene.up_axis,
             bounds: Stats::of(&scene, &pose).bounds(),
@@ -40,6 +41,7 @@ impl Bench {
             .camera
             .seen_from(Default::default(), view.up)
             .fitted(&view.bounds, 16.0 / 9.0);
+
         Ok(Self {
             renderer: Renderer::new(&gl)?,
             stage: Stage::new(Layer::uploaded(&gl, prepared)?),
@@ -50,17 +52,15 @@ impl Bench {
     }
 
     pub fn pose(&mut self, seconds: f64) {
-        self.pose = Arc::new(
-            self.pose
-                .moved_to(&self.scene, Some(Moment::on_timeline(seconds))),
-        );
+        let moment = Moment::on_timeline(seconds);
+        self.pose = Arc::new(self.pose.moved_to(&self.scene, Some(moment)));
     }
 
     /// One finished frame of the last pose, as the window draws it during playback.
     pub fn draw(&mut self) -> Result<(), Error> {
         self.stage.model.set_pose(&self.pose);
         self.renderer
-            .draw(&mut self.stage, &self.view, [1280, 720], Detail::Moving)?;
+            .draw(&mut self.stage, &self.view, FRAME_PIXELS, Detail::Moving)?;
         self.renderer.gl().finish();
         Ok(())
     }

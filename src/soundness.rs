@@ -9,39 +9,49 @@ use crate::render::Prepared;
 use crate::scene::{Buffers, invariants};
 use crate::view::Overlay;
 
+const OVERLAYS: [Overlay; 5] = [
+    Overlay::Edges,
+    Overlay::NormalLines,
+    Overlay::Seams,
+    Overlay::Smoothed(30),
+    Overlay::Skeleton,
+];
+
 /// Loads the first of some files, and panics if the scene breaks a promise. Returns whether there was a scene.
 pub fn exercise(files: &[(&str, &[u8])]) -> bool {
     // The length picks among the ways to read, so that a fuzzer reaches them all.
     let length = files.first().map_or(0, |file| file.1.len());
+    let buffers = if length.is_multiple_of(2) {
+        Buffers::Indexed
+    } else {
+        Buffers::Flat
+    };
+    let overlay = OVERLAYS[length % OVERLAYS.len()];
     let options = Options {
-        buffers: [Buffers::Indexed, Buffers::Flat][length % 2],
+        buffers,
         chunk_bytes: length.is_multiple_of(7).then_some(200),
         max_memory_megabytes: Some(64),
         ..Options::default()
     };
+
     let job = Job::default();
     let Ok(scene) = read::load_from_memory(files, &options, &job) else {
         return false;
     };
     invariants::assert_sound(&scene);
+
     let prepared = Prepared::at_rest(scene);
     prepared.assert_draws_stay_in_buffers();
-    let (scene, pose) = (&*prepared.scene, &*prepared.pose);
+
+    let scene = &*prepared.scene;
+    let pose = &*prepared.pose;
     assert!(Stats::of(scene, pose).area >= 0.0);
     if let Ok(report) = Report::new(scene, &job) {
         report.volume(scene, pose, &scene.instance_ids().collect::<Vec<_>>());
     }
-    assert_eq!(
-        Outline::new(scene).rows(scene, &Query::default()).len(),
-        scene.nodes.len()
-    );
-    let overlay = [
-        Overlay::Edges,
-        Overlay::NormalLines,
-        Overlay::Seams,
-        Overlay::Smoothed(30),
-        Overlay::Skeleton,
-    ][length % 5];
+    let row_count = Outline::new(scene).rows(scene, &Query::default()).len();
+    assert_eq!(row_count, scene.nodes.len());
+
     Prepared::at_rest(overlay.derive(scene, pose)).assert_draws_stay_in_buffers();
     true
 }

@@ -37,19 +37,19 @@ pub fn load(name: &str, text: &str) -> Scene {
 
 /// A square of `side` by `side` quads as OBJ text, with heights from a function of x and y in 0 to 1.
 pub fn terrain(side: usize, height: impl Fn(f64, f64) -> f64) -> String {
+    let row = side + 1;
     let mut text = String::new();
-    for vertex in 0..(side + 1).pow(2) {
-        let [x, y] =
-            [vertex % (side + 1), vertex / (side + 1)].map(|step| step as f64 / side as f64);
+
+    for vertex in 0..row * row {
+        let x = (vertex % row) as f64 / side as f64;
+        let y = (vertex / row) as f64 / side as f64;
         text += &format!("v {x} {y} {}\n", height(x, y));
     }
-    for first in (0..side * side).map(|quad| quad + quad / side + 1) {
-        text += &format!(
-            "f {first} {} {} {}\n",
-            first + 1,
-            first + side + 2,
-            first + side + 1
-        );
+
+    for quad in 0..side * side {
+        let first = quad + quad / side + 1;
+        let above = first + row;
+        text += &format!("f {first} {} {} {above}\n", first + 1, above + 1);
     }
     text
 }
@@ -62,6 +62,7 @@ pub fn case_files(extensions: &[&str]) -> Vec<PathBuf> {
             .flatten()
             .map(|entry| entry.unwrap().path())
     };
+
     let mut files: Vec<_> = inside(case(""))
         .flat_map(inside)
         .flat_map(inside)
@@ -111,7 +112,8 @@ pub fn cube_node(name: &str, x: f64) -> String {
 
 /// An animation of one channel. `sources` are the semantic and the content of each input beyond the times.
 pub fn animation(id: &str, target: &str, times: &str, sources: &[(&str, &str)]) -> String {
-    let (mut arrays, mut inputs) = (String::new(), String::new());
+    let mut arrays = String::new();
+    let mut inputs = String::new();
     for (semantic, content) in [&[("INPUT", times)], sources].concat() {
         let array = if semantic == "INTERPOLATION" {
             "Name_array"
@@ -121,6 +123,7 @@ pub fn animation(id: &str, target: &str, times: &str, sources: &[(&str, &str)]) 
         arrays += &format!("<source id=\"{id}-{semantic}\"><{array}>{content}</{array}></source>");
         inputs += &format!("<input semantic=\"{semantic}\" source=\"#{id}-{semantic}\"/>");
     }
+
     format!(
         "<library_animations><animation id=\"{id}\">{arrays}<sampler id=\"{id}-s\">{inputs}</sampler>\
          <channel source=\"#{id}-s\" target=\"{target}\"/></animation></library_animations>"

@@ -1,9 +1,11 @@
 //! A shape as its file writes it, and the steps that finish it.
 
+use std::ops::Range;
+
 use glam::DVec3;
 
 use super::{Triangulator, is_finite, normals, weld};
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::diagnostic::{Result, Warnings};
 use crate::job;
 use crate::limits::{self, Budget};
 use crate::scene::geometry::push_part;
@@ -44,13 +46,17 @@ impl FaceRun {
     fn is_drawable(&self) -> bool {
         self.corners_each as usize == self.primitive.topology().corners()
     }
+
+    fn corner_count(&self) -> usize {
+        self.corners_each as usize * self.faces as usize
+    }
 }
 
 #[derive(Debug, Default)]
 pub struct Draft {
     pub name: String,
     pub origin: DVec3,
-    /// Its corners are those of the faces in `runs`, in order. A position that is not finite costs its faces.
+    /// Its corners are those of the faces in `runs`, in order. Faces with a non-finite position are skipped.
     pub geometry: Geometry,
     pub runs: Vec<FaceRun>,
     /// The corners at which a hole of a polygon starts, rising.
@@ -66,11 +72,44 @@ struct Drawable {
     source: SourceMap,
 }
 
+/// Consecutive faces of a run that give the same number of drawable corners. The source map records them together.
+#[derive(Default)]
+struct Stretch {
+    first_face: u32,
+    faces: u32,
+    corners_each: u32,
+}
+
+impl Stretch {
+    /// Adds a face. If it does not continue the stretch, that is recorded and the face starts another.
+    #[inline]
+    fn add(&mut self, face: u32, corners: u32, run: &FaceRun, source: &mut SourceMap) {
+        if self.first_face + self.faces != face || self.corners_each != corners {
+            self.record(run, source);
+            *self = Self {
+                first_face: face,
+                faces: 0,
+                corners_each: corners,
+            };
+        }
+        self.faces += 1;
+    }
+
+    fn record(&self, run: &FaceRun, source: &mut SourceMap) {
+        source.push(
+            self.corners_each,
+            self.faces,
+            run.trail.after(self.first_face),
+        );
+    }
+}
+
 impl Draft {
     pub fn push_run(&mut self, run: FaceRun) {
         if let Some(last) = self.runs.last_mut()
-            && (last.primitive, last.corners_each, last.slot)
-                == (run.primitive, run.corners_each, run.slot)
+            && last.primitive == run.primitive
+            && last.corners_each == run.corners_each
+            && last.slot == run.slot
             && last.trail.join(last.faces, run.trail, run.faces)
         {
             last.faces += run.faces;
@@ -81,24 +120,20 @@ impl Draft {
 
     /// Where the first face that uses a vertex is written.
     pub fn first_use(&self, vertex: usize) -> Spot {
-        let mut corner = self
-            .geometry
-            .indices
-            .as_ref()
-            .map_or(Some(vertex), |indices| {
-                indices.iter().position(|&v| v as usize == vertex)
-            });
+        let first_corner = match &self.geometry.indices {
+            Some(indices) => indices.iter().position(|&index| index as usize == vertex),
+            None => Some(vertex),
+        };
+        let Some(mut corner) = first_corner else {
+            return Spot::Nowhere;
+        };
+
         for run in &self.runs {
-            let size = run.corners_each as usize * run.faces as usize;
-            match corner {
-                Some(at) if at < size => {
-                    return run
-                        .trail
-                        .after((at / run.corners_each as usize) as u32)
-                        .first;
-                }
-                _ => corner = corner.map(|at| at - size),
+            if corner < run.corner_count() {
+                let face = corner / run.corners_each as usize;
+                return run.trail.after(face as u32).first;
             }
+            corner -= run.corner_count();
         }
         Spot::Nowhere
     }
@@ -113,44 +148,21 @@ impl Draft {
         warnings: &mut Warnings,
         why_unusable: &dyn Fn(usize) -> String,
     ) -> Result<Option<Shape>> {
-        let mut corners = 0;
-        for run in &self.runs {
-            if run.primitive == Primitive::Polygon {
-                limits::POLYGON_CORNERS
-                    .check(run.corners_each as usize)
-                    .map_err(|error: Error| error.at(run.trail.first.line()))?;
-            }
-            let each = if run.is_drawable() {
-                run.corners_each as usize
-            } else {
-                3 * (run.corners_each as usize).saturating_sub(1)
-            };
-            corners += each * run.faces as usize;
-        }
-        limits::ELEMENTS.check(corners)?;
-        let positions = &self.geometry.positions;
-        let is_sound = job::fold_blocks(
-            positions.len(),
-            |block| {
-                positions[block]
-                    .iter()
-                    .fold(true, |all, p| all & is_finite(p))
-            },
-            true,
-            |a, b| a & b,
-        );
+        let corners = self.most_drawable_corners()?;
+        let is_sound = all_finite(&self.geometry.positions);
         let is_ready =
             is_sound && self.holes.is_empty() && self.runs.iter().all(FaceRun::is_drawable);
-        if !(is_ready && is_indexed == self.geometry.indices.is_some()) {
-            budget.charge(
-                corners,
-                if is_indexed {
-                    4
-                } else {
-                    self.geometry.vertex_bytes()
-                },
-            )?;
+
+        let keeps_buffers = is_ready && is_indexed == self.geometry.indices.is_some();
+        if !keeps_buffers {
+            let corner_bytes = if is_indexed {
+                size_of::<u32>()
+            } else {
+                self.geometry.vertex_bytes()
+            };
+            budget.charge(corners, corner_bytes)?;
         }
+
         let Drawable { parts, source, .. } = if is_ready {
             self.describe_runs()
         } else {
@@ -161,17 +173,14 @@ impl Draft {
         if parts.is_empty() {
             return Ok(None);
         }
+
         let mut geometry = self.geometry;
         if !self.smoothing.is_empty() {
             normals::smooth_groups(&mut geometry, &parts, &self.smoothing);
         }
         if is_indexed {
-            let has_skipped = source.face_count()
-                != self
-                    .runs
-                    .iter()
-                    .map(|run| run.faces as usize)
-                    .sum::<usize>();
+            let written_faces: usize = self.runs.iter().map(|run| run.faces as usize).sum();
+            let has_skipped = source.face_count() != written_faces;
             if has_skipped {
                 weld::drop_unused(&mut geometry);
             }
@@ -179,15 +188,41 @@ impl Draft {
         } else if let Some(indices) = geometry.indices.take() {
             geometry = geometry.gather(&indices);
         }
+
         let mut shape = Shape::new(self.name, self.origin, geometry, parts);
         shape.source = source;
         Ok(Some(shape))
     }
 
-    fn describe_runs(&self) -> Drawable {
-        let (mut drawable, mut start) = (Drawable::default(), 0);
+    /// An upper bound on the corners after triangulation. It fails if that, or one polygon, is over its limit.
+    fn most_drawable_corners(&self) -> Result<usize> {
+        let mut corners = 0;
         for run in &self.runs {
-            let end = start + run.corners_each as usize * run.faces as usize;
+            let size = run.corners_each as usize;
+            if run.primitive == Primitive::Polygon {
+                limits::POLYGON_CORNERS
+                    .check(size)
+                    .map_err(|error| error.at(run.trail.first.line()))?;
+            }
+
+            let each = if run.is_drawable() {
+                size
+            } else {
+                3 * size.saturating_sub(1)
+            };
+            corners += each * run.faces as usize;
+        }
+
+        limits::ELEMENTS.check(corners)?;
+        Ok(corners)
+    }
+
+    /// The parts and the source map of runs that can be drawn as they stand.
+    fn describe_runs(&self) -> Drawable {
+        let mut drawable = Drawable::default();
+        let mut start = 0;
+        for run in &self.runs {
+            let end = start + run.corner_count();
             push_part(
                 &mut drawable.parts,
                 run.primitive.topology(),
@@ -200,6 +235,7 @@ impl Draft {
         drawable
     }
 
+    /// Splits faces into triangles, lines and points. `is_sound` is whether all positions are finite.
     fn triangulate(
         &self,
         is_sound: bool,
@@ -216,34 +252,33 @@ impl Draft {
                 &in_order
             }
         };
-        let Drawable {
-            mut indices,
-            mut parts,
-            mut source,
-        } = Drawable::default();
-        indices.reserve(most_corners / 3 * 2);
-        let (mut triangulator, mut holes, mut corner) =
-            (Triangulator::default(), self.holes.iter().peekable(), 0);
+
+        let mut indices = Vec::with_capacity(most_corners / 3 * 2);
+        let mut parts = Vec::new();
+        let mut source = SourceMap::default();
+        let mut triangulator = Triangulator::default();
+        let mut holes = self.holes.iter().peekable();
         let mut holes_of_face = Vec::new();
+        let mut corner = 0;
+
         for run in &self.runs {
-            let (size, topology, run_start) = (
-                run.corners_each as usize,
-                run.primitive.topology(),
-                indices.len(),
-            );
-            // Faces that follow each other with equal results are recorded together: (first, count, corners each).
-            let mut alike = (0, 0, 0);
+            let size = run.corners_each as usize;
+            let topology = run.primitive.topology();
+            let noun = noun_for(topology);
+            let run_start = indices.len();
+            let mut stretch = Stretch::default();
+
             for number in 0..run.faces {
-                let face;
-                (face, rest) = rest.split_at(size);
+                let (face, after_face) = rest.split_at(size);
+                rest = after_face;
+
                 holes_of_face.clear();
-                holes_of_face.extend(
-                    std::iter::from_fn(|| holes.next_if(|&&hole| hole < corner + size))
-                        .map(|hole| hole - corner),
-                );
+                while let Some(hole) = holes.next_if(|&&hole| hole < corner + size) {
+                    holes_of_face.push(hole - corner);
+                }
                 corner += size;
+
                 let line = || run.trail.after(number).first;
-                let noun = ["point", "line", "face"][topology.corners() - 1];
                 if size < topology.corners() {
                     warnings.add(line(), || {
                         format!(
@@ -263,6 +298,7 @@ impl Draft {
                     });
                     continue;
                 }
+
                 let start = indices.len();
                 match run.primitive {
                     Primitive::Polygon => {
@@ -276,33 +312,54 @@ impl Draft {
                             warnings.add(line(), || tangled.to_string());
                         }
                     }
-                    Primitive::Fan => indices.extend(
-                        face[1..]
-                            .windows(2)
-                            .flat_map(|pair| [face[0], pair[0], pair[1]]),
-                    ),
-                    Primitive::Strip => indices.extend(
-                        face.windows(3)
-                            .enumerate()
-                            .flat_map(|(n, three)| [three[n % 2], three[1 - n % 2], three[2]]),
-                    ),
+                    Primitive::Fan => indices.extend(fan_triangles(face)),
+                    Primitive::Strip => indices.extend(strip_triangles(face)),
                     Primitive::Polyline => indices.extend(face.windows(2).flatten()),
                     Primitive::Points => indices.extend(face),
                 }
                 let corners = (indices.len() - start) as u32;
-                if alike.0 + alike.1 != number || alike.2 != corners {
-                    source.push(alike.2, alike.1, run.trail.after(alike.0));
-                    alike = (number, 0, corners);
-                }
-                alike.1 += 1;
+                stretch.add(number, corners, run, &mut source);
             }
-            source.push(alike.2, alike.1, run.trail.after(alike.0));
+
+            stretch.record(run, &mut source);
             push_part(&mut parts, topology, run.slot, run_start..indices.len());
         }
+
         Drawable {
             indices,
             parts,
             source,
         }
     }
+}
+
+fn all_finite(positions: &[[f32; 3]]) -> bool {
+    let is_block_finite = |block: Range<usize>| {
+        positions[block]
+            .iter()
+            .fold(true, |all, position| all & is_finite(position))
+    };
+    job::fold_blocks(positions.len(), is_block_finite, true, |a, b| a & b)
+}
+
+fn noun_for(topology: Topology) -> &'static str {
+    match topology {
+        Topology::Points => "point",
+        Topology::Lines => "line",
+        Topology::Triangles => "face",
+    }
+}
+
+fn fan_triangles(fan: &[u32]) -> impl Iterator<Item = u32> {
+    fan[1..]
+        .windows(2)
+        .flat_map(|pair| [fan[0], pair[0], pair[1]])
+}
+
+/// Every second triangle has its first two corners swapped, so that all face the same way.
+fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = u32> {
+    strip
+        .windows(3)
+        .enumerate()
+        .flat_map(|(n, three)| [three[n % 2], three[1 - n % 2], three[2]])
 }

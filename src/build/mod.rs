@@ -19,12 +19,12 @@ pub const UNUSABLE: [f32; 3] = [f32::NAN; 3];
 
 /// What to subtract from positions with these bounds before they are narrowed to 32 bits.
 pub fn origin_for(bounds: &Bounds) -> DVec3 {
-    // Nearer than this many of its own sizes, a shape loses too little to be worth moving.
+    // A shape within this many of its own sizes of zero loses too little precision to be worth moving.
     const FAR_OFF: f64 = 4.0;
+
     let center = bounds.center();
-    if center.abs().max_element() > FAR_OFF * bounds.size().max_element()
-        && center.as_vec3().is_finite()
-    {
+    let is_far_off = center.abs().max_element() > FAR_OFF * bounds.size().max_element();
+    if is_far_off && center.as_vec3().is_finite() {
         center.as_vec3().as_dvec3()
     } else {
         DVec3::ZERO
@@ -41,8 +41,11 @@ pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
 /// Appends a vertex for the corners whose index names none, so that their faces are skipped.
 pub fn add_unusable_vertex(geometry: &mut Geometry) {
     fn lengthen<T: Copy>(values: &mut Vec<T>) {
-        values.extend(values.first().copied());
+        if let Some(&first) = values.first() {
+            values.push(first);
+        }
     }
+
     geometry.positions.push(UNUSABLE);
     lengthen(&mut geometry.normals);
     lengthen(&mut geometry.texcoords);
@@ -57,6 +60,7 @@ pub fn pad_attributes(geometry: &mut Geometry) {
             values.resize(length, absent);
         }
     }
+
     let length = geometry.positions.len();
     pad(&mut geometry.normals, length, normals::NONE);
     pad(&mut geometry.texcoords, length, [0.0; 2]);

@@ -10,19 +10,32 @@ use super::files::Files;
 use super::images::Alias;
 use super::paths::{has_extension, has_model_name};
 use super::{Load, Options, sniff};
-use crate::diagnostic::{Result, Warnings, fail};
+use crate::diagnostic::{Error, Result, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
 use crate::math::Axis;
 use crate::scene::Scene;
 use crate::text::{encoding, number};
 
+// Estimates of memory, for the budget.
+const BYTES_PER_CHOICE: usize = 1000;
+const BYTES_PER_NODE: usize = 400;
+const BYTES_PER_CHANNEL: usize = 160;
+const BYTES_PER_CHANNEL_VALUE: usize = 40;
+const BYTES_PER_POSED_VERTEX: usize = 24;
+
+/// An `<Alias>` of a KML.
+#[derive(Default)]
+struct Renaming {
+    in_model: String,
+    in_archive: String,
+}
+
 /// A model to show, with what a KML says about it.
 #[derive(Default)]
 struct Choice {
     link: String,
-    /// (the name in the model, the name in the archive)
-    aliases: Vec<(String, String)>,
+    aliases: Vec<Renaming>,
     /// Longitude and latitude in degrees, altitude in metres.
     location: DVec3,
     /// Heading, tilt and roll in degrees.
@@ -30,125 +43,61 @@ struct Choice {
     scale: Option<DVec3>,
 }
 
+/// A choice, with the entry of the archive that it leads to.
+struct Chosen {
+    path: PathBuf,
+    choice: Choice,
+}
+
+/// The first model that can be read. It keeps its own coordinates, and the others are placed around it.
+struct Anchor<'a> {
+    choice: &'a Choice,
+    meters_from_model: DMat3,
+}
+
 pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Result<Scene> {
-    let is_hidden = |path: &&PathBuf| {
-        path.iter()
-            .any(|part| part == "__MACOSX" || part.as_encoded_bytes().starts_with(b"._"))
-    };
-    let mut entries: Vec<&PathBuf> = files.entries().filter(|path| !is_hidden(path)).collect();
+    let mut entries: Vec<&Path> = files
+        .entries()
+        .map(PathBuf::as_path)
+        .filter(|path| !is_macos_metadata(path))
+        .collect();
     entries.sort_by_key(|path| path.iter().count());
+
     let mut warnings = Warnings::default();
-    let mut chosen: Vec<(PathBuf, Choice)> = Vec::new();
-    let index = entries
-        .iter()
-        .find(|path| path.as_os_str().eq_ignore_ascii_case("manifest.xml"))
-        .or(entries.iter().find(|path| has_extension(path, &["kml"])));
-    if let Some(index) = index {
-        let text = encoding::readable(&files.open(index, job, budget)?.read_text(budget)?);
-        for choice in choices_in(&text, budget)? {
-            match files.find(choice.link.as_str().into(), index, index) {
-                Some(found) => chosen.push((found.path, choice)),
-                None => warnings.add(0, || {
-                    format!(
-                        "{} links {}, which is not in the archive",
-                        index.display(),
-                        choice.link
-                    )
-                }),
-            }
-        }
-    }
+    let index = find_index(&entries);
+    let mut chosen = match index {
+        Some(index) => linked_models(files, index, job, budget, &mut warnings)?,
+        None => Vec::new(),
+    };
     if chosen.is_empty() {
-        let mut models = entries.iter().filter(|path| has_model_name(path));
-        let Some(first) = models.next() else {
-            match entries
-                .iter()
-                .find(|path| has_extension(path, &["model", "zip", "rar", "7z"]))
-            {
-                Some(path) if has_extension(path, &["model"]) => {
-                    fail!("this is 3MF, a format that meshlens does not read")
-                }
-                Some(path) => fail!(
-                    "the archive holds no model, but another archive, {}; unpack the outer one first",
-                    path.display()
-                ),
-                None => fail!("the archive holds no OBJ, COLLADA, STL, PLY or glTF model"),
-            }
-        };
-        if let others @ 1.. = models.count() {
-            warnings.add(0, || {
-                format!(
-                    "the archive holds {} models; only {} is shown",
-                    others + 1,
-                    first.display()
-                )
-            });
-        }
-        chosen.push((first.to_path_buf(), Choice::default()));
+        chosen.push(first_model(&entries, &mut warnings)?);
     }
 
-    let mut places: HashMap<&PathBuf, Vec<&Choice>> = HashMap::default();
-    chosen
-        .iter()
-        .for_each(|(path, choice)| places.entry(path).or_default().push(choice));
-    limits::LINKED_FILES.check(places.len())?;
-    let mut outcomes: Vec<Result<(Scene, Vec<DAffine3>)>> = Vec::new();
-    // The first that can be read keeps its own coordinates.
-    let mut first = None;
-    for (path, choice) in &chosen {
-        let Some(places) = places.remove(path) else {
+    // A file is read once, however often it is placed.
+    let mut copies_by_path: HashMap<&PathBuf, Vec<&Choice>> = HashMap::default();
+    for Chosen { path, choice } in &chosen {
+        copies_by_path.entry(path).or_default().push(choice);
+    }
+    limits::LINKED_FILES.check(copies_by_path.len())?;
+
+    let mut outcomes = Vec::new();
+    let mut anchor = None;
+    for Chosen { path, choice } in &chosen {
+        let Some(copies) = copies_by_path.remove(path) else {
             continue;
         };
+
         let mut load = Load::new(files, path, options, job, budget);
         load.warnings = std::mem::take(&mut warnings);
-        let alias = |(written, target): &(String, String)| {
-            (
-                written.clone().into_bytes(),
-                Alias {
-                    name: target.clone(),
-                    kml: index.map_or(Path::new(""), |kml| kml).to_owned(),
-                },
-            )
-        };
-        load.images.aliases = choice.aliases.iter().map(alias).collect();
-        let read = load.open(path).and_then(|input| {
-            let content = sniff::content(&input, path);
-            load.run(input, content)
+        load.images.aliases = choice.image_aliases(index.unwrap_or(Path::new("")));
+
+        let placed = read_model(load, path).and_then(|scene| {
+            let anchor = anchor.get_or_insert_with(|| Anchor::new(choice, &scene));
+            budget.charge(copies.len() - 1, bytes_per_copy(&scene))?;
+            let places = copies.iter().map(|copy| anchor.place(copy)).collect();
+            Ok((scene, places))
         });
-        let placed = |scene: Scene| {
-            let (first, meters_from_first) = *first.get_or_insert((
-                choice,
-                scene.up_axis.turned_to(Axis::Z) * scene.unit_meters.unwrap_or(1.0),
-            ));
-            // Each further copy has nodes and animation of its own.
-            let keys: usize = scene
-                .animation
-                .channels
-                .iter()
-                .map(|channel| 5 * channel.values.len() + 20)
-                .sum();
-            let posed: usize = scene
-                .instances
-                .iter()
-                .filter(|own| own.deformer.is_some())
-                .map(|own| scene.shapes[own.shape].geometry.positions.len())
-                .sum();
-            budget.charge(
-                places.len() - 1,
-                400 * scene.nodes.len() + 8 * keys + 24 * posed,
-            )?;
-            Ok((
-                scene,
-                places
-                    .iter()
-                    .map(|place| place.relative_to(first, meters_from_first))
-                    .collect(),
-            ))
-        };
-        match read
-            .and_then(placed)
-            .map_err(|error| error.in_file(files.describe(path).name))
-        {
+        match placed.map_err(|error| error.in_file(files.describe(path).name)) {
             Err(cause) if budget.is_spent() || job.check().is_err() => return Err(cause),
             outcome => outcomes.push(outcome),
         }
@@ -156,36 +105,167 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
     super::merge_readable(outcomes)
 }
 
-impl Choice {
-    /// Where this model stands in the axes and unit of the first, which keeps its own coordinates.
-    fn relative_to(&self, first: &Self, meters_from_first: DMat3) -> DAffine3 {
-        const METERS_PER_DEGREE: f64 = 111_319.5;
-        let on_the_map = |choice: &Self| {
-            let meters = (choice.location - first.location)
-                * DVec3::new(
-                    METERS_PER_DEGREE * first.location.y.to_radians().cos(),
-                    METERS_PER_DEGREE,
-                    1.0,
-                );
-            let [heading, tilt, roll] = choice
-                .orientation
-                .to_array()
-                .map(|degrees| -degrees.to_radians());
-            let turn = DMat3::from_rotation_z(heading)
-                * DMat3::from_rotation_x(tilt)
-                * DMat3::from_rotation_y(roll);
+fn is_macos_metadata(path: &Path) -> bool {
+    path.iter()
+        .any(|part| part == "__MACOSX" || part.as_encoded_bytes().starts_with(b"._"))
+}
 
-            DAffine3::from_mat3_translation(
-                turn * DMat3::from_diagonal(choice.scale.unwrap_or(DVec3::ONE)) * meters_from_first,
-                meters,
+/// The entry that lists the models: a manifest, or else a KML.
+fn find_index<'a>(entries: &[&'a Path]) -> Option<&'a Path> {
+    let manifest = entries
+        .iter()
+        .find(|path| path.as_os_str().eq_ignore_ascii_case("manifest.xml"));
+    let kml = entries.iter().find(|path| has_extension(path, &["kml"]));
+    manifest.or(kml).copied()
+}
+
+/// The models that a manifest or a KML links. A link that leads nowhere is a warning.
+fn linked_models(
+    files: &Files,
+    index: &Path,
+    job: &Job,
+    budget: &Budget,
+    warnings: &mut Warnings,
+) -> Result<Vec<Chosen>> {
+    let text = encoding::readable(&files.open(index, job, budget)?.read_text(budget)?);
+
+    let mut chosen = Vec::new();
+    for choice in choices_in(&text, budget)? {
+        match files.find(choice.link.as_str().into(), index, index) {
+            Some(found) => chosen.push(Chosen {
+                path: found.path,
+                choice,
+            }),
+            None => warnings.add(0, || {
+                format!(
+                    "{} links {}, which is not in the archive",
+                    index.display(),
+                    choice.link
+                )
+            }),
+        }
+    }
+    Ok(chosen)
+}
+
+/// The first entry that is named like a model. It warns if there are more.
+fn first_model(entries: &[&Path], warnings: &mut Warnings) -> Result<Chosen> {
+    let mut models = entries.iter().filter(|path| has_model_name(path));
+    let Some(first) = models.next() else {
+        return Err(why_no_model(entries));
+    };
+
+    let count = 1 + models.count();
+    if count > 1 {
+        warnings.add(0, || {
+            format!(
+                "the archive holds {count} models; only {} is shown",
+                first.display()
             )
+        });
+    }
+    Ok(Chosen {
+        path: first.to_path_buf(),
+        choice: Choice::default(),
+    })
+}
+
+fn why_no_model(entries: &[&Path]) -> Error {
+    let clue = entries
+        .iter()
+        .find(|path| has_extension(path, &["model", "zip", "rar", "7z"]));
+    match clue {
+        Some(path) if has_extension(path, &["model"]) => {
+            Error::new("this is 3MF, a format that meshlens does not read")
+        }
+        Some(path) => Error::new(format!(
+            "the archive holds no model, but another archive, {}; unpack the outer one first",
+            path.display()
+        )),
+        None => Error::new("the archive holds no OBJ, COLLADA, STL, PLY or glTF model"),
+    }
+}
+
+fn read_model(load: Load, path: &Path) -> Result<Scene> {
+    let input = load.open(path)?;
+    let content = sniff::content(&input, path);
+    load.run(input, content)
+}
+
+/// Copies of a model share its shapes, but each has its own nodes, animation and posed vertices.
+fn bytes_per_copy(scene: &Scene) -> usize {
+    let animation_bytes: usize = scene
+        .animation
+        .channels
+        .iter()
+        .map(|channel| BYTES_PER_CHANNEL + BYTES_PER_CHANNEL_VALUE * channel.values.len())
+        .sum();
+    let posed_vertices: usize = scene
+        .instances
+        .iter()
+        .filter(|instance| instance.deformer.is_some())
+        .map(|instance| scene.shapes[instance.shape].geometry.positions.len())
+        .sum();
+
+    BYTES_PER_NODE * scene.nodes.len() + animation_bytes + BYTES_PER_POSED_VERTEX * posed_vertices
+}
+
+impl Choice {
+    fn image_aliases(&self, kml: &Path) -> HashMap<Vec<u8>, Alias> {
+        let entry = |renaming: &Renaming| {
+            let alias = Alias {
+                name: renaming.in_archive.clone(),
+                kml: kml.to_owned(),
+            };
+            (renaming.in_model.clone().into_bytes(), alias)
         };
-        let map_from_first = on_the_map(first);
-        let is_invertible = map_from_first.matrix3.determinant().is_normal();
-        is_invertible
-            .then(|| map_from_first.inverse() * on_the_map(self))
-            .filter(DAffine3::is_finite)
-            .unwrap_or(DAffine3::IDENTITY)
+        self.aliases.iter().map(entry).collect()
+    }
+}
+
+impl<'a> Anchor<'a> {
+    fn new(choice: &'a Choice, scene: &Scene) -> Self {
+        let meters_from_model = scene.up_axis.turned_to(Axis::Z) * scene.unit_meters.unwrap_or(1.0);
+        Self {
+            choice,
+            meters_from_model,
+        }
+    }
+
+    /// Where a model stands, in the axes and unit of the anchor.
+    fn place(&self, choice: &Choice) -> DAffine3 {
+        let map_from_anchor = self.map_from_model(self.choice);
+        let is_invertible = map_from_anchor.matrix3.determinant().is_normal();
+        if !is_invertible {
+            return DAffine3::IDENTITY;
+        }
+
+        let anchor_from_model = map_from_anchor.inverse() * self.map_from_model(choice);
+        if anchor_from_model.is_finite() {
+            anchor_from_model
+        } else {
+            DAffine3::IDENTITY
+        }
+    }
+
+    /// The map is flat, in metres, and has its origin at the anchor.
+    fn map_from_model(&self, choice: &Choice) -> DAffine3 {
+        const METERS_PER_DEGREE: f64 = 111_319.5;
+        let origin = self.choice.location;
+        let meters_per_degree_east = METERS_PER_DEGREE * origin.y.to_radians().cos();
+        let meters_per_unit = DVec3::new(meters_per_degree_east, METERS_PER_DEGREE, 1.0);
+        let offset = (choice.location - origin) * meters_per_unit;
+
+        let [heading, tilt, roll] = choice
+            .orientation
+            .to_array()
+            .map(|degrees| -degrees.to_radians());
+        let rotation = DMat3::from_rotation_z(heading)
+            * DMat3::from_rotation_x(tilt)
+            * DMat3::from_rotation_y(roll);
+        let scale = DMat3::from_diagonal(choice.scale.unwrap_or(DVec3::ONE));
+
+        DAffine3::from_mat3_translation(rotation * scale * self.meters_from_model, offset)
     }
 }
 
@@ -193,12 +273,11 @@ impl Choice {
 fn choices_in(xml: &str, budget: &Budget) -> Result<Vec<Choice>> {
     let mut reader = quick_xml::Reader::from_str(xml);
     reader.config_mut().allow_dangling_amp = true;
-    let (mut choices, mut model, mut alias, mut text) = (
-        Vec::new(),
-        Choice::default(),
-        <(String, String)>::default(),
-        String::new(),
-    );
+
+    let mut choices = Vec::new();
+    let mut model = Choice::default();
+    let mut alias = Renaming::default();
+    let mut text = String::new();
     while let Ok(event) = reader.read_event() {
         match event {
             Event::Eof => break,
@@ -206,17 +285,20 @@ fn choices_in(xml: &str, budget: &Budget) -> Result<Vec<Choice>> {
             Event::Start(_) => text.clear(),
             Event::Text(piece) => text.push_str(&piece),
             Event::CData(piece) => text.push_str(&piece),
-            Event::GeneralRef(name) => text.push_str(
-                &quick_xml::escape::unescape(&format!("&{};", &*name)).unwrap_or_default(),
-            ),
+            Event::GeneralRef(name) => {
+                let entity = format!("&{};", &*name);
+                text.push_str(&quick_xml::escape::unescape(&entity).unwrap_or_default());
+            }
             Event::End(tag) => {
-                let (text, name) = (text.trim(), tag.local_name());
+                let text = text.trim();
+                let name = tag.local_name();
                 let value = || number::float(text.as_bytes()).unwrap_or_default();
                 let among = |names: [&str; 3]| names.iter().position(|own| *own == name.as_ref());
+
                 match name.as_ref() {
                     "href" => model.link = text.to_owned(),
-                    "sourceHref" => alias.0 = text.to_owned(),
-                    "targetHref" => alias.1 = text.to_owned(),
+                    "sourceHref" => alias.in_model = text.to_owned(),
+                    "targetHref" => alias.in_archive = text.to_owned(),
                     "Alias" => model.aliases.push(std::mem::take(&mut alias)),
                     "Model" => choices.push(std::mem::take(&mut model)),
                     "dae_root" => choices.push(Choice {
@@ -234,7 +316,9 @@ fn choices_in(xml: &str, budget: &Budget) -> Result<Vec<Choice>> {
                     }
                     _ => {}
                 }
-                budget.charge(usize::from(name.as_ref() == "Model"), 1000)?;
+
+                let models_added = usize::from(name.as_ref() == "Model");
+                budget.charge(models_added, BYTES_PER_CHOICE)?;
             }
             _ => {}
         }

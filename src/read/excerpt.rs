@@ -1,6 +1,7 @@
-//! Looks up the exact line and text of a place, by reading its file again. So loading need keep neither.
+//! Looks up the exact line and text of a place by reading its file again, so that a scene need not keep them.
 
 use std::io::Read;
+use std::ops::Range;
 
 use super::files::Files;
 use crate::diagnostic::{Result, fail, printable, shortened};
@@ -11,6 +12,8 @@ use crate::text::chunks::{self, CHUNK_BYTES, Chunker};
 use crate::text::{self, LineCounter, encoding};
 
 const MOST_CHARACTERS: usize = 240;
+/// UTF-8 takes up to four bytes for a character.
+const MOST_BYTES: usize = 4 * MOST_CHARACTERS;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt {
@@ -21,8 +24,8 @@ pub struct Excerpt {
 impl Excerpt {
     fn new(line: u32, text: &[u8]) -> Self {
         let text = text::trim(text);
-        let text =
-            encoding::readable(&text[..text.len().min(4 * MOST_CHARACTERS)]).replace('\t', " ");
+        let start = &text[..text.len().min(MOST_BYTES)];
+        let text = encoding::readable(start).replace('\t', " ");
         Self {
             line,
             text: printable(&shortened(&text, MOST_CHARACTERS)),
@@ -36,11 +39,11 @@ pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
         None => (super::sample_files(), file.name.clone().into()),
     };
     let budget = Budget::new(None, files.size(&path)?, job);
+
     let mut input = files.open(&path, job, &budget)?;
     if let Some(entry) = &file.entry {
-        input = files
-            .open_archive(&path, input, &budget)?
-            .open(entry, job, &budget)?;
+        let archive = files.open_archive(&path, input, &budget)?;
+        input = archive.open(entry, job, &budget)?;
     }
     let source = input.text_in(file.encoding);
 
@@ -55,23 +58,26 @@ pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
             count,
         } => words_in_list(source, line, byte, skip, count)?,
     };
-    found.map_or_else(|| fail!("the file has changed since it was read"), Ok)
+    match found {
+        Some(excerpt) => Ok(excerpt),
+        None => fail!("the file has changed since it was read"),
+    }
 }
 
-/// Calls `visit` with each chunk's first line, the line after it, and its text, until it finds something.
+/// Calls `visit` with the line numbers and the text of each chunk, until it finds something.
 fn search_lines(
     source: impl Read,
-    mut visit: impl FnMut(u32, u32, &[u8]) -> Option<Excerpt>,
+    mut visit: impl FnMut(Range<u32>, &[u8]) -> Option<Excerpt>,
 ) -> Result<Option<Excerpt>> {
-    let (mut chunker, mut buffer, mut counter) = (
-        Chunker::new(source, chunks::after_line, CHUNK_BYTES),
-        Vec::new(),
-        LineCounter::default(),
-    );
+    let mut chunker = Chunker::new(source, chunks::after_line, CHUNK_BYTES);
+    let mut buffer = Vec::new();
+    let mut counter = LineCounter::default();
+
     while let Some(chunk) = chunker.next(&mut buffer)? {
-        let (first, text) = (counter.line, &chunk.padded[..chunk.end]);
+        let text = &chunk.padded[..chunk.end];
+        let first = counter.line;
         counter.pass(text);
-        if let Some(found) = visit(first, counter.line, text) {
+        if let Some(found) = visit(first..counter.line, text) {
             return Ok(Some(found));
         }
     }
@@ -79,26 +85,34 @@ fn search_lines(
 }
 
 fn line_numbered(source: impl Read, wanted: u32) -> Result<Option<Excerpt>> {
-    search_lines(source, |first, end, text| {
-        let line = (first..end)
-            .contains(&wanted)
-            .then(|| text::lines(text).nth((wanted - first) as usize))?;
-        Some(Excerpt::new(wanted, line?))
+    search_lines(source, |lines, text| {
+        if !lines.contains(&wanted) {
+            return None;
+        }
+        let line = text::lines(text).nth((wanted - lines.start) as usize)?;
+        Some(Excerpt::new(wanted, line))
     })
 }
 
+/// The `v` statement of an OBJ that has this number, counted from 0.
 fn nth_position(source: impl Read, number: u32) -> Result<Option<Excerpt>> {
-    let mut numbers = 0..;
-    search_lines(source, |first, _, text| {
-        let mut positions = text::lines(text)
-            .zip(first..)
-            .filter(|(line, _)| text::split_word(line).0.eq_ignore_ascii_case(b"v"));
-        positions
-            .find(|_| numbers.next() == Some(number))
-            .map(|(text, line)| Excerpt::new(line, text))
+    let mut passed = 0;
+    search_lines(source, |lines, text| {
+        for (statement, line) in text::lines(text).zip(lines.start..) {
+            let (keyword, _) = text::split_word(statement);
+            if !keyword.eq_ignore_ascii_case(b"v") {
+                continue;
+            }
+            if passed == number {
+                return Some(Excerpt::new(line, statement));
+            }
+            passed += 1;
+        }
+        None
     })
 }
 
+/// The `count` words after the first `skip` of an XML list that starts at `byte`, on `line`. Comments are left out.
 pub(super) fn words_in_list(
     mut source: impl Read,
     line: u32,
@@ -107,33 +121,41 @@ pub(super) fn words_in_list(
     count: u32,
 ) -> Result<Option<Excerpt>> {
     std::io::copy(&mut source.by_ref().take(byte), &mut std::io::sink())?;
+    let skip = u64::from(skip);
+    let end = skip + u64::from(count);
+
+    let mut buffer = vec![0; CHUNK_BYTES];
     let mut counter = LineCounter::default();
-    let (mut buffer, mut words_begun, mut was_in_word, mut is_in_comment) =
-        (vec![0; CHUNK_BYTES], 0_u64, false, false);
-    let (mut words, mut first_line, mut last_three) = (Vec::new(), None, [0; 3]);
-    let (skip, end) = (u64::from(skip), u64::from(skip) + u64::from(count));
+    let mut words_begun = 0_u64;
+    let mut was_in_word = false;
+    let mut is_in_comment = false;
+    let mut last_three = [0; 3];
+    let mut words = Vec::new();
+    let mut first_line = None;
+
     while let size @ 1.. = source.read(&mut buffer)? {
         for (at, &byte) in buffer[..size].iter().enumerate() {
             is_in_comment |= byte == b'<';
             let is_in_word = !is_in_comment && !text::is_space(byte);
             words_begun += u64::from(is_in_word & !was_in_word);
+
             if words_begun > skip {
-                let lines_before = *first_line.get_or_insert_with(|| {
+                let first_line = *first_line.get_or_insert_with(|| {
                     counter.pass(&buffer[..at]);
-                    counter.line - 1
+                    line.saturating_add(counter.line - 1)
                 });
-                if words_begun == end && !is_in_word || words.len() > MOST_CHARACTERS {
-                    return Ok(Some(Excerpt::new(
-                        line.saturating_add(lines_before),
-                        &words,
-                    )));
+                let is_complete = words_begun == end && !is_in_word;
+                if is_complete || words.len() > MOST_CHARACTERS {
+                    return Ok(Some(Excerpt::new(first_line, &words)));
                 }
-                words.extend(if is_in_word {
-                    Some(byte)
-                } else {
-                    was_in_word.then_some(b' ')
-                });
+
+                if is_in_word {
+                    words.push(byte);
+                } else if was_in_word {
+                    words.push(b' ');
+                }
             }
+
             last_three = [last_three[1], last_three[2], byte];
             is_in_comment &= last_three != *b"-->";
             was_in_word = is_in_word;

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use encoding_rs::Encoding;
 use foldhash::HashMap;
+use zip::CompressionMethod;
 
 use super::disk::{Disk, Listing, folded};
 use crate::diagnostic::{Error, Result, fail};
@@ -21,6 +22,10 @@ use crate::text::encoding::{self, Stream, XmlText};
 const HEAD_BYTES: u64 = 64 << 10;
 /// Folders further above an archive's entry are not indexed, since each costs a copy of its path.
 const MOST_INDEXED_FOLDERS: usize = 32;
+/// The signature of gzip, and its number for Deflate.
+const GZIP_START: [u8; 3] = [0x1f, 0x8b, 8];
+/// Limits and cancellation are checked after each step of unpacking.
+const UNPACK_STEP_BYTES: u64 = 1 << 20;
 
 /// An open file, with its start at hand for telling the format.
 pub struct Input<'a> {
@@ -89,8 +94,44 @@ struct Archive {
     file: SourceFile,
     entries: BTreeMap<PathBuf, usize>,
     limit: Limit,
-    /// With the bytes unpacked so far.
-    zip: Mutex<(zip::ZipArchive<Box<dyn Packed>>, usize)>,
+    unpacker: Mutex<Unpacker>,
+}
+
+struct Unpacker {
+    zip: zip::ZipArchive<Box<dyn Packed>>,
+    /// The bytes unpacked so far, over all entries.
+    unpacked: usize,
+}
+
+impl Archive {
+    fn read_entry(&self, number: usize, job: &Job, budget: &Budget) -> Result<Vec<u8>> {
+        let Unpacker { zip, unpacked } = &mut *lock(&self.unpacker);
+        let entry = zip
+            .by_index(number)
+            .map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
+
+        let method = entry.compression();
+        if method != CompressionMethod::Stored && method != CompressionMethod::Deflated {
+            fail!("it is packed by a method that meshlens does not read; it reads Deflate");
+        }
+        unpack(entry, self.limit, unpacked, job, budget)
+    }
+}
+
+/// The number of each file of an archive, by its path. Folders and paths that leave the archive are left out.
+fn index_entries(zip: &zip::ZipArchive<Box<dyn Packed>>) -> BTreeMap<PathBuf, usize> {
+    let code_page = encoding::detect(zip.file_names_raw());
+
+    let mut entries = BTreeMap::new();
+    for (number, name) in zip.file_names_raw().enumerate() {
+        let name = encoding::decode(name, code_page).replace('\\', "/");
+        if !name.ends_with('/')
+            && let Some(path) = inside(Path::new(&name))
+        {
+            entries.insert(path, number);
+        }
+    }
+    entries
 }
 
 enum Root {
@@ -128,7 +169,7 @@ impl Files {
         Self::new(Root::Disk, disk.clone())
     }
 
-    /// The disk, whatever these files are in.
+    /// The files on disk, even if these are in an archive or in memory.
     pub fn outside(&self) -> Self {
         Self::on(&self.disk)
     }
@@ -152,20 +193,12 @@ impl Files {
         let zip = zip::ZipArchive::new(packed).map_err(|cause| {
             Error::new(format!("the zip archive is damaged or truncated ({cause})"))
         })?;
-        let code_page = encoding::detect(zip.file_names_raw());
-        let names = zip
-            .file_names_raw()
-            .map(|name| encoding::decode(name, code_page).replace('\\', "/"));
-        let entries = names
-            .zip(0..)
-            .filter(|(name, _)| !name.ends_with('/'))
-            .filter_map(|(name, number)| Some((inside(Path::new(&name))?, number)))
-            .collect();
+
         let archive = Archive {
             file: self.describe(path),
-            entries,
+            entries: index_entries(&zip),
             limit: limits::unpacked_bytes(size),
-            zip: Mutex::new((zip, 0)),
+            unpacker: Mutex::new(Unpacker { zip, unpacked: 0 }),
         };
         Ok(Self {
             dependencies: Mutex::new(lock(&self.dependencies).clone()),
@@ -220,7 +253,7 @@ impl Files {
         matches!(self.root, Root::Disk) && path.is_symlink()
     }
 
-    /// What tells a file from all others, however it is reached.
+    /// A path that is the same for every way of reaching one file.
     pub fn identity(&self, path: &Path) -> PathBuf {
         match self.root {
             Root::Disk => path.canonicalize().unwrap_or_else(|_| path.to_owned()),
@@ -277,32 +310,31 @@ impl Files {
     /// Opens a file, unpacked if it is gzipped. Reading it is the job's progress.
     pub fn open<'a>(&self, path: &Path, job: &'a Job, budget: &Budget) -> Result<Input<'a>> {
         let watched = |source: Box<dyn Read + Send>, size: u64| {
-            // The share beyond the file's bytes stands for building the shapes.
+            // The extra sixth keeps part of the progress bar for building the shapes.
             job.expect(size + size / 6);
             Input::new(Box::new(job.watch(source)), size)
         };
+
         let input = match &self.root {
             Root::Disk => {
                 self.depend_on(path);
-                // Never more than the stated size: files under /proc state none, and may block.
+                // Read no more than the stated size: files under /proc state none, and may block.
                 let size = self.size(path)?;
-                watched(Box::new(File::open(path)?.take(size)), size)
+                watched(Box::new(File::open(path)?.take(size)), size)?
             }
-            _ => self.read_held(path, job, budget).and_then(|bytes| {
-                watched(Box::new(Cursor::new(bytes.clone())), bytes.len() as u64)
-            }),
-        }?;
-        if !input.head.starts_with(&[0x1f, 0x8b, 8]) {
+            _ => {
+                let bytes = self.read_held(path, job, budget)?;
+                let size = bytes.len() as u64;
+                watched(Box::new(Cursor::new(bytes)), size)?
+            }
+        };
+        if !input.head.starts_with(&GZIP_START) {
             return Ok(input);
         }
+
         let limit = limits::unpacked_bytes(input.size);
-        let bytes = unpack(
-            flate2::read::MultiGzDecoder::new(input.bytes()),
-            limit,
-            &mut 0,
-            job,
-            budget,
-        )?;
+        let decoder = flate2::read::MultiGzDecoder::new(input.bytes());
+        let bytes = unpack(decoder, limit, &mut 0, job, budget)?;
         let size = bytes.len() as u64;
         watched(Box::new(Cursor::new(bytes)), size)
     }
@@ -315,23 +347,12 @@ impl Files {
         }
     }
 
+    /// The bytes of a file that is in memory or in an archive.
     fn read_held(&self, path: &Path, job: &Job, budget: &Budget) -> Result<Arc<[u8]>> {
         match &self.root {
             Root::Memory(files) if let Some(bytes) = files.get(path) => Ok(bytes.clone()),
             Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
-                let (zip, unpacked) = &mut *lock(&archive.zip);
-                let entry = zip
-                    .by_index(number)
-                    .map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
-                if ![
-                    zip::CompressionMethod::Stored,
-                    zip::CompressionMethod::Deflated,
-                ]
-                .contains(&entry.compression())
-                {
-                    fail!("it is packed by a method that meshlens does not read; it reads Deflate");
-                }
-                Ok(unpack(entry, archive.limit, unpacked, job, budget)?.into())
+                Ok(archive.read_entry(number, job, budget)?.into())
             }
             _ => fail!("no such file"),
         }
@@ -367,7 +388,10 @@ fn unpack(
 ) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     loop {
-        let step = packed.by_ref().take(1 << 20).read_to_end(&mut bytes);
+        let step = packed
+            .by_ref()
+            .take(UNPACK_STEP_BYTES)
+            .read_to_end(&mut bytes);
         job.check()?;
         let count = step.map_err(|cause| {
             Error::new(format!("the archive is damaged or truncated ({cause})"))
@@ -375,6 +399,7 @@ fn unpack(
         if count == 0 {
             return Ok(bytes);
         }
+
         *unpacked += count;
         limit.check(*unpacked)?;
         budget.charge(count, 2)?;
@@ -387,7 +412,11 @@ fn inside(path: &Path) -> Option<PathBuf> {
     for part in path.components() {
         match part {
             Component::Normal(name) => plain.push(name),
-            Component::ParentDir => plain.pop().then_some(())?,
+            Component::ParentDir => {
+                if !plain.pop() {
+                    return None;
+                }
+            }
             Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
         }
     }
@@ -396,12 +425,10 @@ fn inside(path: &Path) -> Option<PathBuf> {
 
 /// Windows opens a device for these names in any folder and with any extension.
 fn names_windows_device(path: &Path) -> bool {
-    let name = path
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_ascii_uppercase();
+    let name = path.file_name().unwrap_or_default();
+    let name = name.to_string_lossy().to_ascii_uppercase();
     let stem = name.split(['.', ':']).next().unwrap_or_default().trim_end();
+
     let is_port = stem.len() == 4
         && (stem.starts_with("COM") || stem.starts_with("LPT"))
         && stem.ends_with(|c: char| c.is_ascii_digit());

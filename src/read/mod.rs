@@ -22,7 +22,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 
-use crate::diagnostic::{Error, Result, Warnings, fail};
+use crate::diagnostic::{Error, Result, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
 use crate::scene::material::{Alpha, LEAST_OPACITY};
@@ -40,7 +40,7 @@ pub const ARCHIVE_EXTENSIONS: [&str; 2] = ["zip", "gz"];
 pub struct Options {
     pub buffers: Buffers,
     pub max_memory_megabytes: Option<u64>,
-    /// Which of a file's scenes to show, where not the one that it names itself.
+    /// Which of a file's scenes to show. `None` is the one that the file names.
     pub visual_scene: Option<usize>,
     /// Images, and folders of them, to try for a texture that is not found.
     pub supplied_textures: Vec<PathBuf>,
@@ -48,7 +48,7 @@ pub struct Options {
     pub supplied_libraries: Vec<PathBuf>,
     /// Images to use for missing ones of another name, by the name that the model writes.
     pub replaced_textures: Vec<(String, PathBuf)>,
-    /// The size of the chunks that text is scanned in, where a test wants another.
+    /// Lets a test choose the size of the chunks that text is scanned in.
     pub chunk_bytes: Option<usize>,
 }
 
@@ -109,13 +109,11 @@ impl<'a> Load<'a> {
         path: &Path,
         encoding: Option<&'static encoding_rs::Encoding>,
     ) -> FileId {
-        FileId::push(
-            &mut self.scene.files,
-            SourceFile {
-                encoding,
-                ..self.files.describe(path)
-            },
-        )
+        let file = SourceFile {
+            encoding,
+            ..self.files.describe(path)
+        };
+        FileId::push(&mut self.scene.files, file)
     }
 
     /// Reads a model file, and checks what all formats have in common.
@@ -123,6 +121,7 @@ impl<'a> Load<'a> {
         let format = content.format()?;
         self.scene.format = format;
         self.scene.is_indexed = self.options.buffers.is_indexed_for(format);
+
         match format {
             Format::Obj => obj::read(&mut self, input),
             Format::Collada => collada::read(&mut self, input),
@@ -161,23 +160,28 @@ impl<'a> Load<'a> {
         });
         self.repair_materials(has_plain_faces);
 
-        let scene = &mut self.scene;
-        let (name, mut warnings) = (self.files.describe(&self.model).name, Warnings::default());
+        let name = self.files.describe(&self.model).name;
+        let mut warnings = Warnings::default();
         warnings.merge(self.warnings, &name);
-        scene.warnings = warnings.into_sorted(&name);
-        if scene.instances.is_empty() {
-            match scene.warnings.first() {
-                Some(first) => {
-                    return Err(Error::new(format!("nothing to draw; {}", first.message()))
-                        .in_file(first.file())
-                        .at(first.line().unwrap_or(0)));
-                }
-                None => fail!("nothing to draw: the file holds no faces, lines or points"),
-            }
+        self.scene.warnings = warnings.into_sorted(&name);
+
+        if self.scene.instances.is_empty() {
+            return Err(nothing_to_draw(&self.scene));
         }
-        limits::PLACED_CORNERS.check(placed_corners(scene))?;
-        scene.dependencies = self.files.dependencies();
+        limits::PLACED_CORNERS.check(placed_corners(&self.scene))?;
+
+        self.scene.dependencies = self.files.dependencies();
         Ok(self.scene)
+    }
+}
+
+/// The error for an empty scene. Its first warning is the likeliest cause.
+fn nothing_to_draw(scene: &Scene) -> Error {
+    match scene.warnings.first() {
+        Some(first) => Error::new(format!("nothing to draw; {}", first.message()))
+            .in_file(first.file())
+            .at(first.line().unwrap_or(0)),
+        None => Error::new("nothing to draw: the file holds no faces, lines or points"),
     }
 }
 
@@ -186,7 +190,7 @@ pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
     load_on(&Arc::default(), path, options, job)
 }
 
-/// As [`load`], and leaves in `disk` what it has learnt.
+/// As [`load`], but keeps in `disk` what it learns of folders and files, for later loads.
 pub fn load_on(disk: &Arc<Disk>, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
     load_from(&Files::on(disk), path, options, job)
 }
@@ -202,15 +206,21 @@ pub fn load_all(
         .iter()
         .map(|path| Ok((load_on(disk, path, options, job)?, vec![DAffine3::IDENTITY])))
         .collect();
-    job.check().and_then(|()| merge_readable(outcomes))
+    job.check()?;
+    merge_readable(outcomes)
 }
 
 /// Places models as [`Scene::merged`] does. One that could not be read is a warning, unless none could.
 fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene> {
-    let (mut scenes, mut failures) = (Vec::new(), Vec::new());
-    outcomes.into_iter().for_each(|outcome| {
-        outcome.map_or_else(|error| failures.push(error), |scene| scenes.push(scene))
-    });
+    let mut scenes = Vec::new();
+    let mut failures = Vec::new();
+    for outcome in outcomes {
+        match outcome {
+            Ok(placed) => scenes.push(placed),
+            Err(error) => failures.push(error),
+        }
+    }
+
     let copies_of = |count: fn(&Scene) -> usize| {
         scenes
             .iter()
@@ -219,21 +229,20 @@ fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene
     };
     limits::INSTANCES.check(copies_of(|scene| scene.nodes.len() + scene.instances.len()))?;
     limits::PLACED_CORNERS.check(copies_of(placed_corners))?;
+
     let mut whole = match &scenes[..] {
-        [] => {
-            return Err(failures
-                .into_iter()
-                .next()
-                .unwrap_or_else(|| Error::new("there is no file to read")));
-        }
+        [] if failures.is_empty() => return Err(Error::new("there is no file to read")),
+        [] => return Err(failures.remove(0)),
         [(_, places)] if places.len() == 1 => scenes.remove(0).0,
         _ => Scene::merged(scenes),
     };
+
     for failure in failures {
-        let (mut own, mut named) = (Warnings::default(), Warnings::default());
+        let mut own = Warnings::default();
         own.add(failure.line().unwrap_or(0), || {
             format!("this file is left out: {}", failure.message())
         });
+        let mut named = Warnings::default();
         named.merge(own, failure.file());
         whole.warnings.extend(named.into_sorted(""));
     }
@@ -251,12 +260,8 @@ fn placed_corners(scene: &Scene) -> usize {
 /// Reads the first of some files that are held in memory. It can name only the others.
 #[cfg(any(test, feature = "internals"))]
 pub fn load_from_memory(files: &[(&str, &[u8])], options: &Options, job: &Job) -> Result<Scene> {
-    load_from(
-        &Files::in_memory(files),
-        Path::new(files.first().map_or("", |file| file.0)),
-        options,
-        job,
-    )
+    let first = files.first().map_or("", |&(name, _)| name);
+    load_from(&Files::in_memory(files), Path::new(first), options, job)
 }
 
 fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
@@ -264,13 +269,12 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
         files.depend_on(path);
         let budget = Budget::new(options.max_memory_megabytes, files.size(path)?, job);
         let input = files.open(path, job, &budget)?;
+
         match sniff::content(&input, path) {
-            Content::Zip => archive::read(
-                &files.open_archive(path, input, &budget)?,
-                options,
-                job,
-                &budget,
-            ),
+            Content::Zip => {
+                let entries = files.open_archive(path, input, &budget)?;
+                archive::read(&entries, options, job, &budget)
+            }
             content => Load::new(files, path, options, job, &budget).run(input, content),
         }
     };

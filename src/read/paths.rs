@@ -4,6 +4,9 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
+
 use super::disk::folded;
 use crate::diagnostic::{Error, Result};
 
@@ -15,7 +18,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     })
 }
 
-/// Also where it is gzipped.
+/// Whether a path has the extension of a model, with or without `.gz` after it.
 pub fn has_model_name(path: &Path) -> bool {
     let unpacked = if has_extension(path, &["gz"]) {
         &path.with_extension("")
@@ -27,21 +30,22 @@ pub fn has_model_name(path: &Path) -> bool {
 
 /// The path that a FILE argument stands for: itself, or what a `file:` URI names on this machine.
 pub fn path_from_argument(argument: &OsStr) -> PathBuf {
-    let after_scheme = |text: &'_ str| {
-        ["file://localhost/", "file:///"]
-            .iter()
-            .find_map(|scheme| text.starts_with(scheme).then_some(scheme.len() - 1))
-    };
-    match argument
-        .to_str()
-        .and_then(|text| Some(&text[after_scheme(text)?..]))
-    {
-        Some(path) => path_from_bytes(
-            percent_encoding::percent_decode_str(if cfg!(windows) { &path[1..] } else { path })
-                .collect(),
-        ),
+    match argument.to_str().and_then(local_uri_path) {
+        Some(path) => path_from_bytes(percent_encoding::percent_decode_str(path).collect()),
         None => argument.into(),
     }
+}
+
+/// The path of a `file:` URI on this machine, with its escapes still in it.
+fn local_uri_path(uri: &str) -> Option<&str> {
+    let after_scheme = uri.strip_prefix("file://")?;
+    let path = after_scheme
+        .strip_prefix("localhost")
+        .unwrap_or(after_scheme);
+    let after_slash = path.strip_prefix('/')?;
+
+    // On Windows a path starts with its drive, as in `file:///C:/models`.
+    Some(if cfg!(windows) { after_slash } else { path })
 }
 
 pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
@@ -80,19 +84,16 @@ pub fn models_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The bytes of a `data:` URI; `None` for any other.
 pub fn data_uri(uri: &str) -> Option<Result<Vec<u8>>> {
-    use base64::Engine;
     let (kind, data) = uri.strip_prefix("data:")?.split_once(',')?;
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(data).collect();
     if !kind.ends_with(";base64") {
         return Some(Ok(bytes));
     }
+
     let digits: Vec<u8> = bytes
         .into_iter()
         .filter(|&byte| byte > b' ' && byte != b'=')
         .collect();
-    Some(
-        base64::engine::general_purpose::STANDARD_NO_PAD
-            .decode(digits)
-            .map_err(|cause| Error::new(format!("its base64 data is damaged ({cause})"))),
-    )
+    let decoded = STANDARD_NO_PAD.decode(digits);
+    Some(decoded.map_err(|cause| Error::new(format!("its base64 data is damaged ({cause})"))))
 }

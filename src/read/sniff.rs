@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use memchr::memmem;
+use quick_xml::events::Event;
 
 use super::files::Input;
 use super::paths::has_extension;
+use super::stl::{COUNT_OFFSET, HEADER_BYTES, RECORD_BYTES};
 use crate::diagnostic::{Result, fail};
 use crate::scene::Format;
 use crate::text;
@@ -18,7 +20,7 @@ pub enum Content {
     LfsPointer,
     WebPage,
     CompilerOutput,
-    /// Something known that is not read, with its article.
+    /// A known format that is not read. The text completes "this is …".
     Foreign(&'static str),
     Unknown,
 }
@@ -84,17 +86,22 @@ const SIGNATURES: [(&[u8], Content); 27] = [
     (b"\x28\xb5\x2f\xfd", Content::Foreign("a Zstandard archive")),
 ];
 
+/// Where a tar archive says `ustar`.
+const TAR_SIGNATURE_OFFSET: usize = 257;
+
 /// Whether the file is as long as the triangle count of a binary STL says, whatever its header reads.
 fn has_binary_stl_size(input: &Input) -> bool {
-    let count = input.head.get(80..).and_then(<[u8]>::first_chunk);
-    count.is_some_and(|count| {
-        let count = u64::from(u32::from_le_bytes(*count));
-        // Some programs add a line end or a little padding.
-        input
-            .size
-            .checked_sub(84 + 50 * count)
-            .is_some_and(|extra| extra == 0 || count > 0 && extra < 50)
-    })
+    let Some(count) = input.head.get(COUNT_OFFSET..).and_then(<[u8]>::first_chunk) else {
+        return false;
+    };
+    let count = u64::from(u32::from_le_bytes(*count));
+    let expected_size = HEADER_BYTES as u64 + RECORD_BYTES as u64 * count;
+    let Some(extra) = input.size.checked_sub(expected_size) else {
+        return false;
+    };
+
+    // Some programs add a line end or a little padding.
+    extra == 0 || (count > 0 && extra < RECORD_BYTES as u64)
 }
 
 fn is_binary(head: &[u8]) -> bool {
@@ -115,57 +122,82 @@ pub fn is_binary_stl(input: &Input) -> bool {
 }
 
 pub fn content(input: &Input, path: &Path) -> Content {
-    let path = if has_extension(path, &["gz"]) {
-        path.with_extension("")
-    } else {
-        path.to_owned()
-    };
     if has_binary_stl_size(input) {
         return Content::Model(Format::Stl);
     }
-    // IFC is written in STEP's syntax, and names itself as the schema.
-    if input.head.starts_with(b"ISO-10303") && names_ifc_schema(&input.head) {
-        return Content::Foreign("IFC");
-    }
-    if let Some(&(_, content)) = SIGNATURES
-        .iter()
-        .find(|(signature, _)| input.head.starts_with(signature))
-    {
+    if let Some(content) = by_signature(&input.head) {
         return content;
     }
-    if input.head.get(257..262) == Some(b"ustar") {
-        return Content::Foreign("a tar archive");
+
+    if has_extension(path, &["gz"]) {
+        by_clues(input, &path.with_extension(""))
+    } else {
+        by_clues(input, path)
     }
+}
+
+fn by_signature(head: &[u8]) -> Option<Content> {
+    // IFC is written in STEP's syntax, and names itself as the schema.
+    if head.starts_with(b"ISO-10303") && names_ifc_schema(head) {
+        return Some(Content::Foreign("IFC"));
+    }
+    for (signature, content) in SIGNATURES {
+        if head.starts_with(signature) {
+            return Some(content);
+        }
+    }
+
+    let is_tar = head.get(TAR_SIGNATURE_OFFSET..)?.starts_with(b"ustar");
+    is_tar.then_some(Content::Foreign("a tar archive"))
+}
+
+/// Tells a file that has no sure signature. The first clue that fits decides.
+fn by_clues(input: &Input, path: &Path) -> Content {
     let head = input.head_text();
     let head = text::trim(&head);
     let first_word = text::split_word(head).0.to_ascii_lowercase();
-    match &input.head[..] {
-        _ if head.is_empty() && input.size == input.head.len() as u64 => Content::Empty,
-        _ if first_word == b"ply" => Content::Model(Format::Ply),
-        // COFF starts with its machine: x86-64, x86 or ARM64; or with the mark of a large object.
-        [0x64, 0x86, ..] | [0x4c, 0x01, ..] | [0x64, 0xaa, ..] | [0, 0, 0xff, 0xff, ..] => {
-            Content::CompilerOutput
-        }
-        _ if has_extension(&path, &["stl"]) && is_binary(head) => Content::Model(Format::Stl),
-        _ if head.starts_with(b"<") => markup(head, &path),
-        _ if head.starts_with(b"{")
-            && (has_extension(&path, &["gltf", "glb"]) || mentions_gltf(head)) =>
-        {
-            Content::Model(Format::Gltf)
-        }
-        _ if (first_word.starts_with(b"solid") || first_word == b"facet")
-            && (has_extension(&path, &["stl"]) || memmem::find(head, b"facet").is_some()) =>
-        {
-            Content::Model(Format::Stl)
-        }
-        _ if text::lines(head).any(is_obj_geometry) => Content::Model(Format::Obj),
-        [0x4d, 0x4d, _, _, _, _, 2, 0, ..] => Content::Foreign("3DS"),
-        _ if has_extension(&path, &["obj"]) && !is_binary(head) => Content::Model(Format::Obj),
-        _ if text::lines(head).any(|line| text::split_word(line).0 == b"newmtl") => {
-            Content::Foreign("a material library without its OBJ")
-        }
-        _ => Content::Unknown,
+    let is_named_stl = has_extension(path, &["stl"]);
+    let is_named_gltf = has_extension(path, &["gltf", "glb"]);
+    let starts_like_stl = first_word.starts_with(b"solid") || first_word == b"facet";
+
+    if head.is_empty() && input.size == input.head.len() as u64 {
+        Content::Empty
+    } else if first_word == b"ply" {
+        Content::Model(Format::Ply)
+    } else if is_coff(&input.head) {
+        Content::CompilerOutput
+    } else if is_named_stl && is_binary(head) {
+        Content::Model(Format::Stl)
+    } else if head.starts_with(b"<") {
+        markup(head, path)
+    } else if head.starts_with(b"{") && (is_named_gltf || mentions_gltf(head)) {
+        Content::Model(Format::Gltf)
+    } else if starts_like_stl && (is_named_stl || memmem::find(head, b"facet").is_some()) {
+        Content::Model(Format::Stl)
+    } else if text::lines(head).any(is_obj_geometry) {
+        Content::Model(Format::Obj)
+    } else if is_3ds(&input.head) {
+        Content::Foreign("3DS")
+    } else if has_extension(path, &["obj"]) && !is_binary(head) {
+        Content::Model(Format::Obj)
+    } else if text::lines(head).any(|line| text::split_word(line).0 == b"newmtl") {
+        Content::Foreign("a material library without its OBJ")
+    } else {
+        Content::Unknown
     }
+}
+
+/// COFF starts with its machine (x86-64, x86 or ARM64), or with the mark of a large object.
+fn is_coff(head: &[u8]) -> bool {
+    matches!(
+        head,
+        [0x64, 0x86, ..] | [0x4c, 0x01, ..] | [0x64, 0xaa, ..] | [0, 0, 0xff, 0xff, ..]
+    )
+}
+
+/// 3DS starts with the id and the length of its main chunk, then the id of its version chunk.
+fn is_3ds(head: &[u8]) -> bool {
+    matches!(head, [0x4d, 0x4d, _, _, _, _, 2, 0, ..])
 }
 
 fn names_ifc_schema(head: &[u8]) -> bool {
@@ -182,43 +214,42 @@ fn mentions_gltf(head: &[u8]) -> bool {
 
 fn is_obj_geometry(line: &[u8]) -> bool {
     let (keyword, rest) = text::split_word(line);
-    keyword == b"v"
-        && text::words(rest)
-            .take(3)
-            .filter_map(text::number::float)
-            .count()
-            == 3
+    let numbers = text::words(rest).take(3).filter_map(text::number::float);
+    keyword == b"v" && numbers.count() == 3
 }
 
 /// XML and HTML are told by their root element.
 fn markup(head: &[u8], path: &Path) -> Content {
-    use quick_xml::events::Event;
     let text = String::from_utf8_lossy(head);
     let mut reader = quick_xml::Reader::from_str(&text);
-    loop {
-        return match reader.read_event() {
-            Ok(Event::DocType(kind)) if kind.to_ascii_lowercase().starts_with("html") => {
-                Content::WebPage
+
+    while let Ok(event) = reader.read_event() {
+        match event {
+            Event::DocType(kind) if kind.to_ascii_lowercase().starts_with("html") => {
+                return Content::WebPage;
             }
-            Ok(Event::Start(root) | Event::Empty(root)) => {
-                match root.local_name().as_ref().to_ascii_lowercase().as_str() {
-                    "collada" => Content::Model(Format::Collada),
-                    "html" | "head" | "body" | "meta" | "script" | "title" | "div" => {
-                        Content::WebPage
-                    }
-                    "kml" => Content::Foreign("KML outside a KMZ"),
-                    "x3d" => Content::Foreign("X3D"),
-                    "robot" | "sdf" => {
-                        Content::Foreign("a robot description (open the meshes that it names)")
-                    }
-                    _ => Content::Foreign("XML other than COLLADA"),
-                }
+            Event::Start(root) | Event::Empty(root) => {
+                return by_root_element(root.local_name().as_ref());
             }
-            Ok(Event::Eof) | Err(_) if has_extension(path, &["dae"]) => {
-                Content::Model(Format::Collada)
-            }
-            Ok(Event::Eof) | Err(_) => Content::Unknown,
-            Ok(_) => continue,
-        };
+            Event::Eof => break,
+            _ => {}
+        }
+    }
+
+    if has_extension(path, &["dae"]) {
+        Content::Model(Format::Collada)
+    } else {
+        Content::Unknown
+    }
+}
+
+fn by_root_element(name: &str) -> Content {
+    match name.to_ascii_lowercase().as_str() {
+        "collada" => Content::Model(Format::Collada),
+        "html" | "head" | "body" | "meta" | "script" | "title" | "div" => Content::WebPage,
+        "kml" => Content::Foreign("KML outside a KMZ"),
+        "x3d" => Content::Foreign("X3D"),
+        "robot" | "sdf" => Content::Foreign("a robot description (open the meshes that it names)"),
+        _ => Content::Foreign("XML other than COLLADA"),
     }
 }

@@ -8,16 +8,29 @@ use super::Load;
 use super::files::Input;
 use super::sniff;
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE};
-use crate::diagnostic::{Result, fail, thousands};
+use crate::diagnostic::{Result, fail, shortened, thousands};
+use crate::limits;
 use crate::math::{Axis, Bounds, narrow};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
-use crate::scene::{SourceCounts, Spot};
+use crate::scene::{Geometry, SourceCounts, Spot};
 use crate::text::chunks::{self, Chunker, Text};
 use crate::text::{self, encoding, number};
 
-const HEADER_BYTES: usize = 84;
-const RECORD_BYTES: usize = 50;
+/// A binary file starts with 80 bytes of free text and the count of its triangles.
+pub(super) const HEADER_BYTES: usize = 84;
+pub(super) const COUNT_OFFSET: usize = 80;
+/// A triangle's record holds a normal, three corners, and two bytes that may be a colour.
+pub(super) const RECORD_BYTES: usize = 50;
+const VECTOR_BYTES: usize = 12;
+const COLOR_OFFSET: usize = 4 * VECTOR_BYTES;
+
+// Estimates of memory, for the budget.
+const BYTES_PER_BINARY_CORNER: usize = 16;
+const BYTES_PER_TEXT_CORNER: usize = 48;
+const BYTES_PER_SOLID: usize = 1000;
+
+const MOST_NAME_CHARACTERS: usize = 200;
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.scene.up_axis = Axis::Z;
@@ -31,25 +44,27 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
 }
 
 fn place(load: &mut Load, mut draft: Draft) -> Result<()> {
-    let (faces, positions) = (
-        draft.runs.iter().map(|run| u64::from(run.faces)).sum(),
-        draft.geometry.corner_count() as u64,
-    );
+    let faces = draft.runs.iter().map(|run| u64::from(run.faces)).sum();
+    let positions = draft.geometry.corner_count() as u64;
     load.scene.source += SourceCounts {
         positions,
         texcoords: 0,
         normals: faces,
         faces,
     };
+
     if draft.name.is_empty() {
         draft.name = load.model_name();
     }
-    if let Some(shape) = draft.finish(
+
+    let why_unusable = |_| "one of its corners is not three finite numbers".into();
+    let shape = draft.finish(
         load.scene.is_indexed,
         load.budget,
         &mut load.warnings,
-        &|_| "one of its corners is not three finite numbers".into(),
-    )? {
+        &why_unusable,
+    )?;
+    if let Some(shape) = shape {
         load.scene.place(shape, Vec::new());
     }
     Ok(())
@@ -59,66 +74,33 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
     let Some(&header) = input.head.first_chunk::<HEADER_BYTES>() else {
         fail!("truncated STL: the file ends inside its header")
     };
-    let (stated, held) = (
-        u32::from_le_bytes([header[80], header[81], header[82], header[83]]) as usize,
-        (input.size as usize - HEADER_BYTES) / RECORD_BYTES,
-    );
-    let is_whole = (input.size as usize - HEADER_BYTES).is_multiple_of(RECORD_BYTES);
-    let count = if stated == 0 || is_whole {
-        held
-    } else {
-        stated.min(held)
-    };
-    if stated != held {
-        let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
-        load.warnings.add(0, || {
-            format!("the header says {stated} triangles, but the file has room for {held}; {count} are read")
-        });
-    }
-    crate::limits::ELEMENTS.check(3 * count)?;
-    load.budget.charge(count, 3 * 16)?;
-    let (mut draft, mut indices, mut source) = (
-        Draft::default(),
-        Vec::with_capacity(3 * count),
-        input.bytes(),
-    );
-    let (geometry, is_magics) = (
-        &mut draft.geometry,
-        memchr::memmem::find(&header, b"COLOR=").is_some(),
-    );
+    let is_magics = memchr::memmem::find(&header, b"COLOR=").is_some();
+
+    let count = triangles_to_read(load, &header, input.size);
+    limits::ELEMENTS.check(3 * count)?;
+    load.budget.charge(count, 3 * BYTES_PER_BINARY_CORNER)?;
+
+    let mut source = input.bytes();
     source.read_exact(&mut [0; HEADER_BYTES])?;
-    let after_record =
-        |bytes: &[u8]| Some(bytes.len() / RECORD_BYTES * RECORD_BYTES).filter(|&length| length > 0);
-    let chunker = Chunker::new(
-        source.take((count * RECORD_BYTES) as u64),
-        after_record,
-        load.chunk_bytes(),
-    );
+    let records = source.take((count * RECORD_BYTES) as u64);
+    let chunker = Chunker::new(records, after_record, load.chunk_bytes());
+
+    let mut draft = Draft::default();
+    let mut indices = Vec::with_capacity(3 * count);
     let scan = |chunk: &Text, facets: &mut Facets| {
-        facets.scan(chunk.padded[..chunk.written].as_chunks().0, is_magics)
+        let (records, _) = chunk.padded[..chunk.written].as_chunks();
+        facets.scan(records, is_magics);
     };
     chunks::scan_in_parallel(chunker, scan, |_, facets| {
-        let first = geometry.positions.len();
-        indices.extend(facets.corners.iter().map(|vertex| vertex + first as u32));
-        geometry.positions.extend(
-            facets
-                .vertices
-                .iter()
-                .map(|&[x, y, z, _]| [x, y, z].map(f32::from_bits)),
-        );
-        if facets.vertices.iter().any(|vertex| vertex[3] != 0) {
-            geometry.colors.resize(first, NO_COLOR);
-            geometry
-                .colors
-                .extend(facets.vertices.iter().map(|vertex| vertex[3].to_le_bytes()));
-        }
+        facets.append_to(&mut draft.geometry, &mut indices);
         Ok(())
     })?;
     if indices.len() < 3 * count {
         fail!("truncated STL: the file was cut while it was read");
     }
-    build::pad_attributes(geometry);
-    geometry.indices = Some(indices);
+
+    build::pad_attributes(&mut draft.geometry);
+    draft.geometry.indices = Some(indices);
     draft.push_run(FaceRun {
         primitive: Primitive::Polygon,
         corners_each: 3,
@@ -129,31 +111,63 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
     place(load, draft)
 }
 
+/// Settles between the count in the header and the size of the file, and warns if they disagree.
+fn triangles_to_read(load: &mut Load, header: &[u8; HEADER_BYTES], file_size: u64) -> usize {
+    let stated = u32::from_le(bytemuck::pod_read_unaligned(&header[COUNT_OFFSET..])) as usize;
+    let body_bytes = file_size as usize - HEADER_BYTES;
+    let held = body_bytes / RECORD_BYTES;
+    let is_whole = body_bytes.is_multiple_of(RECORD_BYTES);
+    let count = if stated == 0 || is_whole {
+        held
+    } else {
+        stated.min(held)
+    };
+
+    if stated != held {
+        let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
+        load.warnings.add(0, || {
+            format!("the header says {stated} triangles, but the file has room for {held}; {count} are read")
+        });
+    }
+    count
+}
+
+/// Cuts after the last whole record.
+fn after_record(bytes: &[u8]) -> Option<usize> {
+    let length = bytes.len() / RECORD_BYTES * RECORD_BYTES;
+    (length > 0).then_some(length)
+}
+
 /// The triangles of one chunk of a binary file.
 #[derive(Default)]
 struct Facets {
     /// The bits of a position and a colour.
     vertices: Vec<[u32; 4]>,
     corners: Vec<u32>,
-    /// Neighbouring triangles repeat their corners, so a small table folds most before the exact weld.
+    /// A hash table of recent vertices. Neighbouring triangles repeat their corners, so this merges most of them
+    /// before the exact weld.
     recent: Vec<u32>,
 }
 
 impl Facets {
     fn scan(&mut self, records: &[[u8; RECORD_BYTES]], is_magics: bool) {
         const TABLE_BITS: u32 = 12;
+        const HASH_MULTIPLIER: u32 = 0x9e37_79b1;
+
         self.vertices.clear();
         self.corners.clear();
         self.recent.resize(1 << TABLE_BITS, 0);
+
         for record in records {
-            let color = u32::from_le_bytes(facet_color(
-                u16::from_le_bytes([record[48], record[49]]),
-                is_magics,
-            ));
-            for corner in record[12..48].as_chunks::<12>().0 {
+            let color_bits = u16::from_le_bytes([record[COLOR_OFFSET], record[COLOR_OFFSET + 1]]);
+            let color = u32::from_le_bytes(facet_color(color_bits, is_magics));
+            let (corners, _) = record[VECTOR_BYTES..COLOR_OFFSET].as_chunks::<VECTOR_BYTES>();
+
+            for corner in corners {
                 let [x, y, z] = bytemuck::pod_read_unaligned::<[u32; 3]>(corner).map(u32::from_le);
-                let hash = (x ^ y.rotate_left(11) ^ z.rotate_left(22)).wrapping_mul(0x9e37_79b1);
-                let guess = &mut self.recent[(hash >> (32 - TABLE_BITS)) as usize];
+                let hash =
+                    (x ^ y.rotate_left(11) ^ z.rotate_left(22)).wrapping_mul(HASH_MULTIPLIER);
+                let guess = &mut self.recent[(hash >> (u32::BITS - TABLE_BITS)) as usize];
                 if self.vertices.get(*guess as usize) != Some(&[x, y, z, color]) {
                     *guess = self.vertices.len() as u32;
                     self.vertices.push([x, y, z, color]);
@@ -162,9 +176,27 @@ impl Facets {
             }
         }
     }
+
+    fn append_to(&self, geometry: &mut Geometry, indices: &mut Vec<u32>) {
+        let first = geometry.positions.len();
+        indices.extend(self.corners.iter().map(|vertex| vertex + first as u32));
+
+        let positions = self
+            .vertices
+            .iter()
+            .map(|&[x, y, z, _]| [x, y, z].map(f32::from_bits));
+        geometry.positions.extend(positions);
+
+        let colors = self.vertices.iter().map(|&[.., color]| color);
+        if colors.clone().any(|color| color != 0) {
+            geometry.colors.resize(first, NO_COLOR);
+            geometry.colors.extend(colors.map(u32::to_le_bytes));
+        }
+    }
 }
 
-/// Five bits a channel. Magics marks a colour with a clear top bit and starts with red; VisCAM does the opposite.
+/// Unpacks five bits a channel. Magics marks a colour with a clear top bit and has red in the low bits.
+/// VisCAM sets the top bit and has blue there.
 fn facet_color(bits: u16, is_magics: bool) -> [u8; 4] {
     let [low, middle, high] = [0, 5, 10].map(|shift| ((bits >> shift & 31) * 255 / 31) as u8);
     match (is_magics, bits >> 15) {
@@ -178,17 +210,20 @@ fn facet_color(bits: u16, is_magics: bool) -> [u8; 4] {
 struct Solid {
     draft: Draft,
     points: Vec<DVec3>,
-    /// The first point and line of the facet that is open.
-    facet: (usize, u32),
+    /// The first point of the facet that is open.
+    facet_start: usize,
+    /// The line of the facet that is open.
+    facet_line: u32,
     faces: u32,
 }
 
 impl Solid {
+    /// Makes a face of the open facet, and opens another on `next_line`.
     fn end_facet(&mut self, next_line: u32) {
-        let (first, line) = std::mem::replace(&mut self.facet, (self.points.len(), next_line));
-        if let corners @ 1.. = (self.points.len() - first) as u32 {
+        let corners = (self.points.len() - self.facet_start) as u32;
+        if corners > 0 {
             let trail = Trail {
-                first: Spot::Line(line),
+                first: Spot::Line(self.facet_line),
                 step: 0,
                 face: self.faces,
             };
@@ -201,76 +236,94 @@ impl Solid {
             });
             self.faces += 1;
         }
+
+        self.facet_start = self.points.len();
+        self.facet_line = next_line;
     }
 
     fn finish(mut self, load: &mut Load) -> Result<()> {
         self.end_facet(0);
-        let origin = build::origin_for(&Bounds::around(
-            self.points
-                .iter()
-                .copied()
-                .filter(|point| point.is_finite()),
-        ));
-        (self.draft.origin, self.draft.geometry.positions) = (
-            origin,
-            self.points
-                .iter()
-                .map(|&point| narrow(point - origin))
-                .collect(),
-        );
+
+        let finite_points = self
+            .points
+            .iter()
+            .copied()
+            .filter(|point| point.is_finite());
+        let origin = build::origin_for(&Bounds::around(finite_points));
+        let positions = self.points.iter().map(|&point| narrow(point - origin));
+        self.draft.origin = origin;
+        self.draft.geometry.positions = positions.collect();
+
         place(load, self.draft)
     }
 }
 
 fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
-    let (mut chunker, mut buffer) = (
-        Chunker::new(source, chunks::after_line, load.chunk_bytes()),
-        Vec::new(),
-    );
-    let (mut solid, mut line, mut is_closed) = (Solid::default(), 0_u32, false);
+    let mut chunker = Chunker::new(source, chunks::after_line, load.chunk_bytes());
+    let mut buffer = Vec::new();
+    let mut solid = Solid::default();
+    let mut line = 0_u32;
+    let mut is_closed = false;
+
     while let Some(chunk) = chunker.next(&mut buffer)? {
         for mut statement in text::lines(&chunk.padded[..chunk.end]) {
             line = line.saturating_add(1);
+
             let (keyword, rest) = text::split_word(statement);
             if keyword.eq_ignore_ascii_case(b"solid") {
-                load.budget.charge(1, 1000)?;
+                load.budget.charge(1, BYTES_PER_SOLID)?;
                 std::mem::take(&mut solid).finish(load)?;
-                let name =
-                    &rest[..memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len())];
-                (solid.draft.name, is_closed) = (
-                    crate::diagnostic::shortened(&encoding::readable(text::trim(name)), 200),
-                    false,
-                );
-                statement = &rest[name.len()..];
+
+                let (name, after_name) = split_name(rest);
+                solid.draft.name = name;
+                is_closed = false;
+                statement = after_name;
             }
+
             // Some programs write a whole facet, or the whole file, on one line.
             let mut words = text::words(statement);
             while let Some(word) = words.next() {
-                if word
-                    .get(..8)
-                    .is_some_and(|start| start.eq_ignore_ascii_case(b"endsolid"))
-                {
+                if starts_with_endsolid(word) {
                     is_closed = true;
                     break;
                 } else if word.eq_ignore_ascii_case(b"facet") {
                     solid.end_facet(line);
                 } else if word.eq_ignore_ascii_case(b"vertex") {
-                    load.budget.charge(1, 48)?;
-                    let mut next = || {
-                        words
-                            .next()
-                            .and_then(number::float)
-                            .unwrap_or(UNUSABLE[0].into())
-                    };
-                    solid.points.push(DVec3::new(next(), next(), next()));
+                    load.budget.charge(1, BYTES_PER_TEXT_CORNER)?;
+                    solid.points.push(next_point(&mut words));
                 }
             }
         }
     }
+
     if !is_closed {
         load.warnings.add(line, || {
             "the file ends before \"endsolid\": it may be truncated".into()
         });
     }
     solid.finish(load)
+}
+
+/// Splits what follows `solid` into the name and the facets that share its line.
+fn split_name(rest: &[u8]) -> (String, &[u8]) {
+    let end = memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len());
+    let name = encoding::readable(text::trim(&rest[..end]));
+    (shortened(&name, MOST_NAME_CHARACTERS), &rest[end..])
+}
+
+fn starts_with_endsolid(word: &[u8]) -> bool {
+    const KEYWORD: &[u8] = b"endsolid";
+    word.get(..KEYWORD.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(KEYWORD))
+}
+
+/// Takes three words. One that is missing or not a number makes the point unusable.
+fn next_point<'a>(words: &mut impl Iterator<Item = &'a [u8]>) -> DVec3 {
+    let mut next = || {
+        words
+            .next()
+            .and_then(number::float)
+            .unwrap_or(UNUSABLE[0].into())
+    };
+    DVec3::new(next(), next(), next())
 }

@@ -26,18 +26,18 @@ pub struct Text<'a> {
 /// Given text, the length of a start of it that can be scanned by itself.
 pub type Cut = fn(&[u8]) -> Option<usize>;
 
-/// Cuts after a line that does not go on after a backslash.
+/// Cuts after the last line that is not continued by a backslash.
 pub fn after_line(text: &[u8]) -> Option<usize> {
     // A CR at the very end may yet be followed by its LF.
     let mut rest = text.strip_suffix(b"\r").unwrap_or(text);
     while let Some(end) = memchr::memrchr2(b'\n', b'\r', rest) {
         let line_end = end - usize::from(rest[..=end].ends_with(b"\r\n"));
         rest = &rest[..line_end];
-        if rest
+
+        let last_visible = rest
             .iter()
-            .rfind(|&&byte| !is_space(byte) || is_line_end(byte))
-            != Some(&b'\\')
-        {
+            .rfind(|&&byte| !is_space(byte) || is_line_end(byte));
+        if last_visible != Some(&b'\\') {
             return Some(end + 1);
         }
     }
@@ -49,6 +49,7 @@ pub struct Chunker<R> {
     source: R,
     cut: Cut,
     chunk_bytes: usize,
+    /// What was read beyond the last cut. The next chunk starts with it.
     carried: Vec<u8>,
     is_done: bool,
 }
@@ -68,42 +69,51 @@ impl<R: Read> Chunker<R> {
         if self.is_done {
             return Ok(None);
         }
-        let mut filled = self.carried.len();
-        let mut end = loop {
-            // Doubling keeps the search for the end of a very long line linear.
-            let wanted = filled
-                + self
-                    .chunk_bytes
-                    .max(filled)
-                    .min(limits::LINE_BYTES.most as usize + 1 - filled);
-            buffer.resize(buffer.len().max(wanted + 1 + PADDING), 0);
-            buffer[..self.carried.len()].copy_from_slice(&self.carried);
-            while filled < wanted && !self.is_done {
-                let count = self.source.read(&mut buffer[filled..wanted])?;
-                (filled, self.is_done) = (filled + count, count == 0);
-            }
-            match if self.is_done {
-                Some(filled)
-            } else {
-                (self.cut)(&buffer[..filled])
-            } {
-                Some(end) => break end,
-                None => limits::LINE_BYTES.check(filled)?,
-            }
-        };
-        self.carried.clear();
-        self.carried.extend(&buffer[end..filled]);
-        let written = end;
+
+        let written = self.read_to_cut(buffer)?;
+        let mut end = written;
         if end > 0 && !is_line_end(buffer[end - 1]) {
             buffer[end] = b'\n';
             end += 1;
         }
         buffer[end..end + PADDING].fill(0);
+
         Ok(Some(Text {
             padded: &buffer[..end + PADDING],
             end,
             written,
         }))
+    }
+
+    /// Fills `buffer` until the text ends or can be cut, and returns the length of the chunk.
+    fn read_to_cut(&mut self, buffer: &mut Vec<u8>) -> Result<usize> {
+        let mut filled = self.carried.len();
+        let end = loop {
+            // Doubling keeps the search for the end of a very long line linear.
+            let step = self.chunk_bytes.max(filled);
+            let room = limits::LINE_BYTES.most as usize + 1 - filled;
+            let wanted = filled + step.min(room);
+            buffer.resize(buffer.len().max(wanted + 1 + PADDING), 0);
+            buffer[..self.carried.len()].copy_from_slice(&self.carried);
+
+            while filled < wanted && !self.is_done {
+                let count = self.source.read(&mut buffer[filled..wanted])?;
+                filled += count;
+                self.is_done = count == 0;
+            }
+
+            if self.is_done {
+                break filled;
+            }
+            if let Some(end) = (self.cut)(&buffer[..filled]) {
+                break end;
+            }
+            limits::LINE_BYTES.check(filled)?;
+        };
+
+        self.carried.clear();
+        self.carried.extend(&buffer[end..filled]);
+        Ok(end)
     }
 }
 

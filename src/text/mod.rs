@@ -20,11 +20,9 @@ pub fn trim(text: &[u8]) -> &[u8] {
         .iter()
         .position(|&byte| !is_space(byte))
         .unwrap_or(text.len());
-    &text[start
-        ..text
-            .iter()
-            .rposition(|&byte| !is_space(byte))
-            .map_or(start, |last| last + 1)]
+    let last = text.iter().rposition(|&byte| !is_space(byte));
+    let end = last.map_or(start, |last| last + 1);
+    &text[start..end]
 }
 
 pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
@@ -35,31 +33,29 @@ pub fn words(text: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
 /// The first word, and the trimmed rest.
 pub fn split_word(text: &[u8]) -> (&[u8], &[u8]) {
     let text = trim(text);
-    let (word, rest) = text.split_at(
-        text.iter()
-            .position(|&byte| is_space(byte))
-            .unwrap_or(text.len()),
-    );
+    let first_space = text.iter().position(|&byte| is_space(byte));
+    let (word, rest) = text.split_at(first_space.unwrap_or(text.len()));
     (word, trim(rest))
 }
 
 /// The first line without its end (LF, CRLF or CR), and what follows that.
 pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
-    match memchr::memchr2(b'\n', b'\r', text) {
-        Some(end) => (
-            &text[..end],
-            &text[end + 1 + usize::from(text[end..].starts_with(b"\r\n"))..],
-        ),
-        None => (text, &[]),
-    }
+    let Some(end) = memchr::memchr2(b'\n', b'\r', text) else {
+        return (text, &[]);
+    };
+    let is_crlf = text[end..].starts_with(b"\r\n");
+    let next = end + 1 + usize::from(is_crlf);
+    (&text[..end], &text[next..])
 }
 
 pub fn lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
-        let line;
-        let is_done = text.is_empty();
-        (line, text) = split_line(text);
-        (!is_done).then_some(line)
+        if text.is_empty() {
+            return None;
+        }
+        let (line, rest) = split_line(text);
+        text = rest;
+        Some(line)
     })
 }
 
@@ -79,23 +75,25 @@ impl Default for LineCounter {
 
 impl LineCounter {
     pub fn pass(&mut self, text: &[u8]) {
+        // The count of a block fits a byte, which lets the compiler count 16 or 32 bytes a step.
+        const BLOCK_BYTES: usize = 192;
+
         let ends_line = |before: u8, byte: u8| {
             u8::from(byte == b'\r') | (u8::from(byte == b'\n') & u8::from(before != b'\r'))
         };
         let (Some(&first), Some(&last)) = (text.first(), text.last()) else {
             return;
         };
+
         let mut count = u32::from(ends_line(self.last, first));
-        // Sums that fit a byte let the compiler count 16 or 32 bytes a step.
-        for (before, bytes) in text.chunks(192).zip(text[1..].chunks(192)) {
-            count += u32::from(
-                before
-                    .iter()
-                    .zip(bytes)
-                    .fold(0, |sum: u8, (&before, &byte)| sum + ends_line(before, byte)),
-            );
+        for (before, bytes) in text.chunks(BLOCK_BYTES).zip(text[1..].chunks(BLOCK_BYTES)) {
+            let pairs = before.iter().zip(bytes);
+            let in_block = pairs.fold(0, |sum: u8, (&before, &byte)| sum + ends_line(before, byte));
+            count += u32::from(in_block);
         }
-        (self.line, self.last) = (self.line.saturating_add(count), last);
+
+        self.line = self.line.saturating_add(count);
+        self.last = last;
     }
 }
 

@@ -6,7 +6,7 @@ use encoding_rs::{Encoding, UTF_8};
 use foldhash::HashMap;
 use quick_xml::events::Event;
 
-use super::tree::Tree;
+use super::tree::{Span, Tree};
 use super::xml;
 use crate::diagnostic::{Error, Result, Warnings, fail, shortened};
 use crate::limits;
@@ -16,6 +16,8 @@ use crate::read::spelling::Written;
 use crate::scene::FileId;
 use crate::text;
 use crate::text::encoding::XmlText;
+
+const MOST_NAME_CHARACTERS: usize = 300;
 
 pub struct Document {
     pub tree: Tree,
@@ -56,85 +58,126 @@ pub fn split_reference(url: &str) -> (&str, &str) {
 
 /// The model's own document, then those that references lead to.
 pub fn read_all(load: &mut Load, input: Input) -> Result<Vec<Document>> {
-    let mut documents = vec![read_one(load, input, &load.model.clone(), 0)?];
-    let mut numbers: HashMap<PathBuf, Option<usize>> =
-        HashMap::from_iter([(load.files.identity(&load.model), Some(0))]);
+    let own = read_one(load, input, &load.model.clone(), 0)?;
+    let mut opened = Opened {
+        documents: vec![own],
+        numbers: HashMap::from_iter([(load.files.identity(&load.model), Some(0))]),
+    };
+
+    // Following the links of one document may append others.
     let mut next = 0;
-    while let Some(document) = documents.get(next) {
-        let (path, mut links, mut warnings) = (
-            document.path.clone(),
-            HashMap::default(),
-            Warnings::default(),
-        );
+    while next < opened.documents.len() {
+        opened.follow_links(load, next)?;
+        next += 1;
+    }
+    Ok(opened.documents)
+}
+
+/// The documents that are read so far.
+struct Opened {
+    documents: Vec<Document>,
+    /// The number of each file's document, by the file's identity. `None` if it could not be read.
+    numbers: HashMap<PathBuf, Option<usize>>,
+}
+
+impl Opened {
+    /// Reads the files that a document refers to, and fills in its `links`.
+    fn follow_links(&mut self, load: &mut Load, number: usize) -> Result<()> {
+        let document = &self.documents[number];
+        let path = document.path.clone();
         let decoded_from = load.scene.files[document.file].encoding;
-        for (name, line) in linked_files(&document.tree)? {
+
+        let mut warnings = Warnings::default();
+        for LinkedFile { name, line } in linked_files(&document.tree)? {
             let written = Written {
                 bytes: name.as_bytes(),
                 decoded_from,
             };
-            let found = load
-                .files
-                .find(written, &path, &load.model)
-                .filter(|_| !written.is_web_address());
-            let opened = found
-                .ok_or_else(|| Error::new("not found"))
-                .and_then(|found| {
-                    let identity = load.files.identity(&found.path);
-                    if let Some(&known) = numbers.get(&identity) {
-                        return Ok(known);
-                    }
-                    numbers.insert(identity.clone(), None);
-                    let linked =
-                        read_one(load, load.open(&found.path)?, &found.path, documents.len())?;
-                    numbers.insert(identity, Some(documents.len()));
-                    documents.push(linked);
-                    Ok(Some(documents.len() - 1))
-                });
-            limits::LINKED_FILES.check(numbers.len() - 1)?;
+            let outcome = match load.files.find(written, &path, &load.model) {
+                Some(found) if !written.is_web_address() => self.read_once(load, &found.path),
+                _ => Err(Error::new("not found")),
+            };
+            limits::LINKED_FILES.check(self.numbers.len() - 1)?;
             load.job.check()?;
-            match opened {
-                Ok(number) => links.extend(number.map(|number| (name, number))),
+
+            match outcome {
+                Ok(Some(linked)) => {
+                    self.documents[number].links.insert(name, linked);
+                }
+                Ok(None) => {}
                 Err(cause) if load.budget.is_spent() => return Err(cause),
                 Err(cause) => warnings.add_about(&name, line, || {
                     format!(
                         "linked file {} is left out: {}",
-                        shortened(&name, 300),
+                        shortened(&name, MOST_NAME_CHARACTERS),
                         cause.message()
                     )
                 }),
             }
         }
-        load.warnings.merge(warnings, &documents[next].name);
-        documents[next].links = links;
-        next += 1;
+
+        load.warnings.merge(warnings, &self.documents[number].name);
+        Ok(())
     }
-    Ok(documents)
+
+    /// The number of a file's document, which is read on first use. `None` if that has failed before.
+    fn read_once(&mut self, load: &mut Load, path: &Path) -> Result<Option<usize>> {
+        let identity = load.files.identity(path);
+        if let Some(&known) = self.numbers.get(&identity) {
+            return Ok(known);
+        }
+
+        // This entry stays if reading fails, so that the file is not tried again.
+        self.numbers.insert(identity.clone(), None);
+        let number = self.documents.len();
+        let input = load.open(path)?;
+        self.documents.push(read_one(load, input, path, number)?);
+        self.numbers.insert(identity, Some(number));
+        Ok(Some(number))
+    }
 }
 
-/// Each file that a document's references name, with the first line that does.
-fn linked_files(tree: &Tree) -> Result<Vec<(String, u32)>> {
-    let mut files: Vec<(String, u32)> = Vec::new();
-    let may_link: Vec<bool> = tree
-        .names
-        .iter()
-        .map(|name| LINKING.iter().any(|linking| linking.1 == name.text))
-        .collect();
-    let is_linking = |&(name, value): &(u32, super::tree::Span)| {
-        may_link[name as usize] && tree.strings.as_bytes().get(value.start as usize) != Some(&b'#')
-    };
-    if !tree.attributes.iter().any(is_linking) {
+struct LinkedFile {
+    name: String,
+    /// The line of the first reference found to it.
+    line: u32,
+}
+
+/// Each file that a document's references name.
+fn linked_files(tree: &Tree) -> Result<Vec<LinkedFile>> {
+    let mut files: Vec<LinkedFile> = Vec::new();
+    if !may_link_files(tree) {
         return Ok(files);
     }
+
     for (name, attribute) in LINKING {
         for element in tree.all(name) {
-            let file = split_reference(element.attribute(attribute).unwrap_or_default()).0;
-            if !file.is_empty() && !files.iter().any(|(known, _)| known == file) {
-                files.push((file.to_owned(), element.line()));
+            let (file, _) = split_reference(element.attribute(attribute).unwrap_or_default());
+            if !file.is_empty() && !files.iter().any(|known| known.name == file) {
+                files.push(LinkedFile {
+                    name: file.to_owned(),
+                    line: element.line(),
+                });
                 limits::LINKED_FILES.check(files.len())?;
             }
         }
     }
     Ok(files)
+}
+
+/// A quick test that spares most documents the search: their references all start with `#`.
+fn may_link_files(tree: &Tree) -> bool {
+    let is_linking = |name: &str| LINKING.iter().any(|&(_, attribute)| attribute == name);
+    let may_link: Vec<bool> = tree
+        .names
+        .iter()
+        .map(|name| is_linking(&name.text))
+        .collect();
+    let is_local = |value: Span| tree.strings.as_bytes().get(value.start as usize) == Some(&b'#');
+
+    tree.attributes
+        .iter()
+        .any(|&(name, value)| may_link[name as usize] && !is_local(value))
 }
 
 fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result<Document> {

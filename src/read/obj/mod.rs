@@ -11,6 +11,7 @@ pub mod spill;
 #[cfg(test)]
 mod tests;
 
+use encoding_rs::Encoding;
 use foldhash::{HashMap, HashSet};
 
 use super::Load;
@@ -34,18 +35,18 @@ fn scan_file(
     input: Input,
     mut commit: impl FnMut(&mut Chunk) -> Result<()> + Send,
 ) -> Result<FileId> {
-    chunks::scan_in_parallel(
-        Chunker::new(input.text(), chunks::after_line, load.chunk_bytes()),
-        Chunk::scan,
-        |_, chunk| commit(chunk),
-    )?;
+    let chunker = Chunker::new(input.text(), chunks::after_line, load.chunk_bytes());
+    chunks::scan_in_parallel(chunker, Chunk::scan, |_, chunk| commit(chunk))?;
     Ok(load.add_source_file(&load.model.clone(), None))
 }
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
-    let (mut assembly, budget) = (Assembly::new(), load.budget);
+    let budget = load.budget;
+    let mut assembly = Assembly::new();
     let file = scan_file(load, input, |chunk| assembly.commit(chunk, budget))
         .map_err(|error| error.at(assembly.lines.saturating_add(1)))?;
+
+    // The braces move the assembly, so that its other fields are freed before the shapes are built.
     let Assembly {
         lists,
         mut groups,
@@ -56,15 +57,12 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         ..
     } = { assembly };
     load.warnings.merge(warnings, "");
-    let [positions, texcoords, normals] = [
-        lists.positions.len(),
-        lists.texcoords.len(),
-        lists.normals.len(),
-    ]
-    .map(|count| count as u64);
+
+    let positions = lists.positions.len() as u64;
+    let normals = lists.normals.len() as u64;
     load.scene.source = SourceCounts {
         positions,
-        texcoords,
+        texcoords: lists.texcoords.len() as u64,
         normals,
         faces: faces.into(),
     };
@@ -76,9 +74,9 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let mut built = builder.build_all(groups, load.job)?;
     load.scene.unused_positions = builder.unused_positions(file);
     load.scene.bad_normals = bad_normals(&built, file);
-    built
-        .iter_mut()
-        .for_each(|group| load.warnings.merge(std::mem::take(&mut group.warnings), ""));
+    for group in &mut built {
+        load.warnings.merge(std::mem::take(&mut group.warnings), "");
+    }
     built.retain(|group| group.shape.is_some());
 
     let slots = built
@@ -94,54 +92,67 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         materials,
         encoding,
     } = materials::resolve(load, &uses, &slots.collect(), names)?;
-    let object_name =
-        |object: u32| encoding::decode(&objects[object as usize], encoding).into_owned();
-    let file_name = load.model_name();
-    load.scene.shapes.reserve(built.len());
-    load.scene.nodes.reserve(built.len());
-    for object in built.chunk_by_mut(|a, b| a.object == b.object) {
-        let has_node = object.len() > 1 && object[0].object != 0;
-        let parent = has_node.then(|| {
-            NodeId::push(
-                &mut load.scene.nodes,
-                Node {
-                    name: object_name(object[0].object),
-                    ..Node::default()
-                },
-            )
-        });
-        for group in object {
-            let mut names = [
-                encoding::decode(&group.name, encoding).into_owned(),
-                object_name(group.object),
-            ];
-            names.rotate_left(usize::from(!has_node));
-            let name = names
-                .into_iter()
-                .find(|name| !name.is_empty())
-                .unwrap_or_else(|| file_name.clone());
-            place(load, group, name, parent, &materials);
-        }
-    }
+
+    place_objects(load, &mut built, &objects, encoding, &materials);
     Ok(())
 }
 
-/// A file of positions and no element: each is a point.
+/// Adds the groups to the scene. An object of several groups gets a node above them.
+fn place_objects(
+    load: &mut Load,
+    built: &mut [BuiltGroup],
+    object_names: &[Vec<u8>],
+    encoding: &'static Encoding,
+    materials: &[Option<MaterialId>],
+) {
+    let decode = |name: &[u8]| encoding::decode(name, encoding).into_owned();
+    let file_name = load.model_name();
+    load.scene.shapes.reserve(built.len());
+    load.scene.nodes.reserve(built.len());
+
+    for groups in built.chunk_by_mut(|a, b| a.object == b.object) {
+        let object = groups[0].object as usize;
+        let object_name = decode(&object_names[object]);
+
+        // Object 0 stands for all that precedes the first `o`.
+        let has_node = groups.len() > 1 && object != 0;
+        let parent = has_node.then(|| {
+            let node = Node {
+                name: object_name.clone(),
+                ..Node::default()
+            };
+            NodeId::push(&mut load.scene.nodes, node)
+        });
+
+        for group in groups {
+            let group_name = decode(&group.name);
+            let by_preference = if has_node {
+                [&group_name, &object_name]
+            } else {
+                [&object_name, &group_name]
+            };
+            let name = by_preference
+                .into_iter()
+                .find(|name| !name.is_empty())
+                .unwrap_or(&file_name);
+            place(load, group, name.clone(), parent, materials);
+        }
+    }
+}
+
+/// The group for a file that has positions but no elements. Each position is a point.
 fn point_cloud(count: u32, has_normals: bool) -> Group {
-    let keys = (1..=count)
-        .map(|position| {
-            [
-                position,
-                ABSENT,
-                if has_normals { position } else { ABSENT },
-            ]
-        })
-        .collect();
+    let key = |position| {
+        let normal = if has_normals { position } else { ABSENT };
+        [position, ABSENT, normal]
+    };
+    let keys = (1..=count).map(key).collect();
     let mut group = Group {
         keys,
         corners: (0..count).collect(),
         ..Group::default()
     };
+
     let trail = Trail {
         first: Spot::Position(0),
         step: 1,
@@ -159,25 +170,20 @@ fn point_cloud(count: u32, has_normals: bool) -> Group {
 
 fn bad_normals(built: &[BuiltGroup], file: FileId) -> Flaw {
     let all = built.iter().flat_map(|group| &group.bad_normals);
+    let distinct: HashSet<_> = all.clone().map(|(index, _)| index).collect();
+    let first = built.iter().find_map(|group| group.first_bad_normal);
+    let samples = all
+        .filter(|(_, at)| at.is_finite())
+        .map(|&(_, at)| (None, at));
+
     Flaw {
-        count: all
-            .clone()
-            .map(|(index, _)| index)
-            .collect::<HashSet<_>>()
-            .len() as u64,
-        first: built
-            .iter()
-            .find_map(|group| group.first_bad_normal)
-            .map(|spot| Place { file, spot }),
-        samples: all
-            .filter(|(_, at)| at.is_finite())
-            .map(|&(_, at)| (None, at))
-            .take(Flaw::MOST_SAMPLES)
-            .collect(),
+        count: distinct.len() as u64,
+        first: first.map(|spot| Place { file, spot }),
+        samples: samples.take(Flaw::MOST_SAMPLES).collect(),
     }
 }
 
-/// Adds a group's shape to the scene. `materials` is by the file's numbers, which become the shape's own slots.
+/// Adds a group's shape to the scene. `materials` is indexed by the file's material numbers.
 fn place(
     load: &mut Load,
     group: &mut BuiltGroup,
@@ -188,23 +194,26 @@ fn place(
     let Some(mut shape) = group.shape.take() else {
         return;
     };
-    let (mut slots, mut bound) = (HashMap::default(), Vec::new());
+
+    // The parts hold the file's material numbers so far. The shape gets slots of its own, from 0.
+    let mut slots = HashMap::default();
+    let mut bound = Vec::new();
     for part in &mut shape.parts {
         part.slot = *slots.entry(part.slot).or_insert_with(|| {
             bound.push(materials[part.slot as usize]);
             bound.len() as u32 - 1
         });
     }
-    (shape.name, shape.surface) = (name.clone(), Some(group.object));
+    shape.name = name.clone();
+    shape.surface = Some(group.object);
+
     let scene = &mut load.scene;
-    let node = NodeId::push(
-        &mut scene.nodes,
-        Node {
-            name,
-            parent,
-            ..Node::default()
-        },
-    );
+    let node = Node {
+        name,
+        parent,
+        ..Node::default()
+    };
+    let node = NodeId::push(&mut scene.nodes, node);
     scene.instances.push(Instance {
         node,
         shape: ShapeId::push(&mut scene.shapes, shape),

@@ -24,21 +24,55 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::stream::Triangle;
 use crate::scene::{Format, MaterialId, Scene};
 
-/// From the box around the middle half of some points, which a stray one cannot stretch.
+/// Enough to hold the positions of a scan of 20 million triangles.
+const DEFAULT_CACHE_BYTES: u64 = 120 << 20;
+const READ_BUFFER_BYTES: usize = 256 << 10;
+
+/// An origin for some points. It comes from the box around their middle half, which a stray point cannot stretch.
 fn origin_of(points: impl Iterator<Item = DVec3>) -> Option<DVec3> {
     let mut points: Vec<DVec3> = points.filter(|point| point.as_vec3().is_finite()).collect();
     let last = points.len().checked_sub(1)?;
+
     let mut ranked = |rank: usize| {
         DVec3::from([0, 1, 2].map(|axis| {
-            points
-                .select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis]))
-                .1[axis]
+            let (_, point, _) =
+                points.select_nth_unstable_by(rank, |a, b| a[axis].total_cmp(&b[axis]));
+            point[axis]
         }))
     };
-    Some(origin_for(&Bounds {
-        min: ranked(last / 4),
-        max: ranked(last - last / 4),
-    }))
+    let min = ranked(last / 4);
+    let max = ranked(last - last / 4);
+    Some(origin_for(&Bounds { min, max }))
+}
+
+/// What a corner has beside its position.
+struct Look {
+    texcoord: Option<[f32; 2]>,
+    color: [u8; 4],
+}
+
+/// The triangle of three corners of a face, without its material.
+#[inline]
+fn triangle_of(
+    corners: [u32; 3],
+    positions: &[[f32; 3]],
+    looks: &[Look],
+    origin: DVec3,
+) -> Triangle {
+    let [a, b, c] = corners;
+    let point = |corner: u32| widen(positions[corner as usize]) + origin;
+    let look = |corner: u32| &looks[corner as usize];
+
+    let texcoords = match (look(a).texcoord, look(b).texcoord, look(c).texcoord) {
+        (Some(a), Some(b), Some(c)) => Some([a, b, c]),
+        _ => None,
+    };
+    Triangle {
+        points: [point(a), point(b), point(c)],
+        texcoords,
+        colors: [look(a).color, look(b).color, look(c).color],
+        material: None,
+    }
 }
 
 pub struct Spilled {
@@ -55,12 +89,29 @@ pub struct Spilled {
     faces: BufWriter<ScratchFile>,
     runs: u64,
     pub triangles: u64,
-    /// For the numbers that faces name. The default holds the positions of a 20M-triangle scan whole.
+    /// The memory for caching positions, texcoords and colours while triangles are passed on.
     pub cache_bytes: u64,
     materials: Vec<Option<MaterialId>>,
 }
 
 impl Spilled {
+    fn new() -> Result<Self> {
+        Ok(Self {
+            scene: Scene::default(),
+            origin: None,
+            positions: Paged::new()?,
+            texcoords: Paged::new()?,
+            colors: Paged::new()?,
+            painted: Paged::new()?,
+            largest_color: 0.0,
+            faces: ScratchFile::buffered()?,
+            runs: 0,
+            triangles: 0,
+            cache_bytes: DEFAULT_CACHE_BYTES,
+            materials: Vec::new(),
+        })
+    }
+
     /// `None` if the file is not an OBJ.
     pub fn read(
         disk: &Arc<Disk>,
@@ -83,23 +134,12 @@ impl Spilled {
         if sniff::content(&input, path) != Content::Model(Format::Obj) {
             return Ok(None);
         }
-        let mut spilled = Self {
-            scene: Scene::default(),
-            origin: None,
-            positions: Paged::new()?,
-            texcoords: Paged::new()?,
-            colors: Paged::new()?,
-            painted: Paged::new()?,
-            largest_color: 0.0,
-            faces: ScratchFile::buffered()?,
-            runs: 0,
-            triangles: 0,
-            cache_bytes: 120 << 20,
-            materials: Vec::new(),
-        };
+
+        let mut spilled = Self::new()?;
         let mut load = Load::new(files, path, options, job, &budget);
-        let (mut uses, mut lines, mut warnings) =
-            (MaterialUses::default(), 0_u32, Warnings::default());
+        let mut uses = MaterialUses::default();
+        let mut warnings = Warnings::default();
+        let mut lines = 0_u32;
         scan_file(&mut load, input, |chunk| {
             spilled.write(chunk, &mut uses, lines, &mut warnings)?;
             warnings.merge_shifted(std::mem::take(&mut chunk.warnings), "", lines);
@@ -108,24 +148,13 @@ impl Spilled {
         })?;
         spilled.faces.flush()?;
 
-        let mut triangles = 0;
-        let mut drawn = HashSet::default();
-        let mut last_material = None;
-        spilled.replay(job, &mut warnings, |_, material| {
-            triangles += 1;
-            if last_material.replace(material) != Some(material) {
-                drawn.insert(material);
-            }
-        })?;
-        spilled.triangles = triangles;
-
+        let drawn = spilled.count_triangles(job, &mut warnings)?;
         spilled.materials =
             materials::resolve(&mut load, &uses, &drawn, std::iter::empty())?.materials;
-        load.repair_materials(
-            drawn
-                .iter()
-                .any(|&number| spilled.materials[number as usize].is_none()),
-        );
+        let has_plain_faces = drawn
+            .iter()
+            .any(|&number| spilled.materials[number as usize].is_none());
+        load.repair_materials(has_plain_faces);
 
         let name = path.display().to_string();
         load.warnings.merge(warnings, "");
@@ -139,6 +168,47 @@ impl Spilled {
         Ok(Some(spilled))
     }
 
+    /// Sets `triangles`, and returns the file's numbers for the materials that they use.
+    fn count_triangles(&mut self, job: &Job, warnings: &mut Warnings) -> Result<HashSet<u32>> {
+        let mut triangles = 0;
+        let mut drawn = HashSet::default();
+        let mut last_material = None;
+        self.replay(job, warnings, |_, material| {
+            triangles += 1;
+            if last_material != Some(material) {
+                last_material = Some(material);
+                drawn.insert(material);
+            }
+        })?;
+
+        self.triangles = triangles;
+        Ok(drawn)
+    }
+
+    /// Appends the positions, texcoords and colours of a chunk to their files.
+    fn write_vertices(&mut self, chunk: &Chunk) -> Result<()> {
+        let positions_before = self.positions.len;
+        let points = chunk.positions.iter().copied().map(DVec3::from);
+        self.origin = self.origin.or_else(|| origin_of(points.clone()));
+        let origin = self.origin.unwrap_or_default();
+
+        self.positions
+            .extend(points.map(|point| narrow(point - origin)))?;
+        self.texcoords.extend(chunk.texcoords.iter().copied())?;
+        self.painted.extend(chunk.painted.iter().copied())?;
+
+        if !chunk.colors.is_empty() {
+            let gap = std::iter::repeat_n(UNCOLORED, positions_before - self.colors.len);
+            self.colors
+                .extend(gap.chain(chunk.colors.iter().copied()))?;
+
+            let channels = chunk.colors.as_flattened().iter().copied();
+            self.largest_color = channels.fold(self.largest_color, f32::max);
+        }
+        Ok(())
+    }
+
+    /// Appends the vertices and the faces of a chunk to their files.
     fn write(
         &mut self,
         chunk: &mut Chunk,
@@ -146,26 +216,11 @@ impl Spilled {
         lines_before: u32,
         warnings: &mut Warnings,
     ) -> Result<()> {
-        let before = [self.positions.len, self.texcoords.len];
-        limits::ELEMENTS.check(before[0] + before[1])?;
-        let points = chunk.positions.iter().copied().map(DVec3::from);
-        self.origin = self.origin.or_else(|| origin_of(points.clone()));
-        self.positions
-            .extend(points.map(|point| narrow(point - self.origin.unwrap_or_default())))?;
-        self.texcoords.extend(chunk.texcoords.iter().copied())?;
-        self.painted.extend(chunk.painted.iter().copied())?;
-        if !chunk.colors.is_empty() {
-            self.colors.extend(
-                std::iter::repeat_n(UNCOLORED, before[0] - self.colors.len)
-                    .chain(chunk.colors.iter().copied()),
-            )?;
-            self.largest_color = chunk
-                .colors
-                .as_flattened()
-                .iter()
-                .copied()
-                .fold(self.largest_color, f32::max);
-        }
+        let positions_before = self.positions.len;
+        let texcoords_before = self.texcoords.len;
+        limits::ELEMENTS.check(positions_before + texcoords_before)?;
+        self.write_vertices(chunk)?;
+
         let mut corners = chunk.corners.iter();
         for (line, event) in chunk.events.drain(..) {
             let line = line.saturating_add(lines_before);
@@ -173,12 +228,15 @@ impl Spilled {
                 uses.note(event, line);
                 continue;
             };
-            let own = corners
-                .by_ref()
-                .take(run.count as usize * run.corners_each as usize);
-            let own: Vec<[u32; 2]> = own
-                .map(|corner| [0, 1].map(|n| scan::resolve(corner[n], before[n] as u32)))
-                .collect();
+
+            let corner_count = run.count as usize * run.corners_each as usize;
+            let resolved = corners.by_ref().take(corner_count).map(|corner| {
+                let position = scan::resolve(corner[0], positions_before as u32);
+                let texcoord = scan::resolve(corner[1], texcoords_before as u32);
+                [position, texcoord]
+            });
+            let resolved: Vec<[u32; 2]> = resolved.collect();
+
             if run.primitive != Primitive::Polygon {
                 warnings.add_many(line, run.count.into(), || {
                     "lines and points are left out: only triangles are simplified".into()
@@ -188,14 +246,16 @@ impl Spilled {
             limits::POLYGON_CORNERS
                 .check(run.corners_each as usize)
                 .map_err(|error| error.at(line))?;
-            self.faces.write_all(bytemuck::bytes_of(&[
+
+            let header = [
                 run.count,
                 run.corners_each,
                 uses.current(),
                 line,
                 run.line_step,
-            ]))?;
-            self.faces.write_all(bytemuck::cast_slice(&own))?;
+            ];
+            self.faces.write_all(bytemuck::bytes_of(&header))?;
+            self.faces.write_all(bytemuck::cast_slice(&resolved))?;
             self.runs += 1;
         }
         Ok(())
@@ -213,12 +273,14 @@ impl Spilled {
         })
     }
 
+    /// Divides `bytes` among the caches, by the sizes of their files.
     fn set_caches(&mut self, bytes: u64) -> Result<()> {
         let all = self.positions.bytes()
             + self.texcoords.bytes()
             + self.colors.bytes()
             + self.painted.bytes();
         let share = (bytes as f64 / all.max(1) as f64).min(1.0);
+
         self.positions.set_cache(share)?;
         self.texcoords.set_cache(share)?;
         self.colors.set_cache(share)?;
@@ -234,21 +296,20 @@ impl Spilled {
     ) -> Result<()> {
         self.set_caches(self.cache_bytes)?;
         self.faces.get_mut().rewind()?;
-        let mut source = BufReader::with_capacity(1 << 18, self.faces.get_mut());
-        let (origin, color_scale, mut triangulator) = (
-            self.origin.unwrap_or_default(),
-            color_scale(self.largest_color),
-            Triangulator::default(),
-        );
-        let (mut corners, mut positions, mut looks, mut face, mut triangles) = (
-            Vec::<[u32; 2]>::new(),
-            Vec::new(),
-            Vec::new(),
-            Vec::new(),
-            Vec::new(),
-        );
+        let mut source = BufReader::with_capacity(READ_BUFFER_BYTES, self.faces.get_mut());
+        let origin = self.origin.unwrap_or_default();
+        let color_scale = color_scale(self.largest_color);
+
+        let mut triangulator = Triangulator::default();
+        let mut corners = Vec::<[u32; 2]>::new();
+        let mut positions = Vec::new();
+        let mut looks = Vec::new();
+        let mut face = Vec::new();
+        let mut triangles = Vec::new();
+
         for _ in 0..self.runs {
             job.check()?;
+
             let mut header = [0_u32; 5];
             source.read_exact(bytemuck::bytes_of_mut(&mut header))?;
             let [faces, size, material, line, line_step] = header;
@@ -256,53 +317,38 @@ impl Spilled {
             source.read_exact(bytemuck::cast_slice_mut(&mut corners))?;
             face.clear();
             face.extend(0..size);
+
             for number in 0..faces {
                 positions.clear();
                 looks.clear();
-                for &[position, texcoord] in &corners[(number * size) as usize..][..size as usize] {
+                let start = (number * size) as usize;
+                for &[position, texcoord] in &corners[start..][..size as usize] {
                     positions.push(self.positions.get(position)?.unwrap_or(UNUSABLE));
-                    let painted = self
-                        .painted
-                        .get(position)?
-                        .map_or(NO_COLOR, |[red, green, blue]| [red, green, blue, 255]);
-                    let color = self
-                        .colors
-                        .get(position)?
-                        .map_or(painted, |color| color_bytes(color, color_scale));
-                    looks.push((self.texcoords.get(texcoord)?.filter(is_finite), color));
+                    let painted = self.painted.get(position)?;
+                    let color = match (self.colors.get(position)?, painted) {
+                        (Some(color), _) => color_bytes(color, color_scale),
+                        (None, Some([red, green, blue])) => [red, green, blue, u8::MAX],
+                        (None, None) => NO_COLOR,
+                    };
+                    let texcoord = self.texcoords.get(texcoord)?.filter(is_finite);
+                    looks.push(Look { texcoord, color });
                 }
+
+                let face_line = || line.saturating_add(number * line_step);
                 if size < 3 || !positions.iter().all(is_finite) {
-                    warnings.add(line.saturating_add(number * line_step), || {
+                    warnings.add(face_line(), || {
                         "face skipped: it has under three corners, or a bad position".into()
                     });
                     continue;
                 }
+
                 triangles.clear();
-                if triangulator
-                    .split(&positions, &face, &[], &mut triangles)
-                    .is_err()
-                {
-                    warnings.add(line.saturating_add(number * line_step), || {
-                        Tangled.to_string()
-                    });
+                let outcome = triangulator.split(&positions, &face, &[], &mut triangles);
+                if outcome.is_err() {
+                    warnings.add(face_line(), || Tangled.to_string());
                 }
-                for &[a, b, c] in triangles.as_chunks::<3>().0 {
-                    let [a, b, c] = [a as usize, b as usize, c as usize];
-                    let triangle = Triangle {
-                        points: [
-                            widen(positions[a]) + origin,
-                            widen(positions[b]) + origin,
-                            widen(positions[c]) + origin,
-                        ],
-                        texcoords: looks[a]
-                            .0
-                            .zip(looks[b].0)
-                            .zip(looks[c].0)
-                            .map(|((a, b), c)| [a, b, c]),
-                        colors: [looks[a].1, looks[b].1, looks[c].1],
-                        material: None,
-                    };
-                    take(triangle, material);
+                for &triangle in triangles.as_chunks::<3>().0 {
+                    take(triangle_of(triangle, &positions, &looks, origin), material);
                 }
             }
         }

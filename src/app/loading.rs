@@ -13,9 +13,17 @@ use crate::read::{self, Disk, Options, Stamp};
 use crate::render::Prepared;
 use crate::scene::Format;
 
+/// How often a file that changes while it is read is tried.
+const ATTEMPTS: u32 = 4;
+const RETRY_PAUSE: Duration = Duration::from_millis(300);
+
+/// An edit may leave this many more positions unused, plus one in `POSITIONS_PER_ORPHAN`. More suggest a cut file.
+const TOLERATED_ORPHANS: u64 = 3;
+const POSITIONS_PER_ORPHAN: u64 = 50;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct OpenRequest {
-    /// None for the sample.
+    /// Empty for the sample.
     pub files: Vec<PathBuf>,
     pub options: Options,
 }
@@ -23,13 +31,10 @@ pub struct OpenRequest {
 impl OpenRequest {
     pub fn name(&self) -> String {
         let name = |file: &Path| {
-            printable(
-                &file
-                    .file_name()
-                    .unwrap_or(file.as_os_str())
-                    .to_string_lossy(),
-            )
+            let name = file.file_name().unwrap_or(file.as_os_str());
+            printable(&name.to_string_lossy())
         };
+
         match &self.files[..] {
             [] => "sample.obj".to_owned(),
             [file] => name(file),
@@ -55,10 +60,11 @@ pub struct Loaded {
 }
 
 pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
-    const ATTEMPTS: u32 = 4;
     for _ in 0..ATTEMPTS {
         disk.forget();
-        let (began, stamps) = (Instant::now(), source.stamps());
+        let began = Instant::now();
+        let stamps = source.stamps();
+
         let scene = match &source.files[..] {
             [] => read::load_sample(&source.options, job),
             files => read::load_all(&disk, files, &source.options, job),
@@ -69,53 +75,65 @@ pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
             .all(|file| matches!(last_byte(file), Some(b'\n' | b'\r')));
         job.check()?;
         crate::memory::release_unused();
-        if source.stamps() == stamps {
-            let prepared = Prepared::at_rest(scene?);
-            let (stats, outline) = (
-                Stats::of(&prepared.scene, &prepared.pose),
-                Outline::new(&prepared.scene),
-            );
-            return Ok(Loaded {
-                source,
-                disk,
-                prepared,
-                stats,
-                outline,
-                seconds: began.elapsed().as_secs_f64(),
-                ends_with_line_end,
-            });
+
+        if source.stamps() != stamps {
+            drop(scene);
+            std::thread::sleep(RETRY_PAUSE);
+            continue;
         }
-        drop(scene);
-        std::thread::sleep(Duration::from_millis(300));
+
+        let prepared = Prepared::at_rest(scene?);
+        let stats = Stats::of(&prepared.scene, &prepared.pose);
+        let outline = Outline::new(&prepared.scene);
+        return Ok(Loaded {
+            source,
+            disk,
+            prepared,
+            stats,
+            outline,
+            seconds: began.elapsed().as_secs_f64(),
+            ends_with_line_end,
+        });
     }
+
     Err(Error::new("the file keeps changing while it is read").in_file(source.name()))
 }
 
 fn last_byte(path: &Path) -> Option<u8> {
-    let (mut file, mut byte) = (
-        std::fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?,
-        [0],
-    );
-    file.seek(SeekFrom::End(-1))
-        .and_then(|_| file.read_exact(&mut byte))
-        .ok()
-        .map(|()| byte[0])
+    // Opening a named pipe could block.
+    if !path.is_file() {
+        return None;
+    }
+
+    let mut file = std::fs::File::open(path).ok()?;
+    let mut byte = [0];
+    file.seek(SeekFrom::End(-1)).ok()?;
+    file.read_exact(&mut byte).ok()?;
+    Some(byte[0])
 }
 
 impl Loaded {
-    /// Whether this looks like the start of a newer `good`. Most of an OBJ is a valid OBJ, so it takes a guess.
+    /// Whether this looks like a half-written newer version of `good`.
+    ///
+    /// It is a guess, because an OBJ that is cut short is usually still valid.
     pub fn seems_cut_from(&self, good: &Self) -> bool {
+        let scene = &self.prepared.scene;
+        let good_scene = &good.prepared.scene;
+
         let drawn = |stats: &Stats| (stats.drawn_triangles, stats.drawn_lines, stats.drawn_points);
-        let (scene, good_scene) = (&self.prepared.scene, &good.prepared.scene);
-        let is_text = scene.format == Format::Obj;
-        let orphans = scene
-            .unused_positions
-            .count
-            .saturating_sub(good_scene.unused_positions.count);
-        drawn(&self.stats) < drawn(&good.stats)
-            && (self.stats.drawn_triangles == 0 && good.stats.drawn_triangles > 0
-                || scene.warnings.len() > good_scene.warnings.len()
-                || is_text && good.ends_with_line_end && !self.ends_with_line_end
-                || orphans > 3 + scene.source.positions / 50)
+        let draws_less = drawn(&self.stats) < drawn(&good.stats);
+
+        let lost_all_triangles = self.stats.drawn_triangles == 0 && good.stats.drawn_triangles > 0;
+        let has_more_warnings = scene.warnings.len() > good_scene.warnings.len();
+        let stops_in_a_line =
+            scene.format == Format::Obj && good.ends_with_line_end && !self.ends_with_line_end;
+
+        let unused_before = good_scene.unused_positions.count;
+        let orphans = scene.unused_positions.count.saturating_sub(unused_before);
+        let has_many_orphans =
+            orphans > TOLERATED_ORPHANS + scene.source.positions / POSITIONS_PER_ORPHAN;
+
+        draws_less
+            && (lost_all_triangles || has_more_warnings || stops_in_a_line || has_many_orphans)
     }
 }

@@ -34,28 +34,32 @@ pub struct Console {
 /// Shows the files, or the sample, until the window is closed.
 pub fn run(files: Vec<PathBuf>, options: Options, console: Console) -> Result<()> {
     let mut builder = EventLoop::with_user_event();
-    // winit delivers no dropped files on Wayland, so XWayland is the better way there.
+    // winit delivers no dropped files on Wayland, so XWayland is used where it is available.
     #[cfg(all(unix, not(target_os = "macos")))]
-    if std::env::var_os("DISPLAY").is_some_and(|display| !display.is_empty()) {
+    if is_set("DISPLAY") {
         winit::platform::x11::EventLoopBuilderExtX11::with_x11(&mut builder);
     }
     let event_loop = builder.build().map_err(|cause| no_display(&cause))?;
+
     let mut program = window::App::new(event_loop.create_proxy(), files, options, console);
     event_loop.run_app(&mut program).map_err(Error::new)?;
     program.outcome
 }
 
+/// Whether an environment variable has a value that is not empty.
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+}
+
 fn no_display(cause: &winit::error::EventLoopError) -> Error {
-    let is_named = ["DISPLAY", "WAYLAND_DISPLAY"]
-        .iter()
-        .any(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()));
-    // winit starts its message with the place in its own source.
-    let cause = cause.to_string();
-    let cause = if is_named {
-        cause.split_once(": ").map_or(&*cause, |parts| parts.1)
+    let message = cause.to_string();
+    let cause = if is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") {
+        // winit starts its message with a place in its own source, which is of no use to the user.
+        message.split_once(": ").map_or(&*message, |(_, rest)| rest)
     } else {
         "DISPLAY is not set"
     };
+
     Error::new(format!(
         "there is no display to open a window on ({cause}). `meshlens info FILE` and `meshlens render FILE -o OUT.png` work without one"
     ))

@@ -1,10 +1,13 @@
 //! Work on other threads. Whoever holds a task polls it; dropping it cancels the work, so no stale result can arrive.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
 use crate::diagnostic::{Error, Result};
 use crate::job::Job;
+
+const STACK_BYTES: usize = 8 << 20;
 
 /// Starts tasks, and wakes the event loop when one has news.
 #[derive(Clone)]
@@ -23,21 +26,23 @@ impl Workers {
         &self,
         work: impl FnOnce(&Job) -> Result<T> + Send + 'static,
     ) -> Task<T> {
-        let (job, (sender, outcome)) = (Arc::new(Job::default()), mpsc::channel());
-        let (its_job, workers) = (job.clone(), self.clone());
-        // If there is no thread to be had, the sender drops, and the task fails like one that panicked.
+        let job = Arc::new(Job::default());
+        let (sender, outcome) = mpsc::channel();
+
+        let thread_job = job.clone();
+        let workers = self.clone();
+        let run = move || {
+            let caught = catch_unwind(AssertUnwindSafe(|| work(&thread_job)));
+            let outcome = caught.unwrap_or_else(|_| Err(broke_off()));
+            if sender.send(outcome).is_ok() {
+                workers.wake();
+            }
+        };
+
+        // If the thread cannot start, the sender drops, and the task fails like one that panicked.
         _ = std::thread::Builder::new()
-            .stack_size(8 << 20)
-            .spawn(move || {
-                let outcome =
-                    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&its_job)));
-                if sender
-                    .send(outcome.unwrap_or_else(|_| Err(broke_off())))
-                    .is_ok()
-                {
-                    workers.wake();
-                }
-            });
+            .stack_size(STACK_BYTES)
+            .spawn(run);
         Task { job, outcome }
     }
 
@@ -106,6 +111,7 @@ impl<K: PartialEq, T> Derived<K, T> {
         if let Some(outcome) = outcome {
             self.done = self.running.take().map(|(key, _)| (key, outcome));
         }
+
         if self.running.is_none() && self.outcome(&key).is_none() {
             self.running = Some((key, start()));
         }
@@ -113,10 +119,8 @@ impl<K: PartialEq, T> Derived<K, T> {
     }
 
     pub fn outcome(&self, key: &K) -> Option<&Result<T>> {
-        self.done
-            .as_ref()
-            .filter(|(known, _)| known == key)
-            .map(|(_, outcome)| outcome)
+        let (known, outcome) = self.done.as_ref()?;
+        (known == key).then_some(outcome)
     }
 
     pub fn get(&self, key: &K) -> Option<&T> {
@@ -125,6 +129,7 @@ impl<K: PartialEq, T> Derived<K, T> {
 
     /// The last result, which may be for an earlier key.
     pub fn latest(&self) -> Option<&T> {
-        self.done.as_ref()?.1.as_ref().ok()
+        let (_, outcome) = self.done.as_ref()?;
+        outcome.as_ref().ok()
     }
 }

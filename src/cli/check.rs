@@ -25,83 +25,78 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     let files = arguments.models.list()?;
-    Ok(batch::for_each(files, |path| {
-        check(&path, arguments, &loader)
-    }))
+    let status = batch::for_each(files, |path| check(&path, arguments, &loader));
+    Ok(status)
 }
 
 fn check(path: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> {
     let file = path.display().to_string();
     let scene = loader.load(path);
-    if let (Err(cause), true) = (&scene, arguments.json) {
-        console::print(&json::text(
-            &json::Unread {
-                file: &file,
-                error: cause.to_string(),
-            },
-            true,
-        )?)?;
+    if arguments.json
+        && let Err(cause) = &scene
+    {
+        let unread = json::Unread {
+            file: &file,
+            error: cause.to_string(),
+        };
+        console::print(&json::text(&unread, true)?)?;
     }
     let scene = scene?;
+
     let report = console::with_progress("Checking", |job| Report::new(&scene, job))?;
-    let volume = report.volume(
-        &scene,
-        &Pose::new(&scene, None),
-        &scene.instance_ids().collect::<Vec<_>>(),
-    );
-    console::print(&if arguments.json {
+    let instances: Vec<_> = scene.instance_ids().collect();
+    let volume = report.volume(&scene, &Pose::new(&scene, None), &instances);
+
+    let text = if arguments.json {
         json::text(&json::Check::new(&file, &scene, &report, volume), true)?
     } else {
         describe(&file, &scene, &report, volume)
-    })?;
-    let has_findings = !scene.warnings.is_empty()
-        || Defect::ALL
-            .iter()
-            .any(|&kind| report.finding(kind).count > 0);
-    Ok(if arguments.strict && has_findings {
-        Status::Findings
+    };
+    console::print(&text)?;
+
+    let has_defects = Defect::ALL
+        .iter()
+        .any(|&kind| report.finding(kind).count > 0);
+    let has_findings = has_defects || !scene.warnings.is_empty();
+    if arguments.strict && has_findings {
+        Ok(Status::Findings)
     } else {
-        Status::Done
-    })
+        Ok(Status::Done)
+    }
 }
 
 fn describe(file: &str, scene: &Scene, report: &Report, volume: Option<f64>) -> String {
-    let verdict = volume.map_or_else(
-        || "not watertight".to_owned(),
-        |volume| {
-            format!(
-                "watertight, {}",
-                Ruler::new(scene.unit_meters, Unit::File).show(volume, 3)
-            )
-        },
-    );
+    let verdict = match volume {
+        Some(volume) => {
+            let ruler = Ruler::new(scene.unit_meters, Unit::File);
+            format!("watertight, {}", ruler.show(volume, 3))
+        }
+        None => "not watertight".to_owned(),
+    };
     let mut text = format!("{}: {verdict}\n", printable(file));
-    for (kind, finding) in Defect::ALL
-        .map(|kind| (kind, report.finding(kind)))
-        .into_iter()
-        .filter(|(_, finding)| finding.count > 0)
-    {
-        let first = finding
-            .first
-            .and_then(|place| locate(scene, place))
-            .map(|place| format!(", first at {place}"));
-        text += &format!(
-            "  {}{}\n",
-            counted(finding.count, kind.names().0, kind.names().1),
-            first.unwrap_or_default()
-        );
+
+    for kind in Defect::ALL {
+        let finding = report.finding(kind);
+        if finding.count == 0 {
+            continue;
+        }
+
+        let (singular, plural) = kind.names();
+        text += &format!("  {}", counted(finding.count, singular, plural));
+        if let Some(place) = finding.first.and_then(|place| locate(scene, place)) {
+            text += &format!(", first at {place}");
+        }
+        text.push('\n');
     }
     text
 }
 
+/// A place as `file:line`.
 fn locate(scene: &Scene, place: Place) -> Option<String> {
     let file = &scene.files[place.file];
-    let line = if let Spot::Line(line) = place.spot {
-        line
-    } else {
-        excerpt::look_up(file, place.spot, &Job::default())
-            .ok()?
-            .line
+    let line = match place.spot {
+        Spot::Line(line) => line,
+        spot => excerpt::look_up(file, spot, &Job::default()).ok()?.line,
     };
     Some(format!("{}:{line}", printable(&file.name)))
 }

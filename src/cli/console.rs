@@ -1,4 +1,6 @@
-//! All printing. Neither a closed pipe nor a full standard error ends the work, so the exit status always tells its outcome.
+//! All printing.
+//!
+//! A closed pipe or a full standard error does not stop the work, so the exit status always reports how the work ended.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
@@ -11,7 +13,12 @@ use super::Status;
 use crate::diagnostic::{Error, Result, Warning, printable};
 use crate::job::Job;
 
-/// When the log began, if there is one.
+/// Work that ends sooner than this shows no progress bar.
+const BAR_DELAY: Duration = Duration::from_millis(300);
+const BAR_REFRESH: Duration = Duration::from_millis(50);
+const BAR_STEPS: u64 = 1000;
+
+/// When the log began. It is set only under `--verbose`.
 static VERBOSE: OnceLock<Instant> = OnceLock::new();
 
 pub fn set_verbose(is_verbose: bool) {
@@ -22,12 +29,9 @@ pub fn set_verbose(is_verbose: bool) {
 
 pub fn log(message: &str) {
     if let Some(start) = VERBOSE.get() {
-        _ = writeln!(
-            io::stderr(),
-            "log: {:7.3} s: {}",
-            start.elapsed().as_secs_f64(),
-            printable(message)
-        );
+        let seconds = start.elapsed().as_secs_f64();
+        let message = printable(message);
+        _ = writeln!(io::stderr(), "log: {seconds:7.3} s: {message}");
     }
 }
 
@@ -61,6 +65,7 @@ pub fn table(rows: &[(&str, String)]) -> String {
         .map(|(label, _)| label.chars().count())
         .max()
         .unwrap_or(0);
+
     rows.iter()
         .map(|(label, value)| format!("  {:width$}  {}\n", printable(label), printable(value)))
         .collect()
@@ -70,28 +75,36 @@ pub fn table(rows: &[(&str, String)]) -> String {
 pub fn with_progress<T>(what: &'static str, work: impl FnOnce(&Job) -> T) -> T {
     let job = &Job::default();
     let (running, ended) = mpsc::channel::<()>();
+
     let outcome = std::thread::scope(|scope| {
         if io::stderr().is_terminal() {
             scope.spawn(move || show_bar(what, job, &ended));
         }
+
+        // Dropping the sender stops the bar, also when the work panics.
         let _running = running;
         work(job)
     });
+
     log(&format!("{what} ended"));
     outcome
 }
 
 fn show_bar(what: &'static str, job: &Job, ended: &mpsc::Receiver<()>) {
-    let is_running_after = |milliseconds: u64| {
-        ended.recv_timeout(Duration::from_millis(milliseconds)) == Err(RecvTimeoutError::Timeout)
-    };
-    if is_running_after(300) {
-        let style = ProgressStyle::with_template("{msg} {bar:40} {percent}%")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(1000).with_style(style).with_message(what);
-        while is_running_after(50) {
-            bar.set_position((job.fraction() * 1000.0) as u64);
-        }
-        bar.finish_and_clear();
+    let is_running_after =
+        |wait: Duration| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
+    if !is_running_after(BAR_DELAY) {
+        return;
     }
+
+    let style = ProgressStyle::with_template("{msg} {bar:40} {percent}%")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::new(BAR_STEPS)
+        .with_style(style)
+        .with_message(what);
+
+    while is_running_after(BAR_REFRESH) {
+        bar.set_position((job.fraction() * BAR_STEPS as f32) as u64);
+    }
+    bar.finish_and_clear();
 }

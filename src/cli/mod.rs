@@ -62,6 +62,18 @@ struct Loading {
     max_memory: Option<u64>,
 }
 
+impl Loading {
+    fn into_options(self) -> Options {
+        Options {
+            buffers: self.buffers,
+            visual_scene: self.scene.map(|number| number as usize - 1),
+            supplied_textures: self.textures,
+            max_memory_megabytes: self.max_memory,
+            ..Options::default()
+        }
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Print a model's facts; needs no display and no OpenGL
@@ -98,17 +110,17 @@ fn model_path() -> impl TypedValueParser<Value = PathBuf> {
 }
 
 fn finite(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|value: &f64| value.is_finite())
-        .ok_or_else(|| "expected a number".to_owned())
+    match text.parse::<f64>() {
+        Ok(value) if value.is_finite() => Ok(value),
+        _ => Err("expected a number".to_owned()),
+    }
 }
 
 fn positive(text: &str) -> Result<f64, String> {
-    finite(text)
-        .ok()
-        .filter(|&value| value > 0.0)
-        .ok_or_else(|| "expected a number above 0".to_owned())
+    match finite(text) {
+        Ok(value) if value > 0.0 => Ok(value),
+        _ => Err("expected a number above 0".to_owned()),
+    }
 }
 
 fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
@@ -119,6 +131,7 @@ fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
 pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     console::set_verbose(arguments.verbose);
+
     let status = dispatch(arguments)
         .inspect_err(console::error)
         .unwrap_or(Status::Failed);
@@ -132,38 +145,13 @@ pub fn run() -> ExitCode {
 }
 
 fn dispatch(arguments: Arguments) -> Result<Status> {
-    let Loading {
-        buffers,
-        scene,
-        textures,
-        max_memory,
-    } = arguments.loading;
-    let options = Options {
-        buffers,
-        visual_scene: scene.map(|number| number as usize - 1),
-        supplied_textures: textures,
-        max_memory_megabytes: max_memory,
-        ..Options::default()
-    };
     if arguments.version {
-        let driver = crate::gl::context::headless().map_or_else(
-            |_| "no OpenGL 3.3 driver found".to_owned(),
-            |gl| gl.driver(),
-        );
-        return console::print(&format!(
-            "meshlens {}\n{driver}\n",
-            env!("CARGO_PKG_VERSION")
-        ));
+        return print_version();
     }
+
+    let options = arguments.loading.into_options();
     match arguments.command {
-        None => {
-            let console = crate::app::Console {
-                log: console::log,
-                warn: console::warn,
-                error: console::error,
-            };
-            crate::app::run(arguments.files, options, console).map(|()| Status::Done)
-        }
+        None => open_window(arguments.files, options),
         Some(_) if !arguments.files.is_empty() => wrong_usage("files go after the subcommand"),
         Some(Command::Info(arguments)) => info::run(&arguments, Loader::new(options)),
         Some(Command::Render(arguments)) => render::run(&arguments, Loader::new(options)),
@@ -171,13 +159,35 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Check(arguments)) => check::run(&arguments, Loader::new(options)),
         Some(Command::Simplify(arguments)) => simplify::run(&arguments, Loader::new(options)),
         Some(Command::Convert(arguments)) => convert::run(&arguments, Loader::new(options)),
-        Some(Command::Completions { shell }) => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "meshlens", &mut script);
-            console::print(&String::from_utf8_lossy(&script))
-        }
+        Some(Command::Completions { shell }) => print_completions(shell),
         Some(Command::Manual { folder }) => {
-            Ok(clap_mangen::generate_to(Arguments::command(), folder).map(|()| Status::Done)?)
+            clap_mangen::generate_to(Arguments::command(), folder)?;
+            Ok(Status::Done)
         }
     }
+}
+
+fn print_version() -> Result<Status> {
+    let version = env!("CARGO_PKG_VERSION");
+    let driver = match crate::gl::context::headless() {
+        Ok(gl) => gl.driver(),
+        Err(_) => "no OpenGL 3.3 driver found".to_owned(),
+    };
+    console::print(&format!("meshlens {version}\n{driver}\n"))
+}
+
+fn open_window(files: Vec<PathBuf>, options: Options) -> Result<Status> {
+    let console = crate::app::Console {
+        log: console::log,
+        warn: console::warn,
+        error: console::error,
+    };
+    crate::app::run(files, options, console)?;
+    Ok(Status::Done)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "meshlens", &mut script);
+    console::print(&String::from_utf8_lossy(&script))
 }

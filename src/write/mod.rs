@@ -23,6 +23,9 @@ use crate::scene::pose::Placed;
 use crate::scene::{InstanceId, Material, Pose, Scene, Shape, Topology};
 use output::Output;
 
+/// A model is far off if its centre is more than this many times its size from the origin.
+const FAR_OFF_SIZES: f64 = 30.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
     Glb,
@@ -35,15 +38,20 @@ impl Target {
     pub const ALL: [Self; 4] = [Self::Glb, Self::Obj, Self::Stl, Self::Ply];
 
     pub fn extension(self) -> &'static str {
-        ["glb", "obj", "stl", "ply"][self as usize]
+        match self {
+            Self::Glb => "glb",
+            Self::Obj => "obj",
+            Self::Stl => "stl",
+            Self::Ply => "ply",
+        }
     }
 
     pub fn of(path: &Path) -> Result<Self> {
-        let is_it = |target: &Self| {
+        let fits = |target: &Self| {
             path.extension()
                 .is_some_and(|extension| extension.eq_ignore_ascii_case(target.extension()))
         };
-        Self::ALL.into_iter().find(is_it).ok_or_else(|| {
+        Self::ALL.into_iter().find(fits).ok_or_else(|| {
             Error::new("the extension must be .glb, .obj, .stl or .ply").in_file(path.display())
         })
     }
@@ -73,26 +81,15 @@ pub struct Exported {
 /// Writes the format that the path's extension names.
 pub fn write(export: &Export, path: &Path) -> Result<Exported> {
     let target = Target::of(path)?;
+    check_writable(export, target).map_err(|error| error.in_file(path.display()))?;
+
+    let corner_counts = export
+        .shapes()
+        .map(|shape| shape.geometry.corner_count() as u64);
+    export.job.expect(corner_counts.sum());
+
     let mut output = Output::default();
     let mut lost = Vec::new();
-
-    let has = |topology: Topology| export.shapes().any(|shape| shape.count(topology) > 0);
-    if !(has(Topology::Triangles) || target != Target::Stl && !export.instances.is_empty()) {
-        return Err(Error::new("nothing to write: there are no triangles").in_file(path.display()));
-    }
-    let bounds = export.bounds();
-    if !(bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite()) {
-        return Err(
-            Error::new("the coordinates would be too large for 32-bit numbers")
-                .in_file(path.display()),
-        );
-    }
-    export.job.expect(
-        export
-            .shapes()
-            .map(|shape| shape.geometry.corner_count() as u64)
-            .sum(),
-    );
     let mut warnings = Warnings::default();
     match target {
         Target::Glb => output.stage(path, |out| {
@@ -103,61 +100,87 @@ pub fn write(export: &Export, path: &Path) -> Result<Exported> {
         Target::Ply => output.stage(path, |out| ply::write(export, out, &mut lost))?,
     }
 
-    let scene = export.scene;
-    let is_flattened = target != Target::Glb;
-    let general = [
-        (!scene.animation.channels.is_empty(), "animation"),
-        (
-            scene
-                .instances
-                .iter()
-                .any(|instance| instance.deformer.is_some()),
-            "skins and morphs (their pose is kept)",
-        ),
-        (!scene.cameras.is_empty(), "cameras"),
-        (!scene.lights.is_empty(), "lights"),
-        (
-            is_flattened && scene.instances.len() > scene.shapes.len(),
-            "instancing (each copy is written out)",
-        ),
-        (
-            is_flattened && scene.nodes.iter().any(|node| node.parent.is_some()),
-            "the hierarchy",
-        ),
-        (
-            is_flattened && target != Target::Obj && export.instances.len() > 1,
-            "the parts' names",
-        ),
-    ];
-    lost.extend(
-        general
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, what)| what),
-    );
+    lost.extend(lost_from_scene(export, target));
     if !lost.is_empty() {
+        let format = target.extension().to_uppercase();
         warnings.add(0, || {
-            format!(
-                "left out of the {}: {}",
-                target.extension().to_uppercase(),
-                lost.join(", ")
-            )
+            format!("left out of the {format}: {}", lost.join(", "))
         });
     }
-    if let Some(meters) = scene
-        .unit_meters
-        .filter(|&meters| is_flattened && meters != 1.0 && export.scale == 1.0)
-    {
+    if let Some(meters) = lost_unit(export, target) {
         warnings.add(0, || {
             format!("the format has no unit, so the numbers stay in units of {meters} m; --scale {meters} gives metres")
         });
     }
+
     let mut named = Warnings::default();
     named.merge(warnings, &path.display().to_string());
     Ok(Exported {
         output,
         warnings: named.into_sorted(""),
     })
+}
+
+fn check_writable(export: &Export, target: Target) -> Result<()> {
+    let has_content = match target {
+        Target::Stl => export
+            .shapes()
+            .any(|shape| shape.count(Topology::Triangles) > 0),
+        Target::Glb | Target::Obj | Target::Ply => !export.instances.is_empty(),
+    };
+    if !has_content {
+        return Err(Error::new("nothing to write: there are no triangles"));
+    }
+
+    let bounds = export.bounds();
+    let fits_f32 = bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite();
+    if !fits_f32 {
+        return Err(Error::new(
+            "the coordinates would be too large for 32-bit numbers",
+        ));
+    }
+    Ok(())
+}
+
+/// What the file leaves out of the scene as a whole. Each writer notes what it leaves out of shapes and materials.
+fn lost_from_scene(export: &Export, target: Target) -> Vec<&'static str> {
+    let scene = export.scene;
+    let mut lost = Vec::new();
+
+    let is_deformed = scene
+        .instances
+        .iter()
+        .any(|instance| instance.deformer.is_some());
+    note(&mut lost, !scene.animation.channels.is_empty(), "animation");
+    note(
+        &mut lost,
+        is_deformed,
+        "skins and morphs (their pose is kept)",
+    );
+    note(&mut lost, !scene.cameras.is_empty(), "cameras");
+    note(&mut lost, !scene.lights.is_empty(), "lights");
+
+    // Only a GLB has nodes.
+    if target != Target::Glb {
+        let has_copies = scene.instances.len() > scene.shapes.len();
+        let has_hierarchy = scene.nodes.iter().any(|node| node.parent.is_some());
+        let loses_names = target != Target::Obj && export.instances.len() > 1;
+        note(
+            &mut lost,
+            has_copies,
+            "instancing (each copy is written out)",
+        );
+        note(&mut lost, has_hierarchy, "the hierarchy");
+        note(&mut lost, loses_names, "the parts' names");
+    }
+    lost
+}
+
+/// The scene's unit in metres, if the file cannot state it and the user has chosen no scale.
+fn lost_unit(export: &Export, target: Target) -> Option<f64> {
+    let meters = export.scene.unit_meters?;
+    let is_lost = target != Target::Glb && meters != 1.0 && export.scale == 1.0;
+    is_lost.then_some(meters)
 }
 
 /// Notes something that a file cannot hold, once.
@@ -191,9 +214,9 @@ impl<'a> Export<'a> {
     /// An instance in the coordinates of a file that has no nodes.
     fn flattened(&self, id: InstanceId) -> Placed<'a> {
         let placed = self.pose.placed(self.scene, id);
+        let file_from_world = DAffine3::from_mat3(self.up.turned_to(self.written_up) * self.scale);
         Placed {
-            world_from_stored: DAffine3::from_mat3(self.up.turned_to(self.written_up) * self.scale)
-                * placed.world_from_stored,
+            world_from_stored: file_from_world * placed.world_from_stored,
             ..placed
         }
     }
@@ -208,11 +231,13 @@ impl<'a> Export<'a> {
     /// Whether 32-bit floats would lose detail because the model lies far from its origin.
     fn is_far_off(&self) -> bool {
         let bounds = self.bounds();
-        bounds.center().abs().max_element() > 30.0 * bounds.size().max_element()
+        bounds.center().abs().max_element() > FAR_OFF_SIZES * bounds.size().max_element()
     }
 }
 
-/// The corners of the triangle, segment or point that starts at one, wound so that a mirror does not turn it inside out.
+/// The corners of the triangle, segment or point that starts at corner `first`.
+///
+/// A mirrored triangle is wound the other way, so that it still faces outwards.
 fn element(
     placed: &Placed,
     topology: Topology,
@@ -231,20 +256,18 @@ fn element(
 
 /// A vertex colour as it shows: glTF multiplies it with the material's, which the other formats cannot say.
 fn tinted(mut color: [u8; 4], material: Option<&Material>) -> [u8; 4] {
-    for (byte, factor) in color.iter_mut().zip(
-        material
-            .filter(|material| material.multiplies)
-            .into_iter()
-            .flat_map(|material| material.color),
-    ) {
-        *byte = byte_from_unit(srgb_from_linear(
-            linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor),
-        ));
+    let Some(material) = material.filter(|material| material.multiplies) else {
+        return color;
+    };
+
+    for (byte, factor) in color.iter_mut().zip(material.color) {
+        let linear = linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor);
+        *byte = byte_from_unit(srgb_from_linear(linear));
     }
     color
 }
 
-/// The normals of an instance in the file's coordinates, with zero for those that stand for their face's.
+/// The normals of an instance in the file's coordinates. A zero normal, which means the face's own, stays zero.
 fn turned_normals<'a>(placed: &Placed<'a>) -> impl Iterator<Item = DVec3> + use<'a> {
     let turn = crate::math::normal_matrix(&placed.world_from_stored.matrix3);
     placed

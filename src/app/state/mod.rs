@@ -29,6 +29,7 @@ pub use playback::Playback;
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 const PROGRESS_STEP: Duration = Duration::from_millis(60);
+const DEFAULT_CREASE_DEGREES: u8 = 40;
 
 pub enum Notice {
     /// Goes away by itself.
@@ -46,7 +47,7 @@ pub struct State {
     pub navigation: Navigation,
     pub playback: Playback,
     pub query: Query,
-    /// What the query gives.
+    /// The rows of the outline that match `query`.
     pub rows: Vec<OutlineRow>,
     pub tab: Tab,
     pub notice: Option<Notice>,
@@ -62,7 +63,7 @@ pub struct State {
     pub workers: Workers,
     /// From the command line, for every model.
     options: Options,
-    /// The last that was asked for, whether it opened or not.
+    /// The model that was last asked for, whether it opened or not.
     requested: OpenRequest,
     /// The files whose change reloads the model, as they were when it was read.
     watched: Option<Arc<Stamps>>,
@@ -86,7 +87,7 @@ impl State {
             tab: Tab::default(),
             notice: None,
             prompt: None,
-            crease_degrees: 40,
+            crease_degrees: DEFAULT_CREASE_DEGREES,
             shows_interface: true,
             shows_help: false,
             is_full_screen: false,
@@ -114,9 +115,10 @@ impl State {
             Command::SetVisualScene(number) => self.reload(Reason::Opened, |options| {
                 options.visual_scene = Some(number)
             }),
-            Command::Ask(purpose) => self
-                .effects
-                .push(Effect::Ask(purpose.clone(), self.suggestion(&purpose))),
+            Command::Ask(purpose) => {
+                let suggestion = self.suggestion(&purpose);
+                self.effects.push(Effect::Ask(purpose, suggestion));
+            }
             Command::Prompt(purpose, text) => self.prompt = Some((purpose, text)),
             Command::Chosen(purpose, paths) => self.use_paths(purpose, paths),
 
@@ -133,13 +135,7 @@ impl State {
                 self.view.section = Some(section);
                 self.navigation.moved_at = Some(self.now);
             }
-            Command::SetCreaseAngle(degrees) => {
-                self.crease_degrees = degrees;
-                self.view
-                    .overlays
-                    .retain(|overlay| !matches!(overlay, Overlay::Smoothed(_)));
-                self.view.overlays.push(Overlay::Smoothed(degrees));
-            }
+            Command::SetCreaseAngle(degrees) => self.set_crease_angle(degrees),
 
             Command::Click(place) => self.click(place),
             Command::Select(item) => self.select_item(item),
@@ -161,10 +157,11 @@ impl State {
             Command::Uploaded(outcome) => self.finish_opening(outcome),
             Command::Drawn(frame) => {
                 self.navigation.is_simplified = frame.is_simplified;
-                self.shown
-                    .iter_mut()
-                    .filter(|_| !frame.is_simplified)
-                    .for_each(|shown| shown.frame = Some(frame));
+                if !frame.is_simplified
+                    && let Some(shown) = &mut self.shown
+                {
+                    shown.frame = Some(frame);
+                }
             }
             Command::TooHeavy => {
                 if let Some(shown) = &mut self.shown {
@@ -187,96 +184,98 @@ impl State {
 
     /// Moves on to a time: advances what moves, takes in finished work and starts what is now needed.
     pub fn tick(&mut self, now: Instant) {
-        let elapsed = now.saturating_duration_since(std::mem::replace(&mut self.now, now));
-        self.notice
-            .take_if(|notice| matches!(notice, Notice::News(_, until) if *until <= now));
+        let elapsed = now.saturating_duration_since(self.now);
+        self.now = now;
+        if self.news_expiry().is_some_and(|until| until <= now) {
+            self.notice = None;
+        }
+
         self.poll_opening();
         self.poll_saving();
+
         self.play(elapsed);
         self.glide();
         self.follow_focus();
-        self.view.background = Some(self.settings.background());
-        self.view.point_size = self.settings.point_size;
-        self.view.grid = self
-            .shown
-            .as_ref()
-            .filter(|_| self.settings.grid)
-            .map(|shown| {
-                self.playback
-                    .bounds
-                    .unwrap_or_else(|| shown.loaded.stats.bounds())
-            });
+        self.apply_settings_to_view();
+
         if let Some(shown) = &mut self.shown {
             let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
-            shown.work(
-                &self.view,
-                wants_preview,
-                self.tab == Tab::Health,
-                &self.workers,
-            );
+            let wants_health = self.tab == Tab::Health;
+            shown.work(&self.view, wants_preview, wants_health, &self.workers);
         }
         self.collect_pictures();
     }
 
+    fn apply_settings_to_view(&mut self) {
+        self.view.background = Some(self.settings.background());
+        self.view.point_size = self.settings.point_size;
+
+        self.view.grid = None;
+        if self.settings.grid
+            && let Some(shown) = &self.shown
+        {
+            let at_rest = || shown.loaded.stats.bounds();
+            self.view.grid = Some(self.playback.bounds.unwrap_or_else(at_rest));
+        }
+    }
+
+    /// When the notice goes away, if it does so by itself.
+    fn news_expiry(&self) -> Option<Instant> {
+        match self.notice {
+            Some(Notice::News(_, until)) => Some(until),
+            _ => None,
+        }
+    }
+
     /// When `tick` is due even if nothing happens.
     pub fn next_tick(&self) -> Option<Instant> {
+        let is_animating = self.playback.is_playing || self.navigation.is_gliding();
         let is_busy = self.opening.is_some() || !self.saving.is_empty();
+
         let times = [
-            (self.playback.is_playing || self.navigation.is_gliding()).then_some(self.now),
+            is_animating.then_some(self.now),
             is_busy.then_some(self.now + PROGRESS_STEP),
             self.navigation.rests_after(self.now),
-            if let Some(Notice::News(_, until)) = self.notice {
-                Some(until)
-            } else {
-                None
-            },
+            self.news_expiry(),
         ];
         times.into_iter().flatten().min()
     }
 
     pub fn detail(&self) -> Detail {
         let is_moving = self.navigation.rests_after(self.now).is_some();
-        let has_use = |shown: &Shown| shown.is_slow() && shown.preview(&self.view).is_some();
-        match is_moving || self.playback.is_playing {
-            true if self.settings.simplify_while_moving
-                && self.shown.as_ref().is_some_and(has_use) =>
-            {
-                Detail::Simplified
-            }
-            true => Detail::Moving,
-            false => Detail::Still,
+        if !is_moving && !self.playback.is_playing {
+            return Detail::Still;
+        }
+
+        let preview_helps = |shown: &Shown| shown.is_slow() && shown.preview(&self.view).is_some();
+        if self.settings.simplify_while_moving && self.shown.as_ref().is_some_and(preview_helps) {
+            Detail::Simplified
+        } else {
+            Detail::Moving
         }
     }
 
     /// The scenes that are drawn on the model.
     pub fn overlays(&self) -> impl Iterator<Item = (Overlay, &Arc<Prepared>)> {
-        let of_model = self
-            .view
-            .overlays
-            .iter()
-            .filter_map(|&overlay| Some((overlay, self.shown.as_ref()?.overlay(overlay)?)));
-        of_model.chain(
-            self.focus
-                .markers
-                .iter()
-                .map(|(overlay, prepared)| (*overlay, prepared)),
-        )
+        let of_model = self.view.overlays.iter().filter_map(|&overlay| {
+            let prepared = self.shown.as_ref()?.overlay(overlay)?;
+            Some((overlay, prepared))
+        });
+        let markers = self.focus.markers.iter();
+        of_model.chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
     }
 
     pub fn title(&self) -> String {
-        self.shown.as_ref().map_or_else(
-            || "meshlens".to_owned(),
-            |shown| format!("{} - meshlens", shown.loaded.source.name()),
-        )
+        match &self.shown {
+            Some(shown) => format!("{} - meshlens", shown.loaded.source.name()),
+            None => "meshlens".to_owned(),
+        }
     }
 
     pub fn ruler(&self) -> Ruler {
-        Ruler::new(
-            self.shown
-                .as_ref()
-                .and_then(|shown| shown.scene().unit_meters),
-            self.settings.unit,
-        )
+        let shown = self.shown.as_ref();
+        let unit_meters = shown.and_then(|shown| shown.scene().unit_meters);
+        Ruler::new(unit_meters, self.settings.unit)
     }
 
     /// The files whose change reloads the model. One that would not open is watched too, until it is mended.
@@ -286,10 +285,19 @@ impl State {
             .filter(|files| self.settings.reload_on_change && !files.is_empty())
     }
 
+    fn set_crease_angle(&mut self, degrees: u8) {
+        self.crease_degrees = degrees;
+
+        let overlays = &mut self.view.overlays;
+        overlays.retain(|overlay| !matches!(overlay, Overlay::Smoothed(_)));
+        overlays.push(Overlay::Smoothed(degrees));
+    }
+
     fn set_query(&mut self, query: Query) {
-        self.rows = self.shown.as_ref().map_or_else(Vec::new, |shown| {
-            shown.loaded.outline.rows(shown.scene(), &query)
-        });
+        self.rows = match &self.shown {
+            Some(shown) => shown.loaded.outline.rows(shown.scene(), &query),
+            None => Vec::new(),
+        };
         self.query = query;
     }
 
@@ -300,7 +308,8 @@ impl State {
     }
 
     fn fail(&mut self, error: Error) {
-        if !matches!(&self.notice, Some(Notice::Failure(known)) if *known == error) {
+        let is_repeat = matches!(&self.notice, Some(Notice::Failure(known)) if *known == error);
+        if !is_repeat {
             (self.console.error)(&error);
         }
         self.notice = Some(Notice::Failure(error));

@@ -4,20 +4,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::{Focus, Notice, Playback, State};
+use super::{Focus, Navigation, Notice, Playback, State};
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::Task;
 use crate::diagnostic::{Error, thousands};
 use crate::inspect::outline::Query;
+use crate::inspect::words::counted;
 use crate::picture::IMAGE_EXTENSIONS;
 use crate::read::{self, Disk, Options, Stamp, has_extension};
 use crate::scene::Scene;
 use crate::view::{InstanceSet, Overlay};
 
+/// Files that often lie beside a model, and are no models themselves.
+const COMPANION_EXTENSIONS: [&str; 8] = ["mtl", "bin", "txt", "md", "pdf", "json", "xml", "html"];
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
-    /// Another model. The rest keep the camera.
+    /// Another model. Only this reason resets the camera.
     Opened,
     /// The same files with other options.
     Adjusted,
@@ -41,19 +45,74 @@ pub struct Opening {
 
 impl Opening {
     pub fn incoming_mut(&mut self) -> Option<&mut Shown> {
-        if let Step::Uploading(shown) = &mut self.step {
-            Some(shown)
-        } else {
-            None
+        match &mut self.step {
+            Step::Reading(_) => None,
+            Step::Uploading(shown) => Some(shown),
         }
     }
 
     pub fn fraction(&self) -> f32 {
-        if let Step::Reading(task) = &self.step {
-            task.fraction()
-        } else {
-            1.0
+        match &self.step {
+            Step::Reading(task) => task.fraction(),
+            Step::Uploading(_) => 1.0,
         }
+    }
+}
+
+/// The paths that were dropped or chosen, by kind.
+struct SortedPaths {
+    models: Vec<PathBuf>,
+    images: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
+}
+
+impl SortedPaths {
+    fn new(paths: &[PathBuf]) -> Self {
+        let (folders, files): (Vec<_>, Vec<_>) =
+            paths.iter().cloned().partition(|path| path.is_dir());
+        let (images, mut models): (Vec<_>, Vec<_>) = files
+            .into_iter()
+            .partition(|file| has_extension(file, &IMAGE_EXTENSIONS));
+
+        // A user who drops all the files of a model wants only the model opened.
+        let is_known = |file: &PathBuf| {
+            has_extension(file, &read::MODEL_EXTENSIONS)
+                || has_extension(file, &read::ARCHIVE_EXTENSIONS)
+        };
+        if models.iter().any(is_known) {
+            models.retain(|file| !has_extension(file, &COMPANION_EXTENSIONS));
+        }
+
+        Self {
+            models,
+            images,
+            folders,
+        }
+    }
+
+    /// Whether there are MTL files, and no other models.
+    fn are_libraries(&self) -> bool {
+        !self.models.is_empty() && self.models.iter().all(|file| has_extension(file, &["mtl"]))
+    }
+}
+
+fn first_model_in(folders: &[PathBuf]) -> Result<Option<PathBuf>, Error> {
+    let mut models = Vec::new();
+    for folder in folders {
+        models.extend(read::models_in_folder(folder)?);
+    }
+    Ok(models.into_iter().next())
+}
+
+/// Why dropped images or folders are of no use.
+fn why_useless(has_folders: bool, misses_textures: bool) -> &'static str {
+    match (has_folders, misses_textures) {
+        (false, false) => "this is an image, and no texture is missing",
+        (false, true) => {
+            "no missing texture has this name; Locate, under Materials, takes any image"
+        }
+        (true, false) => "there is no model in this folder",
+        (true, true) => "this folder holds no model and none of the missing textures",
     }
 }
 
@@ -66,87 +125,64 @@ fn has_same_parts(one: &Scene, other: &Scene) -> bool {
 }
 
 impl State {
-    /// With no paths, the sample.
+    /// Opens models, or gives the shown one its materials or textures. With no paths, it opens the sample.
     pub(super) fn open(&mut self, paths: Vec<PathBuf>) {
         self.is_hovered_by_files = false;
-        let missing: Vec<String> = self
-            .shown
-            .iter()
-            .flat_map(Shown::missing_images)
-            .map(str::to_owned)
-            .collect();
-        let (folders, files): (Vec<_>, Vec<_>) =
-            paths.iter().cloned().partition(|path| path.is_dir());
-        let (images, mut models): (Vec<_>, Vec<_>) = files
-            .into_iter()
-            .partition(|file| has_extension(file, &IMAGE_EXTENSIONS));
-        // Whoever drops all the files of a model means the model.
-        let is_companion = |file: &PathBuf| has_extension(file, &["mtl", "bin"]);
-        let is_known = |file: &PathBuf| {
-            has_extension(file, &read::MODEL_EXTENSIONS)
-                || has_extension(file, &read::ARCHIVE_EXTENSIONS)
-        };
-        if models.iter().any(is_known) {
-            models.retain(|file| {
-                !is_companion(file)
-                    && !has_extension(file, &["txt", "md", "pdf", "json", "xml", "html"])
+        let sorted = SortedPaths::new(&paths);
+        let textures = [&sorted.images[..], &sorted.folders[..]].concat();
+
+        if self.shown.is_some() && sorted.are_libraries() {
+            self.reload(Reason::Adjusted, |options| {
+                options.supplied_libraries.extend(sorted.models);
+                options.supplied_textures.extend(textures);
             });
-        }
-        if self.shown.is_some()
-            && !models.is_empty()
-            && models.iter().all(|file| has_extension(file, &["mtl"]))
+        } else if sorted.models.is_empty()
+            && let Some(first_path) = paths.first()
         {
+            self.use_images_and_folders(&sorted, textures, first_path);
+        } else {
+            self.open_models(sorted.models, textures);
+        }
+    }
+
+    /// Supplies missing textures if it can, and else opens the first model in the folders.
+    fn use_images_and_folders(
+        &mut self,
+        sorted: &SortedPaths,
+        textures: Vec<PathBuf>,
+        first_path: &Path,
+    ) {
+        let missing: Vec<String> = match &self.shown {
+            Some(shown) => shown.missing_images().map(str::to_owned).collect(),
+            None => Vec::new(),
+        };
+
+        if read::supplies_any(&missing, &textures) {
             return self.reload(Reason::Adjusted, |options| {
-                options.supplied_libraries.extend(models);
-                options.supplied_textures.extend([images, folders].concat());
+                options.supplied_textures.extend(textures)
             });
         }
-        let supplied = [images.clone(), folders.clone()].concat();
-        if models.is_empty() && !paths.is_empty() {
-            if read::supplies_any(&missing, &supplied) {
-                return self.reload(Reason::Adjusted, |options| {
-                    options.supplied_textures.extend(supplied)
-                });
-            }
-            if let ([image], [name]) = (&images[..], &missing[..]) {
-                return self.replace_texture(name.clone(), image.clone());
-            }
-            let listings: Result<Vec<_>, _> = folders
-                .iter()
-                .map(|folder| read::models_in_folder(folder))
-                .collect();
-            let listings = match listings {
-                Ok(listings) => listings,
-                Err(error) => return self.fail(error),
-            };
-            match listings.into_iter().flatten().next() {
-                Some(first) => models.push(first),
-                None => {
-                    let cause = match (folders.is_empty(), missing.is_empty()) {
-                        (true, true) => "this is an image, and no texture is missing",
-                        (true, false) => {
-                            "no missing texture has this name; Locate, under Materials, takes any image"
-                        }
-                        (false, true) => "there is no model in this folder",
-                        (false, false) => {
-                            "this folder holds no model and none of the missing textures"
-                        }
-                    };
-                    return self.fail(Error::new(cause).in_file(paths[0].display()));
-                }
-            }
+        if let ([image], [name]) = (&sorted.images[..], &missing[..]) {
+            return self.replace_texture(name.clone(), image.clone());
         }
+
+        match first_model_in(&sorted.folders) {
+            Ok(Some(model)) => self.open_models(vec![model], textures),
+            Ok(None) => {
+                let cause = why_useless(!sorted.folders.is_empty(), !missing.is_empty());
+                self.fail(Error::new(cause).in_file(first_path.display()));
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn open_models(&mut self, files: Vec<PathBuf>, textures: Vec<PathBuf>) {
         let mut options = self.options.clone();
-        options.supplied_textures.extend(supplied);
-        // The scene that the command line names is one of the first model's.
+        options.supplied_textures.extend(textures);
+        // `--scene` applies to the first model only.
         self.options.visual_scene = None;
-        self.start(
-            OpenRequest {
-                files: models,
-                options,
-            },
-            Reason::Opened,
-        );
+
+        self.start(OpenRequest { files, options }, Reason::Opened);
     }
 
     pub(super) fn replace_texture(&mut self, name: String, image: PathBuf) {
@@ -155,7 +191,7 @@ impl State {
         });
     }
 
-    /// Whether a model is on its way to which a change of the shown one's files means nothing.
+    /// Whether another model is loading, so that changes to the shown one's files no longer matter.
     pub fn is_opening_another(&self) -> bool {
         self.opening
             .as_ref()
@@ -166,19 +202,18 @@ impl State {
         if reason == Reason::Changed && self.is_opening_another() {
             return;
         }
-        let (mut source, reason) = match &self.shown {
-            // What is on its way must not be lost.
-            _ if let Some(opening) = &self.opening => (
-                self.requested.clone(),
-                if reason == Reason::Changed || opening.reason == Reason::Opened {
-                    opening.reason
-                } else {
-                    reason
-                },
-            ),
-            Some(shown) => (shown.loaded.source.clone(), reason),
-            None => (self.requested.clone(), Reason::Opened),
+
+        let (mut source, reason) = if let Some(opening) = &self.opening {
+            // The load that is under way starts again, so that it is not lost.
+            let keeps_reason = reason == Reason::Changed || opening.reason == Reason::Opened;
+            let reason = if keeps_reason { opening.reason } else { reason };
+            (self.requested.clone(), reason)
+        } else if let Some(shown) = &self.shown {
+            (shown.loaded.source.clone(), reason)
+        } else {
+            (self.requested.clone(), Reason::Opened)
         };
+
         adjust(&mut source.options);
         self.start(source, reason);
     }
@@ -187,20 +222,24 @@ impl State {
         let Some(current) = self.requested.files.first() else {
             return;
         };
-        let models = match read::models_in_folder(current.parent().unwrap_or(Path::new(""))) {
+        let folder = current.parent().unwrap_or(Path::new(""));
+        let models = match read::models_in_folder(folder) {
             Ok(models) => models,
             Err(error) => return self.fail(error),
         };
-        let next = match models
+
+        let place = models
             .iter()
-            .position(|model| model.file_name() == current.file_name())
-        {
+            .position(|model| model.file_name() == current.file_name());
+        let next = match place {
             Some(_) if models.len() == 1 => None,
             Some(place) => {
-                models.get((place as isize + step).rem_euclid(models.len() as isize) as usize)
+                let wrapped = (place as isize + step).rem_euclid(models.len() as isize);
+                models.get(wrapped as usize)
             }
             None => models.first(),
         };
+
         match next {
             Some(next) => self.open(vec![next.clone()]),
             None => self.tell("There is no other model in this folder"),
@@ -211,49 +250,43 @@ impl State {
         self.requested = source.clone();
         let name = source.name();
         let disk = Arc::<Disk>::default();
-        let its_disk = disk.clone();
-        let step = Step::Reading(
-            self.workers
-                .start(move |job| loading::load(source, its_disk, job)),
-        );
+        let task_disk = disk.clone();
+        let task = self
+            .workers
+            .start(move |job| loading::load(source, task_disk, job));
 
         self.opening = Some(Opening {
             name,
             reason,
             began: self.now,
-            step,
+            step: Step::Reading(task),
             disk,
         });
     }
 
     pub(super) fn poll_opening(&mut self) {
-        let Some(Opening {
-            step, reason, name, ..
-        }) = &mut self.opening
-        else {
+        let Some(opening) = &mut self.opening else {
             return;
         };
-        let Some(outcome) = (if let Step::Reading(task) = step {
-            task.poll()
-        } else {
-            None
-        }) else {
+        let Step::Reading(task) = &opening.step else {
             return;
         };
-        let good = self.shown.as_ref().filter(|_| *reason == Reason::Changed);
-        let outcome = outcome.and_then(|loaded| {
-            match good.is_some_and(|good| loaded.seems_cut_from(&good.loaded)) {
-                true => Err(Error::new(
-                    "it looks half written, so the model before stays; R reads it anyway",
-                )
-                .in_file(&*name)),
-                false => Ok(loaded),
-            }
-        });
-        match outcome {
-            Ok(loaded) => *step = Step::Uploading(Box::new(Shown::new(loaded, &self.workers))),
-            Err(error) => self.finish_opening(Err(error)),
+        let loaded = match task.poll() {
+            None => return,
+            Some(Err(error)) => return self.finish_opening(Err(error)),
+            Some(Ok(loaded)) => loaded,
+        };
+
+        if opening.reason == Reason::Changed
+            && let Some(good) = &self.shown
+            && loaded.seems_cut_from(&good.loaded)
+        {
+            let cause = "it looks half written, so the model before stays; R reads it anyway";
+            let error = Error::new(cause).in_file(&opening.name);
+            return self.finish_opening(Err(error));
         }
+
+        opening.step = Step::Uploading(Box::new(Shown::new(loaded, &self.workers)));
     }
 
     /// Watches the files of a load that has failed, unless it was of another model than the one that stays.
@@ -263,142 +296,154 @@ impl State {
         }
 
         let mut files = opening.disk.dependencies();
-        for path in self
-            .shown
-            .iter()
-            .flat_map(|shown| &shown.scene().dependencies)
-        {
-            files.entry(path.clone()).or_insert_with(|| Stamp::of(path));
+        if let Some(shown) = &self.shown {
+            for path in &shown.scene().dependencies {
+                files.entry(path.clone()).or_insert_with(|| Stamp::of(path));
+            }
         }
         self.watched = Some(Arc::new(files));
     }
 
     pub(super) fn finish_opening(&mut self, outcome: Result<(), Error>) {
-        let (shown, reason) = match (self.opening.take(), outcome) {
-            (Some(opening), Err(error)) => {
-                self.watch_failed(&opening);
-                return self.fail(error.in_file(opening.name));
-            }
-            (
-                Some(Opening {
-                    step: Step::Uploading(shown),
-                    reason,
-                    ..
-                }),
-                Ok(()),
-            ) => (*shown, reason),
-            _ => return,
+        let Some(opening) = self.opening.take() else {
+            return;
         };
+
+        if let Err(error) = outcome {
+            self.watch_failed(&opening);
+            self.fail(error.in_file(opening.name));
+        } else if let Step::Uploading(shown) = opening.step {
+            self.show(*shown, opening.reason);
+        }
+    }
+
+    /// Puts a model that is on the GPU in place of the shown one.
+    fn show(&mut self, shown: Shown, reason: Reason) {
+        let scene = shown.scene().clone();
         self.watched = Some(Arc::new(shown.loaded.disk.dependencies()));
-        let (scene, source) = (shown.scene().clone(), &shown.loaded.source);
-        (self.console.log)(&format!(
-            "Showing {}: {} triangles",
-            source.name(),
-            thousands(shown.loaded.stats.drawn_triangles)
-        ));
-        (self.console.warn)(&scene.warnings);
-        source
-            .files
-            .iter()
-            .rev()
-            .filter(|_| reason == Reason::Opened)
-            .for_each(|file| self.settings.remember(file));
-        // The sample says nothing about a failure that came before it.
-        self.notice.take_if(|notice| matches!(notice, Notice::Failure(error) if !source.files.is_empty() && !error.file().ends_with("settings.json")));
+        self.announce(&shown, reason);
+
         self.view.bounds = shown.loaded.stats.bounds();
         self.view.uses_file_lights &= !scene.lights.is_empty();
-        let before = self
-            .shown
-            .replace(shown)
-            .filter(|_| reason != Reason::Opened);
-        let keeps_parts = before
-            .as_ref()
-            .is_some_and(|before| has_same_parts(before.scene(), &scene));
-        self.focus = if before.is_some() {
-            std::mem::take(&mut self.focus).after_reload(keeps_parts)
-        } else {
-            Focus::default()
+
+        // Only an earlier version of the same model passes its state on.
+        let replaced = self.shown.replace(shown);
+        let before = replaced.filter(|_| reason != Reason::Opened);
+        self.carry_over_focus(before.as_ref(), &scene);
+
+        let earlier_playback = std::mem::replace(&mut self.playback, Playback::new(&scene));
+        if !self.playback.has_skins {
+            self.view
+                .overlays
+                .retain(|&overlay| overlay != Overlay::Skeleton);
+        }
+        self.navigation.through = None;
+
+        match before {
+            None => self.start_afresh(&scene),
+            Some(before) => {
+                self.set_query(self.query.clone());
+                self.resume(earlier_playback, before.pose.moment);
+                self.compare_with(before, reason);
+            }
+        }
+
+        if let Some(shown) = &self.shown
+            && let Some(damage) = shown.damaged_images().next()
+        {
+            self.notice = Some(Notice::Failure(damage.clone()));
+        }
+    }
+
+    /// Logs the new model, adds it to the recent files, and clears a failure that it makes obsolete.
+    fn announce(&mut self, shown: &Shown, reason: Reason) {
+        let source = &shown.loaded.source;
+        let triangles = thousands(shown.loaded.stats.drawn_triangles);
+        (self.console.log)(&format!("Showing {}: {triangles} triangles", source.name()));
+        (self.console.warn)(&shown.scene().warnings);
+
+        if reason == Reason::Opened {
+            for file in source.files.iter().rev() {
+                self.settings.remember(file);
+            }
+        }
+
+        // Showing the sample mends no failure, and no model mends one of the settings.
+        let is_sample = source.files.is_empty();
+        if !is_sample
+            && let Some(Notice::Failure(error)) = &self.notice
+            && !error.file().ends_with("settings.json")
+        {
+            self.notice = None;
+        }
+    }
+
+    /// Clears the selection. Hidden parts stay hidden if `scene` has the same parts as the version `before`.
+    fn carry_over_focus(&mut self, before: Option<&Shown>, scene: &Scene) {
+        let keeps_parts = before.is_some_and(|before| has_same_parts(before.scene(), scene));
+        self.focus = match before {
+            Some(_) => std::mem::take(&mut self.focus).after_reload(keeps_parts),
+            None => Focus::default(),
         };
+
         self.view.selected = InstanceSet::default();
         if !keeps_parts {
             self.view.hidden = InstanceSet::default();
         }
-        let earlier = std::mem::replace(&mut self.playback, Playback::new(&scene));
-        self.view
-            .overlays
-            .retain(|&overlay| overlay != Overlay::Skeleton || self.playback.has_skins);
-        self.navigation.through = None;
-        match before {
-            None => {
-                self.set_query(Query {
-                    listing: self.query.listing,
-                    is_by_weight: self.query.is_by_weight,
-                    ..Query::default()
-                });
-                (self.view.section, self.view.up) = (None, scene.up_axis);
-                self.start_looking();
-            }
-            Some(before) => {
-                self.set_query(self.query.clone());
-                self.resume(earlier, before.pose.moment);
-                self.compare_with(before, reason);
-            }
-        }
-        let damage = self
-            .shown
-            .iter()
-            .flat_map(Shown::damaged_images)
-            .next()
-            .cloned();
-        self.notice = damage.map(Notice::Failure).or(self.notice.take());
     }
 
-    /// Takes in the images that are decoded by now. One that a change on disk has broken keeps the model before.
+    /// Resets the search, the section and the camera for another model.
+    fn start_afresh(&mut self, scene: &Scene) {
+        self.set_query(Query {
+            listing: self.query.listing,
+            is_by_weight: self.query.is_by_weight,
+            ..Query::default()
+        });
+        self.view.section = None;
+        self.view.up = scene.up_axis;
+        self.start_looking();
+    }
+
+    /// Takes in the images that are decoded by now. If a change on disk has broken one, the shown model stays.
     pub(super) fn collect_pictures(&mut self) {
-        let is_unasked = self
-            .opening
-            .as_ref()
-            .is_some_and(|opening| opening.reason == Reason::Changed);
-        let incoming = self
-            .opening
-            .as_mut()
-            .and_then(Opening::incoming_mut)
-            .map(Shown::collect_pictures)
-            .unwrap_or_default();
-        let is_known = |failure: &Error| {
-            self.shown
-                .iter()
-                .flat_map(Shown::damaged_images)
-                .any(|known| known.file() == failure.file())
-        };
-        if is_unasked
-            && !incoming.iter().all(is_known)
-            && let Some(opening) = self.opening.take()
-        {
+        let incoming = self.opening.as_mut().and_then(Opening::incoming_mut);
+        let incoming_failures = incoming.map(Shown::collect_pictures).unwrap_or_default();
+
+        let has_new_damage = incoming_failures
+            .iter()
+            .any(|failure| !self.is_known_damage(failure));
+        let is_unasked = |opening: &mut Opening| opening.reason == Reason::Changed;
+        if has_new_damage && let Some(opening) = self.opening.take_if(is_unasked) {
             self.watch_failed(&opening);
         }
-        let own = self
-            .shown
-            .as_mut()
-            .map(Shown::collect_pictures)
-            .unwrap_or_default();
-        own.into_iter()
-            .chain(incoming)
-            .for_each(|failure| self.fail(failure));
+
+        let shown = self.shown.as_mut();
+        let shown_failures = shown.map(Shown::collect_pictures).unwrap_or_default();
+        for failure in shown_failures.into_iter().chain(incoming_failures) {
+            self.fail(failure);
+        }
     }
 
+    /// Whether the same image is damaged in the shown model too.
+    fn is_known_damage(&self, failure: &Error) -> bool {
+        let Some(shown) = &self.shown else {
+            return false;
+        };
+        shown
+            .damaged_images()
+            .any(|known| known.file() == failure.file())
+    }
+
+    /// Tells the user what a reload has brought.
     fn compare_with(&mut self, before: Shown, reason: Reason) {
         let Some(shown) = &mut self.shown else { return };
-        let found = before
-            .missing_images()
-            .count()
-            .saturating_sub(shown.missing_images().count());
+
         if reason == Reason::Adjusted {
+            let missing_before = before.missing_images().count();
+            let found = missing_before.saturating_sub(shown.missing_images().count());
             if found > 0 {
-                self.tell(format!(
-                    "Found {}",
-                    crate::inspect::words::counted(found as u64, "texture", "textures")
-                ));
+                let textures = counted(found as u64, "texture", "textures");
+                self.tell(format!("Found {textures}"));
             }
         } else {
             shown.earlier_stats = Some(before.loaded.stats);
@@ -409,15 +454,17 @@ impl State {
 
     pub(super) fn close(&mut self) {
         self.watched = None;
-        (
-            self.shown,
-            self.opening,
-            self.requested,
-            self.focus,
-            self.playback,
-            self.navigation,
-        ) = Default::default();
-        (self.view.section, self.view.selected, self.view.hidden) = Default::default();
+        self.shown = None;
+        self.opening = None;
+        self.requested = OpenRequest::default();
+
+        self.focus = Focus::default();
+        self.playback = Playback::default();
+        self.navigation = Navigation::default();
+
+        self.view.section = None;
+        self.view.selected = InstanceSet::default();
+        self.view.hidden = InstanceSet::default();
         self.set_query(Query::default());
     }
 }

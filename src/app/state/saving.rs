@@ -6,33 +6,44 @@ use image::RgbaImage;
 
 use super::State;
 use crate::app::command::{Effect, Purpose};
-
 use crate::write::output::{Inputs, Output, unused_path};
 use crate::write::{self, Export, Exported};
+
+/// The absolute path of the folder that holds a file.
+fn folder_of(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    file.parent().map(Path::to_owned)
+}
+
+/// Completes a folder or a name with no extension. The user has not typed that name, so it must not replace a file.
+fn completed(typed: PathBuf, suggested: &Path) -> PathBuf {
+    if typed.is_dir() {
+        unused_path(&typed.join(suggested.file_name().unwrap_or_default()))
+    } else if typed.extension().is_none() {
+        unused_path(&typed.with_extension(suggested.extension().unwrap_or_default()))
+    } else {
+        typed
+    }
+}
 
 impl State {
     /// A folder to choose from, or a file to write that does not exist yet.
     pub(super) fn suggestion(&self, purpose: &Purpose) -> PathBuf {
-        let source = self
-            .shown
-            .as_ref()
-            .map_or(&self.requested, |shown| &shown.loaded.source);
-        let model = source
-            .files
-            .first()
-            .or(self.settings.recent_files.first())
-            .and_then(|file| std::path::absolute(file).ok());
-        let folder = model
-            .as_deref()
-            .and_then(Path::parent)
-            .map(Path::to_owned)
-            .or_else(dirs::home_dir)
-            .unwrap_or_default();
-        let name = source
-            .files
-            .first()
+        let source = match &self.shown {
+            Some(shown) => &shown.loaded.source,
+            None => &self.requested,
+        };
+        let file = source.files.first();
+        let name = file
             .and_then(|file| file.file_name())
             .unwrap_or("sample".as_ref());
+
+        let model = file.or(self.settings.recent_files.first());
+        let folder = model
+            .and_then(|model| folder_of(model))
+            .or_else(dirs::home_dir)
+            .unwrap_or_default();
+
         match purpose {
             Purpose::Open | Purpose::Texture(_) => folder.join(""),
             Purpose::Export { .. } => unused_path(&folder.join(name).with_extension("glb")),
@@ -47,19 +58,13 @@ impl State {
 
     pub(super) fn use_paths(&mut self, purpose: Purpose, paths: Vec<PathBuf>) {
         self.prompt = None;
-        let Some(first) = paths.first().cloned() else {
+        let Some(mut first) = paths.first().cloned() else {
             return;
         };
-        // A name that the user has not typed in full must not replace a file.
-        let suggested = self.suggestion(&purpose);
-        let first = match first.extension() {
-            _ if !purpose.writes() => first,
-            _ if first.is_dir() => {
-                unused_path(&first.join(suggested.file_name().unwrap_or_default()))
-            }
-            None => unused_path(&first.with_extension(suggested.extension().unwrap_or_default())),
-            Some(_) => first,
-        };
+        if purpose.writes() {
+            first = completed(first, &self.suggestion(&purpose));
+        }
+
         match purpose {
             Purpose::Open => self.open(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
@@ -70,19 +75,18 @@ impl State {
 
     fn export(&mut self, path: PathBuf, is_all: bool) {
         let Some(shown) = &self.shown else { return };
-        let (scene, pose, up, warn) = (
-            shown.scene().clone(),
-            shown.pose.clone(),
-            self.view.up,
-            self.console.warn,
-        );
+        let scene = shown.scene().clone();
+        let pose = shown.pose.clone();
+        let up = self.view.up;
+        let warn = self.console.warn;
         let instances = if is_all {
             scene.instance_ids().collect()
         } else {
             self.view.shown(&scene)
         };
         let disk = shown.loaded.disk.clone();
-        self.saving.push(self.workers.start(move |job| {
+
+        let task = self.workers.start(move |job| {
             let export = Export {
                 scene: &scene,
                 pose: &pose,
@@ -90,7 +94,6 @@ impl State {
                 scale: 1.0,
                 up,
                 written_up: up,
-
                 job,
             };
             let Exported { output, warnings } = write::write(&export, &path)?;
@@ -102,7 +105,8 @@ impl State {
                 .map(|warning| format!("\nNote: {}", warning.message()))
                 .collect();
             Ok(format!("Wrote {}{notes}", path.display()))
-        }));
+        });
+        self.saving.push(task);
     }
 
     pub(super) fn save_picture(&mut self, path: PathBuf, image: RgbaImage) {
@@ -112,10 +116,11 @@ impl State {
             .map(|shown| shown.loaded.disk.clone())
             .unwrap_or_default();
 
-        self.saving.push(self.workers.start(move |_| {
+        let task = self.workers.start(move |_| {
             Output::png(&image, &path)?.commit(&Inputs::named_on(&disk))?;
             Ok(format!("Wrote {}", path.display()))
-        }));
+        });
+        self.saving.push(task);
     }
 
     pub(super) fn poll_saving(&mut self) {
@@ -129,8 +134,8 @@ impl State {
 
     /// Lets what is being written finish, before the program ends.
     pub fn finish_saving(&mut self) {
-        std::mem::take(&mut self.saving)
-            .into_iter()
-            .for_each(|task| self.report(task.wait()));
+        for task in std::mem::take(&mut self.saving) {
+            self.report(task.wait());
+        }
     }
 }

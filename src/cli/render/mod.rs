@@ -89,44 +89,45 @@ pub struct Arguments {
     frames: Option<u32>,
 }
 
+/// An sRGB colour, or `None` for transparent.
 #[derive(Clone, Copy)]
 struct Background(Option<[u8; 3]>);
 
 fn background(text: &str) -> Result<Background, String> {
-    let digits = text.strip_prefix('#').filter(|digits| {
-        digits.len() == 6 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
-    });
-    match digits
-        .and_then(|digits| u32::from_str_radix(digits, 16).ok())
-        .map(u32::to_be_bytes)
-    {
-        Some([_, red, green, blue]) => Ok(Background(Some([red, green, blue]))),
-        None if text == "transparent" => Ok(Background(None)),
-        None => Err("expected #rrggbb or transparent".to_owned()),
+    if text == "transparent" {
+        return Ok(Background(None));
     }
+
+    let color = hex_color(text).ok_or("expected #rrggbb or transparent")?;
+    Ok(Background(Some(color)))
+}
+
+fn hex_color(text: &str) -> Option<[u8; 3]> {
+    let digits = text.strip_prefix('#')?;
+    if digits.len() != 6 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+        return None;
+    }
+
+    let [_, red, green, blue] = u32::from_str_radix(digits, 16).ok()?.to_be_bytes();
+    Some([red, green, blue])
 }
 
 fn section(text: &str) -> Result<Section, String> {
-    let (axis, share) = text.split_once(':').unwrap_or((text, "0.5"));
-    let is_flipped = axis.starts_with('-');
-    let axis = Axis::ALL.into_iter().find(|known| {
-        known
-            .name()
-            .eq_ignore_ascii_case(axis.trim_start_matches(['-', '+']))
-    });
-    let section = axis
-        .zip(
-            share
-                .parse()
-                .ok()
-                .filter(|share| (0.0..=1.0).contains(share)),
-        )
-        .map(|(axis, share)| Section {
+    let (signed_axis, share) = text.split_once(':').unwrap_or((text, "0.5"));
+    let is_flipped = signed_axis.starts_with('-');
+    let axis_name = signed_axis.trim_start_matches(['-', '+']);
+    let axis = Axis::ALL
+        .into_iter()
+        .find(|axis| axis.name().eq_ignore_ascii_case(axis_name));
+
+    match (axis, share.parse()) {
+        (Some(axis), Ok(share)) if (0.0..=1.0).contains(&share) => Ok(Section {
             axis,
             share,
             is_flipped,
-        });
-    section.ok_or_else(|| "expected an axis and a share from 0 to 1, such as x:0.5".to_owned())
+        }),
+        _ => Err("expected an axis and a share from 0 to 1, such as x:0.5".to_owned()),
+    }
 }
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
@@ -134,7 +135,7 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     let output = &arguments.output;
     let is_one = arguments.models.is_one_file();
 
-    if batch::is_folder(output) || !is_one && output.extension().is_none() {
+    if batch::is_folder(output) || (!is_one && output.extension().is_none()) {
         let extension = if arguments.turntable { "gif" } else { "png" };
         let outputs = batch::paths_in_folder(&files, output, extension)?;
         return picture_each(&files, &outputs, arguments, &loader);
@@ -177,27 +178,27 @@ fn picture_each(
 
     let (renderer, first) = offscreen::open_during(&files[0], || load(&files[0]));
     let mut first = Some(first);
-    // The process ends after the last picture, which frees it all at once.
+    // The process ends after the last picture, which is faster than freeing the GPU's objects one by one.
     let mut renderer = ManuallyDrop::new(renderer?);
 
-    Ok(
-        loader.write_each(files.iter().zip(outputs), |(file, path)| {
-            let in_file = |error: Error| error.in_file(file.display());
-            let model = first.take().unwrap_or_else(|| load(file))?;
-            let mut studio = Studio::new(&mut renderer, model, arguments, size).map_err(in_file)?;
+    let status = loader.write_each(files.iter().zip(outputs), |(file, path)| {
+        let in_file = |error: Error| error.in_file(file.display());
+        let model = first.take().unwrap_or_else(|| load(file))?;
+        let mut studio = Studio::new(&mut renderer, model, arguments, size).map_err(in_file)?;
 
-            let output = if has_extension(path, &["gif"]) {
-                Output::single(path, |out| studio.film(out))
-            } else {
-                Output::png(&studio.still().map_err(in_file)?, path)
-            };
+        let output = if has_extension(path, &["gif"]) {
+            Output::single(path, |out| studio.film(out))
+        } else {
+            Output::png(&studio.still().map_err(in_file)?, path)
+        };
 
-            if files.len() == 1 {
-                std::mem::forget(studio);
-            }
-            output
-        }),
-    )
+        // No other model needs the memory, so freeing it would only take time.
+        if files.len() == 1 {
+            std::mem::forget(studio);
+        }
+        output
+    });
+    Ok(status)
 }
 
 fn contact_sheet(files: &[PathBuf], arguments: &Arguments, loader: &Loader) -> Result<Status> {

@@ -1,7 +1,9 @@
 //! One model on the GPU, and the pictures or the film that `render` makes of it.
 
+use std::f64::consts::TAU;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use glam::DVec2;
 use image::codecs::gif::{GifEncoder, Repeat};
@@ -13,7 +15,6 @@ use crate::cli::{console, offscreen};
 use crate::diagnostic::{Error, Result};
 use crate::inspect::measure;
 use crate::math::Bounds;
-
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
@@ -23,6 +24,15 @@ const GIF_FRAME_SECONDS: f64 = 0.04;
 const TURNTABLE_FRAMES: u32 = 72;
 const MOST_GIF_FRAMES: u32 = 300;
 
+const SHORTEST_FRAME_SECONDS: f64 = 0.02;
+const LONGEST_FRAME_SECONDS: f64 = 60.0;
+/// The encoder cuts a delay down to hundredths of a second. Adding this first comes close to rounding it.
+const DELAY_ROUNDING_SECONDS: f64 = 0.004;
+/// From 1, for the best palette, to 30, for the fastest encoding.
+const GIF_ENCODER_SPEED: i32 = 20;
+/// A pixel with less alpha than this is transparent in a GIF.
+const GIF_ALPHA_CUTOFF: u8 = 96;
+
 /// A model in the pose that was asked for.
 pub struct PosedModel {
     pub prepared: Arc<Prepared>,
@@ -31,27 +41,29 @@ pub struct PosedModel {
     clip: Option<usize>,
 }
 
-/// The number of the camera or clip with a name.
-fn named<'a>(
+/// The index of the camera or clip with the wanted name, if a name was given.
+fn index_of_name<'a>(
     what: &str,
-    wanted: Option<&String>,
+    wanted: Option<&str>,
     names: impl Iterator<Item = &'a str>,
 ) -> Result<Option<usize>> {
-    let names: Vec<&str> = names.collect();
-    let known = || {
-        if names.is_empty() {
-            "the file has none".to_owned()
-        } else {
-            format!("there are: {}", names.join(", "))
-        }
+    let Some(wanted) = wanted else {
+        return Ok(None);
     };
-    wanted
-        .map(|wanted| {
-            names.iter().position(|name| name == wanted).ok_or_else(|| {
-                Error::new(format!("there is no {what} named {wanted}; {}", known()))
-            })
-        })
-        .transpose()
+
+    let names: Vec<&str> = names.collect();
+    if let Some(index) = names.iter().position(|&name| name == wanted) {
+        return Ok(Some(index));
+    }
+
+    let known = if names.is_empty() {
+        "the file has none".to_owned()
+    } else {
+        format!("there are: {}", names.join(", "))
+    };
+    Err(Error::new(format!(
+        "there is no {what} named {wanted}; {known}"
+    )))
 }
 
 fn bounds_of(scene: &Scene, pose: &Pose) -> Bounds {
@@ -62,34 +74,66 @@ impl PosedModel {
     pub fn load(file: &Path, arguments: &Arguments, loader: &Loader) -> Result<Self> {
         let scene = loader.load(file)?;
         crate::memory::release_unused();
+
         let in_file = |error: Error| error.in_file(file.display());
-        let camera = named(
-            "camera",
-            arguments.camera.as_ref(),
-            scene.cameras.iter().map(|camera| camera.name.as_str()),
-        )
-        .map_err(in_file)?;
-        let clip = named(
-            "clip",
-            arguments.clip.as_ref(),
-            scene.animation.clips.iter().map(|clip| clip.name.as_str()),
-        )
-        .map_err(in_file)?;
+        let cameras = scene.cameras.iter().map(|camera| camera.name.as_str());
+        let clips = scene.animation.clips.iter().map(|clip| clip.name.as_str());
+        let camera =
+            index_of_name("camera", arguments.camera.as_deref(), cameras).map_err(in_file)?;
+        let clip = index_of_name("clip", arguments.clip.as_deref(), clips).map_err(in_file)?;
+
         if arguments.file_lights && scene.lights.is_empty() {
-            console::warn_of(&in_file(Error::new(
-                "the file has no lights, so the usual ones are used",
-            )));
+            let warning = Error::new("the file has no lights, so the usual ones are used");
+            console::warn_of(&in_file(warning));
         }
-        let seconds = arguments
-            .time
-            .or(clip.map(|_| scene.animation.span(clip).start));
+
+        let clip_start = clip.map(|_| scene.animation.span(clip).start);
+        let seconds = arguments.time.or(clip_start);
         let pose = Pose::new(&scene, seconds.map(|seconds| Moment { seconds, clip }));
+
         Ok(Self {
             bounds: bounds_of(&scene, &pose),
             prepared: Prepared::new(Arc::new(scene), Arc::new(pose)),
             camera,
             clip,
         })
+    }
+}
+
+/// The view that the command line asks for, fitted to the model.
+fn requested_view(subject: &PosedModel, arguments: &Arguments, size: [u32; 2]) -> View {
+    let scene = &subject.prepared.scene;
+    let bounds = subject.bounds;
+    let up = arguments.up.unwrap_or(scene.up_axis);
+
+    let camera = Camera {
+        is_orthographic: arguments.ortho,
+        ..Camera::default()
+    };
+    let camera = camera
+        .seen_from(arguments.view, up)
+        .fitted(&bounds, offscreen::aspect(size));
+
+    let overlays = [
+        arguments.edges.then_some(Overlay::Edges),
+        arguments.normal_lines.then_some(Overlay::NormalLines),
+        arguments.seams.then_some(Overlay::Seams),
+        arguments.skeleton.then_some(Overlay::Skeleton),
+        arguments.smooth.map(Overlay::Smoothed),
+    ];
+
+    View {
+        camera,
+        up,
+        bounds,
+        grid: arguments.grid.then_some(bounds),
+        shading: arguments.shading,
+        overlays: overlays.into_iter().flatten().collect(),
+        section: arguments.section,
+        uses_file_lights: arguments.file_lights && !scene.lights.is_empty(),
+        background: arguments.background.0,
+        point_size: arguments.point_size as f32,
+        ..View::default()
     }
 }
 
@@ -110,37 +154,7 @@ impl<'a> Studio<'a> {
         arguments: &'a Arguments,
         size: [u32; 2],
     ) -> Result<Self> {
-        let (scene, bounds) = (&subject.prepared.scene, subject.bounds);
-        let switches = [
-            (arguments.edges, Overlay::Edges),
-            (arguments.normal_lines, Overlay::NormalLines),
-            (arguments.seams, Overlay::Seams),
-            (arguments.skeleton, Overlay::Skeleton),
-        ];
-        let up = arguments.up.unwrap_or(scene.up_axis);
-        let view = View {
-            camera: Camera {
-                is_orthographic: arguments.ortho,
-                ..Camera::default()
-            }
-            .seen_from(arguments.view, up)
-            .fitted(&bounds, offscreen::aspect(size)),
-            up,
-            bounds,
-            grid: arguments.grid.then_some(bounds),
-            shading: arguments.shading,
-            overlays: switches
-                .into_iter()
-                .filter(|switch| switch.0)
-                .map(|switch| switch.1)
-                .chain(arguments.smooth.map(Overlay::Smoothed))
-                .collect(),
-            section: arguments.section,
-            uses_file_lights: arguments.file_lights && !scene.lights.is_empty(),
-            background: arguments.background.0,
-            point_size: arguments.point_size as f32,
-            ..View::default()
-        };
+        let view = requested_view(&subject, arguments, size);
         Ok(Self {
             stage: offscreen::stage(renderer, &subject.prepared)?,
             renderer,
@@ -156,118 +170,162 @@ impl<'a> Studio<'a> {
     }
 
     fn draw(&mut self, pose: &Arc<Pose>) -> Result<RgbaImage> {
-        let scene = &self.subject.prepared.scene;
         self.stage.model.set_pose(pose);
-        self.stage
-            .overlays
-            .retain(|(overlay, _)| overlay.follows_instances());
-        for &overlay in &self.view.overlays {
-            if !self
-                .stage
-                .overlays
-                .iter()
-                .any(|(known, _)| *known == overlay)
-            {
-                self.stage.overlays.push((
-                    overlay,
-                    Layer::uploaded(
-                        self.renderer.gl(),
-                        Prepared::at_rest(overlay.derive(scene, pose)),
-                    )?,
-                ));
-            }
-        }
+        self.update_overlays(pose)?;
+
         if let Some(camera) = self.subject.camera {
-            self.view.camera = Camera::of_file(
-                scene,
-                pose,
-                camera,
-                &self.view.bounds,
-                offscreen::aspect(self.size),
-            );
+            let scene = &self.subject.prepared.scene;
+            let aspect = offscreen::aspect(self.size);
+            self.view.camera = Camera::of_file(scene, pose, camera, &self.view.bounds, aspect);
         }
+
         self.renderer
             .draw(&mut self.stage, &self.view, self.size, Detail::Still)?;
-        self.renderer.image().inspect(|_| console::log("Drawn"))
+        let image = self.renderer.image()?;
+        console::log("Drawn");
+        Ok(image)
+    }
+
+    /// Uploads the overlays that are missing, and those that were made for one pose only.
+    fn update_overlays(&mut self, pose: &Arc<Pose>) -> Result<()> {
+        let scene = &self.subject.prepared.scene;
+        let layers = &mut self.stage.overlays;
+        layers.retain(|(overlay, _)| overlay.follows_instances());
+
+        for &overlay in &self.view.overlays {
+            if layers.iter().any(|(known, _)| *known == overlay) {
+                continue;
+            }
+            let prepared = Prepared::at_rest(overlay.derive(scene, pose));
+            let layer = Layer::uploaded(self.renderer.gl(), prepared)?;
+            layers.push((overlay, layer));
+        }
+        Ok(())
     }
 
     /// The animation, or one turn around the model, as a GIF that loops.
     pub fn film(&mut self, out: &mut dyn std::io::Write) -> Result<()> {
-        let (prepared, clip, is_turning) = (
-            self.subject.prepared.clone(),
-            self.subject.clip,
-            self.arguments.turntable,
-        );
-        let span = prepared.scene.animation.span(clip);
-        let seconds = if is_turning || self.arguments.time.is_some() {
-            0.0
-        } else {
-            span.end - span.start
-        };
-        if seconds <= 0.0 && !is_turning {
+        let film = self.plan_film()?;
+        self.fit_camera_to(&film);
+
+        let delay = film.delay();
+        let mut encoder = GifEncoder::new_with_speed(out, GIF_ENCODER_SPEED);
+        encoder.set_repeat(Repeat::Infinite).map_err(Error::new)?;
+
+        console::with_progress("Drawing", |job| {
+            job.expect(film.frames.into());
+            for frame in 0..film.frames {
+                let mut image = self.draw(&self.pose_at(&film, frame))?;
+                cut_off_alpha(&mut image);
+                encoder
+                    .encode_frame(Frame::from_parts(image, 0, 0, delay))
+                    .map_err(Error::new)?;
+
+                if let Motion::Turn = film.motion {
+                    let step = DVec2::new(-TAU / f64::from(film.frames), 0.0);
+                    self.view.camera = self.view.camera.orbited(step, self.view.up);
+                }
+                job.advance(1)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn plan_film(&self) -> Result<Film> {
+        if self.arguments.turntable {
+            return Ok(Film {
+                motion: Motion::Turn,
+                frames: self.arguments.frames.unwrap_or(TURNTABLE_FRAMES),
+            });
+        }
+
+        let animation = &self.subject.prepared.scene.animation;
+        let span = animation.span(self.subject.clip);
+        let seconds = span.end - span.start;
+        // `--time` holds the model in one pose.
+        if seconds <= 0.0 || self.arguments.time.is_some() {
             return Err(Error::new(
                 "there is no animation to play; --turntable turns the model",
             ));
         }
-        let frames = self.arguments.frames.unwrap_or(if is_turning {
-            TURNTABLE_FRAMES
-        } else {
-            ((seconds / GIF_FRAME_SECONDS).ceil() as u32).clamp(1, MOST_GIF_FRAMES)
-        });
-        let pose_at = |frame: u32| match is_turning {
-            true => prepared.pose.clone(),
-            false => Arc::new(prepared.pose.moved_to(
-                &prepared.scene,
-                Some(Moment {
-                    seconds: span.start + seconds * f64::from(frame) / f64::from(frames),
-                    clip,
-                }),
-            )),
-        };
-        let (aspect, up) = (offscreen::aspect(self.size), self.view.up);
-        if is_turning {
-            self.view.camera = self
-                .view
-                .camera
-                .fitted_for_turn(&self.view.bounds, aspect, up);
-        } else {
-            self.view.bounds = (0..frames)
-                .map(|frame| bounds_of(&prepared.scene, &pose_at(frame)))
-                .fold(Bounds::EMPTY, Bounds::union);
-            self.view.camera = self.view.camera.fitted(&self.view.bounds, aspect);
-        }
-        let delay = Delay::from_saturating_duration(std::time::Duration::from_secs_f64(
-            if is_turning {
-                GIF_FRAME_SECONDS
-            } else {
-                (seconds / f64::from(frames)).clamp(0.02, 60.0)
-            } + 0.004,
-        ));
-        let mut encoder = GifEncoder::new_with_speed(out, 20);
-        encoder.set_repeat(Repeat::Infinite).map_err(Error::new)?;
-        console::with_progress("Drawing", |job| {
-            job.expect(frames.into());
-            (0..frames).try_for_each(|frame| {
-                let mut image = self.draw(&pose_at(frame))?;
-                // A GIF's pixel is there or not.
-                image.pixels_mut().for_each(|pixel| {
-                    pixel.0 = if pixel[3] < 96 {
-                        [0; 4]
-                    } else {
-                        [pixel[0], pixel[1], pixel[2], 255]
-                    }
-                });
-                encoder
-                    .encode_frame(Frame::from_parts(image, 0, 0, delay))
-                    .map_err(Error::new)?;
-                if is_turning {
-                    self.view.camera = self.view.camera.orbited(
-                        DVec2::new(-std::f64::consts::TAU / f64::from(frames), 0.0),
-                        up,
-                    );
-                }
-                job.advance(1)
-            })
+
+        let usual_frames = ((seconds / GIF_FRAME_SECONDS).ceil() as u32).clamp(1, MOST_GIF_FRAMES);
+        Ok(Film {
+            motion: Motion::Play {
+                start: span.start,
+                seconds,
+            },
+            frames: self.arguments.frames.unwrap_or(usual_frames),
         })
+    }
+
+    /// Moves the camera so that the model is in view in every frame.
+    fn fit_camera_to(&mut self, film: &Film) {
+        let aspect = offscreen::aspect(self.size);
+        let camera = self.view.camera;
+
+        match film.motion {
+            Motion::Turn => {
+                self.view.camera = camera.fitted_for_turn(&self.view.bounds, aspect, self.view.up);
+            }
+            Motion::Play { .. } => {
+                let scene = &self.subject.prepared.scene;
+                self.view.bounds = (0..film.frames)
+                    .map(|frame| bounds_of(scene, &self.pose_at(film, frame)))
+                    .fold(Bounds::EMPTY, Bounds::union);
+                self.view.camera = camera.fitted(&self.view.bounds, aspect);
+            }
+        }
+    }
+
+    fn pose_at(&self, film: &Film, frame: u32) -> Arc<Pose> {
+        let prepared = &self.subject.prepared;
+        let Motion::Play { start, seconds } = film.motion else {
+            return prepared.pose.clone();
+        };
+
+        let moment = Moment {
+            seconds: start + seconds * f64::from(frame) / f64::from(film.frames),
+            clip: self.subject.clip,
+        };
+        Arc::new(prepared.pose.moved_to(&prepared.scene, Some(moment)))
+    }
+}
+
+/// What a GIF shows.
+struct Film {
+    motion: Motion,
+    frames: u32,
+}
+
+enum Motion {
+    /// The camera goes once around the model.
+    Turn,
+    /// The animation plays for `seconds`, from `start` on.
+    Play { start: f64, seconds: f64 },
+}
+
+impl Film {
+    /// How long each frame is shown.
+    fn delay(&self) -> Delay {
+        let seconds = match self.motion {
+            Motion::Turn => GIF_FRAME_SECONDS,
+            Motion::Play { seconds, .. } => {
+                let per_frame = seconds / f64::from(self.frames);
+                per_frame.clamp(SHORTEST_FRAME_SECONDS, LONGEST_FRAME_SECONDS)
+            }
+        };
+        Delay::from_saturating_duration(Duration::from_secs_f64(seconds + DELAY_ROUNDING_SECONDS))
+    }
+}
+
+/// Makes each pixel opaque or fully transparent, because a GIF has nothing between.
+fn cut_off_alpha(image: &mut RgbaImage) {
+    for pixel in image.pixels_mut() {
+        if pixel[3] < GIF_ALPHA_CUTOFF {
+            pixel.0 = [0; 4];
+        } else {
+            pixel[3] = u8::MAX;
+        }
     }
 }

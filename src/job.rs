@@ -37,7 +37,7 @@ impl Job {
 
     pub fn check(&self) -> Result<()> {
         if self.0.is_cancelled.load(Relaxed) {
-            fail!("cancelled");
+            fail!(Cancelled, "cancelled");
         }
         Ok(())
     }

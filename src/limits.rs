@@ -17,7 +17,12 @@ pub struct Limit {
 impl Limit {
     pub fn check(self, count: usize) -> Result<()> {
         if count as u64 > self.most {
-            fail!("over the limit of {} {}", thousands(self.most), self.what);
+            fail!(
+                OverLimit,
+                "over the limit of {} {}",
+                thousands(self.most),
+                self.what
+            );
         }
         Ok(())
     }
@@ -124,6 +129,7 @@ impl Budget {
         let after = before.saturating_add(bytes);
         if after > self.most() {
             fail!(
+                OverLimit,
                 "over the memory limit of {} MB; --max-memory raises it",
                 thousands(self.most() / MEGABYTE)
             );

@@ -176,7 +176,8 @@ impl Ray {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "viewer", derive(clap::ValueEnum))]
 pub enum Axis {
     X,
     #[default]
@@ -265,6 +266,17 @@ pub fn srgb_from_linear(value: f32) -> f32 {
         1.055 * value.powf(1.0 / 2.4) - 0.055
     }
 }
+
+pub fn linear_color(srgb: [f32; 3]) -> Vec3 {
+    srgb.map(linear_from_srgb).into()
+}
+
+pub fn srgb_color(linear: Vec3) -> [f32; 3] {
+    linear.to_array().map(srgb_from_linear)
+}
+
+/// The weights of red, green and blue in a colour's luminance.
+pub const LUMINANCE: Vec3 = Vec3::new(0.2126, 0.7152, 0.0722);
 
 pub fn byte_from_unit(value: f32) -> u8 {
     (value * 255.0 + 0.5) as u8

@@ -74,6 +74,7 @@ impl Share<'_> {
             job.check()?;
             if bytes > allowance.bytes || began.elapsed() > LONGEST_WAIT {
                 fail!(
+                    OverLimit,
                     "it needs {} MB, which is more memory than there is",
                     thousands(bytes / MEGABYTE)
                 );

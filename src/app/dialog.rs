@@ -7,7 +7,7 @@ use rfd::FileDialog;
 
 use super::command::{Command, Purpose};
 use crate::picture::IMAGE_EXTENSIONS;
-use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS};
+use crate::read::{ARCHIVE_EXTENSIONS, model_extensions};
 use crate::write::Target;
 
 /// A system without file dialogs answers just like Cancel, but sooner than a person can.
@@ -44,7 +44,7 @@ fn new_dialog(purpose: &Purpose, start: &Path) -> FileDialog {
 fn choose_paths(mut dialog: FileDialog, purpose: &Purpose) -> Option<Vec<PathBuf>> {
     match purpose {
         Purpose::Open => {
-            let extensions = [&MODEL_EXTENSIONS[..], &ARCHIVE_EXTENSIONS].concat();
+            let extensions = [&model_extensions()[..], &ARCHIVE_EXTENSIONS].concat();
             dialog
                 .add_filter("Models", &in_both_cases(&extensions))
                 .add_filter("All files", &["*"])

@@ -11,7 +11,7 @@ use super::state::{Reason, State};
 use crate::diagnostic::Result;
 use crate::gl::Gl;
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
-use crate::scene::animation::Moment;
+use crate::scene::pose::Revision;
 use crate::view::{InstanceSet, View};
 
 /// About 10 ms of copying.
@@ -25,7 +25,7 @@ struct DrawInputs {
     view: View,
     size: [u32; 2],
     detail: Detail,
-    moment: Option<Moment>,
+    pose: Revision,
 }
 
 impl DrawInputs {
@@ -33,7 +33,7 @@ impl DrawInputs {
     fn satisfies(&self, wanted: &Self) -> bool {
         self.view == wanted.view
             && self.size == wanted.size
-            && self.moment == wanted.moment
+            && self.pose == wanted.pose
             && (self.detail == wanted.detail || wanted.detail != Detail::Still)
     }
 }
@@ -206,7 +206,7 @@ impl Gpu {
             view,
             size: state.viewport,
             detail,
-            moment: shown.pose.moment,
+            pose: shown.pose.revision,
         };
         if let Some(drawn) = &self.drawn
             && drawn.satisfies(&wanted)

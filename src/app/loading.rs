@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::diagnostic::{Error, Result, printable};
+use crate::diagnostic::{Error, ErrorKind, Result, printable};
 use crate::inspect::outline::Outline;
 use crate::inspect::stats::Stats;
 use crate::job::Job;
@@ -96,7 +96,10 @@ pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
         });
     }
 
-    Err(Error::new("the file keeps changing while it is read").in_file(source.name()))
+    Err(
+        Error::new(ErrorKind::Io, "the file keeps changing while it is read")
+            .in_file(source.name()),
+    )
 }
 
 fn last_byte(path: &Path) -> Option<u8> {

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 use winit::event_loop::EventLoop;
 
-use crate::diagnostic::{Error, Result, Warning};
+use crate::diagnostic::{Error, ErrorKind, Result, Warning};
 use crate::read::Options;
 
 /// Where the window writes what also belongs on the terminal.
@@ -42,7 +42,9 @@ pub fn run(files: Vec<PathBuf>, options: Options, console: Console) -> Result<()
     let event_loop = builder.build().map_err(|cause| no_display(&cause))?;
 
     let mut program = window::App::new(event_loop.create_proxy(), files, options, console);
-    event_loop.run_app(&mut program).map_err(Error::new)?;
+    event_loop
+        .run_app(&mut program)
+        .map_err(Error::of(ErrorKind::Graphics))?;
     program.outcome
 }
 
@@ -60,7 +62,10 @@ fn no_display(cause: &winit::error::EventLoopError) -> Error {
         "DISPLAY is not set"
     };
 
-    Error::new(format!(
-        "there is no display to open a window on ({cause}). `meshlens info FILE` and `meshlens render FILE -o OUT.png` work without one"
-    ))
+    Error::new(
+        ErrorKind::Graphics,
+        format!(
+            "there is no display to open a window on ({cause}). `meshlens info FILE` and `meshlens render FILE -o OUT.png` work without one"
+        ),
+    )
 }

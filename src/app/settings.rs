@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::inspect::words::Unit;
 use crate::write::output::{Inputs, Output, unused_path};
 
@@ -117,7 +117,10 @@ impl Store {
             }
             Err(Unusable::Damaged(cause)) => store.set_aside(&path, &cause),
         };
-        (store, Some(Error::new(complaint).in_file(path.display())))
+        (
+            store,
+            Some(Error::new(ErrorKind::Settings, complaint).in_file(path.display())),
+        )
     }
 
     /// Returns what became of the file, in words.
@@ -175,13 +178,15 @@ fn write_changes(path: &Path, before: &Settings, after: &Settings) -> Result<()>
 
     let stored = match read(path) {
         Ok(stored) => stored,
-        Err(Unusable::Newer) => return Err(Error::new(NEWER).in_file(path.display())),
+        Err(Unusable::Newer) => {
+            return Err(Error::new(ErrorKind::Settings, NEWER).in_file(path.display()));
+        }
         Err(Unusable::Damaged(_)) => before.clone(),
     };
-    let merged = with_changes(&stored, before, after).map_err(Error::new)?;
+    let merged = with_changes(&stored, before, after).map_err(Error::of(ErrorKind::Settings))?;
 
     Output::single(path, |out| {
-        serde_json::to_writer_pretty(out, &merged).map_err(Error::new)
+        serde_json::to_writer_pretty(out, &merged).map_err(Error::of(ErrorKind::Settings))
     })?
     .commit(&Inputs::default())
 }

@@ -9,7 +9,7 @@ use image::RgbaImage;
 use super::command::FrameStats;
 use super::loading::Loaded;
 use super::task::{Derived, Task, Workers};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, Warning};
 use crate::inspect::health::Report;
 use crate::inspect::measure;
 use crate::inspect::stats::Stats;
@@ -18,8 +18,8 @@ use crate::job::Job;
 use crate::math::Bounds;
 use crate::picture::{self, Picture};
 use crate::render::Prepared;
-use crate::scene::animation::Moment;
-use crate::scene::{ImageId, InstanceId, Pose, Scene};
+use crate::scene::pose::Revision;
+use crate::scene::{Image, ImageId, InstanceId, Pose, Scene};
 use crate::simplify::preview;
 use crate::view::{InstanceSet, Overlay, View};
 
@@ -55,7 +55,7 @@ impl Measures {
 #[derive(PartialEq)]
 struct MeasuresKey {
     instances: InstanceSet,
-    moment: Option<Moment>,
+    pose: Revision,
     is_checked: bool,
 }
 
@@ -81,12 +81,25 @@ impl Preview {
 #[derive(PartialEq)]
 struct PreviewKey {
     hidden: InstanceSet,
-    moment: Option<Moment>,
+    pose: Revision,
 }
 
 struct DecodedImage {
     picture: Picture,
     thumbnail: RgbaImage,
+    warning: Option<Warning>,
+}
+
+fn unreadable(image: &Image, cause: &Error) -> Error {
+    let path = image
+        .found
+        .as_ref()
+        .map_or(&image.written, |found| &found.path);
+    Error::new(
+        cause.kind(),
+        format!("image cannot be read: {}", cause.message()),
+    )
+    .in_file(path)
 }
 
 /// Decodes a scene's images in the background.
@@ -103,10 +116,15 @@ impl ImageDecoding {
 
         let task = workers.start(move |job| {
             picture::decode_all(&scene, job, |id, picture| {
-                let decoded = picture.map(|picture| DecodedImage {
-                    thumbnail: picture.thumbnail(THUMBNAIL_SIDE),
-                    picture,
-                });
+                let warning = picture::warning_for(&scene, id, &picture);
+                let decoded = match picture {
+                    Ok(picture) => Ok(DecodedImage {
+                        thumbnail: picture.thumbnail(THUMBNAIL_SIDE),
+                        picture,
+                        warning,
+                    }),
+                    Err(cause) => Err(unreadable(&scene.images[id], &cause)),
+                };
                 _ = sender.send((id, decoded));
                 waker.wake();
             });
@@ -131,6 +149,8 @@ pub struct Shown {
     pub thumbnails: BTreeMap<ImageId, Result<Arc<RgbaImage>>>,
     /// Decoded images that wait for their upload.
     pub pictures: Vec<(ImageId, Picture)>,
+    /// What decoding has found in the images that can be used.
+    pub image_warnings: Vec<Warning>,
     decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
     whole: Derived<MeasuresKey, Measures>,
@@ -151,6 +171,7 @@ impl Shown {
             is_too_heavy: false,
             thumbnails: BTreeMap::new(),
             pictures: Vec::new(),
+            image_warnings: Vec::new(),
             decoding,
             health: Derived::default(),
             whole: Derived::default(),
@@ -169,7 +190,12 @@ impl Shown {
         let mut failures = Vec::new();
         for (id, decoded) in self.decoding.results.try_iter() {
             match decoded {
-                Ok(DecodedImage { picture, thumbnail }) => {
+                Ok(DecodedImage {
+                    picture,
+                    thumbnail,
+                    warning,
+                }) => {
+                    self.image_warnings.extend(warning);
                     self.pictures.push((id, picture));
                     self.thumbnails.insert(id, Ok(Arc::new(thumbnail)));
                 }
@@ -254,7 +280,7 @@ impl Shown {
     fn preview_key(&self, view: &View) -> PreviewKey {
         PreviewKey {
             hidden: view.hidden.clone(),
-            moment: self.pose.moment,
+            pose: self.pose.revision,
         }
     }
 
@@ -326,7 +352,7 @@ impl Shown {
         let update = |measures: &mut Derived<MeasuresKey, Measures>, instances: InstanceSet| {
             let key = MeasuresKey {
                 instances: instances.clone(),
-                moment: self.pose.moment,
+                pose: self.pose.revision,
                 is_checked: report.is_some(),
             };
             let scene = self.loaded.prepared.scene.clone();
@@ -345,7 +371,7 @@ impl Shown {
         };
 
         // At rest and without a report, the stats from loading already say all that is known.
-        if report.is_some() || self.pose.moment.is_some() {
+        if report.is_some() || self.pose.revision != self.loaded.prepared.pose.revision {
             update(&mut self.whole, InstanceSet::default());
         }
 

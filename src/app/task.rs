@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::job::Job;
 
 const STACK_BYTES: usize = 8 << 20;
@@ -54,7 +54,10 @@ impl Workers {
 }
 
 fn broke_off() -> Error {
-    Error::new("the work broke off; this is a bug in meshlens")
+    Error::new(
+        ErrorKind::Internal,
+        "the work broke off; this is a bug in meshlens",
+    )
 }
 
 pub struct Task<T> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 
 use super::{Triangulator, is_finite, normals, weld};
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Result, WarningKind, Warnings};
 use crate::job;
 use crate::limits::{self, Budget};
 use crate::scene::geometry::push_part;
@@ -280,7 +280,7 @@ impl Draft {
 
                 let line = || run.trail.after(number).first;
                 if size < topology.corners() {
-                    warnings.add(line(), || {
+                    warnings.add(WarningKind::TooFewCorners, line(), || {
                         format!(
                             "{noun} skipped: it has {size} of at least {} corners",
                             topology.corners()
@@ -293,7 +293,7 @@ impl Draft {
                         .iter()
                         .find(|&&vertex| !is_finite(&geometry.positions[vertex as usize]))
                 {
-                    warnings.add(line(), || {
+                    warnings.add(WarningKind::BadPosition, line(), || {
                         format!("{noun} skipped: {}", why_unusable(vertex as usize))
                     });
                     continue;
@@ -309,7 +309,8 @@ impl Draft {
                             &mut indices,
                         );
                         if let Err(tangled) = outcome {
-                            warnings.add(line(), || tangled.to_string());
+                            warnings
+                                .add(WarningKind::TangledPolygon, line(), || tangled.to_string());
                         }
                     }
                     Primitive::Fan => indices.extend(fan_triangles(face)),

@@ -12,7 +12,6 @@ use glam::DVec3;
 
 use crate::math::Bounds;
 use crate::scene::Geometry;
-use crate::scene::geometry::NO_COLOR;
 
 /// The position of a vertex that cannot be used. Faces that touch it are skipped.
 pub const UNUSABLE: [f32; 3] = [f32::NAN; 3];
@@ -40,29 +39,14 @@ pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
 
 /// Appends a vertex for the corners whose index names none, so that their faces are skipped.
 pub fn add_unusable_vertex(geometry: &mut Geometry) {
-    fn lengthen<T: Copy>(values: &mut Vec<T>) {
-        if let Some(&first) = values.first() {
-            values.push(first);
-        }
-    }
-
     geometry.positions.push(UNUSABLE);
-    lengthen(&mut geometry.normals);
-    lengthen(&mut geometry.texcoords);
-    lengthen(&mut geometry.colors);
-    lengthen(&mut geometry.points);
+    pad_attributes(geometry);
 }
 
 /// Brings the attributes that only some of a shape's primitives have to full length.
 pub fn pad_attributes(geometry: &mut Geometry) {
-    fn pad<T: Copy>(values: &mut Vec<T>, length: usize, absent: T) {
-        if !values.is_empty() {
-            values.resize(length, absent);
-        }
-    }
-
     let length = geometry.positions.len();
-    pad(&mut geometry.normals, length, normals::NONE);
-    pad(&mut geometry.texcoords, length, [0.0; 2]);
-    pad(&mut geometry.colors, length, NO_COLOR);
+    for column in geometry.columns_mut() {
+        column.pad_to(length);
+    }
 }

@@ -68,8 +68,31 @@ pub fn weld(geometry: &mut Geometry) {
             && points.get(a) == points.get(b)
     };
 
-    let first = first_equal(positions.len(), hash, equal);
+    // The rare attributes take a slower path, so that the common ones pay nothing for them.
+    let first = if geometry.tangents.is_empty() && geometry.further_texcoords.is_empty() {
+        first_equal(positions.len(), hash, equal)
+    } else {
+        let hash_all = |vertex: usize| {
+            let words = rare_words(geometry, vertex);
+            words.fold(hash(vertex), |hash, word| {
+                mix([hash, seed[1]], [word, 0, 0, 0])
+            })
+        };
+        let all_equal =
+            |a: usize, b: usize| equal(a, b) && rare_words(geometry, a).eq(rare_words(geometry, b));
+        first_equal(positions.len(), hash_all, all_equal)
+    };
     keep(geometry, first);
+}
+
+/// The bits of a vertex's tangent and further texcoords.
+fn rare_words(geometry: &Geometry, vertex: usize) -> impl Iterator<Item = u32> {
+    let tangent = geometry.tangents.get(vertex).into_iter().flatten();
+    let texcoords = geometry
+        .further_texcoords
+        .iter()
+        .filter_map(move |set| set.get(vertex));
+    tangent.chain(texcoords.flatten()).map(|&value| bits(value))
 }
 
 /// For each position, the first that is equal to it and has the same tag. With no tags, positions alone decide.
@@ -123,43 +146,18 @@ fn keep(geometry: &mut Geometry, first: Vec<u32>) {
     }
 }
 
-/// Compacts each of the geometry's vertex arrays, on two threads if they are long.
+/// Compacts each of the geometry's vertex arrays, side by side if they are long.
 fn compact_attributes(geometry: &mut Geometry, first: &[u32]) {
-    let Geometry {
-        positions,
-        normals,
-        texcoords,
-        colors,
-        points,
-        indices: _,
-    } = geometry;
-    let mut one_half = || {
-        compact(positions, first);
-        compact(colors, first);
-        compact(points, first);
-    };
-    let mut other_half = || {
-        compact(normals, first);
-        compact(texcoords, first);
-    };
-
     if first.len() < PARALLEL_GRAIN {
-        one_half();
-        other_half();
+        geometry
+            .columns_mut()
+            .for_each(|column| column.compact(first));
     } else {
-        rayon::join(one_half, other_half);
+        let columns: Vec<_> = geometry.columns_mut().collect();
+        columns
+            .into_par_iter()
+            .for_each(|column| column.compact(first));
     }
-}
-
-/// Keeps the values of the vertices that are their own `first`.
-fn compact<T: Copy>(values: &mut Vec<T>, first: &[u32]) {
-    let mut kept = 0;
-    for vertex in 0..values.len() {
-        values[kept] = values[vertex];
-        kept += usize::from(first[vertex] as usize == vertex);
-    }
-    values.truncate(kept);
-    values.shrink_to_fit();
 }
 
 /// Turns each vertex's first equal vertex into its number after compaction, in place.

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Status, console};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::picture;
 use crate::read::{self, Disk, Options};
 use crate::scene::Scene;
 use crate::write::output::{Inputs, Output, numbered};
@@ -36,7 +37,8 @@ impl Models {
 
         if files.is_empty() {
             return Err(
-                Error::new("there is no model in this folder").in_file(self.files[0].display())
+                Error::new(ErrorKind::Empty, "there is no model in this folder")
+                    .in_file(self.files[0].display()),
             );
         }
         Ok(files)
@@ -63,6 +65,16 @@ impl Loader {
             read::load_on(&self.disk, path, &self.options, job)
         })?;
         console::warn(&scene.warnings);
+        Ok(scene)
+    }
+
+    /// As [`Self::load`], with the warnings that only decoding the images can give.
+    pub fn load_and_check_images(&self, path: &Path) -> Result<Scene> {
+        let mut scene = self.load(path)?;
+        let warnings = console::with_progress("Decoding", |job| picture::check_all(&scene, job));
+
+        console::warn(&warnings);
+        scene.warnings.extend(warnings);
         Ok(scene)
     }
 
@@ -134,7 +146,7 @@ pub fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Res
                 "it is written as {}, since an earlier model has its name",
                 path.display()
             );
-            console::warn_of(&Error::new(news).in_file(file.display()));
+            console::warn_of(&Error::new(ErrorKind::Usage, news).in_file(file.display()));
         }
         paths.push(path);
     }

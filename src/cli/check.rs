@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
 
 fn check(path: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> {
     let file = path.display().to_string();
-    let scene = loader.load(path);
+    let scene = loader.load_and_check_images(path);
     if arguments.json
         && let Err(cause) = &scene
     {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::batch::{self, Loader, Models};
+use super::moment::When;
 use super::{Status, console};
 use crate::diagnostic::{Result, fail};
 use crate::math::Axis;
-use crate::scene::animation::Moment;
 use crate::scene::{Buffers, Pose, Scene};
 use crate::write::output::Output;
 use crate::write::{self, Export, Target};
@@ -21,9 +21,8 @@ pub struct Arguments {
     /// The format of the files in an output folder [default: glb]
     #[arg(long, value_enum)]
     format: Option<Target>,
-    /// Write the pose at this moment of the file's animation
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = super::finite)]
-    time: Option<f64>,
+    #[command(flatten)]
+    when: When,
     #[command(flatten)]
     placing: Placing,
 }
@@ -84,7 +83,11 @@ pub fn run(arguments: &Arguments, mut loader: Loader) -> Result<Status> {
     Ok(
         loader.write_each(files.iter().zip(outputs), |(file, output)| {
             let scene = loader.load(file)?;
-            let pose = Pose::new(&scene, arguments.time.map(Moment::on_timeline));
+            let moment = arguments
+                .when
+                .moment(&scene)
+                .map_err(|error| error.in_file(file.display()))?;
+            let pose = Pose::new(&scene, moment);
             arguments.placing.write(&scene, &pose, &output)
         }),
     )
@@ -101,10 +104,13 @@ fn folder_format(arguments: &Arguments, model_count: usize) -> Result<Option<Tar
     let looks_like_file = output.extension().is_some() || arguments.models.is_one_file();
     match Target::of(output) {
         Ok(_) if model_count > 1 => {
-            fail!("several models need a folder as output; --format picks their format")
+            fail!(
+                Usage,
+                "several models need a folder as output; --format picks their format"
+            )
         }
         Ok(target) if format.is_some_and(|format| format != target) => {
-            fail!("--format disagrees with the extension of the output")
+            fail!(Usage, "--format disagrees with the extension of the output")
         }
         Ok(_) => Ok(None),
         Err(cause) if format.is_none() && looks_like_file => Err(cause),

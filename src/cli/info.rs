@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use super::batch::Loader;
+use super::moment::When;
 use super::{Status, console, json};
 use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::{self, Ruler, Unit, counted};
-use crate::scene::animation::Moment;
-use crate::scene::material::MapKind;
 use crate::scene::{Material, Pose, Scene};
 
 #[derive(clap::Args)]
@@ -19,9 +18,8 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
-    /// Measure the pose at this moment of the file's animation
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = super::finite)]
-    time: Option<f64>,
+    #[command(flatten)]
+    when: When,
     /// Also count the elements of a COLLADA file
     #[arg(long)]
     elements: bool,
@@ -32,8 +30,11 @@ type Row<'a> = (&'a str, String);
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     // The process ends next, which is faster than freeing the scene piece by piece.
-    let scene = std::mem::ManuallyDrop::new(loader.load(&arguments.file)?);
-    let moment = arguments.time.map(Moment::on_timeline);
+    let scene = std::mem::ManuallyDrop::new(loader.load_and_check_images(&arguments.file)?);
+    let moment = arguments
+        .when
+        .moment(&scene)
+        .map_err(|error| error.in_file(arguments.file.display()))?;
     let stats = Stats::of(&scene, &Pose::new(&scene, moment));
     let file = arguments.file.display().to_string();
 
@@ -161,9 +162,8 @@ fn animation_and_camera_rows(scene: &Scene) -> Vec<Row<'static>> {
 
 fn material_rows(scene: &Scene) -> Vec<Row<'_>> {
     scene
-        .materials
-        .iter()
-        .map(|material| (material.name.as_str(), describe(material, scene)))
+        .file_materials()
+        .map(|(_, material)| (material.name.as_str(), describe(material, scene)))
         .collect()
 }
 
@@ -181,18 +181,18 @@ fn element_rows(scene: &Scene) -> Vec<Row<'_>> {
 }
 
 fn describe(material: &Material, scene: &Scene) -> String {
-    let [red, green, blue] = material.color.map(crate::math::byte_from_unit);
-    let mut text = format!("#{red:02x}{green:02x}{blue:02x}");
+    let [red, green, blue] = material.display_color().map(crate::math::byte_from_unit);
+    let mut text = format!(
+        "#{red:02x}{green:02x}{blue:02x}, {}",
+        words::finish(material)
+    );
 
-    if material.opacity < 1.0 {
-        text += &format!(", {:.0}% opaque", material.opacity * 100.0);
-    }
-
-    if let Some(map) = material.map(MapKind::Diffuse) {
+    for map in &material.maps {
         let image = &scene.images[map.image];
+        let kind = map.kind.label();
         match &image.found {
-            Some(found) => text += &format!(", {}", found.path),
-            None => text += &format!(", {} (missing)", image.written),
+            Some(found) => text += &format!(", {kind} {}", found.path),
+            None => text += &format!(", {kind} {} (missing)", image.written),
         }
     }
     text

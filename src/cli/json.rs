@@ -1,12 +1,13 @@
 //! The JSON that scripts rely on. Its structs are its own, so that no rename inside can change it.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
-use crate::diagnostic::{Error, Result, is_unprintable};
+use crate::diagnostic::{Error, ErrorKind, Result, is_unprintable};
 use crate::inspect::health::{Defect, Report};
 use crate::inspect::stats::Stats;
-use crate::scene::Scene;
-use crate::scene::material::MapKind;
+use crate::scene::{Map, MapKind, Scene};
 
 #[derive(Serialize)]
 pub struct Info<'a> {
@@ -19,6 +20,8 @@ pub struct Info<'a> {
     gpu: GpuJson,
     scene: SceneJson,
     materials: Vec<MaterialJson<'a>>,
+    skins: Vec<SkinJson<'a>>,
+    texcoord_sets: usize,
     animation_seconds: f64,
     cameras: Vec<&'a str>,
     clips: Vec<&'a str>,
@@ -66,10 +69,20 @@ struct MaterialJson<'a> {
     color: [f32; 3],
     opacity: f32,
     texture: Option<&'a str>,
+    metallic: f32,
+    roughness: f32,
+    maps: BTreeMap<&'static str, Option<&'a str>>,
+}
+
+#[derive(Serialize)]
+struct SkinJson<'a> {
+    name: &'a str,
+    joints: usize,
 }
 
 #[derive(Serialize)]
 struct WarningJson<'a> {
+    kind: &'static str,
     file: &'a str,
     line: Option<u32>,
     message: String,
@@ -88,6 +101,7 @@ fn warnings(scene: &Scene) -> Vec<WarningJson<'_>> {
         .warnings
         .iter()
         .map(|warning| WarningJson {
+            kind: warning.kind().id(),
             file: warning.file(),
             line: warning.line(),
             message: warning.message(),
@@ -97,17 +111,34 @@ fn warnings(scene: &Scene) -> Vec<WarningJson<'_>> {
 }
 
 fn materials(scene: &Scene) -> Vec<MaterialJson<'_>> {
-    let materials = scene.materials.iter().map(|material| {
-        let diffuse_map = material.map(MapKind::Diffuse);
-        let image = diffuse_map.and_then(|map| scene.images[map.image].found.as_ref());
-        MaterialJson {
-            name: &material.name,
-            color: material.color,
-            opacity: material.opacity,
-            texture: image.map(|found| found.path.as_str()),
-        }
+    let path_of = |map: &Map| Some(scene.images[map.image].found.as_ref()?.path.as_str());
+
+    let materials = scene.file_materials().map(|(_, material)| MaterialJson {
+        name: &material.name,
+        color: material.display_color(),
+        opacity: material.effective_opacity(),
+        texture: material.map(MapKind::BaseColor).and_then(path_of),
+        metallic: material.metallic,
+        roughness: material.roughness,
+        maps: material
+            .maps
+            .iter()
+            .map(|map| (map.kind.id(), path_of(map)))
+            .collect(),
     });
     materials.collect()
+}
+
+fn skins(scene: &Scene) -> Vec<SkinJson<'_>> {
+    let skins = scene.skins().into_iter().map(|skin| SkinJson {
+        name: &skin.name,
+        joints: skin
+            .joints
+            .iter()
+            .filter(|joint| joint.node.is_some())
+            .count(),
+    });
+    skins.collect()
 }
 
 fn elements(scene: &Scene) -> Vec<ElementJson<'_>> {
@@ -171,6 +202,8 @@ impl<'a> Info<'a> {
             gpu,
             scene: drawn,
             materials: materials(scene),
+            skins: skins(scene),
+            texcoord_sets: scene.texcoord_sets(),
             animation_seconds: scene.animation.seconds(),
             cameras: camera_names.collect(),
             clips: clip_names.collect(),
@@ -257,7 +290,7 @@ pub fn text(value: &impl Serialize, is_one_line: bool) -> Result<String> {
     } else {
         serde_json::to_string_pretty(value)
     };
-    let text = serialized.map_err(Error::new)?;
+    let text = serialized.map_err(Error::of(ErrorKind::Internal))?;
 
     let mut escaped = String::with_capacity(text.len() + 1);
     for character in text.chars() {

@@ -7,6 +7,7 @@ mod console;
 mod convert;
 mod info;
 mod json;
+mod moment;
 mod offscreen;
 mod render;
 mod simplify;
@@ -18,7 +19,7 @@ use std::process::ExitCode;
 use clap::builder::TypedValueParser;
 use clap::{CommandFactory, Parser};
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::read::{self, Options};
 use crate::scene::Buffers;
 use batch::Loader;
@@ -57,6 +58,9 @@ struct Loading {
     /// Also look in this folder for textures that are missing
     #[arg(long, global = true, value_name = "FOLDER")]
     textures: Vec<PathBuf>,
+    /// Where the package of `package://NAME/…` and `model://NAME/…` lies; may repeat
+    #[arg(long, global = true, value_name = "NAME=FOLDER", value_parser = named::<PathBuf>)]
+    package: Vec<(String, PathBuf)>,
     /// The memory that one model may take [default: 1024 plus eight times the file's size]
     #[arg(long, global = true, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
     max_memory: Option<u64>,
@@ -68,6 +72,7 @@ impl Loading {
             buffers: self.buffers,
             visual_scene: self.scene.map(|number| number as usize - 1),
             supplied_textures: self.textures,
+            packages: self.package,
             max_memory_megabytes: self.max_memory,
             ..Options::default()
         }
@@ -123,8 +128,15 @@ fn positive(text: &str) -> Result<f64, String> {
     }
 }
 
+fn named<T: std::str::FromStr>(text: &str) -> Result<(String, T), String> {
+    match text.split_once('=') {
+        Some((name, value)) if let Ok(value) = value.parse() => Ok((name.to_owned(), value)),
+        _ => Err("expected a name, = and a value".to_owned()),
+    }
+}
+
 fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
-    console::error(&Error::new(message));
+    console::error(&Error::new(ErrorKind::Usage, message));
     Ok(Status::WrongUsage)
 }
 

@@ -78,9 +78,9 @@ pub fn stage(renderer: &Renderer, prepared: &Arc<Prepared>) -> Result<Stage> {
 
         let mut bytes_left = usize::MAX;
         for (id, picture) in decoded {
-            match picture {
-                Ok(picture) => stage.textures.add(id, picture),
-                Err(cause) => console::warn_of(&cause),
+            console::warn(picture::warning_for(&prepared.scene, id, &picture).as_slice());
+            if let Ok(picture) = picture {
+                stage.textures.add(id, picture);
             }
             stage.textures.upload(renderer.gl(), &mut bytes_left)?;
         }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::batch::Loader;
 use super::convert::Placing;
 use super::{Status, console};
-use crate::diagnostic::{Error, Result, printable, thousands};
+use crate::diagnostic::{Error, ErrorKind, Result, printable, thousands};
 use crate::read::obj::spill::Spilled;
 use crate::scene::{Pose, Scene, Topology};
 use crate::simplify::{self, Simplified};
@@ -69,7 +69,10 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     let before = simplified.triangles_before;
     let after = simplified.shape.count(Topology::Triangles);
     if after == 0 {
-        return Err(in_file(Error::new("no triangle with an area is left")));
+        return Err(in_file(Error::new(
+            ErrorKind::Empty,
+            "no triangle with an area is left",
+        )));
     }
     warn_if_off_target(arguments, before, after);
 

@@ -17,7 +17,7 @@ use winit::raw_window_handle::{HasWindowHandle, RawWindowHandle};
 use winit::window::{Window, WindowAttributes};
 
 use super::Gl;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 
 fn create_context(config: &Config, window: Option<RawWindowHandle>) -> Result<NotCurrentContext> {
     let attributes = ContextAttributesBuilder::new()
@@ -25,7 +25,8 @@ fn create_context(config: &Config, window: Option<RawWindowHandle>) -> Result<No
         .with_profile(GlProfile::Core)
         .build(window);
     // SAFETY: the caller keeps the window, if there is one, as long as the context.
-    unsafe { config.display().create_context(config, &attributes) }.map_err(Error::new)
+    unsafe { config.display().create_context(config, &attributes) }
+        .map_err(Error::of(ErrorKind::Graphics))
 }
 
 fn load_functions(display: &impl GlDisplay) -> glow::Context {
@@ -40,10 +41,13 @@ fn unavailable(cause: &Error, packages: &str) -> Error {
     } else {
         "update the graphics driver".to_owned()
     };
-    Error::new(format!(
-        "OpenGL 3.3 is not available ({}); {advice}. `meshlens info`, `check`, `convert` and `simplify` work without it",
-        cause.message()
-    ))
+    Error::new(
+        ErrorKind::Graphics,
+        format!(
+            "OpenGL 3.3 is not available ({}); {advice}. `meshlens info`, `check`, `convert` and `simplify` work without it",
+            cause.message()
+        ),
+    )
 }
 
 /// The picture is drawn into framebuffers of our own, so the plainest configuration is the best for a window.
@@ -84,20 +88,26 @@ impl Windowed {
         let (window, config) = DisplayBuilder::new()
             .with_window_attributes(Some(attributes))
             .build(event_loop, template, plainest_config)
-            .map_err(Error::new)?;
-        let window = window.ok_or_else(|| Error::new("no window could be made"))?;
+            .map_err(Error::of(ErrorKind::Graphics))?;
+        let window =
+            window.ok_or_else(|| Error::new(ErrorKind::Graphics, "no window could be made"))?;
         let display = config.display();
 
-        let handle = window.window_handle().map_err(Error::new)?.as_raw();
+        let handle = window
+            .window_handle()
+            .map_err(Error::of(ErrorKind::Graphics))?
+            .as_raw();
         let context = create_context(&config, Some(handle))?;
 
         let surface_attributes = window
             .build_surface_attributes(Default::default())
-            .map_err(Error::new)?;
+            .map_err(Error::of(ErrorKind::Graphics))?;
         // SAFETY: `Windowed` drops the surface before the window.
         let surface = unsafe { display.create_window_surface(&config, &surface_attributes) }
-            .map_err(Error::new)?;
-        let context = context.make_current(&surface).map_err(Error::new)?;
+            .map_err(Error::of(ErrorKind::Graphics))?;
+        let context = context
+            .make_current(&surface)
+            .map_err(Error::of(ErrorKind::Graphics))?;
 
         // Without vsync frames may tear, which is no reason to give up.
         _ = surface.set_swap_interval(&context, SwapInterval::Wait(NonZeroU32::MIN));
@@ -117,7 +127,9 @@ impl Windowed {
 
     pub fn present(&self) -> Result<()> {
         self.window.pre_present_notify();
-        self.surface.swap_buffers(&self.context).map_err(Error::new)
+        self.surface
+            .swap_buffers(&self.context)
+            .map_err(Error::of(ErrorKind::Graphics))
     }
 }
 
@@ -134,9 +146,9 @@ fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
         .build();
     // SAFETY: the template names no window.
     let config = unsafe { display.find_configs(template) }
-        .map_err(Error::new)?
+        .map_err(Error::of(ErrorKind::Graphics))?
         .next()
-        .ok_or_else(|| Error::new("the driver has no configuration"))?;
+        .ok_or_else(|| Error::new(ErrorKind::Graphics, "the driver has no configuration"))?;
 
     let context = match create_context(&config, None)? {
         #[cfg(target_os = "macos")]
@@ -144,9 +156,11 @@ fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
         #[cfg(not(target_os = "macos"))]
         NotCurrentContext::Egl(context) => context.make_current_surfaceless(),
         #[cfg(not(target_os = "macos"))]
-        NotCurrentContext::Glx(_) => return Err(Error::new("GLX needs a display")),
+        NotCurrentContext::Glx(_) => {
+            return Err(Error::new(ErrorKind::Graphics, "GLX needs a display"));
+        }
     };
-    let context = context.map_err(Error::new)?;
+    let context = context.map_err(Error::of(ErrorKind::Graphics))?;
     Gl::new(load_functions(display), Rc::new(context))
 }
 
@@ -155,11 +169,11 @@ fn surfaceless(display: &glutin::display::Display) -> Result<Gl> {
 fn open_headless() -> Result<Gl> {
     use glutin::api::egl::{device::Device, display::Display};
 
-    let mut outcome = Err(Error::new("EGL has no device"));
-    for device in Device::query_devices().map_err(Error::new)? {
+    let mut outcome = Err(Error::new(ErrorKind::Graphics, "EGL has no device"));
+    for device in Device::query_devices().map_err(Error::of(ErrorKind::Graphics))? {
         // SAFETY: no native display is passed.
         outcome = unsafe { Display::with_device(&device, None) }
-            .map_err(Error::new)
+            .map_err(Error::of(ErrorKind::Graphics))
             .and_then(|display| surfaceless(&glutin::display::Display::Egl(display)));
         if outcome.is_ok() {
             break;
@@ -175,7 +189,8 @@ fn open_headless() -> Result<Gl> {
 
     let handle = AppKitDisplayHandle::new().into();
     // SAFETY: AppKit's display handle holds no pointer.
-    let display = unsafe { Display::new(handle, DisplayApiPreference::Cgl) }.map_err(Error::new)?;
+    let display = unsafe { Display::new(handle, DisplayApiPreference::Cgl) }
+        .map_err(Error::of(ErrorKind::Graphics))?;
     surfaceless(&display)
 }
 
@@ -199,8 +214,11 @@ fn open_headless() -> Result<Gl> {
         fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
     }
 
-    let mut event_loop = EventLoop::new().map_err(Error::new)?;
-    let mut opener = Opener(Err(Error::new("no window could be made")));
+    let mut event_loop = EventLoop::new().map_err(Error::of(ErrorKind::Graphics))?;
+    let mut opener = Opener(Err(Error::new(
+        ErrorKind::Graphics,
+        "no window could be made",
+    )));
     event_loop.pump_app_events(Some(std::time::Duration::ZERO), &mut opener);
 
     // The window needs its event loop until the process ends.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use glow::HasContext;
 
-use crate::diagnostic::{Error, Result, fail};
+use crate::diagnostic::{Error, ErrorKind, Result, fail};
 pub use buffer::{Attribute, AttributeFormat, Buffer, VertexArray};
 pub use draw::{Fill, Pass};
 pub use program::Program;
@@ -36,6 +36,7 @@ impl Gl {
         let version = api.version();
         if version.is_embedded || (version.major, version.minor) < (3, 3) {
             fail!(
+                Graphics,
                 "the driver offers only version {}.{}",
                 version.major,
                 version.minor
@@ -109,13 +110,19 @@ impl Gl {
         match errors[..] {
             [] => Ok(()),
             _ if errors.contains(&glow::OUT_OF_MEMORY) => {
-                fail!("the graphics driver is out of memory")
+                fail!(Graphics, "the graphics driver is out of memory")
             }
-            [code, ..] => fail!("the graphics driver refused a call (OpenGL error {code:#06x})"),
+            [code, ..] => fail!(
+                Graphics,
+                "the graphics driver refused a call (OpenGL error {code:#06x})"
+            ),
         }
     }
 }
 
 fn refused(cause: String) -> Error {
-    Error::new(format!("the graphics driver refused an object: {cause}"))
+    Error::new(
+        ErrorKind::Graphics,
+        format!("the graphics driver refused an object: {cause}"),
+    )
 }

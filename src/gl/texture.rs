@@ -4,7 +4,7 @@ use glow::{HasContext, PixelPackData, PixelUnpackData};
 
 use super::{Gl, Pass, refused};
 use crate::diagnostic::{Result, fail};
-use crate::scene::material::Wrap;
+use crate::scene::map::Wrap;
 
 const SAMPLES: i32 = 4;
 
@@ -143,6 +143,7 @@ impl Framebuffer {
         let api = gl.api();
         if size[0].max(size[1]) > gl.largest_texture() {
             fail!(
+                Graphics,
                 "the graphics driver draws at most {} pixels a side",
                 gl.largest_texture()
             );

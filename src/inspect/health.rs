@@ -11,6 +11,7 @@ use crate::diagnostic::Result;
 use crate::job::Job;
 use crate::math::{area_normal, widen};
 use crate::memory;
+use crate::scene::NodeId;
 use crate::scene::geometry::triangle_points;
 use crate::scene::{InstanceId, Place, Pose, Scene, Shape, ShapeId};
 
@@ -169,12 +170,9 @@ impl Report {
                 .map(|surface| job.advance(1).map(|()| Self::of_surface(scene, surface)))
                 .collect::<Result<_>>()?;
 
-            for (surface, surface_report) in batch.iter().zip(surface_reports) {
+            for surface_report in surface_reports {
                 report.verdicts.extend(surface_report.verdicts);
-                // A variant is a copy of another shape, whose defects are counted already.
-                if !scene.shapes[surface[0]].is_variant {
-                    report.merge_findings(surface_report.findings);
-                }
+                report.merge_findings(surface_report.findings);
             }
         }
 
@@ -377,7 +375,9 @@ impl Report {
     pub fn volume(&self, scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> Option<f64> {
         let mut total = 0.0;
         let mut stored_volumes: HashMap<ShapeId, f64> = HashMap::default();
-        let mut surfaces: BTreeMap<u32, SurfaceVolume> = BTreeMap::new();
+
+        // A file that is placed several times has a copy of its surfaces under each of its roots.
+        let mut surfaces: BTreeMap<(u32, Option<NodeId>), SurfaceVolume> = BTreeMap::new();
 
         for &id in instances {
             let shape_id = scene.instances[id].shape;
@@ -394,11 +394,13 @@ impl Report {
                 |apex| signed_volume(shape, placed.positions, &verdict.duplicates, apex);
 
             if let Some(surface) = shape.surface {
-                let sum = surfaces.entry(surface).or_insert(SurfaceVolume {
-                    signed: 0.0,
-                    apex,
-                    shapes_seen: 0,
-                });
+                let sum = surfaces
+                    .entry((surface, scene.file_root(scene.instances[id].node)))
+                    .or_insert(SurfaceVolume {
+                        signed: 0.0,
+                        apex,
+                        shapes_seen: 0,
+                    });
                 sum.signed += volume_from(sum.apex) * scale;
                 sum.shapes_seen += 1;
             } else if pose.deformed(id).is_some() {
@@ -412,14 +414,14 @@ impl Report {
         }
 
         // A surface encloses nothing while some of its shapes are left out.
-        let shapes_needed = scene
-            .shapes
+        let mut shapes_needed: HashMap<u32, usize> = HashMap::default();
+        for surface in scene.shapes.iter().filter_map(|shape| shape.surface) {
+            *shapes_needed.entry(surface).or_default() += 1;
+        }
+        if surfaces
             .iter()
-            .filter_map(|shape| shape.surface)
-            .filter(|surface| surfaces.contains_key(surface))
-            .count();
-        let shapes_seen: usize = surfaces.values().map(|sum| sum.shapes_seen).sum();
-        if shapes_seen != shapes_needed {
+            .any(|((surface, _), sum)| sum.shapes_seen != shapes_needed[surface])
+        {
             return None;
         }
 

@@ -155,7 +155,7 @@ pub fn users_of(
     is_named: impl Fn(&str) -> bool,
 ) -> impl Iterator<Item = InstanceId> {
     let is_match = |material: &Material| {
-        let mut maps = material.maps.iter().flatten();
+        let mut maps = material.maps.iter();
         is_named(&material.name) || maps.any(|map| is_named(&scene.images[map.image].written))
     };
     let matches: Vec<bool> = scene.materials.iter().map(is_match).collect();

@@ -101,7 +101,7 @@ impl Stats {
         let corners = geometry.corner_count() as u64;
         let vertex_bytes = geometry.vertex_bytes() as u64;
 
-        self.shapes += u64::from(!shape.is_variant);
+        self.shapes += 1;
         self.vertices += vertices;
         self.indices += indices;
         self.triangles += triangles;

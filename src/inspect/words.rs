@@ -7,6 +7,7 @@ use glam::DVec3;
 use super::stats::Stats;
 use crate::diagnostic::thousands;
 use crate::math::{Axis, Bounds};
+use crate::scene::Material;
 
 /// The significant digits of a length, area or volume.
 const SIZE_DIGITS: i32 = 4;
@@ -212,6 +213,40 @@ pub fn duration(seconds: f64) -> String {
 pub fn counted(count: u64, singular: &str, plural: &str) -> String {
     let noun = if count == 1 { singular } else { plural };
     format!("{} {noun}", thousands(count))
+}
+
+/// What a material's surface is like, beside its colour: "metal, roughness 0.3, 50% opaque".
+pub fn finish(material: &Material) -> String {
+    let percent = |share: f32| format!("{:.0}%", share * 100.0);
+    let mut traits = Vec::new();
+
+    if material.is_unlit {
+        traits.push("unlit".to_owned());
+    } else {
+        match material.metallic {
+            0.0 => {}
+            1.0 => traits.push("metal".to_owned()),
+            share => traits.push(format!("{} metal", percent(share))),
+        }
+        traits.push(format!(
+            "roughness {}",
+            rounded(material.roughness.into(), 2)
+        ));
+    }
+
+    if material.effective_opacity() < 1.0 {
+        traits.push(format!("{} opaque", percent(material.opacity)));
+    }
+    if material.transmission > 0.0 {
+        traits.push("glass".to_owned());
+    }
+    if material.emission.max_element() > 0.0 {
+        traits.push("glowing".to_owned());
+    }
+    if !material.is_double_sided {
+        traits.push("one-sided".to_owned());
+    }
+    traits.join(", ")
 }
 
 /// What indexed buffers gain over flat ones. Where few vertices are shared, the indices cost more than that.

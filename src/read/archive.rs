@@ -10,19 +10,16 @@ use super::files::Files;
 use super::images::Alias;
 use super::paths::{has_extension, has_model_name};
 use super::{Load, Options, sniff};
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::diagnostic::{Error, ErrorKind, Result, WarningKind, Warnings};
 use crate::job::Job;
-use crate::limits::{self, Budget};
+use crate::limits::Budget;
 use crate::math::Axis;
-use crate::scene::Scene;
+use crate::scene::format::listed_formats;
+use crate::scene::{Node, Scene};
 use crate::text::{encoding, number};
 
-// Estimates of memory, for the budget.
+/// An estimate of memory, for the budget.
 const BYTES_PER_CHOICE: usize = 1000;
-const BYTES_PER_NODE: usize = 400;
-const BYTES_PER_CHANNEL: usize = 160;
-const BYTES_PER_CHANNEL_VALUE: usize = 40;
-const BYTES_PER_POSED_VERTEX: usize = 24;
 
 /// An `<Alias>` of a KML.
 #[derive(Default)]
@@ -73,36 +70,60 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         chosen.push(first_model(&entries, &mut warnings)?);
     }
 
-    // A file is read once, however often it is placed.
-    let mut copies_by_path: HashMap<&PathBuf, Vec<&Choice>> = HashMap::default();
-    for Chosen { path, choice } in &chosen {
-        copies_by_path.entry(path).or_default().push(choice);
-    }
-    limits::LINKED_FILES.check(copies_by_path.len())?;
+    let index = index.unwrap_or(Path::new(""));
+    let mut load = Load::new(files, &chosen[0].path, options, job, budget);
+    load.warnings = warnings;
 
-    let mut outcomes = Vec::new();
-    let mut anchor = None;
-    for Chosen { path, choice } in &chosen {
-        let Some(copies) = copies_by_path.remove(path) else {
-            continue;
+    if let [Chosen { path, choice }] = &chosen[..] {
+        load.images.aliases = choice.image_aliases(index);
+        let read = || {
+            let input = load.open(path)?;
+            let content = sniff::content(&input, path);
+            load.run(input, content)
         };
+        return read().map_err(|error| error.in_file(files.describe(path).name));
+    }
 
-        let mut load = Load::new(files, path, options, job, budget);
-        load.warnings = std::mem::take(&mut warnings);
-        load.images.aliases = choice.image_aliases(index.unwrap_or(Path::new("")));
+    place_all(&mut load, &chosen, index)?;
+    load.finish()
+}
 
-        let placed = read_model(load, path).and_then(|scene| {
-            let anchor = anchor.get_or_insert_with(|| Anchor::new(choice, &scene));
-            budget.charge(copies.len() - 1, bytes_per_copy(&scene))?;
-            let places = copies.iter().map(|copy| anchor.place(copy)).collect();
-            Ok((scene, places))
-        });
-        match placed.map_err(|error| error.in_file(files.describe(path).name)) {
-            Err(cause) if budget.is_spent() || job.check().is_err() => return Err(cause),
-            outcome => outcomes.push(outcome),
+/// Places the models as their KML says. One that cannot be read is a warning, unless none can.
+fn place_all(load: &mut Load, chosen: &[Chosen], index: &Path) -> Result<()> {
+    let mut models = Vec::new();
+    let mut failures = Vec::new();
+    for Chosen { path, choice } in chosen {
+        load.images.aliases = choice.image_aliases(index);
+        match load.linked(path)? {
+            Ok(model) => models.push((model, path, choice)),
+            Err(cause) if failures.contains(&cause) => {}
+            Err(cause) => failures.push(cause),
         }
     }
-    super::merge_readable(outcomes)
+
+    let Some((_, _, first_choice)) = models.first() else {
+        return Err(failures.remove(0));
+    };
+    load.scene
+        .take_conventions(models.iter().map(|(model, ..)| model.scene()));
+    load.scene
+        .warnings
+        .extend(failures.iter().map(super::left_out));
+
+    let anchor = Anchor::new(first_choice, &load.scene);
+    for (model, path, choice) in &models {
+        let root = Node {
+            name: path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            parent_from_node: anchor.place(choice) * model.converted_to(&load.scene),
+            ..Node::default()
+        };
+        load.link(model, root)?;
+    }
+    Ok(())
 }
 
 fn is_macos_metadata(path: &Path) -> bool {
@@ -136,7 +157,7 @@ fn linked_models(
                 path: found.path,
                 choice,
             }),
-            None => warnings.add(0, || {
+            None => warnings.add(WarningKind::MissingModel, 0, || {
                 format!(
                     "{} links {}, which is not in the archive",
                     index.display(),
@@ -157,7 +178,7 @@ fn first_model(entries: &[&Path], warnings: &mut Warnings) -> Result<Chosen> {
 
     let count = 1 + models.count();
     if count > 1 {
-        warnings.add(0, || {
+        warnings.add(WarningKind::OtherModels, 0, || {
             format!(
                 "the archive holds {count} models; only {} is shown",
                 first.display()
@@ -175,39 +196,22 @@ fn why_no_model(entries: &[&Path]) -> Error {
         .iter()
         .find(|path| has_extension(path, &["model", "zip", "rar", "7z"]));
     match clue {
-        Some(path) if has_extension(path, &["model"]) => {
-            Error::new("this is 3MF, a format that meshlens does not read")
-        }
-        Some(path) => Error::new(format!(
-            "the archive holds no model, but another archive, {}; unpack the outer one first",
-            path.display()
-        )),
-        None => Error::new("the archive holds no OBJ, COLLADA, STL, PLY or glTF model"),
+        Some(path) if has_extension(path, &["model"]) => Error::new(
+            ErrorKind::Unsupported,
+            "this is 3MF, a format that meshlens does not read",
+        ),
+        Some(path) => Error::new(
+            ErrorKind::Empty,
+            format!(
+                "the archive holds no model, but another archive, {}; unpack the outer one first",
+                path.display()
+            ),
+        ),
+        None => Error::new(
+            ErrorKind::Empty,
+            format!("the archive holds no {} model", listed_formats("or")),
+        ),
     }
-}
-
-fn read_model(load: Load, path: &Path) -> Result<Scene> {
-    let input = load.open(path)?;
-    let content = sniff::content(&input, path);
-    load.run(input, content)
-}
-
-/// Copies of a model share its shapes, but each has its own nodes, animation and posed vertices.
-fn bytes_per_copy(scene: &Scene) -> usize {
-    let animation_bytes: usize = scene
-        .animation
-        .channels
-        .iter()
-        .map(|channel| BYTES_PER_CHANNEL + BYTES_PER_CHANNEL_VALUE * channel.values.len())
-        .sum();
-    let posed_vertices: usize = scene
-        .instances
-        .iter()
-        .filter(|instance| instance.deformer.is_some())
-        .map(|instance| scene.shapes[instance.shape].geometry.positions.len())
-        .sum();
-
-    BYTES_PER_NODE * scene.nodes.len() + animation_bytes + BYTES_PER_POSED_VERTEX * posed_vertices
 }
 
 impl Choice {

@@ -53,6 +53,7 @@ pub fn folded(name: &OsStr) -> String {
 #[derive(Debug, Default)]
 pub struct Disk {
     listings: Mutex<HashMap<PathBuf, Listing>>,
+    subfolders: Mutex<HashMap<PathBuf, Vec<PathBuf>>>,
     /// Files whose change or arrival would change a scene.
     dependencies: Mutex<Stamps>,
     /// Files that a model names and does not use.
@@ -74,6 +75,7 @@ impl Disk {
     /// Prepares for reading files again that have changed.
     pub fn forget(&self) {
         lock(&self.listings).clear();
+        lock(&self.subfolders).clear();
         lock(&self.dependencies).clear();
     }
 
@@ -85,6 +87,22 @@ impl Disk {
 
     pub(super) fn mention(&self, path: PathBuf) {
         lock(&self.mentioned).push(path);
+    }
+
+    pub(super) fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
+        let list = || {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let mut folders: Vec<PathBuf> = entries
+                .map(|entry| entry.path())
+                .filter(|path| path.is_dir())
+                .collect();
+            folders.sort();
+            folders
+        };
+        lock(&self.subfolders)
+            .entry(folder.to_owned())
+            .or_insert_with(list)
+            .clone()
     }
 
     /// The entry of a folder whose name folds as this one does.

@@ -60,7 +60,7 @@ pub fn look_up(file: &SourceFile, spot: Spot, job: &Job) -> Result<Excerpt> {
     };
     match found {
         Some(excerpt) => Ok(excerpt),
-        None => fail!("the file has changed since it was read"),
+        None => fail!(Io, "the file has changed since it was read"),
     }
 }
 

@@ -12,11 +12,12 @@ use foldhash::HashMap;
 use zip::CompressionMethod;
 
 use super::disk::{Disk, Listing, folded};
-use crate::diagnostic::{Error, Result, fail};
+use super::packages::Packages;
+use crate::diagnostic::{Error, ErrorKind, Result, fail};
 use crate::job::{Job, lock};
 use crate::limits::{self, Budget, Limit};
 use crate::scene::SourceFile;
-use crate::scene::material::ImageData;
+use crate::scene::image::ImageData;
 use crate::text::encoding::{self, Stream, XmlText};
 
 const HEAD_BYTES: u64 = 64 << 10;
@@ -106,13 +107,16 @@ struct Unpacker {
 impl Archive {
     fn read_entry(&self, number: usize, job: &Job, budget: &Budget) -> Result<Vec<u8>> {
         let Unpacker { zip, unpacked } = &mut *lock(&self.unpacker);
-        let entry = zip
-            .by_index(number)
-            .map_err(|cause| Error::new(format!("cannot be unpacked: {cause}")))?;
+        let entry = zip.by_index(number).map_err(|cause| {
+            Error::new(ErrorKind::Malformed, format!("cannot be unpacked: {cause}"))
+        })?;
 
         let method = entry.compression();
         if method != CompressionMethod::Stored && method != CompressionMethod::Deflated {
-            fail!("it is packed by a method that meshlens does not read; it reads Deflate");
+            fail!(
+                Unsupported,
+                "it is packed by a method that meshlens does not read; it reads Deflate"
+            );
         }
         unpack(entry, self.limit, unpacked, job, budget)
     }
@@ -149,6 +153,7 @@ struct NameIndex {
 }
 
 pub struct Files {
+    pub packages: Packages,
     root: Root,
     disk: Arc<Disk>,
     names: OnceLock<NameIndex>,
@@ -158,6 +163,7 @@ pub struct Files {
 impl Files {
     fn new(root: Root, disk: Arc<Disk>) -> Self {
         Self {
+            packages: Packages::default(),
             root,
             disk,
             names: OnceLock::new(),
@@ -191,7 +197,10 @@ impl Files {
             _ => Box::new(Cursor::new(input.read_all(budget)?)),
         };
         let zip = zip::ZipArchive::new(packed).map_err(|cause| {
-            Error::new(format!("the zip archive is damaged or truncated ({cause})"))
+            Error::new(
+                ErrorKind::Malformed,
+                format!("the zip archive is damaged or truncated ({cause})"),
+            )
         })?;
 
         let archive = Archive {
@@ -261,6 +270,32 @@ impl Files {
         }
     }
 
+    /// A spelling of a path whose ancestors reach the root.
+    pub fn rooted(&self, path: &Path) -> PathBuf {
+        match (&self.root, path.parent(), path.file_name()) {
+            (Root::Disk, Some(folder), Some(name)) => {
+                self.identity(&Path::new(".").join(folder)).join(name)
+            }
+            _ => path.to_owned(),
+        }
+    }
+
+    /// The folders directly inside one, sorted by name.
+    pub fn subfolders(&self, folder: &Path) -> Vec<PathBuf> {
+        if let Root::Disk = self.root {
+            return self.disk.subfolders(folder);
+        }
+
+        let listings = &self.names().listings;
+        let names = listings.get(folder).into_iter().flat_map(Listing::values);
+        let mut folders: Vec<PathBuf> = names
+            .map(|name| folder.join(name))
+            .filter(|path| listings.contains_key(path))
+            .collect();
+        folders.sort();
+        folders
+    }
+
     /// The entry of a folder that has this name in any letter case or Unicode form.
     pub fn entry_like(&self, folder: &Path, name: &OsStr) -> Option<OsString> {
         if let Root::Disk = self.root {
@@ -299,8 +334,11 @@ impl Files {
         match &self.root {
             Root::Disk => match fs::metadata(path)? {
                 found if found.is_file() => Ok(found.len()),
-                found if found.is_dir() => fail!("this is a folder, not a model file"),
-                _ => fail!("this is a device or a pipe, not a regular file"),
+                found if found.is_dir() => fail!(Unsupported, "this is a folder, not a model file"),
+                _ => fail!(
+                    Unsupported,
+                    "this is a device or a pipe, not a regular file"
+                ),
             },
             Root::Memory(files) => Ok(files.get(path).map_or(0, |bytes| bytes.len() as u64)),
             Root::Zip(_) => Ok(0),
@@ -309,6 +347,12 @@ impl Files {
 
     /// Opens a file, unpacked if it is gzipped. Reading it is the job's progress.
     pub fn open<'a>(&self, path: &Path, job: &'a Job, budget: &Budget) -> Result<Input<'a>> {
+        self.depend_on(path);
+        self.peek(path, job, budget)
+    }
+
+    /// As [`Self::open`], for a file that the model does not depend on.
+    pub fn peek<'a>(&self, path: &Path, job: &'a Job, budget: &Budget) -> Result<Input<'a>> {
         let watched = |source: Box<dyn Read + Send>, size: u64| {
             // The extra sixth keeps part of the progress bar for building the shapes.
             job.expect(size + size / 6);
@@ -317,7 +361,6 @@ impl Files {
 
         let input = match &self.root {
             Root::Disk => {
-                self.depend_on(path);
                 // Read no more than the stated size: files under /proc state none, and may block.
                 let size = self.size(path)?;
                 watched(Box::new(File::open(path)?.take(size)), size)?
@@ -341,7 +384,7 @@ impl Files {
 
     pub fn image_data(&self, path: &Path, job: &Job, budget: &Budget) -> Result<ImageData> {
         match self.root {
-            Root::Disk if self.size(path)? == 0 => fail!("the file is empty"),
+            Root::Disk if self.size(path)? == 0 => fail!(Empty, "the file is empty"),
             Root::Disk => Ok(ImageData::File(path.to_owned())),
             _ => self.read_held(path, job, budget).map(ImageData::Bytes),
         }
@@ -354,7 +397,7 @@ impl Files {
             Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
                 Ok(archive.read_entry(number, job, budget)?.into())
             }
-            _ => fail!("no such file"),
+            _ => fail!(NotFound, "no such file"),
         }
     }
 
@@ -394,7 +437,10 @@ fn unpack(
             .read_to_end(&mut bytes);
         job.check()?;
         let count = step.map_err(|cause| {
-            Error::new(format!("the archive is damaged or truncated ({cause})"))
+            Error::new(
+                ErrorKind::Malformed,
+                format!("the archive is damaged or truncated ({cause})"),
+            )
         })?;
         if count == 0 {
             return Ok(bytes);

@@ -8,9 +8,10 @@ use super::Load;
 use super::files::Files;
 use super::search::{self, Found};
 use super::spelling::Written;
-use crate::diagnostic::{Result, Warnings, shortened};
+use super::udim::TiledName;
+use crate::diagnostic::{Result, WarningKind, Warnings, shortened};
 use crate::picture;
-use crate::scene::material::{FoundImage, ImageData};
+use crate::scene::image::{FoundImage, ImageData};
 use crate::scene::{Image, ImageId};
 use crate::text::encoding;
 
@@ -23,9 +24,12 @@ pub struct Known {
     by_path: HashMap<PathBuf, ImageId>,
     /// By the name that the model writes.
     pub aliases: HashMap<Vec<u8>, Alias>,
+    /// The images that stand for a set of UDIM tiles, until the tiles are looked up.
+    pub tiled: HashMap<ImageId, TiledName>,
 }
 
 /// A KML's new name for an image of its model.
+#[derive(Clone)]
 pub struct Alias {
     pub name: String,
     /// The path that the name is relative to.
@@ -35,8 +39,20 @@ pub struct Alias {
 /// An image as it is named, for messages.
 struct Naming<'a> {
     name: String,
+    named_in: String,
     line: u32,
     warnings: &'a mut Warnings,
+}
+
+impl Naming<'_> {
+    fn into_image(self, found: Option<FoundImage>) -> Image {
+        Image {
+            written: self.name,
+            named_in: self.named_in,
+            line: self.line,
+            found,
+        }
+    }
 }
 
 impl Load<'_> {
@@ -55,16 +71,27 @@ impl Load<'_> {
         self.job.check()?;
 
         let mut warnings = Warnings::default();
-        let naming = Naming {
+        let mut naming = Naming {
             name: shortened(&encoding::readable(written.bytes), LONGEST_SHOWN_NAME),
+            named_in: self.files.describe(named_in).name,
             line,
             warnings: &mut warnings,
         };
 
-        let id = if let Some(found) = self.find_image(written, named_in) {
+        let id = if let Some(tiled) = TiledName::new(written, named_in, line) {
+            let id = ImageId::push(&mut self.scene.images, naming.into_image(None));
+            self.images.tiled.insert(id, tiled);
+            id
+        } else if let Some(found) = self.find_image(written, named_in) {
             self.image_in(self.files, found, naming)?
         } else if let Some(found) = self.supplied_image(written, &naming.name) {
             self.image_in(&self.files.outside(), found, naming)?
+        } else if let Some(found) = self.converted_image(written, named_in) {
+            let Naming { name, warnings, .. } = &mut naming;
+            warnings.add_about(WarningKind::SubstitutedTexture, name, line, || {
+                format!("texture {name} not found; {} is used", found.path.display())
+            });
+            self.image_in(self.files, found, naming)?
         } else {
             self.missing_image(written, folder, naming)
         };
@@ -93,6 +120,18 @@ impl Load<'_> {
         self.files.find(written, named_in, &self.model)
     }
 
+    fn converted_image(&self, written: Written, named_in: &Path) -> Option<Found> {
+        if written.is_web_address() {
+            return None;
+        }
+        self.files.find_with_other_extension(
+            written,
+            &picture::IMAGE_EXTENSIONS,
+            named_in,
+            &self.model,
+        )
+    }
+
     fn supplied_image(&self, written: Written, name: &str) -> Option<Found> {
         let disk = self.files.outside();
         let replacement = self
@@ -113,25 +152,23 @@ impl Load<'_> {
     }
 
     fn missing_image(&mut self, written: Written, folder: &Path, naming: Naming) -> ImageId {
-        let name = naming.name;
+        let name = naming.name.clone();
 
-        naming.warnings.add_about(&name, naming.line, || {
-            if written.is_web_address() {
-                return format!("texture {name} is on the web, and nothing is ever fetched");
-            }
-            let folder = if folder == "" { Path::new(".") } else { folder };
-            let home = self.files.describe(folder).name;
-            let others = search::TEXTURE_FOLDERS.join(", ");
-            format!("texture {name} not found; looked for it in {home}, and from there in {others}")
-        });
+        naming
+            .warnings
+            .add_about(WarningKind::MissingTexture, &name, naming.line, || {
+                if written.is_web_address() {
+                    return format!("texture {name} is on the web, and nothing is ever fetched");
+                }
+                let folder = if folder == "" { Path::new(".") } else { folder };
+                let home = self.files.describe(folder).name;
+                let others = search::TEXTURE_FOLDERS.join(", ");
+                format!(
+                    "texture {name} not found; looked for it in {home}, and from there in {others}"
+                )
+            });
 
-        ImageId::push(
-            &mut self.scene.images,
-            Image {
-                written: name,
-                found: None,
-            },
-        )
+        ImageId::push(&mut self.scene.images, naming.into_image(None))
     }
 
     fn image_in(&mut self, files: &Files, found: Found, naming: Naming) -> Result<ImageId> {
@@ -166,6 +203,7 @@ impl Load<'_> {
             data,
             Naming {
                 name: name.to_owned(),
+                named_in: self.files.describe(&self.model).name,
                 line,
                 warnings,
             },
@@ -187,21 +225,24 @@ impl Load<'_> {
             })
         });
 
-        let written = naming.name;
+        let written = naming.name.clone();
         let found = match probed {
             Ok(found) => Some(found),
             Err(cause) if self.budget.is_spent() => return Err(cause),
             Err(cause) => {
-                naming.warnings.add_about(&written, naming.line, || {
-                    format!("texture {written} cannot be read: {}", cause.message())
-                });
+                naming.warnings.add_about(
+                    WarningKind::UnreadableTexture,
+                    &written,
+                    naming.line,
+                    || format!("texture {written} cannot be read: {}", cause.message()),
+                );
                 None
             }
         };
 
         Ok(ImageId::push(
             &mut self.scene.images,
-            Image { written, found },
+            naming.into_image(found),
         ))
     }
 }

@@ -7,7 +7,10 @@ pub mod excerpt;
 mod files;
 mod gltf;
 mod images;
+mod link;
+mod names;
 pub mod obj;
+mod packages;
 mod paths;
 mod ply;
 mod search;
@@ -16,15 +19,15 @@ mod spelling;
 mod stl;
 #[cfg(test)]
 mod tests;
+mod udim;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use glam::DAffine3;
-
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::diagnostic::{Error, ErrorKind, Result, Warning, WarningKind, Warnings, fail};
 use crate::job::Job;
 use crate::limits::{self, Budget};
+pub use crate::scene::format::model_extensions;
 use crate::scene::material::{Alpha, LEAST_OPACITY};
 use crate::scene::{Buffers, FileId, Format, Material, Scene, SourceFile};
 pub use disk::{Disk, Stamp, Stamps};
@@ -32,8 +35,6 @@ use files::{Files, Input};
 pub use paths::{has_extension, models_in_folder, path_from_argument};
 use sniff::Content;
 
-/// The extensions by which a model is known in a folder or an archive. A file that is opened is told by its content.
-pub const MODEL_EXTENSIONS: [&str; 8] = ["obj", "dae", "zae", "kmz", "stl", "ply", "gltf", "glb"];
 pub const ARCHIVE_EXTENSIONS: [&str; 2] = ["zip", "gz"];
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,6 +49,8 @@ pub struct Options {
     pub supplied_libraries: Vec<PathBuf>,
     /// Images to use for missing ones of another name, by the name that the model writes.
     pub replaced_textures: Vec<(String, PathBuf)>,
+    /// The folders that `package://` and `model://` names lead into, by the package's name.
+    pub packages: Vec<(String, PathBuf)>,
     /// Lets a test choose the size of the chunks that text is scanned in.
     pub chunk_bytes: Option<usize>,
 }
@@ -63,6 +66,7 @@ struct Load<'a> {
     scene: Scene,
     warnings: Warnings,
     images: images::Known,
+    links: link::Links,
 }
 
 impl<'a> Load<'a> {
@@ -82,6 +86,7 @@ impl<'a> Load<'a> {
             scene: Scene::default(),
             warnings: Warnings::default(),
             images: images::Known::default(),
+            links: link::Links::default(),
         }
     }
 
@@ -140,7 +145,7 @@ impl<'a> Load<'a> {
         };
 
         if !has_plain_faces && !materials.is_empty() && materials.iter().all(is_invisible) {
-            self.warnings.add(0, || {
+            self.warnings.add(WarningKind::InvisibleMaterials, 0, || {
                 "every material is fully transparent, so all are drawn opaque".into()
             });
             for material in materials {
@@ -151,6 +156,8 @@ impl<'a> Load<'a> {
 
     fn finish(mut self) -> Result<Scene> {
         self.job.check()?;
+        self.split_udim_tiles()?;
+        names::unescape_all(&mut self.scene);
 
         let has_plain_faces = self.scene.instances.iter().any(|instance| {
             let parts = &self.scene.shapes[instance.shape].parts;
@@ -163,7 +170,9 @@ impl<'a> Load<'a> {
         let name = self.files.describe(&self.model).name;
         let mut warnings = Warnings::default();
         warnings.merge(self.warnings, &name);
-        self.scene.warnings = warnings.into_sorted(&name);
+
+        // Those of linked models come after the model's own.
+        self.scene.warnings.splice(..0, warnings.into_sorted(&name));
 
         if self.scene.instances.is_empty() {
             return Err(nothing_to_draw(&self.scene));
@@ -178,10 +187,16 @@ impl<'a> Load<'a> {
 /// The error for an empty scene. Its first warning is the likeliest cause.
 fn nothing_to_draw(scene: &Scene) -> Error {
     match scene.warnings.first() {
-        Some(first) => Error::new(format!("nothing to draw; {}", first.message()))
-            .in_file(first.file())
-            .at(first.line().unwrap_or(0)),
-        None => Error::new("nothing to draw: the file holds no faces, lines or points"),
+        Some(first) => Error::new(
+            ErrorKind::Empty,
+            format!("nothing to draw; {}", first.message()),
+        )
+        .in_file(first.file())
+        .at(first.line().unwrap_or(0)),
+        None => Error::new(
+            ErrorKind::Empty,
+            "nothing to draw: the file holds no faces, lines or points",
+        ),
     }
 }
 
@@ -192,61 +207,56 @@ pub fn load(path: &Path, options: &Options, job: &Job) -> Result<Scene> {
 
 /// As [`load`], but keeps in `disk` what it learns of folders and files, for later loads.
 pub fn load_on(disk: &Arc<Disk>, path: &Path, options: &Options, job: &Job) -> Result<Scene> {
-    load_from(&Files::on(disk), path, options, job)
+    let mut files = Files::on(disk);
+    files.packages.given = options.packages.clone();
+
+    load_from(&files, path, options, job)
 }
 
-/// Reads several files into one scene, in the axis and unit of the first.
+/// Reads several files into one scene, as [`Scene::merged`] joins them. One that cannot be read is a warning, unless none can.
 pub fn load_all(
     disk: &Arc<Disk>,
     paths: &[PathBuf],
     options: &Options,
     job: &Job,
 ) -> Result<Scene> {
-    let outcomes = paths
-        .iter()
-        .map(|path| Ok((load_on(disk, path, options, job)?, vec![DAffine3::IDENTITY])))
-        .collect();
-    job.check()?;
-    merge_readable(outcomes)
-}
-
-/// Places models as [`Scene::merged`] does. One that could not be read is a warning, unless none could.
-fn merge_readable(outcomes: Vec<Result<(Scene, Vec<DAffine3>)>>) -> Result<Scene> {
     let mut scenes = Vec::new();
     let mut failures = Vec::new();
-    for outcome in outcomes {
-        match outcome {
-            Ok(placed) => scenes.push(placed),
+    for path in paths {
+        match load_on(disk, path, options, job) {
+            Ok(scene) => scenes.push(scene),
             Err(error) => failures.push(error),
         }
     }
+    job.check()?;
 
-    let copies_of = |count: fn(&Scene) -> usize| {
+    limits::INSTANCES.check(
         scenes
             .iter()
-            .map(|(scene, places)| count(scene).saturating_mul(places.len()))
-            .fold(0, usize::saturating_add)
-    };
-    limits::INSTANCES.check(copies_of(|scene| scene.nodes.len() + scene.instances.len()))?;
-    limits::PLACED_CORNERS.check(copies_of(placed_corners))?;
+            .map(|scene| scene.nodes.len() + scene.instances.len())
+            .sum(),
+    )?;
+    limits::PLACED_CORNERS.check(scenes.iter().map(placed_corners).sum())?;
 
-    let mut whole = match &scenes[..] {
-        [] if failures.is_empty() => return Err(Error::new("there is no file to read")),
-        [] => return Err(failures.remove(0)),
-        [(_, places)] if places.len() == 1 => scenes.remove(0).0,
+    let mut whole = match scenes.len() {
+        0 if failures.is_empty() => fail!(Usage, "there is no file to read"),
+        0 => return Err(failures.remove(0)),
+        1 => scenes.remove(0),
         _ => Scene::merged(scenes),
     };
-
-    for failure in failures {
-        let mut own = Warnings::default();
-        own.add(failure.line().unwrap_or(0), || {
-            format!("this file is left out: {}", failure.message())
-        });
-        let mut named = Warnings::default();
-        named.merge(own, failure.file());
-        whole.warnings.extend(named.into_sorted(""));
-    }
+    whole.warnings.extend(failures.iter().map(left_out));
     Ok(whole)
+}
+
+/// The warning for one of several models that cannot be read.
+fn left_out(cause: &Error) -> Warning {
+    let message = format!("this file is left out: {}", cause.message());
+    Warning::new(
+        WarningKind::MissingModel,
+        cause.file(),
+        cause.line().unwrap_or(0),
+        message,
+    )
 }
 
 fn placed_corners(scene: &Scene) -> usize {
@@ -258,7 +268,6 @@ fn placed_corners(scene: &Scene) -> usize {
 }
 
 /// Reads the first of some files that are held in memory. It can name only the others.
-#[cfg(any(test, feature = "internals"))]
 pub fn load_from_memory(files: &[(&str, &[u8])], options: &Options, job: &Job) -> Result<Scene> {
     let first = files.first().map_or("", |&(name, _)| name);
     load_from(&Files::in_memory(files), Path::new(first), options, job)

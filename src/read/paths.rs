@@ -8,7 +8,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::disk::folded;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| {
@@ -25,7 +25,7 @@ pub fn has_model_name(path: &Path) -> bool {
     } else {
         path
     };
-    has_extension(unpacked, &super::MODEL_EXTENSIONS)
+    has_extension(unpacked, &super::model_extensions())
 }
 
 /// The path that a FILE argument stands for: itself, or what a `file:` URI names on this machine.
@@ -58,10 +58,10 @@ pub fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
 /// The models that lie directly in a folder, in the order of a file manager: `part2` before `part10`.
 pub fn models_in_folder(folder: &Path) -> Result<Vec<PathBuf>> {
     let unreadable = |cause: std::io::Error| {
-        Error::new(format!(
-            "this folder cannot be read: {}",
-            Error::from(cause)
-        ))
+        Error::new(
+            ErrorKind::Io,
+            format!("this folder cannot be read: {}", Error::from(cause)),
+        )
         .in_file(folder.display())
     };
 
@@ -95,5 +95,10 @@ pub fn data_uri(uri: &str) -> Option<Result<Vec<u8>>> {
         .filter(|&byte| byte > b' ' && byte != b'=')
         .collect();
     let decoded = STANDARD_NO_PAD.decode(digits);
-    Some(decoded.map_err(|cause| Error::new(format!("its base64 data is damaged ({cause})"))))
+    Some(decoded.map_err(|cause| {
+        Error::new(
+            ErrorKind::Malformed,
+            format!("its base64 data is damaged ({cause})"),
+        )
+    }))
 }

@@ -4,7 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 use super::disk::folded;
 use super::files::Files;
+use super::packages;
 use super::spelling::{Spelling, Written};
+use crate::text;
 
 /// Tried from the folder of the file that names it, and from the model's.
 pub const TEXTURE_FOLDERS: [&str; 12] = [
@@ -34,6 +36,8 @@ pub struct Found {
 /// The search for one name.
 struct Search<'a> {
     files: &'a Files,
+    /// For a `package://` or `model://` name: the package's folder, and the path within it.
+    in_package: Option<(PathBuf, Vec<Spelling>)>,
     spellings: Vec<Spelling>,
     /// The folders that the name is relative to: that of the file that has it, and that of its target if it is a link.
     homes: Vec<PathBuf>,
@@ -53,6 +57,30 @@ impl Files {
         }
 
         search.run().inspect(|found| self.depend_on(&found.path))
+    }
+
+    /// The last resort for an image, whose files may have been converted after the model was written.
+    pub fn find_with_other_extension(
+        &self,
+        written: Written,
+        extensions: &[&str],
+        named_in: &Path,
+        model: &Path,
+    ) -> Option<Found> {
+        let name = text::trim(written.bytes);
+        let last = name.iter().rposition(|byte| b"./\\".contains(byte));
+        let stem = &name[..last.filter(|&at| name[at] == b'.').unwrap_or(name.len())];
+
+        let found = extensions.iter().find_map(|extension| {
+            let bytes = &[stem, b".", extension.as_bytes()].concat();
+            Search::new(self, Written { bytes, ..written }, named_in, model).run()
+        })?;
+
+        self.depend_on(&found.path);
+        Some(Found {
+            rule: "with another extension",
+            ..found
+        })
     }
 
     /// Notes the file that a model names without using it, so that no output replaces it.
@@ -125,8 +153,15 @@ impl<'a> Search<'a> {
                 .filter(|folder| !homes.contains(folder)),
         );
 
+        let in_package =
+            packages::split_uri(text::trim(written.bytes)).and_then(|(package, bytes)| {
+                let within = Written { bytes, ..written };
+                Some((files.package_folder(package, named_in)?, within.spellings()))
+            });
+
         Self {
             files,
+            in_package,
             spellings: written.spellings(),
             homes,
             starts,
@@ -150,6 +185,7 @@ impl<'a> Search<'a> {
 
     fn run(&self) -> Option<Found> {
         self.as_written()
+            .or_else(|| self.within_package())
             .or_else(|| self.by("ignoring letter case", Self::in_any_case))
             .or_else(|| self.by("by the end of its path", Self::by_path_end))
             .or_else(|| self.by("by its name, beside the model", Self::beside))
@@ -181,6 +217,19 @@ impl<'a> Search<'a> {
                 path,
                 rule: spelling.rule,
             })
+        })
+    }
+
+    fn within_package(&self) -> Option<Found> {
+        let (folder, spellings) = self.in_package.as_ref()?;
+        let path = spellings.iter().find_map(|spelling| {
+            let exact = self.files.existing(&folder.join(&spelling.path));
+            exact.or_else(|| self.files.ignoring_case(folder, &spelling.path))
+        })?;
+
+        Some(Found {
+            path,
+            rule: "in its package",
         })
     }
 

@@ -10,6 +10,7 @@ use super::paths::has_extension;
 use super::stl::{COUNT_OFFSET, HEADER_BYTES, RECORD_BYTES};
 use crate::diagnostic::{Result, fail};
 use crate::scene::Format;
+use crate::scene::format::{FORMATS, listed_formats};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,32 +29,47 @@ pub enum Content {
 impl Content {
     /// The format, or an error that says what the file is instead.
     pub fn format(self) -> Result<Format> {
-        const READ: &str = "it reads OBJ, COLLADA, STL, PLY and glTF";
+        let known = listed_formats("and");
         match self {
             Self::Model(format) => Ok(format),
-            Self::Zip => fail!("this is an archive inside an archive; unpack the outer one first"),
-            Self::Empty => fail!("the file is empty"),
+            Self::Zip => fail!(
+                Unsupported,
+                "this is an archive inside an archive; unpack the outer one first"
+            ),
+            Self::Empty => fail!(Empty, "the file is empty"),
             Self::LfsPointer => fail!(
+                Unsupported,
                 "this is a Git LFS pointer, not the model itself; `git lfs pull` fetches that"
             ),
             Self::WebPage => {
-                fail!("this is a saved web page (HTML), not a model; download the raw file instead")
+                fail!(
+                    Unsupported,
+                    "this is a saved web page (HTML), not a model; download the raw file instead"
+                )
             }
             Self::CompilerOutput => {
-                fail!("this is a compiler's object file, not a Wavefront OBJ model")
+                fail!(
+                    Unsupported,
+                    "this is a compiler's object file, not a Wavefront OBJ model"
+                )
             }
             Self::Foreign(what) => {
-                fail!("this is {what}, a format that meshlens does not read; {READ}")
+                fail!(
+                    Unsupported,
+                    "this is {what}, a format that meshlens does not read; it reads {known}"
+                )
             }
-            Self::Unknown => fail!("this is not a format that meshlens reads; {READ}"),
+            Self::Unknown => fail!(
+                Unsupported,
+                "this is not a format that meshlens reads; it reads {known}"
+            ),
         }
     }
 }
 
-const SIGNATURES: [(&[u8], Content); 27] = [
+const SIGNATURES: [(&[u8], Content); 26] = [
     (b"PK\x03\x04", Content::Zip),
     (b"PK\x05\x06", Content::Zip),
-    (b"glTF", Content::Model(Format::Gltf)),
     (b"version https://git-lfs", Content::LfsPointer),
     (b"\x7fELF", Content::CompilerOutput),
     (b"\xcf\xfa\xed\xfe", Content::CompilerOutput),
@@ -141,6 +157,15 @@ fn by_signature(head: &[u8]) -> Option<Content> {
     if head.starts_with(b"ISO-10303") && names_ifc_schema(head) {
         return Some(Content::Foreign("IFC"));
     }
+    for facts in FORMATS {
+        if facts
+            .signatures
+            .iter()
+            .any(|signature| head.starts_with(signature))
+        {
+            return Some(Content::Model(facts.format));
+        }
+    }
     for (signature, content) in SIGNATURES {
         if head.starts_with(signature) {
             return Some(content);
@@ -155,7 +180,12 @@ fn by_signature(head: &[u8]) -> Option<Content> {
 fn by_clues(input: &Input, path: &Path) -> Content {
     let head = input.head_text();
     let head = text::trim(&head);
-    let first_word = text::split_word(head).0.to_ascii_lowercase();
+    let mut statements = text::lines(head).map(text::trim);
+    let first_statement = statements.find(|line| !line.is_empty() && !line.starts_with(b"#"));
+    let first_word = text::split_word(first_statement.unwrap_or_default())
+        .0
+        .to_ascii_lowercase();
+
     let is_named_stl = has_extension(path, &["stl"]);
     let is_named_gltf = has_extension(path, &["gltf", "glb"]);
     let starts_like_stl = first_word.starts_with(b"solid") || first_word == b"facet";
@@ -244,8 +274,12 @@ fn markup(head: &[u8], path: &Path) -> Content {
 }
 
 fn by_root_element(name: &str) -> Content {
-    match name.to_ascii_lowercase().as_str() {
-        "collada" => Content::Model(Format::Collada),
+    let name = name.to_ascii_lowercase();
+    if let Some(facts) = FORMATS.iter().find(|facts| facts.xml_root == Some(&name)) {
+        return Content::Model(facts.format);
+    }
+
+    match name.as_str() {
         "html" | "head" | "body" | "meta" | "script" | "title" | "div" => Content::WebPage,
         "kml" => Content::Foreign("KML outside a KMZ"),
         "x3d" => Content::Foreign("X3D"),

@@ -8,12 +8,12 @@ use super::Load;
 use super::files::Input;
 use super::sniff;
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE};
-use crate::diagnostic::{Result, fail, shortened, thousands};
+use crate::diagnostic::{Result, WarningKind, fail, shortened, thousands};
 use crate::limits;
-use crate::math::{Axis, Bounds, narrow};
+use crate::math::{Axis, Bounds, linear_color, narrow};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
-use crate::scene::{Geometry, SourceCounts, Spot};
+use crate::scene::{Geometry, Material, MaterialId, SourceCounts, Spot};
 use crate::text::chunks::{self, Chunker, Text};
 use crate::text::{self, encoding, number};
 
@@ -43,7 +43,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     }
 }
 
-fn place(load: &mut Load, mut draft: Draft) -> Result<()> {
+fn place(load: &mut Load, mut draft: Draft, color: Option<[u8; 3]>) -> Result<()> {
     let faces = draft.runs.iter().map(|run| u64::from(run.faces)).sum();
     let positions = draft.geometry.corner_count() as u64;
     load.scene.source += SourceCounts {
@@ -65,16 +65,35 @@ fn place(load: &mut Load, mut draft: Draft) -> Result<()> {
         &why_unusable,
     )?;
     if let Some(shape) = shape {
-        load.scene.place(shape, Vec::new());
+        let material =
+            color.map(|color| MaterialId::push(&mut load.scene.materials, part_material(color)));
+        load.scene.place(shape, vec![material]);
     }
     Ok(())
 }
 
+fn part_material(color: [u8; 3]) -> Material {
+    Material {
+        name: "part colour".to_owned(),
+        base_color: linear_color(color.map(|byte| f32::from(byte) / 255.0)),
+        ..Material::PLAIN
+    }
+}
+
+/// The colour of the whole part, which Magics writes into the header.
+fn part_color(header: &[u8]) -> Option<[u8; 3]> {
+    const KEYWORD: &[u8] = b"COLOR=";
+
+    let start = memchr::memmem::find(header, KEYWORD)? + KEYWORD.len();
+    header[start..].first_chunk().copied()
+}
+
 fn read_binary(load: &mut Load, input: Input) -> Result<()> {
     let Some(&header) = input.head.first_chunk::<HEADER_BYTES>() else {
-        fail!("truncated STL: the file ends inside its header")
+        fail!(Malformed, "truncated STL: the file ends inside its header")
     };
-    let is_magics = memchr::memmem::find(&header, b"COLOR=").is_some();
+    let color = part_color(&header);
+    let is_magics = color.is_some();
 
     let count = triangles_to_read(load, &header, input.size);
     limits::ELEMENTS.check(3 * count)?;
@@ -96,7 +115,10 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
         Ok(())
     })?;
     if indices.len() < 3 * count {
-        fail!("truncated STL: the file was cut while it was read");
+        fail!(
+            Malformed,
+            "truncated STL: the file was cut while it was read"
+        );
     }
 
     build::pad_attributes(&mut draft.geometry);
@@ -108,7 +130,7 @@ fn read_binary(load: &mut Load, input: Input) -> Result<()> {
         slot: 0,
         trail: Trail::binary(0),
     });
-    place(load, draft)
+    place(load, draft, color)
 }
 
 /// Settles between the count in the header and the size of the file, and warns if they disagree.
@@ -125,7 +147,7 @@ fn triangles_to_read(load: &mut Load, header: &[u8; HEADER_BYTES], file_size: u6
 
     if stated != held {
         let [stated, held, count] = [stated, held, count].map(|number| thousands(number as u64));
-        load.warnings.add(0, || {
+        load.warnings.add(WarningKind::WrongCount, 0, || {
             format!("the header says {stated} triangles, but the file has room for {held}; {count} are read")
         });
     }
@@ -254,7 +276,7 @@ impl Solid {
         self.draft.origin = origin;
         self.draft.geometry.positions = positions.collect();
 
-        place(load, self.draft)
+        place(load, self.draft, None)
     }
 }
 
@@ -281,9 +303,14 @@ fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
             }
 
             // Some programs write a whole facet, or the whole file, on one line.
-            let mut words = text::words(statement);
+            let mut words = text::words(without_comment(statement)).peekable();
             while let Some(word) = words.next() {
-                if starts_with_endsolid(word) {
+                let is_two_word_end = word.eq_ignore_ascii_case(b"end")
+                    && words
+                        .peek()
+                        .is_some_and(|next| next.eq_ignore_ascii_case(b"solid"));
+
+                if starts_with_endsolid(word) || is_two_word_end {
                     is_closed = true;
                     break;
                 } else if word.eq_ignore_ascii_case(b"facet") {
@@ -297,7 +324,7 @@ fn read_text(load: &mut Load, source: impl Read) -> Result<()> {
     }
 
     if !is_closed {
-        load.warnings.add(line, || {
+        load.warnings.add(WarningKind::Truncated, line, || {
             "the file ends before \"endsolid\": it may be truncated".into()
         });
     }
@@ -309,6 +336,11 @@ fn split_name(rest: &[u8]) -> (String, &[u8]) {
     let end = memchr::memmem::find(rest, b"facet normal").unwrap_or(rest.len());
     let name = encoding::readable(text::trim(&rest[..end]));
     (shortened(&name, MOST_NAME_CHARACTERS), &rest[end..])
+}
+
+/// STL has no comments, but scripts and people write them.
+fn without_comment(statement: &[u8]) -> &[u8] {
+    &statement[..memchr::memchr(b'#', statement).unwrap_or(statement.len())]
 }
 
 fn starts_with_endsolid(word: &[u8]) -> bool {

@@ -79,7 +79,9 @@ impl<'a> FrameUniforms<'a> {
                     Vec4::X,
                 ],
                 LightKind::Point => [position, color.extend(0.0), axis.extend(-2.0), attenuation],
-                LightKind::Spot { degrees, exponent } => [
+                LightKind::Spot {
+                    degrees, exponent, ..
+                } => [
                     position,
                     color.extend(exponent.max(0.0) as f32),
                     axis.extend((degrees / 2.0).to_radians().cos() as f32),

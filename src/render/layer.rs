@@ -368,8 +368,10 @@ impl Layer {
 
     /// Poses this scene at the same moment as another scene's pose.
     pub fn follow(&mut self, other: &Pose) {
-        if self.pose.moment != other.moment {
-            let pose = self.pose.moved_to(&self.prepared.scene, other.moment);
+        if self.pose.moment != other.moment || self.pose.overrides != other.overrides {
+            let pose =
+                self.pose
+                    .changed(&self.prepared.scene, other.moment, other.overrides.clone());
             self.set_pose(&Arc::new(pose));
         }
     }

@@ -6,8 +6,11 @@ use super::shaders::{Feature, Features};
 use super::textures::{GpuImage, Textures};
 use crate::gl::{Fill, Program};
 use crate::math::linear_from_srgb;
-use crate::scene::material::{Alpha, FLIP_V, Map, MapKind};
 use crate::scene::{Material, Topology};
+use crate::scene::{
+    map::{FLIP_V, Map, MapKind},
+    material::Alpha,
+};
 use crate::view::{Shading, View};
 
 /// From this alpha on, a texel is drawn with the solid parts: so leaves and fences hide what is behind them in any order.
@@ -106,8 +109,8 @@ impl<'a> MaterialUniforms<'a> {
             map(MapKind::Bump, is_lit && is_filled),
         );
         let maps = [
-            map(MapKind::Diffuse, true),
-            map(MapKind::Emissive, is_lit),
+            map(MapKind::BaseColor, true),
+            map(MapKind::Emission, is_lit),
             map(MapKind::Specular, is_lit),
             map(MapKind::Opacity, true),
             normal.or(bump),
@@ -116,12 +119,16 @@ impl<'a> MaterialUniforms<'a> {
         let holds_normals = normal.is_some() || bump.is_some_and(|(_, image)| image.holds_normals);
         let (is_checkered, uses_colors) = (
             shading == Shading::UvChecker && has_texcoords,
-            has_colors && shows_materials && (material.multiplies || !diffuse),
+            has_colors
+                && shows_materials
+                && ((material.color_rule == crate::scene::material::ColorRule::Multiply)
+                    || !diffuse),
         );
         let has_alpha_of_its_own = material.alpha != Alpha::Ignore
             && (opacity
                 || maps[0].is_some_and(|(_, image)| image.has_alpha)
-                || uses_colors && material.multiplies);
+                || uses_colors
+                    && (material.color_rule == crate::scene::material::ColorRule::Multiply));
         let switches = [
             (
                 Feature::Points,
@@ -143,7 +150,10 @@ impl<'a> MaterialUniforms<'a> {
             ),
             (Feature::Checker, is_checkered),
             (Feature::Colors, uses_colors),
-            (Feature::Multiplies, uses_colors && material.multiplies),
+            (
+                Feature::Multiplies,
+                uses_colors && (material.color_rule == crate::scene::material::ColorRule::Multiply),
+            ),
             (
                 Feature::Cuts,
                 has_alpha_of_its_own || matches!(material.alpha, Alpha::Mask(_)),
@@ -159,15 +169,23 @@ impl<'a> MaterialUniforms<'a> {
         let is_faint =
             std::ptr::eq(material, &PLAIN) && !has_surface && view.has_light_background();
         // Exporters write black beside a texture, which must not be all that shows while that is missing.
-        let lacks_its_texture =
-            is_lit && material.map(MapKind::Diffuse).is_some() && material.color == [0.0; 3];
-        let color = if diffuse && !material.multiplies {
-            Vec3::ONE
-        } else if lacks_its_texture && !material.multiplies {
-            linear(PLAIN.color)
-        } else {
-            linear(if is_faint { [0.3; 3] } else { material.color })
-        };
+        let lacks_its_texture = is_lit
+            && material.map(MapKind::BaseColor).is_some()
+            && material.display_color() == [0.0; 3];
+        let color =
+            if diffuse && !(material.color_rule == crate::scene::material::ColorRule::Multiply) {
+                Vec3::ONE
+            } else if lacks_its_texture
+                && !(material.color_rule == crate::scene::material::ColorRule::Multiply)
+            {
+                linear(PLAIN.display_color())
+            } else {
+                linear(if is_faint {
+                    [0.3; 3]
+                } else {
+                    material.display_color()
+                })
+            };
         let features = switches
             .into_iter()
             .fold(features, |features, (feature, is_on)| {
@@ -190,11 +208,15 @@ impl<'a> MaterialUniforms<'a> {
         match (phase, self.alpha) {
             (Phase::Solid, Alpha::Ignore) => Some(Vec3::new(0.0, 2.0, 1.0)),
             (Phase::Solid, Alpha::Mask(cutoff)) => Some(Vec3::new(cutoff, 2.0, 1.0)),
-            (Phase::Solid, Alpha::Blend) => is_opaque.then_some(Vec3::new(SOLID_ALPHA, 2.0, 1.0)),
-            (Phase::Translucent, Alpha::Blend) if is_opaque => self
+            (Phase::Solid, Alpha::Blend | Alpha::Unasked) => {
+                is_opaque.then_some(Vec3::new(SOLID_ALPHA, 2.0, 1.0))
+            }
+            (Phase::Translucent, Alpha::Blend | Alpha::Unasked) if is_opaque => self
                 .has_alpha_of_its_own
                 .then_some(Vec3::new(LEAST_ALPHA, SOLID_ALPHA, 0.0)),
-            (Phase::Translucent, Alpha::Blend) => Some(Vec3::new(LEAST_ALPHA, 2.0, 0.0)),
+            (Phase::Translucent, Alpha::Blend | Alpha::Unasked) => {
+                Some(Vec3::new(LEAST_ALPHA, 2.0, 0.0))
+            }
             (Phase::Translucent, Alpha::Ignore | Alpha::Mask(_)) => None,
         }
     }
@@ -209,25 +231,20 @@ impl<'a> MaterialUniforms<'a> {
         ];
         let material = self.material;
         // An emissive map that has not arrived, or is missing, must not light the whole surface up.
-        let is_dark = material.map(MapKind::Emissive).is_some() && self.maps[1].is_none();
+        let is_dark = material.map(MapKind::Emission).is_some() && self.maps[1].is_none();
         program.set("u_color", self.color);
         program.set(
             "u_emissive",
             if is_dark {
                 Vec3::ZERO
             } else {
-                linear(material.emissive)
+                material.emission
             },
         );
-        // A wide highlight spreads the same light thinner; without this, dull white materials wash out.
-        program.set(
-            "u_specular",
-            (linear(material.specular) * ((material.shininess + 2.0) / 60.0).min(1.0))
-                .extend(material.shininess),
-        );
+        program.set("u_specular", Vec3::splat(0.04).extend(40.0));
         for ((map, (sampler, matrix)), unit) in self.maps.iter().zip(NAMES).zip(0..) {
             if let Some((map, image)) = map {
-                image.texture.bind(unit, map.wrap);
+                image.texture.bind(unit, map.sampler.wrap);
                 program.set(sampler, unit as i32);
                 program.set(matrix, Mat3::from(FLIP_V * map.uv_from_texcoord));
             }
@@ -236,7 +253,7 @@ impl<'a> MaterialUniforms<'a> {
             let sign = if image.has_alpha {
                 1.0
             } else {
-                map.strength.signum()
+                map.scale.signum()
             };
             program.set(
                 "u_opacity_weights",
@@ -250,7 +267,7 @@ impl<'a> MaterialUniforms<'a> {
         }
         program.set(
             "u_relief_strength",
-            self.maps[4].map_or(0.0, |(map, _)| map.strength),
+            self.maps[4].map_or(0.0, |(map, _)| map.scale),
         );
     }
 }

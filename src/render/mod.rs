@@ -14,9 +14,9 @@ mod textures;
 use glam::{DMat3, DVec3, Mat3, Vec2};
 use image::RgbaImage;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::gl::{Framebuffer, Gl, Pass, VertexArray};
-use crate::scene::material::Wrap;
+use crate::scene::map::Wrap;
 use crate::scene::{Geometry, Part, Scene, Shape, Topology};
 use crate::view::{Overlay, View};
 use frame::FrameUniforms;
@@ -320,7 +320,8 @@ impl Renderer {
         let image = self.picture.as_ref().and_then(|picture| {
             RgbaImage::from_raw(picture.size[0], picture.size[1], picture.read())
         });
-        let mut image = image.ok_or_else(|| Error::new("there is no picture"))?;
+        let mut image =
+            image.ok_or_else(|| Error::new(ErrorKind::Graphics, "there is no picture"))?;
         self.gl.check()?;
         image::imageops::flip_vertical_in_place(&mut image);
         for pixel in image

@@ -45,9 +45,7 @@ impl Textures {
         while *bytes_left > 0
             && let Some((id, mut picture)) = self.waiting.pop_front()
         {
-            if picture.pixels.width().max(picture.pixels.height()) > gl.largest_texture() {
-                picture.pixels = picture.fitted(gl.largest_texture());
-            }
+            picture.shrink_to(gl.largest_texture());
             let (width, height) = picture.pixels.dimensions();
             let (texture, done) = self.started.take().map_or_else(
                 || Texture::new(gl, [width, height], true).map(|texture| (texture, 0)),
@@ -69,8 +67,8 @@ impl Textures {
                     id,
                     GpuImage {
                         texture,
-                        has_alpha: picture.has_alpha,
-                        holds_normals: picture.holds_normals(),
+                        has_alpha: picture.traits.has_alpha,
+                        holds_normals: picture.traits.holds_normals,
                     },
                 );
             }

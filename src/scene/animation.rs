@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4};
 
 /// The place of a value, or of the first of several, in [`Animation::parameters`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Parameter(pub usize);
 
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub struct Animation {
     pub clips: Vec<Clip>,
     /// Whether the clips are alternatives that each start at their own zero, as in glTF, and not cuts of one timeline.
     pub clips_are_alternatives: bool,
+    /// The channels of merged files that have one timeline. Beside alternatives, they play in every clip.
+    pub timeline_channels: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -76,19 +78,71 @@ impl Animation {
         self.clips.get(chosen.or(self.default_clip())?)
     }
 
+    /// The channels that play in a clip, or on the whole timeline.
+    pub fn channels_of(&self, clip: Option<usize>) -> Vec<&Channel> {
+        let Some(clip) = self.clip(clip) else {
+            return self.channels.iter().collect();
+        };
+
+        let beside: &[usize] = if self.clips_are_alternatives {
+            &self.timeline_channels
+        } else {
+            &[]
+        };
+        clip.channels
+            .iter()
+            .chain(beside)
+            .map(|&channel| &self.channels[channel])
+            .collect()
+    }
+
+    /// Takes in the animation of another file, whose parameters have been renumbered to follow these.
+    pub(super) fn append(&mut self, mut other: Self) {
+        let first_channel = self.channels.len();
+        let shifted = |channels: &[usize]| -> Vec<usize> {
+            channels
+                .iter()
+                .map(|channel| channel + first_channel)
+                .collect()
+        };
+
+        if other.clips_are_alternatives {
+            self.clips_are_alternatives |= !other.clips.is_empty();
+            self.timeline_channels
+                .extend(shifted(&other.timeline_channels));
+        } else {
+            self.timeline_channels
+                .extend(first_channel..first_channel + other.channels.len());
+        }
+
+        // Copies of one model have the same clips, and play them together.
+        let mut numbers: foldhash::HashMap<String, usize> = self
+            .clips
+            .iter()
+            .map(|clip| clip.name.clone())
+            .zip(0..)
+            .collect();
+        for clip in other.clips {
+            let channels = shifted(&clip.channels);
+            if let Some(number) = numbers.remove(&clip.name) {
+                let known = &mut self.clips[number];
+                known.channels.extend(channels);
+                known.seconds.end = known.seconds.end.max(clip.seconds.end);
+            } else {
+                self.clips.push(Clip { channels, ..clip });
+            }
+        }
+
+        self.parameters.append(&mut other.parameters);
+        self.channels.append(&mut other.channels);
+    }
+
     /// The parameters at a moment, or as written.
     pub fn evaluate(&self, moment: Option<Moment>) -> Vec<f64> {
         let mut values = self.parameters.clone();
         let Some(moment) = moment else { return values };
 
-        let mut playing: Vec<&Channel> = match self.clip(moment.clip) {
-            Some(clip) => clip
-                .channels
-                .iter()
-                .map(|&channel| &self.channels[channel])
-                .collect(),
-            None => self.channels.iter().collect(),
-        };
+        let mut playing = self.channels_of(moment.clip);
 
         // Several channels may drive one target in turn. The one with the highest priority writes last.
         playing.sort_by(|a, b| {

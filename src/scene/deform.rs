@@ -27,12 +27,14 @@ pub struct Morph {
 /// Differences from the base shape, by point. Points beyond an array's end do not change.
 #[derive(Clone, Debug, Default)]
 pub struct MorphTarget {
+    pub name: String,
     pub positions: Vec<Vec3>,
     pub normals: Vec<Vec3>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Skin {
+    pub name: String,
     pub joints: Vec<Joint>,
     /// The bind shape matrix, which places the points that no joint holds.
     pub bind_shape: DAffine3,
@@ -56,9 +58,9 @@ pub struct Influences {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct JointWeight {
-    joint: u32,
-    weight: f32,
+pub struct JointWeight {
+    pub joint: u32,
+    pub weight: f32,
 }
 
 impl Influences {
@@ -84,11 +86,17 @@ impl Influences {
         self.ends.push(self.weights.len() as u32);
     }
 
+    /// Empty for a point that no joint holds.
+    pub fn of_point(&self, point: usize) -> &[JointWeight] {
+        let Some(&end) = self.ends.get(point) else {
+            return &[];
+        };
+        let start = point.checked_sub(1).map_or(0, |before| self.ends[before]);
+        &self.weights[start as usize..end as usize]
+    }
+
     fn points(&self) -> impl Iterator<Item = &[JointWeight]> {
-        let starts = std::iter::once(&0).chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| &self.weights[start as usize..end as usize])
+        (0..self.ends.len()).map(|point| self.of_point(point))
     }
 }
 
@@ -97,6 +105,7 @@ impl Influences {
 pub struct Deformed {
     pub positions: Vec<[f32; 3]>,
     pub normals: Vec<[f32; 3]>,
+    pub tangents: Vec<[f32; 4]>,
     pub bounds: Bounds,
 }
 
@@ -163,12 +172,19 @@ impl Deformer {
     pub fn apply(&self, geometry: &Geometry, palette: &JointPalette) -> Deformed {
         let mut positions = geometry.positions.clone();
         let mut normals = geometry.normals.clone();
+        let mut tangents = geometry.tangents.clone();
 
         if !self.morphs.is_empty() {
             self.apply_morphs(palette, &geometry.points, &mut positions, &mut normals);
         }
         if let Some(skin) = &self.skin {
-            skin.apply(palette, &geometry.points, &mut positions, &mut normals);
+            skin.apply(
+                palette,
+                &geometry.points,
+                &mut positions,
+                &mut normals,
+                &mut tangents,
+            );
         }
 
         // A position that is no longer finite must not reach the GPU.
@@ -182,6 +198,7 @@ impl Deformer {
             bounds: Bounds::around_stored(&positions),
             positions,
             normals,
+            tangents,
         }
     }
 
@@ -246,6 +263,7 @@ impl Skin {
         points: &[u32],
         positions: &mut [[f32; 3]],
         normals: &mut [[f32; 3]],
+        tangents: &mut [[f32; 4]],
     ) {
         let Some(at_rest) = palette.matrices.last() else {
             return;
@@ -270,8 +288,11 @@ impl Skin {
             *position = moved.into();
         }
         for (normal, &point) in normals.iter_mut().zip(points) {
-            let turned = matrix_of(point).transform_vector3a(Vec3A::from(*normal));
-            *normal = turned.normalize_or_zero().into();
+            *normal = turn_normal(matrix_of(point), Vec3A::from(*normal)).into();
+        }
+        for ([direction @ .., _], &point) in tangents.iter_mut().zip(points) {
+            let turned = matrix_of(point).transform_vector3a(Vec3A::from(*direction));
+            *direction = turned.normalize_or_zero().into();
         }
     }
 }
@@ -288,4 +309,13 @@ fn apply_offsets(
             *value = combine(Vec3::from(*value), *offset).into();
         }
     }
+}
+
+/// Applies the inverse transpose, as cofactors, so that normals stay upright on a surface that is scaled unevenly.
+fn turn_normal(matrix: &Mat4, normal: Vec3A) -> Vec3A {
+    let [x, y, z] = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(Vec3A::from_vec4);
+    let across_x = y.cross(z);
+    let turned = across_x * normal.x + z.cross(x) * normal.y + x.cross(y) * normal.z;
+
+    turned.normalize_or_zero() * x.dot(across_x).signum()
 }

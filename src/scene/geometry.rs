@@ -21,6 +21,10 @@ pub struct Geometry {
     pub normals: Vec<[f32; 3]>,
     /// (0, 0) is the bottom left of an image.
     pub texcoords: Vec<[f32; 2]>,
+    /// The sets from 1 on.
+    pub further_texcoords: Vec<Vec<[f32; 2]>>,
+    /// The bitangent is the normal crossed with the tangent, times the fourth number. That is 0 where there is none.
+    pub tangents: Vec<[f32; 4]>,
     /// sRGB and alpha.
     pub colors: Vec<[u8; 4]>,
     /// For a shape that is skinned or morphed: the file's position that each vertex came from.
@@ -55,38 +59,48 @@ impl Geometry {
 
     /// The bytes of one vertex on the GPU.
     pub fn vertex_bytes(&self) -> usize {
-        fn bytes_if_present<T>(attribute: &[T]) -> usize {
-            if attribute.is_empty() {
-                0
-            } else {
-                size_of::<T>()
-            }
+        self.uploaded_columns()
+            .map(|(_, column)| column.item_bytes())
+            .sum()
+    }
+
+    /// Empty if there is no such set.
+    pub fn texcoord_set(&self, set: usize) -> &[[f32; 2]] {
+        match set.checked_sub(1) {
+            None => &self.texcoords,
+            Some(further) => self
+                .further_texcoords
+                .get(further)
+                .map_or(&[], Vec::as_slice),
+        }
+    }
+
+    /// Adds empty sets up to this one, if need be.
+    pub fn texcoord_set_mut(&mut self, set: usize) -> &mut Vec<[f32; 2]> {
+        if self.further_texcoords.len() < set {
+            self.further_texcoords.resize(set, Vec::new());
         }
 
-        let position_bytes = size_of::<[f32; 3]>();
-        position_bytes
-            + bytes_if_present(&self.normals)
-            + bytes_if_present(&self.texcoords)
-            + bytes_if_present(&self.colors)
+        match set.checked_sub(1) {
+            None => &mut self.texcoords,
+            Some(further) => &mut self.further_texcoords[further],
+        }
+    }
+
+    /// One more than the number of the last set that is present.
+    pub fn texcoord_set_count(&self) -> usize {
+        let last =
+            (0..=self.further_texcoords.len()).rfind(|&set| !self.texcoord_set(set).is_empty());
+        last.map_or(0, |last| last + 1)
     }
 
     /// Flat buffers that hold the given vertices of this geometry, in that order.
     pub fn gather(&self, vertices: &[u32]) -> Self {
-        fn pick<T: Copy + Send + Sync>(values: &[T], vertices: &[u32]) -> Vec<T> {
-            if values.is_empty() {
-                return Vec::new();
-            }
-            job::collect(vertices.len(), |n| values[vertices[n] as usize])
+        let mut gathered = self.emptied();
+        for (column, (_, source)) in gathered.columns_mut().zip(self.columns()) {
+            column.gather_from(source, vertices);
         }
-
-        Self {
-            positions: pick(&self.positions, vertices),
-            normals: pick(&self.normals, vertices),
-            texcoords: pick(&self.texcoords, vertices),
-            colors: pick(&self.colors, vertices),
-            points: pick(&self.points, vertices),
-            indices: None,
-        }
+        gathered
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -170,8 +184,6 @@ pub struct Shape {
     pub source: SourceMap,
     /// Shapes with the same number are one surface for the health report: the groups of an OBJ object.
     pub surface: Option<u32>,
-    /// A second copy of a COLLADA geometry, for another binding of its texcoord sets.
-    pub is_variant: bool,
     blocks: OnceLock<Vec<Block>>,
 }
 

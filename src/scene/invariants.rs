@@ -1,6 +1,7 @@
 //! The promises of a finished scene, as assertions for tests and fuzzers.
 
 use super::animation::{Channel, Curve, Moment};
+use super::attribute::Attribute;
 use super::{Geometry, Instance, Material, Node, NodeId, Pose, Scene, Shape};
 
 /// How far into the animation a pose is checked, as a share of its length.
@@ -50,21 +51,13 @@ fn assert_shape(shape: &Shape) {
 
 fn assert_geometry(geometry: &Geometry) {
     let vertices = geometry.positions.len();
-    for length in [
-        geometry.normals.len(),
-        geometry.texcoords.len(),
-        geometry.colors.len(),
-        geometry.points.len(),
-    ] {
-        assert!(length == 0 || length == vertices);
-    }
+    for (attribute, column) in geometry.columns() {
+        assert!([0, vertices].contains(&column.count()));
 
-    for numbers in [
-        geometry.positions.as_flattened(),
-        geometry.normals.as_flattened(),
-        geometry.texcoords.as_flattened(),
-    ] {
-        assert!(numbers.iter().all(|number| number.is_finite()));
+        if !matches!(attribute, Attribute::Color | Attribute::Point) {
+            let numbers: &[f32] = bytemuck::cast_slice(column.bytes());
+            assert!(numbers.iter().all(|number| number.is_finite()));
+        }
     }
 
     if let Some(indices) = &geometry.indices {
@@ -97,10 +90,11 @@ fn assert_instance(scene: &Scene, instance: &Instance) {
 }
 
 fn assert_material(scene: &Scene, material: &Material) {
-    for value in material.color.iter().chain([&material.opacity]) {
+    let factors = [material.opacity, material.metallic, material.roughness];
+    for value in material.base_color.to_array().iter().chain(&factors) {
         assert!((0.0..=1.0).contains(value));
     }
-    for map in material.maps.iter().flatten() {
+    for map in &material.maps {
         assert!(map.image.index() < scene.images.len());
     }
 }

@@ -1,92 +1,53 @@
-//! Materials and the images that they name. Colours are sRGB.
+//! One linear metal-roughness material for all formats, a superset of glTF's.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+use glam::Vec3;
 
-use glam::{Affine2, Vec2};
-
-use super::ImageId;
+use super::MaterialId;
+use super::map::{Channel, Map, MapKind};
+use crate::math::{linear_color, srgb_color};
 
 /// Below this, a surface changes no pixel by a whole step.
 pub const LEAST_OPACITY: f32 = 0.004;
 
+/// What a non-metal with the usual index of refraction reflects when it is seen straight on.
+pub const DIELECTRIC_REFLECTANCE: f32 = 0.04;
+
+/// Larger strengths would overflow the 16-bit floats that light is summed in.
+const MOST_EMISSION_STRENGTH: f32 = 1e4;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
     pub name: String,
-    pub color: [f32; 3],
+    pub base_color: Vec3,
     pub opacity: f32,
-    pub specular: [f32; 3],
-    /// The Blinn-Phong exponent.
-    pub shininess: f32,
-    pub emissive: [f32; 3],
+    pub metallic: f32,
+    pub roughness: f32,
+    pub emission: Vec3,
+    pub emission_strength: f32,
+    /// The share of the light that passes through, as in glass.
+    pub transmission: f32,
+    /// The index of refraction, which decides how much a non-metal reflects.
+    pub ior: f32,
+    /// A factor of a non-metal's reflections.
+    pub specular: f32,
     /// Shown as it is, whatever the light.
     pub is_unlit: bool,
-    /// glTF multiplies colour, texture and vertex colour; in the other formats one replaces the other.
-    pub multiplies: bool,
-    /// glTF's metallic and roughness factors, kept for export.
-    pub metal_roughness: Option<[f32; 2]>,
+    pub is_double_sided: bool,
     pub alpha: Alpha,
-    /// By [`MapKind`].
-    pub maps: [Option<Map>; MapKind::ALL.len()],
+    pub color_rule: ColorRule,
+    /// At most one of each kind, in the order of the kinds.
+    pub maps: Vec<Map>,
+    pub written: WrittenModel,
+    pub provenance: Provenance,
 }
 
-impl Material {
-    /// For whatever has no material.
-    pub const PLAIN: Self = Self {
-        name: String::new(),
-        color: [0.78, 0.78, 0.78],
-        opacity: 1.0,
-        specular: [0.22; 3],
-        shininess: 40.0,
-        emissive: [0.0; 3],
-        is_unlit: false,
-        multiplies: false,
-        metal_roughness: None,
-        alpha: Alpha::Blend,
-        maps: [None; MapKind::ALL.len()],
-    };
-
-    pub fn map(&self, kind: MapKind) -> Option<&Map> {
-        self.maps[kind as usize].as_ref()
-    }
-
-    /// Brings the numbers into the ranges that drawing relies on.
-    pub fn clamped(mut self) -> Self {
-        let unit = |value: f32| {
-            if value.is_nan() {
-                1.0
-            } else {
-                value.clamp(0.0, 1.0)
-            }
-        };
-        for color in [&mut self.color, &mut self.specular, &mut self.emissive] {
-            *color = color.map(unit);
-        }
-        self.opacity = unit(self.opacity);
-        self.metal_roughness = self.metal_roughness.map(|factors| factors.map(unit));
-        self.shininess = if self.shininess >= 1.0 {
-            self.shininess.min(1000.0)
-        } else {
-            Self::PLAIN.shininess
-        };
-        for map in self.maps.iter_mut().flatten() {
-            if !(map.uv_from_texcoord.is_finite() && map.strength.is_finite()) {
-                *map = Map::new(map.image);
-            }
-        }
-        // Exporters name the diffuse image again to say that its alpha counts, which it does anyway.
-        if self.map(MapKind::Opacity).map(|map| map.image)
-            == self.map(MapKind::Diffuse).map(|map| map.image)
-        {
-            self.maps[MapKind::Opacity as usize] = None;
-        }
-        self
-    }
-}
-
-/// The factor that brings colours into 0 to 1. No surface gives back twice its light, so such colours run to 255.
-pub fn unit_color_scale(largest: f32) -> f32 {
-    if largest > 2.0 { 1.0 / 255.0 } else { 1.0 }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Provenance {
+    File,
+    /// What the format prescribes where the file names no material.
+    Default,
+    /// A copy of one of the file's with other maps: for a UDIM tile, or for other texcoord sets.
+    VariantOf(MaterialId),
 }
 
 /// What alpha, from the opacity and the textures, does.
@@ -96,88 +57,250 @@ pub enum Alpha {
     Ignore,
     /// Solid from this value on, absent below it.
     Mask(f32),
+    /// The file asks for no transparency. The base colour's alpha blends unless it would leave next to nothing.
+    Unasked,
 }
 
+/// How the base colour follows from the texture, the vertex colours and the factor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MapKind {
-    Diffuse,
-    Emissive,
-    Specular,
-    /// Read from the image's alpha if it has any, else from its brightness.
-    Opacity,
-    /// Heights, unless the image turns out to hold normals, as exporters often have it.
-    Bump,
-    Normal,
+pub enum ColorRule {
+    /// As in glTF.
+    Multiply,
+    /// The first of those three that is there.
+    FirstPresent,
 }
 
-impl MapKind {
-    pub const ALL: [Self; 6] = [
-        Self::Diffuse,
-        Self::Emissive,
-        Self::Specular,
-        Self::Opacity,
-        Self::Bump,
-        Self::Normal,
-    ];
-
-    pub fn label(self) -> &'static str {
-        [
-            "diffuse", "emissive", "specular", "opacity", "bump", "normal",
-        ][self as usize]
-    }
-}
-
-/// Between texcoords that start at an image's bottom, as the scene's do, and those that start at its top.
-pub const FLIP_V: Affine2 = Affine2::from_cols(Vec2::X, Vec2::NEG_Y, Vec2::Y);
-
+/// The shading model of the file, with the values that converting it would lose.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Map {
-    pub image: ImageId,
-    pub uv_from_texcoord: Affine2,
-    pub wrap: [Wrap; 2],
-    /// Scales a bump or normal map. Below zero, it inverts an opacity map.
-    pub strength: f32,
+pub enum WrittenModel {
+    MetalRoughness,
+    Phong(Phong),
+    SpecularGlossiness(SpecularGlossiness),
 }
 
-impl Map {
-    pub fn new(image: ImageId) -> Self {
-        Self {
-            image,
-            uv_from_texcoord: Affine2::IDENTITY,
-            wrap: [Wrap::Repeat; 2],
-            strength: 1.0,
+/// A Phong, Blinn or Lambert material. Its colours are sRGB.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Phong {
+    pub diffuse: [f32; 3],
+    pub emissive: [f32; 3],
+    pub specular: Option<[f32; 3]>,
+    pub exponent: Option<f32>,
+}
+
+/// glTF's older model. Its maps are the base colour, specular and roughness maps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpecularGlossiness {
+    pub diffuse: Vec3,
+    pub specular: Vec3,
+    pub glossiness: f32,
+}
+
+impl Phong {
+    pub const PLAIN: Self = Self {
+        diffuse: [0.78; 3],
+        emissive: [0.0; 3],
+        specular: None,
+        exponent: None,
+    };
+
+    /// The Beckmann lobe of the same width (Walter et al., 2007). A material with no highlight is fully rough.
+    fn roughness(&self) -> f32 {
+        const WITHOUT_EXPONENT: f32 = 0.8;
+
+        if self.specular == Some([0.0; 3]) {
+            return 1.0;
+        }
+        match self.exponent {
+            Some(exponent) => (2.0 / (exponent.max(0.0) + 2.0)).powf(0.25),
+            None => WITHOUT_EXPONENT,
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    Repeat,
-    Mirror,
-    Clamp,
+impl SpecularGlossiness {
+    /// The base colour and metalness that reflect as much, solved as the extension's authors do.
+    ///
+    /// shaders/surface.glsl does the same for each texel.
+    fn as_metal(&self) -> (Vec3, f32) {
+        const BRIGHTNESS: Vec3 = Vec3::new(0.299, 0.587, 0.114);
+        const TINY: f32 = 1e-6;
+        const F0: f32 = DIELECTRIC_REFLECTANCE;
+
+        let brightness = |color: Vec3| (color * color).dot(BRIGHTNESS).sqrt();
+        let diffuse = self.diffuse * (1.0 - self.specular.max_element()) / (1.0 - F0);
+        let specular = brightness(self.specular);
+
+        let b = brightness(diffuse) + specular - 2.0 * F0;
+        let c = (F0 - specular).min(0.0);
+        let metallic = ((b * b - 4.0 * F0 * c).sqrt() - b) / (2.0 * F0);
+        let metallic = if specular < F0 {
+            0.0
+        } else {
+            metallic.clamp(0.0, 1.0)
+        };
+
+        let from_diffuse = diffuse / (1.0 - metallic).max(TINY);
+        let from_specular = (self.specular - F0 * (1.0 - metallic)) / metallic.max(TINY);
+        (
+            from_diffuse.lerp(from_specular, metallic * metallic),
+            metallic,
+        )
+    }
 }
 
-/// An image that a material names. It is decoded only to be drawn or exported.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Image {
-    /// The name as the model writes it.
-    pub written: String,
-    /// `None` if it was not found or cannot be read.
-    pub found: Option<FoundImage>,
+impl Material {
+    /// For whatever has no material, outside glTF.
+    pub const PLAIN: Self = Self {
+        name: String::new(),
+        base_color: Vec3::splat(0.570_482),
+        opacity: 1.0,
+        metallic: 0.0,
+        roughness: 0.5,
+        emission: Vec3::ZERO,
+        emission_strength: 1.0,
+        transmission: 0.0,
+        ior: 1.5,
+        specular: 1.0,
+        is_unlit: false,
+        is_double_sided: true,
+        alpha: Alpha::Unasked,
+        color_rule: ColorRule::FirstPresent,
+        maps: Vec::new(),
+        written: WrittenModel::MetalRoughness,
+        provenance: Provenance::File,
+    };
+
+    pub fn from_phong(written: Phong) -> Self {
+        let phong = Phong {
+            diffuse: written.diffuse.map(unit),
+            emissive: written.emissive.map(unit),
+            specular: written.specular.map(|color| color.map(unit)),
+            exponent: written.exponent.filter(|exponent| exponent.is_finite()),
+        };
+
+        Self {
+            base_color: linear_color(phong.diffuse),
+            emission: linear_color(phong.emissive),
+            roughness: phong.roughness(),
+            written: WrittenModel::Phong(phong),
+            ..Self::PLAIN
+        }
+    }
+
+    pub fn set_specular_glossiness(&mut self, written: SpecularGlossiness) {
+        let written = SpecularGlossiness {
+            diffuse: written.diffuse.map(unit),
+            specular: written.specular.map(unit),
+            glossiness: unit(written.glossiness),
+        };
+
+        (self.base_color, self.metallic) = written.as_metal();
+        self.roughness = 1.0 - written.glossiness;
+        self.written = WrittenModel::SpecularGlossiness(written);
+    }
+
+    /// The base colour in sRGB, exactly as the file has it where it has one.
+    pub fn display_color(&self) -> [f32; 3] {
+        match self.written {
+            WrittenModel::Phong(phong) => phong.diffuse,
+            _ => srgb_color(self.base_color),
+        }
+    }
+
+    /// The factor of its alpha, where that counts.
+    pub fn effective_opacity(&self) -> f32 {
+        if self.alpha == Alpha::Ignore {
+            1.0
+        } else {
+            self.opacity
+        }
+    }
+
+    pub fn map(&self, kind: MapKind) -> Option<&Map> {
+        self.maps.iter().find(|map| map.kind == kind)
+    }
+
+    /// Replaces any map of the same kind.
+    pub fn set_map(&mut self, map: Map) {
+        self.maps.retain(|other| other.kind != map.kind);
+        self.maps.push(map);
+        self.maps.sort_by_key(|map| map.kind);
+    }
+
+    /// The last step of every reader: brings the numbers into range, and applies what the older formats imply.
+    pub fn finished(mut self) -> Self {
+        self.base_color = self.base_color.map(unit);
+        self.emission = self.emission.map(unit);
+        for factor in [
+            &mut self.opacity,
+            &mut self.metallic,
+            &mut self.roughness,
+            &mut self.transmission,
+            &mut self.specular,
+        ] {
+            *factor = unit(*factor);
+        }
+
+        // `max` goes first, since it also replaces what is not a number.
+        self.emission_strength = self.emission_strength.max(0.0);
+        self.emission_strength = self.emission_strength.min(MOST_EMISSION_STRENGTH);
+        if !(self.ior.is_finite() && self.ior >= 1.0) {
+            self.ior = Self::PLAIN.ior;
+        }
+
+        for map in &mut self.maps {
+            if !(map.uv_from_texcoord.is_finite() && map.scale.is_finite() && map.bias.is_finite())
+            {
+                *map = Map::new(map.kind, map.image);
+            }
+        }
+
+        if self.color_rule == ColorRule::FirstPresent {
+            self.settle_transparency();
+            self.let_texture_glow();
+        }
+        self
+    }
+
+    fn settle_transparency(&mut self) {
+        let opacity_map = self.map(MapKind::Opacity).copied();
+        if self.alpha == Alpha::Unasked && (self.opacity < 1.0 || opacity_map.is_some()) {
+            self.alpha = Alpha::Blend;
+        }
+
+        // Exporters name the diffuse image again to say that its alpha counts, which it now does.
+        if let (Some(opacity), Some(base)) = (opacity_map, self.map(MapKind::BaseColor))
+            && opacity.image == base.image
+            && (opacity.channel != Channel::Alpha || opacity.scale > 0.0)
+        {
+            self.maps.retain(|map| map.kind != MapKind::Opacity);
+        }
+    }
+
+    /// Fixed-function OpenGL, which such files were made for, multiplies the emission by the diffuse texture.
+    fn let_texture_glow(&mut self) {
+        if self.emission != Vec3::ZERO
+            && self.map(MapKind::Emission).is_none()
+            && let Some(&base) = self.map(MapKind::BaseColor)
+        {
+            self.set_map(Map {
+                kind: MapKind::Emission,
+                ..base
+            });
+        }
+    }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct FoundImage {
-    /// Its path on disk or in the archive; the name of an embedded one.
-    pub path: String,
-    /// How it was found, in words that follow "found".
-    pub rule: &'static str,
-    pub size: [u32; 2],
-    pub data: ImageData,
+/// Clamps to 0 to 1. What is not a number counts as 1.
+fn unit(value: f32) -> f32 {
+    if value.is_nan() {
+        1.0
+    } else {
+        value.clamp(0.0, 1.0)
+    }
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum ImageData {
-    File(PathBuf),
-    Bytes(Arc<[u8]>),
+/// The factor that brings colours into 0 to 1. No surface gives back twice its light, so such colours run to 255.
+pub fn unit_color_scale(largest: f32) -> f32 {
+    if largest > 2.0 { 1.0 / 255.0 } else { 1.0 }
 }

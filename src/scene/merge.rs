@@ -1,50 +1,71 @@
-//! Several files as one scene.
+//! One scene inside another: files that are opened together, and models that a file links.
 
 use std::mem;
 use std::sync::Arc;
 
 use glam::DAffine3;
 
+use super::material::Provenance;
 use super::{Flaw, Node, NodeId, Scene};
 
+/// What is left of a scene whose shapes, materials and images another has adopted. It can be attached there many times.
+#[derive(Debug)]
+pub struct Subtree(Scene);
+
+impl Subtree {
+    /// It has its own unit, axis, nodes and animation. Its instances point into the scene that has adopted it.
+    pub fn scene(&self) -> &Scene {
+        &self.0
+    }
+
+    /// Turns and scales it to the axis and unit of a scene. What either does not declare is left as it is.
+    pub fn converted_to(&self, whole: &Scene) -> DAffine3 {
+        let own = &self.0;
+        let scale = match (own.unit_meters, whole.unit_meters) {
+            (Some(own), Some(wanted)) => own / wanted,
+            _ => 1.0,
+        };
+        let own_axis = if own.declares_up_axis {
+            own.up_axis
+        } else {
+            whole.up_axis
+        };
+
+        DAffine3::from_mat3(own_axis.turned_to(whole.up_axis) * scale)
+    }
+}
+
 impl Scene {
-    /// Hangs each scene under a node named after its file, turned and scaled to the first one's axis and unit, then
-    /// moved by each of its transforms.
-    pub fn merged(scenes: Vec<(Self, Vec<DAffine3>)>) -> Self {
-        let Some((first, _)) = scenes.first() else {
-            return Self::default();
-        };
-        let mut whole = Self {
-            format: first.format,
-            is_indexed: first.is_indexed,
-            unit_meters: first.unit_meters,
-            up_axis: first.up_axis,
-            ..Self::default()
-        };
+    /// Hangs each scene under a node named after its file, in the first axis and unit that any of them declares.
+    pub fn merged(scenes: Vec<Self>) -> Self {
+        let mut whole = Self::default();
+        whole.take_conventions(scenes.iter());
 
-        for (mut scene, placements) in scenes {
-            // If either file names no unit, the two are taken to share one.
-            let scale = match (scene.unit_meters, whole.unit_meters) {
-                (Some(own), Some(first)) => own / first,
-                _ => 1.0,
-            };
-            let whole_from_file =
-                DAffine3::from_mat3(scene.up_axis.turned_to(whole.up_axis) * scale);
+        for scene in scenes {
             let name = scene.first_file_name().to_owned();
-
-            whole.take_content(&mut scene);
-            for placement in placements {
-                let node = Node {
-                    name: name.clone(),
-                    parent_from_node: placement * whole_from_file,
-                    is_file: true,
-                    ..Node::default()
-                };
-                let root = NodeId::push(&mut whole.nodes, node);
-                whole.add_tree(scene.clone(), root);
-            }
+            let subtree = whole.adopt(scene);
+            let root = Node {
+                name,
+                parent_from_node: subtree.converted_to(&whole),
+                ..Node::default()
+            };
+            whole.attach(&subtree, root);
         }
         whole
+    }
+
+    /// Takes the format of the first of some scenes, and the first axis and unit that any of them declares.
+    pub fn take_conventions<'a>(&mut self, mut scenes: impl Iterator<Item = &'a Self> + Clone) {
+        let Some(first) = scenes.clone().next() else {
+            return;
+        };
+        let with_axis = scenes.clone().find(|scene| scene.declares_up_axis);
+
+        self.format = first.format;
+        self.is_indexed = first.is_indexed;
+        self.up_axis = with_axis.unwrap_or(first).up_axis;
+        self.declares_up_axis = with_axis.is_some();
+        self.unit_meters = scenes.find_map(|scene| scene.unit_meters);
     }
 
     /// The name of the first file, without its folders.
@@ -56,7 +77,7 @@ impl Scene {
     }
 
     /// Takes over everything that is stored only once, and points the other scene's instances at its new place.
-    fn take_content(&mut self, other: &mut Self) {
+    pub fn adopt(&mut self, mut other: Self) -> Subtree {
         other.shift_content(&IdOffsets::after(self));
 
         self.shapes.append(&mut other.shapes);
@@ -71,23 +92,34 @@ impl Scene {
         self.warnings.append(&mut other.warnings);
         self.source += other.source;
         self.document = self.document.take().or(other.document.take());
+
+        Subtree(other)
     }
 
-    /// Adds the nodes, with what hangs on them and what moves them.
-    fn add_tree(&mut self, mut other: Self, root: NodeId) {
+    /// Adds `root`, and under it a copy of the subtree's nodes, with what hangs on them and what moves them.
+    ///
+    /// Nodes are in depth-first order, so the root's parent must be the last node or one of its ancestors.
+    pub fn attach(&mut self, subtree: &Subtree, root: Node) -> NodeId {
+        let root = NodeId::push(
+            &mut self.nodes,
+            Node {
+                is_file: true,
+                ..root
+            },
+        );
+
+        let mut other = subtree.0.clone();
         other.shift_nodes(self.nodes.len() as u32, root);
         other.shift_parameters(self.animation.parameters.len());
-        other.shift_channels(self.animation.channels.len());
 
         self.nodes.append(&mut other.nodes);
         self.instances.append(&mut other.instances);
         self.cameras.append(&mut other.cameras);
         self.lights.append(&mut other.lights);
 
-        let animation = &mut self.animation;
-        animation.parameters.append(&mut other.animation.parameters);
-        animation.channels.append(&mut other.animation.channels);
-        animation.clips.append(&mut other.animation.clips);
+        self.animation.append(other.animation);
+
+        root
     }
 
     fn shift_content(&mut self, by: &IdOffsets) {
@@ -106,8 +138,11 @@ impl Scene {
         }
 
         for material in &mut self.materials {
-            for map in material.maps.iter_mut().flatten() {
+            for map in &mut material.maps {
                 map.image.0 += by.images;
+            }
+            if let Provenance::VariantOf(original) = &mut material.provenance {
+                original.0 += by.materials;
             }
         }
 
@@ -161,14 +196,6 @@ impl Scene {
         }
         for light in &mut self.lights {
             light.color.0 += by;
-        }
-    }
-
-    fn shift_channels(&mut self, by: usize) {
-        for clip in &mut self.animation.clips {
-            for channel in &mut clip.channels {
-                *channel += by;
-            }
         }
     }
 }

@@ -3,12 +3,16 @@
 //! In a finished scene every index is in range, every number is finite, and a node's descendants follow it directly.
 
 pub mod animation;
+pub mod attribute;
 pub mod deform;
+pub mod format;
 pub mod geometry;
+pub mod image;
 #[cfg(any(test, feature = "internals"))]
 pub mod invariants;
+pub mod map;
 pub mod material;
-mod merge;
+pub mod merge;
 pub mod node;
 pub mod pose;
 pub mod source_map;
@@ -21,8 +25,11 @@ use glam::DVec3;
 use crate::diagnostic::Warning;
 use crate::math::Axis;
 pub use animation::Animation;
+pub use format::Format;
 pub use geometry::{Geometry, Part, Shape, Topology};
-pub use material::{Image, Material};
+pub use image::Image;
+pub use map::{Map, MapKind};
+pub use material::Material;
 pub use node::{CameraNode, Instance, Light, Node};
 pub use pose::Pose;
 pub use source_map::{Place, SourceFile, Spot};
@@ -54,29 +61,9 @@ macro_rules! ids {
 }
 ids!(ShapeId => Shape, NodeId => Node, InstanceId => Instance, MaterialId => Material, ImageId => Image, FileId => SourceFile);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    #[default]
-    Obj,
-    Collada,
-    Stl,
-    Ply,
-    Gltf,
-}
-
-impl Format {
-    /// The name in `info --json`.
-    pub fn id(self) -> &'static str {
-        ["obj", "collada", "stl", "ply", "gltf"][self as usize]
-    }
-
-    pub fn label(self) -> &'static str {
-        ["OBJ", "COLLADA", "STL", "PLY", "glTF"][self as usize]
-    }
-}
-
 /// The kind of GPU buffers that a model is loaded into.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "viewer", derive(clap::ValueEnum))]
 #[non_exhaustive]
 pub enum Buffers {
     /// Flat for COLLADA, indexed for the rest
@@ -149,6 +136,8 @@ pub struct Scene {
     pub is_indexed: bool,
     pub unit_meters: Option<f64>,
     pub up_axis: Axis,
+    /// Whether the file or its format states the up axis. If not, `up_axis` is only a custom.
+    pub declares_up_axis: bool,
     pub shapes: Vec<Shape>,
     pub nodes: Vec<Node>,
     /// In the order of their nodes.
@@ -189,6 +178,42 @@ impl Scene {
         }
     }
 
+    /// The node under which the linked or merged file that holds a node hangs.
+    pub fn file_root(&self, node: NodeId) -> Option<NodeId> {
+        let mut ancestors = std::iter::successors(Some(node), |&node| self.nodes[node].parent);
+        ancestors.find(|&node| self.nodes[node].is_file)
+    }
+
+    /// The most texcoord sets that a shape has.
+    pub fn texcoord_sets(&self) -> usize {
+        let counts = self
+            .shapes
+            .iter()
+            .map(|shape| shape.geometry.texcoord_set_count());
+        counts.max().unwrap_or(0)
+    }
+
+    /// The materials as the file has them, without their variants.
+    pub fn file_materials(&self) -> impl Iterator<Item = (MaterialId, &Material)> + Clone {
+        let all = (0..).map(MaterialId).zip(&self.materials);
+        all.filter(|(_, material)| material.provenance == material::Provenance::File)
+    }
+
+    /// Each skin that is in use, once.
+    pub fn skins(&self) -> Vec<&deform::Skin> {
+        let mut seen = foldhash::HashSet::default();
+        let skins = self.instances.iter().filter_map(Instance::skin);
+        skins
+            .filter(|skin| {
+                seen.insert((
+                    &skin.name,
+                    skin.joints.first().map(|joint| joint.node),
+                    skin.joints.len(),
+                ))
+            })
+            .collect()
+    }
+
     /// Gives a shape a root node of its own, for formats without a hierarchy.
     pub fn place(&mut self, shape: Shape, materials: Vec<Option<MaterialId>>) {
         let node = NodeId::push(
@@ -225,6 +250,7 @@ impl Scene {
             is_indexed: true,
             unit_meters: self.unit_meters,
             up_axis: self.up_axis,
+            declares_up_axis: self.declares_up_axis,
             materials: self.materials.clone(),
             images: self.images.clone(),
             dependencies: self.dependencies.clone(),

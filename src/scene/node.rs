@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3, Vec3};
 
 use super::animation::{Parameter, TransformStep};
-use super::deform::Deformer;
+use super::deform::{Deformer, Skin};
 use super::{MaterialId, NodeId, ShapeId};
+use crate::math::linear_from_srgb;
 
 #[derive(Clone, Debug, Default)]
 pub struct Node {
@@ -16,7 +17,7 @@ pub struct Node {
     pub parent_from_node: DAffine3,
     /// The factors of that transform, if a channel drives one of them; else empty.
     pub steps: Vec<TransformStep>,
-    /// Whether it stands for one of several files in the scene.
+    /// Whether it is the root of a linked or merged file.
     pub is_file: bool,
 }
 
@@ -50,6 +51,10 @@ impl Instance {
     pub fn material(&self, slot: u32) -> Option<MaterialId> {
         self.materials.get(slot as usize).copied().flatten()
     }
+
+    pub fn skin(&self) -> Option<&Skin> {
+        self.deformer.as_ref()?.skin.as_ref()
+    }
 }
 
 /// Looks along its node's -Z, with +Y up.
@@ -62,17 +67,43 @@ pub struct CameraNode {
     pub extent: Parameter,
     /// Whether `extent` runs across the picture and not up it.
     pub is_horizontal: bool,
+    /// Nothing nearer or farther than these is seen.
+    pub near: Option<f64>,
+    pub far: Option<f64>,
 }
 
 /// Shines along its node's -Z.
 #[derive(Clone, Debug)]
 pub struct Light {
+    pub name: String,
     pub node: NodeId,
     pub kind: LightKind,
-    /// The first of three values: red, green and blue.
+    /// The first of three values: red, green and blue, as [`Light::linear_color`] reads them.
     pub color: Parameter,
+    /// glTF's, in candela or lux. Without it the colour is a display value that carries the brightness too.
+    pub intensity: Option<f64>,
     /// Constant, linear and quadratic.
     pub attenuation: [f64; 3],
+    /// The distance beyond which it gives no light.
+    pub range: Option<f64>,
+}
+
+impl Light {
+    pub fn linear_color(&self, parameters: &[f64]) -> Vec3 {
+        let written = DVec3::from_slice(&parameters[self.color.0..])
+            .as_vec3()
+            .max(Vec3::ZERO);
+        if self.intensity.is_some() {
+            return written;
+        }
+        written.map(|value| {
+            if value > 1.0 {
+                value
+            } else {
+                linear_from_srgb(value)
+            }
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,8 +111,9 @@ pub enum LightKind {
     Ambient,
     Directional,
     Point,
-    /// `degrees` is the cone's whole angle.
+    /// The angles are those of whole cones. The light fades from the inner to the outer one.
     Spot {
+        inner_degrees: f64,
         degrees: f64,
         exponent: f64,
     },

@@ -1,19 +1,36 @@
 //! A scene at one moment: world matrices and deformed vertices, which stats, picking, export and drawing all share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::{HashMap, HashMapExt};
 use glam::{DAffine3, DVec3};
 
-use super::animation::Moment;
+use super::animation::{Moment, Parameter};
 use super::deform::{Deformed, JointPalette};
 use super::{InstanceId, NodeId, Scene};
 use crate::math::{Bounds, widen};
 
+/// Values that are set by hand, and beat the animation's.
+pub type Overrides = BTreeMap<Parameter, f64>;
+
+/// Tells one pose from all others, for whatever is cached by pose.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revision(u64);
+
+impl Revision {
+    fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Pose {
     pub moment: Option<Moment>,
+    pub overrides: Overrides,
+    pub revision: Revision,
     pub parameters: Vec<f64>,
     pub world_from_node: Vec<DAffine3>,
     deformed: HashMap<InstanceId, DeformedInstance>,
@@ -60,9 +77,17 @@ impl Pose {
         Self::default().moved_to(scene, moment)
     }
 
-    /// Another pose of the same scene. Vertices that have not moved are shared with this one.
+    /// The same scene and overrides at another moment.
     pub fn moved_to(&self, scene: &Scene, moment: Option<Moment>) -> Self {
-        let parameters = scene.animation.evaluate(moment);
+        self.changed(scene, moment, self.overrides.clone())
+    }
+
+    /// Another pose of the same scene. Vertices that have not moved are shared with this one.
+    pub fn changed(&self, scene: &Scene, moment: Option<Moment>, overrides: Overrides) -> Self {
+        let mut parameters = scene.animation.evaluate(moment);
+        for (parameter, &value) in &overrides {
+            parameters[parameter.0] = value;
+        }
         let world_from_node = world_transforms(scene, &parameters);
 
         let mut deformed = HashMap::new();
@@ -82,6 +107,8 @@ impl Pose {
 
         Self {
             moment,
+            overrides,
+            revision: Revision::next(),
             parameters,
             world_from_node,
             deformed,
@@ -136,7 +163,7 @@ impl Pose {
         let skins = scene
             .instances
             .iter()
-            .filter_map(|instance| instance.deformer.as_ref()?.skin.as_ref());
+            .filter_map(|instance| instance.skin());
         let joints: BTreeSet<NodeId> = skins
             .flat_map(|skin| &skin.joints)
             .filter_map(|joint| joint.node)
@@ -172,16 +199,8 @@ fn world_transforms(scene: &Scene, parameters: &[f64]) -> Vec<DAffine3> {
     transforms
 }
 
-/// Places the file that a node came from. Merged files each hang under a root that turns and scales them.
-fn world_from_file(scene: &Scene, world_from_node: &[DAffine3], node: NodeId) -> DAffine3 {
-    let mut root = node;
-    while let Some(parent) = scene.nodes[root].parent {
-        root = parent;
-    }
-
-    if scene.nodes[root].is_file {
-        world_from_node[root.index()]
-    } else {
-        DAffine3::IDENTITY
-    }
+/// Places the file that a node came from. A linked file hangs under a node that turns and scales it.
+pub fn world_from_file(scene: &Scene, world_from_node: &[DAffine3], node: NodeId) -> DAffine3 {
+    let root = scene.file_root(node);
+    root.map_or(DAffine3::IDENTITY, |root| world_from_node[root.index()])
 }

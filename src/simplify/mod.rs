@@ -66,7 +66,7 @@ pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> R
         triangles_before += 1;
     })?;
     if triangles_before == 0 {
-        fail!("there are no triangles to simplify");
+        fail!(Empty, "there are no triangles to simplify");
     }
     let target = target(triangles_before).clamp(1, triangles_before) as usize;
 

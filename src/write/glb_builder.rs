@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 use tempfile::SpooledTempFile;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 
 const SPOOL_BYTES: usize = 1 << 20;
 /// Of the file, and of each of its two chunks.
@@ -95,7 +95,7 @@ impl GltfBuilder {
             0 => write!(list.text, ",\"{name}\":[")?,
             _ => list.text.write_all(b",")?,
         }
-        serde_json::to_writer(&mut list.text, &entry).map_err(Error::new)?;
+        serde_json::to_writer(&mut list.text, &entry).map_err(Error::of(ErrorKind::Io))?;
 
         list.count += 1;
         Ok(list.count - 1)
@@ -142,7 +142,8 @@ impl GltfBuilder {
         let padded_length = json_length.next_multiple_of(4);
 
         let total = HEADER_BYTES + padded_length + self.binary.length;
-        let total = u32::try_from(total).map_err(|_| Error::new("a GLB holds at most 4 GB"))?;
+        let total = u32::try_from(total)
+            .map_err(|_| Error::new(ErrorKind::OverLimit, "a GLB holds at most 4 GB"))?;
         out.write_all([*b"glTF", 2_u32.to_le_bytes(), total.to_le_bytes()].as_flattened())?;
 
         out.write_all([(padded_length as u32).to_le_bytes(), *b"JSON"].as_flattened())?;

@@ -7,8 +7,11 @@ use super::glb_builder::GltfBuilder;
 use super::{note, textures};
 use crate::diagnostic::{Result, Warnings};
 use crate::math::linear_from_srgb;
-use crate::scene::material::{Alpha, FLIP_V, Map, MapKind, Wrap};
 use crate::scene::{ImageId, Material, MaterialId, Scene};
+use crate::scene::{
+    map::{FLIP_V, Map, MapKind, Wrap},
+    material::Alpha,
+};
 
 /// A material as one primitive shows it. glTF multiplies what other formats replace, so the vertices matter too.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -62,7 +65,7 @@ impl<'a> Materials<'a> {
         let material = look
             .material
             .map_or(&plain, |material| &self.scene.materials[material]);
-        look.has_texcoords &= material.maps.iter().any(Option::is_some);
+        look.has_texcoords &= !material.maps.is_empty();
         if let Some(&known) = self.looks.get(&look) {
             return Ok(known);
         }
@@ -71,43 +74,50 @@ impl<'a> Materials<'a> {
                 .map(kind)
                 .filter(|map| look.has_texcoords && self.scene.images[map.image].found.is_some())
         };
-        let [diffuse, emissive, specular, opacity, bump, normal] = MapKind::ALL.map(map);
+        let [diffuse, emissive, specular, opacity, bump, normal] = [
+            MapKind::BaseColor,
+            MapKind::Emission,
+            MapKind::Specular,
+            MapKind::Opacity,
+            MapKind::Bump,
+            MapKind::Normal,
+        ]
+        .map(map);
         let base = self
             .image(document, diffuse, opacity)?
             .zip(diffuse.or(opacity));
         let is_textured = base.is_some() && diffuse.is_some();
-        let shows_colors = look.has_colors && (material.multiplies || !is_textured);
-        let [red, green, blue] = if (is_textured || shows_colors) && !material.multiplies {
+        let shows_colors = look.has_colors
+            && ((material.color_rule == crate::scene::material::ColorRule::Multiply)
+                || !is_textured);
+        let [red, green, blue] = if (is_textured || shows_colors)
+            && !(material.color_rule == crate::scene::material::ColorRule::Multiply)
+        {
             [1.0; 3]
         } else {
-            material.color.map(|value| linear_from_srgb(value).min(1.0))
+            material
+                .display_color()
+                .map(|value| linear_from_srgb(value).min(1.0))
         };
-        let [metal, roughness] = material.metal_roughness.unwrap_or([
-            0.0,
-            if material.specular == [0.0; 3] {
-                1.0
-            } else {
-                (2.0 / (material.shininess + 2.0)).powf(0.25)
-            },
-        ]);
+        let [metal, roughness] = [material.metallic, material.roughness];
         let mut entry = json!({
             "name": material.name,
             "doubleSided": true,
-            "emissiveFactor": material.emissive.map(|value| linear_from_srgb(value).min(1.0)),
+            "emissiveFactor": material.emission.to_array(),
             "pbrMetallicRoughness": { "baseColorFactor": [red, green, blue, material.opacity], "metallicFactor": metal, "roughnessFactor": roughness },
         });
         match material.alpha {
             Alpha::Mask(cutoff) => {
                 (entry["alphaMode"], entry["alphaCutoff"]) = (json!("MASK"), json!(cutoff.min(2.0)))
             }
-            Alpha::Blend
+            Alpha::Blend | Alpha::Unasked
                 if material.opacity < 1.0
-                    || material.multiplies
+                    || (material.color_rule == crate::scene::material::ColorRule::Multiply)
                     || base.is_some_and(|base| base.0.has_alpha) =>
             {
                 entry["alphaMode"] = json!("BLEND")
             }
-            Alpha::Blend | Alpha::Ignore => {}
+            Alpha::Blend | Alpha::Unasked | Alpha::Ignore => {}
         }
         if material.is_unlit {
             document.uses_extension("KHR_materials_unlit");
@@ -124,7 +134,7 @@ impl<'a> Materials<'a> {
             .filter(|image| normal.is_some() || image.holds_normals);
         if let Some((image, map)) = normals.zip(normal.or(bump)) {
             entry["normalTexture"] = texture(document, image, map)?;
-            entry["normalTexture"]["scale"] = json!(map.strength);
+            entry["normalTexture"]["scale"] = json!(map.scale);
         }
         note(
             self.lost,
@@ -177,7 +187,7 @@ impl<'a> Materials<'a> {
 }
 
 fn texture(document: &mut GltfBuilder, image: Embedded, map: &Map) -> Result<Value> {
-    let [wrap_s, wrap_t] = map.wrap.map(|wrap| match wrap {
+    let [wrap_s, wrap_t] = map.sampler.wrap.map(|wrap| match wrap {
         Wrap::Repeat => 10497,
         Wrap::Mirror => 33648,
         Wrap::Clamp => 33071,

@@ -16,9 +16,10 @@ use std::path::Path;
 
 use glam::{DAffine3, DVec3};
 
-use crate::diagnostic::{Error, Result, Warning, Warnings};
+use crate::diagnostic::{Error, ErrorKind, Result, Warning, WarningKind, Warnings};
 use crate::job::Job;
 use crate::math::{Axis, Bounds, byte_from_unit, linear_from_srgb, srgb_from_linear};
+use crate::scene::material::ColorRule;
 use crate::scene::pose::Placed;
 use crate::scene::{InstanceId, Material, Pose, Scene, Shape, Topology};
 use output::Output;
@@ -52,7 +53,11 @@ impl Target {
                 .is_some_and(|extension| extension.eq_ignore_ascii_case(target.extension()))
         };
         Self::ALL.into_iter().find(fits).ok_or_else(|| {
-            Error::new("the extension must be .glb, .obj, .stl or .ply").in_file(path.display())
+            Error::new(
+                ErrorKind::Usage,
+                "the extension must be .glb, .obj, .stl or .ply",
+            )
+            .in_file(path.display())
         })
     }
 }
@@ -103,12 +108,12 @@ pub fn write(export: &Export, path: &Path) -> Result<Exported> {
     lost.extend(lost_from_scene(export, target));
     if !lost.is_empty() {
         let format = target.extension().to_uppercase();
-        warnings.add(0, || {
+        warnings.add(WarningKind::NotWritten, 0, || {
             format!("left out of the {format}: {}", lost.join(", "))
         });
     }
     if let Some(meters) = lost_unit(export, target) {
-        warnings.add(0, || {
+        warnings.add(WarningKind::UnitNotWritten, 0, || {
             format!("the format has no unit, so the numbers stay in units of {meters} m; --scale {meters} gives metres")
         });
     }
@@ -129,13 +134,17 @@ fn check_writable(export: &Export, target: Target) -> Result<()> {
         Target::Glb | Target::Obj | Target::Ply => !export.instances.is_empty(),
     };
     if !has_content {
-        return Err(Error::new("nothing to write: there are no triangles"));
+        return Err(Error::new(
+            ErrorKind::Empty,
+            "nothing to write: there are no triangles",
+        ));
     }
 
     let bounds = export.bounds();
     let fits_f32 = bounds.min.as_vec3().is_finite() && bounds.max.as_vec3().is_finite();
     if !fits_f32 {
         return Err(Error::new(
+            ErrorKind::OverLimit,
             "the coordinates would be too large for 32-bit numbers",
         ));
     }
@@ -256,11 +265,12 @@ fn element(
 
 /// A vertex colour as it shows: glTF multiplies it with the material's, which the other formats cannot say.
 fn tinted(mut color: [u8; 4], material: Option<&Material>) -> [u8; 4] {
-    let Some(material) = material.filter(|material| material.multiplies) else {
+    let Some(material) = material.filter(|material| material.color_rule == ColorRule::Multiply)
+    else {
         return color;
     };
 
-    for (byte, factor) in color.iter_mut().zip(material.color) {
+    for (byte, factor) in color.iter_mut().zip(material.display_color()) {
         let linear = linear_from_srgb(f32::from(*byte) / 255.0) * linear_from_srgb(factor);
         *byte = byte_from_unit(srgb_from_linear(linear));
     }

@@ -9,9 +9,12 @@ use super::{Export, element, note, textures, tinted, turned_normals};
 use crate::diagnostic::{Result, Warnings, printable};
 use crate::math::narrow;
 use crate::scene::geometry::{Geometry, NO_COLOR, Part};
-use crate::scene::material::{Alpha, Map, MapKind, Wrap};
 use crate::scene::pose::Placed;
 use crate::scene::{ImageId, InstanceId, Material, MaterialId, Topology};
+use crate::scene::{
+    map::{Map, MapKind, Wrap},
+    material::Alpha,
+};
 
 /// A texture's tint is too faint to report if no channel is below this.
 const NEARLY_WHITE: f32 = 0.99;
@@ -40,7 +43,7 @@ impl ImageKey {
     fn of(material: &Material, kind: MapKind) -> Option<Self> {
         Some(Self {
             image: material.map(kind)?.image,
-            drops_alpha: kind == MapKind::Diffuse && material.alpha == Alpha::Ignore,
+            drops_alpha: kind == MapKind::BaseColor && material.alpha == Alpha::Ignore,
         })
     }
 }
@@ -182,7 +185,12 @@ fn stage_textures(
     let earlier_library = companions.earlier_library(library).unwrap_or_default();
     let keys = export
         .materials()
-        .flat_map(|material| MapKind::ALL.map(|kind| ImageKey::of(material, kind)))
+        .flat_map(|material| {
+            material
+                .maps
+                .iter()
+                .map(|map| ImageKey::of(material, map.kind))
+        })
         .flatten();
 
     let mut files = ImageFiles::new();
@@ -214,24 +222,32 @@ fn write_material(
 ) -> Result<()> {
     writeln!(out, "newmtl {name}")?;
     let colors = [
-        ("Kd", material.color),
-        ("Ks", material.specular),
-        ("Ke", material.emissive),
+        ("Kd", material.display_color()),
+        ("Ks", [0.5; 3]),
+        ("Ke", crate::math::srgb_color(material.emission)),
     ];
     for (keyword, [red, green, blue]) in colors {
         writeln!(out, "{keyword} {red} {green} {blue}")?;
     }
-    writeln!(out, "Ns {}\nd {}", material.shininess, material.opacity)?;
+    writeln!(
+        out,
+        "Ns {}\nd {}",
+        2.0 / material.roughness.max(0.2).powi(4) - 2.0,
+        material.opacity
+    )?;
 
     let has_cutoff = matches!(material.alpha, Alpha::Mask(_));
-    let tints_texture = material.multiplies
-        && material.map(MapKind::Diffuse).is_some()
-        && material.color.iter().any(|&tint| tint < NEARLY_WHITE);
+    let tints_texture = (material.color_rule == crate::scene::material::ColorRule::Multiply)
+        && material.map(MapKind::BaseColor).is_some()
+        && material
+            .display_color()
+            .iter()
+            .any(|&tint| tint < NEARLY_WHITE);
     note(lost, material.is_unlit, "unlit shading");
     note(lost, has_cutoff, "alpha cut-offs");
     note(lost, tints_texture, "the tint of textures");
 
-    for kind in MapKind::ALL {
+    for kind in material.maps.iter().map(|map| map.kind) {
         if let Some(map) = material.map(kind)
             && let Some(key) = ImageKey::of(material, kind)
             && let Some(file) = &files[&key]
@@ -245,20 +261,24 @@ fn write_material(
 
 fn map_keyword(kind: MapKind) -> &'static str {
     match kind {
-        MapKind::Diffuse => "map_Kd",
-        MapKind::Emissive => "map_Ke",
+        MapKind::BaseColor => "map_Kd",
+        MapKind::Emission => "map_Ke",
         MapKind::Specular => "map_Ks",
         MapKind::Opacity => "map_d",
         MapKind::Bump => "map_Bump",
         MapKind::Normal => "norm",
+        MapKind::Metallic => "map_Pm",
+        MapKind::Roughness => "map_Pr",
+        _ => "map_ao",
     }
 }
 
 fn note_map_losses(map: &Map, kind: MapKind, lost: &mut Vec<&'static str>) {
     let matrix = map.uv_from_texcoord.matrix2;
     let is_rotated = matrix.x_axis.y != 0.0 || matrix.y_axis.x != 0.0;
-    let wraps_oddly = map.wrap[0] != map.wrap[1] || map.wrap[0] == Wrap::Mirror;
-    let is_inverted = kind == MapKind::Opacity && map.strength < 0.0;
+    let wraps_oddly =
+        map.sampler.wrap[0] != map.sampler.wrap[1] || map.sampler.wrap[0] == Wrap::Mirror;
+    let is_inverted = kind == MapKind::Opacity && map.scale < 0.0;
 
     note(lost, is_rotated, "the rotation of textures");
     note(lost, wraps_oddly, "mirrored or mixed texture wrapping");
@@ -276,11 +296,11 @@ fn map_options(map: &Map) -> String {
     if [u, v] != [0.0; 2] {
         options += &format!("-o {u} {v} 0 ");
     }
-    if map.wrap == [Wrap::Clamp; 2] {
+    if map.sampler.wrap == [Wrap::Clamp; 2] {
         options += "-clamp on ";
     }
-    if map.strength.abs() != 1.0 {
-        options += &format!("-bm {} ", map.strength);
+    if map.scale.abs() != 1.0 {
+        options += &format!("-bm {} ", map.scale);
     }
     options
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 
 use super::partial::{PartialFile, Uninterrupted};
-use crate::diagnostic::{Error, Result, fail};
+use crate::diagnostic::{Error, ErrorKind, Result, fail};
 use crate::read::{Disk, Stamp};
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -65,7 +65,9 @@ impl Output {
     pub fn png(image: &image::RgbaImage, path: &Path) -> Result<Self> {
         Self::single(path, |out| {
             let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
-            image.write_with_encoder(encoder).map_err(Error::new)
+            image
+                .write_with_encoder(encoder)
+                .map_err(Error::of(ErrorKind::Io))
         })
     }
 
@@ -98,7 +100,10 @@ impl Output {
             .iter()
             .find(|staged| inputs.include(&staged.target))
         {
-            let cause = Error::new("that would replace an input, or a file that an input names");
+            let cause = Error::new(
+                ErrorKind::Usage,
+                "that would replace an input, or a file that an input names",
+            );
             return Err(unwritten(&cause, &staged.path));
         }
 
@@ -134,7 +139,7 @@ fn write_beside(
 /// Renaming needs no right to the file that it replaces, so that right is checked here.
 fn check_replaceable(target: &Path, earlier: &fs::Metadata) -> Result<()> {
     if !earlier.is_file() {
-        fail!("it is a folder or a device");
+        fail!(Io, "it is a folder or a device");
     }
 
     let is_denied = |cause: std::io::Error| cause.kind() == std::io::ErrorKind::PermissionDenied;
@@ -144,7 +149,7 @@ fn check_replaceable(target: &Path, earlier: &fs::Metadata) -> Result<()> {
             .open(target)
             .is_err_and(is_denied)
     {
-        fail!("it is write-protected");
+        fail!(Io, "it is write-protected");
     }
     Ok(())
 }
@@ -161,7 +166,11 @@ fn take_over_access(file: &File, earlier: &fs::Metadata) {
 }
 
 fn unwritten(cause: &Error, path: &Path) -> Error {
-    Error::new(format!("cannot be written: {}", cause.message())).in_file(path.display())
+    Error::new(
+        ErrorKind::Io,
+        format!("cannot be written: {}", cause.message()),
+    )
+    .in_file(path.display())
 }
 
 /// A path, and then the same with `-2`, `-3` and so on before its extension.

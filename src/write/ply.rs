@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::{Export, element, note, tinted, turned_normals};
 use crate::build::normals;
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::math::{byte_from_unit, narrow};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::{Geometry, InstanceId, Material, Shape, Topology};
@@ -44,7 +44,8 @@ struct PlyHeader {
 impl PlyHeader {
     fn new(export: &Export, splits: &[&SplitShape]) -> Result<Self> {
         let vertices: usize = splits.iter().map(|split| split.vertices.len()).sum();
-        i32::try_from(vertices).map_err(|_| Error::new("there are too many vertices for PLY"))?;
+        i32::try_from(vertices)
+            .map_err(|_| Error::new(ErrorKind::OverLimit, "there are too many vertices for PLY"))?;
 
         let geometries = || export.shapes().map(|shape| &shape.geometry);
         let has_every_normal = |geometry: &Geometry| {
@@ -115,7 +116,7 @@ fn note_losses(export: &Export, header: &PlyHeader, lost: &mut Vec<&'static str>
     let has_materials = export.materials().next().is_some();
     note(lost, has_materials, "materials (their colours are kept)");
 
-    let is_textured = |material: &Material| material.maps.iter().any(Option::is_some);
+    let is_textured = |material: &Material| !material.maps.is_empty();
     note(lost, export.materials().any(is_textured), "textures");
 
     let has_some_normals = |shape: &Shape| !shape.geometry.normals.is_empty();
@@ -263,6 +264,8 @@ fn color_of(shape: &Shape, vertex: usize, material: Option<&Material>) -> [u8; 3
         return [red, green, blue];
     }
 
-    let color = material.map_or(Material::PLAIN.color, |material| material.color);
+    let color = material.map_or(Material::PLAIN.display_color(), |material| {
+        material.display_color()
+    });
     color.map(byte_from_unit)
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::{Export, element, note};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::math::{area_normal, narrow};
 use crate::scene::{Geometry, Topology};
 
@@ -16,7 +16,7 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
 
     write!(out, "{:HEADER_BYTES$}", "Binary STL written by meshlens")?;
     let triangles = u32::try_from(count(export, Topology::Triangles))
-        .map_err(|_| Error::new("there are too many triangles for STL"))?;
+        .map_err(|_| Error::new(ErrorKind::OverLimit, "there are too many triangles for STL"))?;
     out.write_all(&triangles.to_le_bytes())?;
 
     for (&id, shape) in export.instances.iter().zip(export.shapes()) {

@@ -1,6 +1,7 @@
 use super::output::Inputs;
 use super::*;
 use crate::read::{self, Options};
+use crate::scene::material::{Alpha, ColorRule};
 use crate::testing::{CUBE, case, case_files, collada, cube_node, load, stats};
 
 fn export(scene: &Scene, path: &Path) -> Result<Vec<Warning>> {
@@ -39,7 +40,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 #[test]
 fn every_case_keeps_its_count_area_and_bounds_in_every_format() {
     let folder = tempfile::tempdir().unwrap();
-    for (file, scene) in case_files(&read::MODEL_EXTENSIONS)
+    for (file, scene) in case_files(&read::model_extensions())
         .iter()
         .filter_map(|file| Some((file, open(file).ok()?)))
     {
@@ -258,8 +259,8 @@ fn colours_show_in_the_output_as_they_did() {
     );
 
     // As glTF has it: the alpha of an opaque material's texture is ignored, and colours multiply.
-    (scene.materials[0].alpha, scene.materials[0].multiplies) =
-        (crate::scene::material::Alpha::Ignore, true);
+    scene.materials[0].alpha = Alpha::Ignore;
+    scene.materials[0].color_rule = ColorRule::Multiply;
     scene.shapes[0].geometry.colors = vec![[255; 4]; 4];
     let written = again(&scene, "a.obj");
     assert!(
@@ -268,6 +269,7 @@ fn colours_show_in_the_output_as_they_did() {
             &Default::default()
         )
         .unwrap()
+        .traits
         .has_alpha
     );
     assert_eq!(written.shapes[0].geometry.colors[0], [255, 0, 0, 255]);

@@ -4,10 +4,10 @@ use std::io::Cursor;
 
 use image::{ImageFormat, RgbaImage};
 
-use crate::diagnostic::{Error, Result, Warnings};
+use crate::diagnostic::{Error, ErrorKind, Result, WarningKind, Warnings};
 use crate::picture::{self, Picture};
-use crate::scene::material::{ImageData, Map};
 use crate::scene::{ImageId, Scene};
+use crate::scene::{Map, image::ImageData};
 
 pub struct Encoded {
     pub bytes: Vec<u8>,
@@ -22,12 +22,12 @@ impl Encoded {
         picture
             .pixels
             .write_to(&mut bytes, ImageFormat::Png)
-            .map_err(Error::new)?;
+            .map_err(Error::of(ErrorKind::Io))?;
         Ok(Self {
             bytes: bytes.into_inner(),
             format: ImageFormat::Png,
-            has_alpha: picture.has_alpha,
-            holds_normals: picture.holds_normals(),
+            has_alpha: picture.traits.has_alpha,
+            holds_normals: picture.traits.holds_normals,
         })
     }
 }
@@ -40,7 +40,7 @@ fn decode<'a>(
 ) -> Option<(&'a ImageData, Picture)> {
     let found = scene.images[id].found.as_ref()?;
     let warn = |cause: &Error| {
-        warnings.add_about(&found.path, 0, || {
+        warnings.add_about(WarningKind::UnreadableTexture, &found.path, 0, || {
             format!("texture {} is left out: {}", found.path, cause.message())
         })
     };
@@ -62,13 +62,9 @@ pub fn encode(
     let Some((data, mut picture)) = decode(scene, id, warnings) else {
         return Ok(None);
     };
-    if drops_alpha && picture.has_alpha {
+    if drops_alpha && picture.traits.has_alpha {
         picture.pixels.pixels_mut().for_each(|pixel| pixel[3] = 255);
-        return Encoded::png(&Picture {
-            has_alpha: false,
-            ..picture
-        })
-        .map(Some);
+        return Encoded::png(&Picture::new(picture.pixels)).map(Some);
     }
     let bytes = match data {
         ImageData::File(path) => std::fs::read(path)?,
@@ -78,8 +74,8 @@ pub fn encode(
         Ok(format @ (ImageFormat::Png | ImageFormat::Jpeg)) => Ok(Some(Encoded {
             bytes,
             format,
-            has_alpha: picture.has_alpha,
-            holds_normals: picture.holds_normals(),
+            has_alpha: picture.traits.has_alpha,
+            holds_normals: picture.traits.holds_normals,
         })),
         _ => Encoded::png(&picture).map(Some),
     }
@@ -110,18 +106,14 @@ pub fn encode_with_opacity(
             scaled(y, height, mask.pixels.height()),
         )];
         let brightness = image::Pixel::to_luma(level)[0];
-        let level = if mask.has_alpha {
+        let level = if mask.traits.has_alpha {
             level[3]
-        } else if opacity.strength < 0.0 {
+        } else if opacity.scale < 0.0 {
             255 - brightness
         } else {
             brightness
         };
         pixel[3] = (u16::from(pixel[3]) * u16::from(level) / 255) as u8;
     }
-    Encoded::png(&Picture {
-        pixels,
-        has_alpha: true,
-    })
-    .map(Some)
+    Encoded::png(&Picture::new(pixels)).map(Some)
 }

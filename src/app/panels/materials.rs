@@ -17,8 +17,8 @@ use crate::app::state::Selection;
 use crate::inspect::outline::Item;
 use crate::inspect::words::{bytes, counted};
 use crate::math::byte_from_unit;
-use crate::scene::material::{FoundImage, MapKind};
 use crate::scene::{ImageId, Material, MaterialId, Scene};
+use crate::scene::{MapKind, image::FoundImage};
 
 const TITLE_HEIGHT: f32 = 28.0;
 const MAP_HEIGHT: f32 = 62.0;
@@ -122,7 +122,7 @@ fn material_list(
 
     let mut top = 0.0;
     for (material, id) in shown.scene().materials.iter().zip(ids) {
-        let map_count = material.maps.iter().flatten().count();
+        let map_count = material.maps.len();
         let height = TITLE_HEIGHT + MAP_HEIGHT * map_count as f32;
 
         if top + height >= in_sight.top() && top <= in_sight.bottom() {
@@ -131,7 +131,7 @@ fn material_list(
             ui.spacing_mut().item_spacing.y = 0.0;
 
             material_row(ui, id, material, board);
-            for kind in MapKind::ALL {
+            for kind in material.maps.iter().map(|map| map.kind) {
                 if let Some(map) = material.map(kind) {
                     map_row(ui, kind, map.image, shown, thumbnails, board);
                 }
@@ -150,7 +150,7 @@ fn material_row(ui: &mut Ui, id: MaterialId, material: &Material, board: &mut Bo
     let response = widgets::row(ui, TITLE_HEIGHT, &name, is_selected);
     let rect = response.rect;
 
-    let [red, green, blue] = material.color.map(byte_from_unit);
+    let [red, green, blue] = material.display_color().map(byte_from_unit);
     let color = Color32::from_rgb(red, green, blue);
     let swatch =
         Rect::from_center_size(pos2(rect.left() + 11.0, rect.center().y), vec2(18.0, 18.0));

@@ -15,7 +15,7 @@ use crate::inspect::{derived, measure};
 use crate::math::Bounds;
 use crate::read::excerpt::{self, Excerpt};
 use crate::render::Prepared;
-use crate::scene::animation::Moment;
+use crate::scene::pose::Revision;
 use crate::scene::{InstanceId, Place, Scene, SourceFile, Spot};
 use crate::view::{InstanceSet, Overlay};
 
@@ -35,7 +35,7 @@ pub enum Selection {
 #[derive(Clone, Copy, PartialEq)]
 struct MarkersKey {
     selection: Option<Selection>,
-    moment: Option<Moment>,
+    pose: Revision,
     has_skeleton: bool,
 }
 
@@ -233,7 +233,7 @@ impl State {
         let Some(shown) = &self.shown else { return };
         let key = MarkersKey {
             selection: self.focus.selection,
-            moment: shown.pose.moment,
+            pose: shown.pose.revision,
             has_skeleton: self.view.overlays.contains(&Overlay::Skeleton),
         };
         if self.focus.markers_key == Some(key) {

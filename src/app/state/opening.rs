@@ -8,7 +8,7 @@ use super::{Focus, Navigation, Notice, Playback, State};
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::Task;
-use crate::diagnostic::{Error, thousands};
+use crate::diagnostic::{Error, ErrorKind, thousands};
 use crate::inspect::outline::Query;
 use crate::inspect::words::counted;
 use crate::picture::IMAGE_EXTENSIONS;
@@ -76,7 +76,7 @@ impl SortedPaths {
 
         // A user who drops all the files of a model wants only the model opened.
         let is_known = |file: &PathBuf| {
-            has_extension(file, &read::MODEL_EXTENSIONS)
+            has_extension(file, &read::model_extensions())
                 || has_extension(file, &read::ARCHIVE_EXTENSIONS)
         };
         if models.iter().any(is_known) {
@@ -170,7 +170,7 @@ impl State {
             Ok(Some(model)) => self.open_models(vec![model], textures),
             Ok(None) => {
                 let cause = why_useless(!sorted.folders.is_empty(), !missing.is_empty());
-                self.fail(Error::new(cause).in_file(first_path.display()));
+                self.fail(Error::new(ErrorKind::Usage, cause).in_file(first_path.display()));
             }
             Err(error) => self.fail(error),
         }
@@ -282,7 +282,7 @@ impl State {
             && loaded.seems_cut_from(&good.loaded)
         {
             let cause = "it looks half written, so the model before stays; R reads it anyway";
-            let error = Error::new(cause).in_file(&opening.name);
+            let error = Error::new(ErrorKind::Usage, cause).in_file(&opening.name);
             return self.finish_opening(Err(error));
         }
 
@@ -372,7 +372,7 @@ impl State {
         let is_sample = source.files.is_empty();
         if !is_sample
             && let Some(Notice::Failure(error)) = &self.notice
-            && !error.file().ends_with("settings.json")
+            && error.kind() != ErrorKind::Settings
         {
             self.notice = None;
         }

@@ -67,6 +67,7 @@ fn the_old_model_stays_through_a_failure_a_cancel_and_a_full_gpu() {
 
     app.apply(Command::Open(vec![other]));
     app.apply(Command::Uploaded(Err(Error::new(
+        crate::ErrorKind::Graphics,
         "the graphics driver is out of memory",
     ))));
     app.settle();

@@ -7,11 +7,12 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use super::batch::{self, Loader, Models};
+use super::moment::When;
 use super::{Status, offscreen};
 use crate::diagnostic::{Error, Result};
 use crate::math::Axis;
 use crate::picture::IMAGE_EXTENSIONS;
-use crate::read::{ARCHIVE_EXTENSIONS, MODEL_EXTENSIONS, has_extension};
+use crate::read::{ARCHIVE_EXTENSIONS, has_extension, model_extensions};
 use crate::view::{Section, Shading, Side};
 use crate::write::output::Output;
 use sheet::Sheet;
@@ -75,12 +76,8 @@ pub struct Arguments {
     /// Use the file's own lights
     #[arg(long)]
     file_lights: bool,
-    /// Draw the pose at this moment of the file's animation
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = super::finite)]
-    time: Option<f64>,
-    /// Play one clip of the animation
-    #[arg(long, value_name = "NAME")]
-    clip: Option<String>,
+    #[command(flatten)]
+    when: When,
     /// Make the GIF one turn around the model
     #[arg(long)]
     turntable: bool,
@@ -160,7 +157,7 @@ fn names_other_format(output: &Path) -> bool {
     let known = [
         &["svg", "pdf", "mtl"],
         &IMAGE_EXTENSIONS[..],
-        &MODEL_EXTENSIONS,
+        &model_extensions(),
         &ARCHIVE_EXTENSIONS,
     ]
     .concat();

@@ -11,8 +11,9 @@ use image::{Delay, Frame, RgbaImage};
 
 use super::Arguments;
 use crate::cli::batch::Loader;
+use crate::cli::moment::index_of_name;
 use crate::cli::{console, offscreen};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::inspect::measure;
 use crate::math::Bounds;
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
@@ -41,31 +42,6 @@ pub struct PosedModel {
     clip: Option<usize>,
 }
 
-/// The index of the camera or clip with the wanted name, if a name was given.
-fn index_of_name<'a>(
-    what: &str,
-    wanted: Option<&str>,
-    names: impl Iterator<Item = &'a str>,
-) -> Result<Option<usize>> {
-    let Some(wanted) = wanted else {
-        return Ok(None);
-    };
-
-    let names: Vec<&str> = names.collect();
-    if let Some(index) = names.iter().position(|&name| name == wanted) {
-        return Ok(Some(index));
-    }
-
-    let known = if names.is_empty() {
-        "the file has none".to_owned()
-    } else {
-        format!("there are: {}", names.join(", "))
-    };
-    Err(Error::new(format!(
-        "there is no {what} named {wanted}; {known}"
-    )))
-}
-
 fn bounds_of(scene: &Scene, pose: &Pose) -> Bounds {
     measure::bounds(scene, pose, &scene.instance_ids().collect::<Vec<_>>())
 }
@@ -77,25 +53,25 @@ impl PosedModel {
 
         let in_file = |error: Error| error.in_file(file.display());
         let cameras = scene.cameras.iter().map(|camera| camera.name.as_str());
-        let clips = scene.animation.clips.iter().map(|clip| clip.name.as_str());
+
         let camera =
             index_of_name("camera", arguments.camera.as_deref(), cameras).map_err(in_file)?;
-        let clip = index_of_name("clip", arguments.clip.as_deref(), clips).map_err(in_file)?;
+        let moment = arguments.when.moment(&scene).map_err(in_file)?;
 
         if arguments.file_lights && scene.lights.is_empty() {
-            let warning = Error::new("the file has no lights, so the usual ones are used");
+            let warning = Error::new(
+                ErrorKind::Usage,
+                "the file has no lights, so the usual ones are used",
+            );
             console::warn_of(&in_file(warning));
         }
 
-        let clip_start = clip.map(|_| scene.animation.span(clip).start);
-        let seconds = arguments.time.or(clip_start);
-        let pose = Pose::new(&scene, seconds.map(|seconds| Moment { seconds, clip }));
-
+        let pose = Pose::new(&scene, moment);
         Ok(Self {
             bounds: bounds_of(&scene, &pose),
             prepared: Prepared::new(Arc::new(scene), Arc::new(pose)),
             camera,
-            clip,
+            clip: moment.and_then(|moment| moment.clip),
         })
     }
 }
@@ -210,7 +186,9 @@ impl<'a> Studio<'a> {
 
         let delay = film.delay();
         let mut encoder = GifEncoder::new_with_speed(out, GIF_ENCODER_SPEED);
-        encoder.set_repeat(Repeat::Infinite).map_err(Error::new)?;
+        encoder
+            .set_repeat(Repeat::Infinite)
+            .map_err(Error::of(ErrorKind::Io))?;
 
         console::with_progress("Drawing", |job| {
             job.expect(film.frames.into());
@@ -219,7 +197,7 @@ impl<'a> Studio<'a> {
                 cut_off_alpha(&mut image);
                 encoder
                     .encode_frame(Frame::from_parts(image, 0, 0, delay))
-                    .map_err(Error::new)?;
+                    .map_err(Error::of(ErrorKind::Io))?;
 
                 if let Motion::Turn = film.motion {
                     let step = DVec2::new(-TAU / f64::from(film.frames), 0.0);
@@ -243,8 +221,9 @@ impl<'a> Studio<'a> {
         let span = animation.span(self.subject.clip);
         let seconds = span.end - span.start;
         // `--time` holds the model in one pose.
-        if seconds <= 0.0 || self.arguments.time.is_some() {
+        if seconds <= 0.0 || self.arguments.when.time.is_some() {
             return Err(Error::new(
+                ErrorKind::Usage,
                 "there is no animation to play; --turntable turns the model",
             ));
         }

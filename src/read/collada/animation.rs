@@ -7,7 +7,7 @@ use super::library::{ArrayAccessor, Library};
 use super::nodes::{color_values, step_kind, step_values};
 use super::tree::Element;
 use super::{ParameterRange, Reader, abridged};
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Result, WarningKind, Warnings};
 use crate::scene::animation::{Channel, Clip, Curve, Parameter, Quantity};
 
 /// How many of the slashes in a path are tried as the end of its id.
@@ -43,6 +43,8 @@ const ADDRESSED: [&str; 12] = [
 
 /// Why a channel is left out.
 enum Skipped {
+    /// The FBX exporter writes such a channel for a node that stands still.
+    Keyless,
     Broken(&'static str),
     /// It is sound, but drives something that is not played.
     NotPlayed,
@@ -151,11 +153,14 @@ impl<'a> Reader<'a, '_, '_> {
                     self.load.scene.animation.channels.push(channel);
                     played.push(element);
                 }
+                Err(Skipped::Keyless) => {}
                 Err(Skipped::NotPlayed) => first_unplayed = first_unplayed.or(Some(element)),
                 Err(Skipped::Broken(cause)) => {
                     let target = abridged(element.attribute("target").unwrap_or_default());
                     self.warn(element, |warnings, line| {
-                        warnings.add(line, || format!("channel for {target} skipped: {cause}"))
+                        warnings.add(WarningKind::BadAnimation, line, || {
+                            format!("channel for {target} skipped: {cause}")
+                        })
                     });
                 }
             }
@@ -217,6 +222,10 @@ impl<'a> Reader<'a, '_, '_> {
 
         // Read the keys, each with the same number of values.
         let times = sampler.times();
+        if times.is_empty() && sampler.values(0, 0).is_none_or(|values| values.is_empty()) {
+            return Err(Skipped::Keyless);
+        }
+
         let least_width = match member {
             Some(_) => at_rest.len().min(1),
             None => at_rest.len(),

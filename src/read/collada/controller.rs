@@ -13,8 +13,9 @@ use super::nodes::step_values;
 use super::tree::{Element, NO_INDEX};
 use super::{MeshPlacement, Reader, abridged};
 use crate::build::normals;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, WarningKind};
 use crate::math::narrow;
+use crate::read::names::unescaped;
 use crate::scene::animation::{StepKind, affine_from_rows};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
 use crate::scene::{NodeId, ShapeId};
@@ -68,7 +69,7 @@ impl<'a> Reader<'a, '_, '_> {
         let base = positions_of(library, mesh, &mut self.load.warnings);
         let (Some(names), Some(weights), Some(base)) = (names, weights, base) else {
             self.warn(morph, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::BadMorph, line, || {
                     "<morph> skipped: it lacks its targets or weights".into()
                 })
             });
@@ -96,7 +97,7 @@ impl<'a> Reader<'a, '_, '_> {
 
             let Some(positions) = self.target_positions(morph, name) else {
                 self.warn(names, |warnings, line| {
-                    warnings.add_about(name, line, || {
+                    warnings.add_about(WarningKind::BrokenReference, name, line, || {
                         format!("morph target {} not found", abridged(name))
                     })
                 });
@@ -105,6 +106,7 @@ impl<'a> Reader<'a, '_, '_> {
             };
             let offsets = target_offsets(&positions, &base, is_normalized);
             targets.push(MorphTarget {
+                name: unescaped(name),
                 positions: offsets.iter().map(|offset| offset.as_vec3()).collect(),
                 normals: self.normal_offsets(shape, &base, &base_normals, &offsets),
             });
@@ -190,7 +192,7 @@ impl<'a> Reader<'a, '_, '_> {
         let list = skin.child("vertex_weights");
         let (Some(names), Some(weights), Some(list)) = (names, weights, list) else {
             self.warn(skin, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::BadSkin, line, || {
                     "<skin> skipped: it lacks its joints or weights".into()
                 })
             });
@@ -215,6 +217,7 @@ impl<'a> Reader<'a, '_, '_> {
             joint_from_shape: bind_shape,
         });
         Ok(Some(Skin {
+            name: unescaped(skin.parent().label()),
             joints,
             bind_shape,
             influences,
@@ -249,7 +252,7 @@ impl<'a> Reader<'a, '_, '_> {
 
             if node.is_none() {
                 self.warn(source, |warnings, line| {
-                    warnings.add(line, || {
+                    warnings.add(WarningKind::MissingJoint, line, || {
                         format!(
                             "joint {} is not in the scene or has no bind matrix; it does not move",
                             abridged(name)
@@ -275,7 +278,7 @@ impl<'a> Reader<'a, '_, '_> {
                     .find(skeleton.tree.root(), url, &["node", "visual_scene"])
             else {
                 self.warn(skeleton, |warnings, line| {
-                    warnings.add(line, || {
+                    warnings.add(WarningKind::BrokenReference, line, || {
                         format!(
                             "<skeleton> skipped: there is no <node> named {}",
                             abridged(url)
@@ -353,7 +356,7 @@ impl<'a> Reader<'a, '_, '_> {
         let (influences, is_sound) = read_influences(list, &weights, joint_count);
         if !is_sound {
             self.warn(list, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::BadWeights, line, || {
                     "weights skipped: <v> is too short, or names a joint or weight that is not there".into()
                 });
             });

@@ -8,7 +8,7 @@ use quick_xml::events::Event;
 
 use super::tree::{Span, Tree};
 use super::xml;
-use crate::diagnostic::{Error, Result, Warnings, fail, shortened};
+use crate::diagnostic::{Error, ErrorKind, Result, WarningKind, Warnings, fail, shortened};
 use crate::limits;
 use crate::read::Load;
 use crate::read::files::Input;
@@ -95,7 +95,7 @@ impl Opened {
             };
             let outcome = match load.files.find(written, &path, &load.model) {
                 Some(found) if !written.is_web_address() => self.read_once(load, &found.path),
-                _ => Err(Error::new("not found")),
+                _ => Err(Error::new(ErrorKind::NotFound, "not found")),
             };
             limits::LINKED_FILES.check(self.numbers.len() - 1)?;
             load.job.check()?;
@@ -106,7 +106,7 @@ impl Opened {
                 }
                 Ok(None) => {}
                 Err(cause) if load.budget.is_spent() => return Err(cause),
-                Err(cause) => warnings.add_about(&name, line, || {
+                Err(cause) => warnings.add_about(WarningKind::MissingModel, &name, line, || {
                     format!(
                         "linked file {} is left out: {}",
                         shortened(&name, MOST_NAME_CHARACTERS),
@@ -183,7 +183,7 @@ fn may_link_files(tree: &Tree) -> bool {
 fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result<Document> {
     let head = input.head_text();
     if !text::trim(&head).iter().take(8).any(|&byte| byte == b'<') {
-        fail!("it is not a COLLADA file");
+        fail!(Unsupported, "it is not a COLLADA file");
     }
 
     let declared = declared_code_page(&head);
@@ -196,10 +196,14 @@ fn read_one(load: &mut Load, input: Input, path: &Path, number: usize) -> Result
     let fault = "the text is not in the encoding that it declares";
     match source.encoding {
         Some(guessed) if guessed != UTF_8 && declared.is_none() => {
-            warnings.add(1, || format!("{fault}; it is read as {}", guessed.name()));
+            warnings.add(WarningKind::WrongEncoding, 1, || {
+                format!("{fault}; it is read as {}", guessed.name())
+            });
         }
         Some(_) if tree.strings.contains(char::REPLACEMENT_CHARACTER) => {
-            warnings.add(1, || format!("{fault}; some letters of its names are lost"));
+            warnings.add(WarningKind::WrongEncoding, 1, || {
+                format!("{fault}; some letters of its names are lost")
+            });
         }
         _ => {}
     }

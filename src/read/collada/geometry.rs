@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::library::{ArrayAccessor, Library};
 use super::tree::{Element, NO_INDEX};
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, is_finite, normals};
-use crate::diagnostic::{Result, Warnings, thousands};
+use crate::diagnostic::{Result, WarningKind, Warnings, thousands};
 use crate::job::{self, PARALLEL_GRAIN};
 use crate::limits::Budget;
 use crate::math::{Bounds, byte_from_unit, narrow, widen};
@@ -38,12 +38,9 @@ const MESH_BYTES: usize = 2000;
 /// Whether colours run to 255 is told from this many of their values.
 const SAMPLED_COLOR_VALUES: usize = 1000;
 
-/// A mesh, with all else that decides its shape. Instances with equal requests share one shape.
-#[derive(Clone, PartialEq, Eq, Hash)]
+/// A mesh that is placed. All its instances share one shape.
 pub struct ShapeRequest<'a> {
     pub mesh: Element<'a>,
-    /// The texcoord set for each material symbol that does not use its primitive's first.
-    pub texcoord_sets: Vec<(&'a str, usize)>,
     /// Whether it is skinned or morphed, so that its vertices must remember their positions' numbers.
     pub is_deformed: bool,
 }
@@ -51,8 +48,8 @@ pub struct ShapeRequest<'a> {
 #[derive(Default)]
 pub struct BuiltGeometry<'a> {
     pub shape: Option<Shape>,
-    /// The material symbol of each slot.
-    pub symbols: Vec<&'a str>,
+    /// The first primitive of each material slot.
+    pub slots: Vec<Element<'a>>,
     pub counts: SourceCounts,
     pub warnings: Warnings,
     pub bad_normals: Flaw,
@@ -210,8 +207,11 @@ impl CornerInput<'_> {
 struct CornerInputs<'a> {
     positions: CornerInput<'a>,
     normals: Option<CornerInput<'a>>,
-    texcoords: Option<CornerInput<'a>>,
+    /// By set.
+    texcoords: Vec<Option<CornerInput<'a>>>,
     colors: Option<CornerInput<'a>>,
+    /// Tangents and bitangents.
+    tangent_frames: Option<[CornerInput<'a>; 2]>,
 }
 
 impl CornerInputs<'_> {
@@ -219,7 +219,8 @@ impl CornerInputs<'_> {
     fn vertex_bytes(&self) -> usize {
         size_of::<[f32; 3]>()
             + self.normals.map_or(0, |_| size_of::<[f32; 3]>())
-            + self.texcoords.map_or(0, |_| size_of::<[f32; 2]>())
+            + self.texcoords.len() * size_of::<[f32; 2]>()
+            + self.tangent_frames.map_or(0, |_| size_of::<[f32; 4]>())
             + self.colors.map_or(0, |_| size_of::<[u8; 4]>())
     }
 }
@@ -322,8 +323,8 @@ impl<'a> Flattener<'a, '_> {
         for primitive in primitives(self.request.mesh) {
             let symbol = primitive.attribute("material").unwrap_or_default();
             let slot = *slots.entry(symbol).or_insert_with(|| {
-                self.built.symbols.push(symbol);
-                self.built.symbols.len() as u32 - 1
+                self.built.slots.push(primitive);
+                self.built.slots.len() as u32 - 1
             });
             self.add_primitive(primitive, slot)
                 .map_err(|error| error.at(primitive.line()))?;
@@ -337,9 +338,11 @@ impl<'a> Flattener<'a, '_> {
                 .child("p")
                 .is_some_and(|list| !list.indices().is_empty());
             if has_indices {
-                self.built.warnings.add(primitive.line(), || {
-                    format!("<{}> skipped: it has no VERTEX input", primitive.name())
-                });
+                self.built
+                    .warnings
+                    .add(WarningKind::BadMesh, primitive.line(), || {
+                        format!("<{}> skipped: it has no VERTEX input", primitive.name())
+                    });
             }
             return Ok(());
         };
@@ -352,15 +355,17 @@ impl<'a> Flattener<'a, '_> {
         if let Some(stated) = primitive.count("count")
             && stated as u32 != found
         {
-            self.built.warnings.add(primitive.line(), || {
-                format!(
-                    "<{}> says count=\"{stated}\" but holds {found}; the data is read",
-                    primitive.name()
-                )
-            });
+            self.built
+                .warnings
+                .add(WarningKind::WrongCount, primitive.line(), || {
+                    format!(
+                        "<{}> says count=\"{stated}\" but holds {found}; the data is read",
+                        primitive.name()
+                    )
+                });
         }
 
-        let inputs = self.inputs(primitive, vertex, slot);
+        let inputs = self.inputs(primitive, vertex);
         let corners = CornerIndices {
             indices: &indices,
             width,
@@ -369,19 +374,11 @@ impl<'a> Flattener<'a, '_> {
     }
 
     /// Finds the arrays of a primitive whose VERTEX input is `vertex`.
-    fn inputs(
-        &mut self,
-        primitive: Element<'a>,
-        vertex: Element<'a>,
-        slot: u32,
-    ) -> CornerInputs<'a> {
+    fn inputs(&mut self, primitive: Element<'a>, vertex: Element<'a>) -> CornerInputs<'a> {
         let positions = CornerInput {
             accessor: self.positions,
             offset: vertex.count("offset").unwrap_or(0),
         };
-        let texcoords = self
-            .bound_texcoords(primitive, slot)
-            .or(primitive.input("TEXCOORD"));
 
         let mut resolve = |own: Option<Element<'a>>, semantic: &str, usual_width: usize| {
             let (input, offset) = match own {
@@ -397,20 +394,36 @@ impl<'a> Flattener<'a, '_> {
             (accessor.len > 0).then_some(CornerInput { accessor, offset })
         };
 
+        let mut texcoords: Vec<_> = texcoord_inputs(primitive)
+            .map(|input| resolve(Some(input), "TEXCOORD", 2))
+            .collect();
+        if texcoords.is_empty() {
+            texcoords.extend(resolve(None, "TEXCOORD", 2).map(Some));
+        }
+
+        // Tangents take more memory than positions, and only a bump map needs them.
+        let tangent_frames = match (
+            primitive.input("TEXTANGENT"),
+            primitive.input("TEXBINORMAL"),
+        ) {
+            (Some(tangents), Some(bitangents)) if self.library.has_bump_maps => {
+                let both = resolve(Some(tangents), "TEXTANGENT", 3).zip(resolve(
+                    Some(bitangents),
+                    "TEXBINORMAL",
+                    3,
+                ));
+                both.map(Into::into)
+            }
+            _ => None,
+        };
+
         CornerInputs {
             positions,
             normals: resolve(primitive.input("NORMAL"), "NORMAL", 3),
-            texcoords: resolve(texcoords, "TEXCOORD", 2),
+            texcoords,
+            tangent_frames,
             colors: resolve(primitive.input("COLOR"), "COLOR", 3),
         }
-    }
-
-    /// The TEXCOORD input of the set that the request names for a slot's material.
-    fn bound_texcoords(&self, primitive: Element<'a>, slot: u32) -> Option<Element<'a>> {
-        let symbol = self.built.symbols[slot as usize];
-        let sets = &self.request.texcoord_sets;
-        let &(_, set) = sets.iter().find(|(own, _)| *own == symbol)?;
-        texcoord_inputs(primitive).find(|input| input.count("set") == Some(set))
     }
 
     /// Records the primitive's faces, and returns the indices of their corners.
@@ -454,10 +467,14 @@ impl<'a> Flattener<'a, '_> {
             debug_assert_eq!(all.len() - before, list.used_corners * width);
 
             if !left.is_empty() {
-                self.built.warnings.add(element.line(), || {
-                    let left = left.len();
-                    format!("the last {left} indices of a <p> are skipped: they make no whole face")
-                });
+                self.built
+                    .warnings
+                    .add(WarningKind::SurplusIndices, element.line(), || {
+                        let left = left.len();
+                        format!(
+                            "the last {left} indices of a <p> are skipped: they make no whole face"
+                        )
+                    });
             }
         }
         all
@@ -554,15 +571,31 @@ impl<'a> Flattener<'a, '_> {
         }
 
         let mut has_fault = false;
-        if let Some(input) = &inputs.texcoords {
-            let texcoord = |index| input.texcoord(index);
-            geometry.texcoords.resize(first_vertex, [0.0; 2]);
-            has_fault |= corners.gather_or(&mut geometry.texcoords, input, [0.0; 2], texcoord);
+        for (set, input) in inputs.texcoords.iter().enumerate() {
+            let Some(input) = input else { continue };
+            let texcoords = geometry.texcoord_set_mut(set);
+
+            self.budget
+                .charge(first_vertex - texcoords.len(), size_of::<[f32; 2]>())?;
+            texcoords.resize(first_vertex, [0.0; 2]);
+            has_fault |=
+                corners.gather_or(texcoords, input, [0.0; 2], |index| input.texcoord(index));
         }
         if let Some(input) = &inputs.normals {
             let normal = |index| input.normal(index);
             geometry.normals.resize(first_vertex, normals::NONE);
             has_fault |= corners.gather_or(&mut geometry.normals, input, normals::NONE, normal);
+        }
+
+        if let Some(frames) = &inputs.tangent_frames {
+            let normals = geometry.normals.get(first_vertex..).unwrap_or_default();
+            geometry.tangents.resize(first_vertex, [0.0; 4]);
+            geometry.tangents.extend(
+                corners
+                    .iter()
+                    .zip(normals)
+                    .map(|(corner, &normal)| tangent(frames, corner, normal)),
+            );
         }
 
         if has_fault {
@@ -602,12 +635,14 @@ impl<'a> Flattener<'a, '_> {
     ) {
         let mut first_bad_texcoord = None;
         for (corner, vertex) in corners.iter().zip(first_vertex..) {
-            if let Some(input) = &inputs.texcoords
-                && let Some(index) = input.index_of(corner)
-                && input.texcoord(index).is_none()
-            {
+            let bad_index = |input: &CornerInput| {
+                input
+                    .index_of(corner)
+                    .filter(|&index| input.texcoord(index).is_none())
+            };
+            if let Some(index) = inputs.texcoords.iter().flatten().find_map(bad_index) {
                 let at = *first_bad_texcoord.get_or_insert_with(|| self.draft.first_use(vertex));
-                self.built.warnings.add(at, || {
+                self.built.warnings.add(WarningKind::BadTexcoord, at, || {
                     format!(
                         "face drawn without a texcoord: number {index} is not finite, or not there"
                     )
@@ -632,7 +667,7 @@ impl<'a> Flattener<'a, '_> {
         let at = *self
             .first_bad_normal
             .get_or_insert_with(|| self.draft.first_use(vertex));
-        self.built.warnings.add(at, || {
+        self.built.warnings.add(WarningKind::BadNormal, at, || {
             format!("face lit by its own plane: normal {index} has no length, is not finite, or is not there")
         });
 
@@ -705,13 +740,29 @@ impl<'a> Flattener<'a, '_> {
             )
         };
 
-        build::pad_attributes(&mut draft.geometry);
+        let geometry = &mut draft.geometry;
+        let further_values = geometry.further_texcoords.len() * geometry.positions.len();
+        self.budget.charge(further_values, size_of::<[f32; 2]>())?;
+        build::pad_attributes(geometry);
+
         built.shape = draft.finish(is_indexed, self.budget, &mut built.warnings, &why_unusable)?;
         if let Some(shape) = &mut built.shape {
             shape.source.file = self.library.document(self.request.mesh).file;
         }
         Ok(built)
     }
+}
+
+/// A corner's tangent, with the side on which its bitangent lies.
+fn tangent(frames: &[CornerInput; 2], corner: &[u32], normal: [f32; 3]) -> [f32; 4] {
+    let [Some(tangent), Some(bitangent)] = frames.map(|input| input.normal(corner[input.offset]))
+    else {
+        return [0.0; 4];
+    };
+
+    let side = widen(normal).cross(widen(tangent)).dot(widen(bitangent));
+    let [x, y, z] = tangent;
+    [x, y, z, side.signum() as f32]
 }
 
 /// The positions at some indices, without those that are missing or not finite.

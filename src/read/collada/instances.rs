@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::geometry::{self, BuiltGeometry, ShapeRequest};
 use super::tree::Element;
 use super::{MeshPlacement, Reader, abridged};
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Result, WarningKind};
 use crate::limits;
 use crate::scene::{Flaw, Instance, MaterialId, ShapeId};
 
@@ -76,8 +76,8 @@ struct GroupedPlacements<'a> {
 
 struct SlottedShape<'a> {
     id: ShapeId,
-    /// The material symbol of each slot.
-    symbols: Vec<&'a str>,
+    /// The first primitive of each material slot.
+    slots: Vec<Element<'a>>,
 }
 
 impl<'a> Reader<'a, '_, '_> {
@@ -116,13 +116,18 @@ impl<'a> Reader<'a, '_, '_> {
     fn group_placements(&mut self) -> GroupedPlacements<'a> {
         let mut requests = Vec::new();
         let mut request_numbers = HashMap::default();
-        let mut number_of_request = |request: ShapeRequest<'a>| {
-            *request_numbers
-                .entry(request)
-                .or_insert_with_key(|request| {
-                    requests.push(request.clone());
-                    requests.len() - 1
-                })
+        let mut number_of_request = |controlled: &ControlledMesh<'a>| {
+            let mesh = controlled.mesh;
+            let number = *request_numbers.entry(mesh).or_insert_with(|| {
+                requests.push(ShapeRequest {
+                    mesh,
+                    is_deformed: false,
+                });
+                requests.len() - 1
+            });
+
+            requests[number].is_deformed |= !controlled.controllers.is_empty();
+            number
         };
 
         let mut uses = Vec::new();
@@ -136,12 +141,7 @@ impl<'a> Reader<'a, '_, '_> {
                         continue;
                     };
                     let bindings = material_bindings(placement.instance);
-                    let request = number_of_request(ShapeRequest {
-                        mesh: controlled.mesh,
-                        texcoord_sets: self.texcoord_sets(controlled.mesh, &bindings),
-                        is_deformed: !controlled.controllers.is_empty(),
-                    });
-
+                    let request = number_of_request(&controlled);
                     uses.push(MeshUse {
                         request,
                         controlled,
@@ -177,7 +177,7 @@ impl<'a> Reader<'a, '_, '_> {
         while let Some(controller) = element.child("skin").or(element.child("morph")) {
             if controllers.len() == MOST_CONTROLLERS {
                 self.warn(controller, |warnings, line| {
-                    warnings.add(line, || {
+                    warnings.add(WarningKind::Cycle, line, || {
                         "controller skipped: its sources run in a cycle".into()
                     })
                 });
@@ -195,46 +195,13 @@ impl<'a> Reader<'a, '_, '_> {
 
         if let Some(hull) = element.child("convex_mesh") {
             self.warn(hull, |warnings, line| {
-                warnings.add(line, || "<convex_mesh> is not shown".into())
+                warnings.add_about(WarningKind::NotShown, "convex_mesh", line, || {
+                    "<convex_mesh> is not shown".into()
+                })
             });
         }
         let mesh = element.child("mesh")?;
         Some(ControlledMesh { mesh, controllers })
-    }
-
-    /// The symbols whose textures are bound to another texcoord set than their primitive's first.
-    fn texcoord_sets(
-        &self,
-        mesh: Element<'a>,
-        bindings: &MaterialBindings<'a>,
-    ) -> Vec<(&'a str, usize)> {
-        if bindings.is_empty() {
-            return Vec::new();
-        }
-
-        let later_set = |primitive: Element<'a>| {
-            let symbol = primitive.attribute("material").unwrap_or_default();
-            let set = self.bound_texcoord_set(*bindings.get(symbol)?)?;
-            let mut inputs = geometry::texcoord_inputs(primitive);
-            let place = inputs.position(|input| input.count("set") == Some(set))?;
-            (place > 0).then_some((symbol, set))
-        };
-        geometry::primitives(mesh)
-            .filter(|&primitive| geometry::texcoord_inputs(primitive).count() > 1)
-            .filter_map(later_set)
-            .collect()
-    }
-
-    /// The texcoord set that an `<instance_material>` binds to the textures of its material.
-    fn bound_texcoord_set(&self, binding: Element<'a>) -> Option<usize> {
-        let url = binding.attribute("target")?;
-        let material = self.library.find(binding.tree.root(), url, &["material"])?;
-        let shader = self.shader(material, &mut Warnings::default())?;
-        let name = shader.texcoord_name()?;
-        binding
-            .children_named("bind_vertex_input")
-            .find(|input| input.attribute("semantic") == Some(name))?
-            .count("input_set")
     }
 
     /// Adds a shape to the scene for each request. The result has `None` for one that has nothing to draw.
@@ -258,16 +225,17 @@ impl<'a> Reader<'a, '_, '_> {
             });
 
         let mut shapes = Vec::new();
-        let mut built_meshes = HashSet::default();
+
         self.load.scene.shapes.reserve(requests.len());
         for (result, request) in results.zip(requests) {
             let file = &library.document(request.mesh).name;
             let built = result.map_err(|error| error.in_file(file))?;
-            let is_variant = !built_meshes.insert(request.mesh);
-            shapes.push(self.add_shape(built, is_variant, file));
+
+            shapes.push(self.add_shape(built, file));
         }
 
         // The counts describe the file, so they include the meshes that nothing places.
+        let built_meshes: HashSet<Element> = requests.iter().map(|request| request.mesh).collect();
         for mesh in library.documents[0].tree.all("mesh") {
             if !built_meshes.contains(&mesh) {
                 self.load.scene.source += geometry::source_counts(library, mesh);
@@ -276,33 +244,24 @@ impl<'a> Reader<'a, '_, '_> {
         Ok(shapes)
     }
 
-    /// A variant is a further shape from the same mesh. Its flaws, warnings and counts are recorded already.
-    fn add_shape(
-        &mut self,
-        built: BuiltGeometry<'a>,
-        is_variant: bool,
-        file: &str,
-    ) -> Option<SlottedShape<'a>> {
+    fn add_shape(&mut self, built: BuiltGeometry<'a>, file: &str) -> Option<SlottedShape<'a>> {
         let scene = &mut self.load.scene;
-        let id = built.shape.map(|mut shape| {
-            shape.is_variant = is_variant;
-            ShapeId::push(&mut scene.shapes, shape)
-        });
+        let id = built
+            .shape
+            .map(|shape| ShapeId::push(&mut scene.shapes, shape));
 
-        if !is_variant {
-            let on_shape = |flaw: Flaw| Flaw {
-                samples: flaw.samples.iter().map(|&(_, point)| (id, point)).collect(),
-                ..flaw
-            };
-            scene.bad_normals.add(on_shape(built.bad_normals));
-            scene.unused_positions.add(on_shape(built.unused_positions));
-            scene.source += built.counts;
-            self.load.warnings.merge(built.warnings, file);
-        }
+        let on_shape = |flaw: Flaw| Flaw {
+            samples: flaw.samples.iter().map(|&(_, point)| (id, point)).collect(),
+            ..flaw
+        };
+        scene.bad_normals.add(on_shape(built.bad_normals));
+        scene.unused_positions.add(on_shape(built.unused_positions));
+        scene.source += built.counts;
+        self.load.warnings.merge(built.warnings, file);
 
         Some(SlottedShape {
             id: id?,
-            symbols: built.symbols,
+            slots: built.slots,
         })
     }
 
@@ -313,32 +272,39 @@ impl<'a> Reader<'a, '_, '_> {
         instance: Element<'a>,
         bindings: &MaterialBindings<'a>,
     ) -> Result<Arc<[Option<MaterialId>]>> {
-        let symbols = &shape.symbols;
         let parts = &self.load.scene.shapes[shape.id].parts;
         let slots: Vec<u32> = parts.iter().map(|part| part.slot).collect();
         self.load
             .budget
-            .charge(slots.len() + symbols.len(), BINDING_BYTES)?;
+            .charge(slots.len() + shape.slots.len(), BINDING_BYTES)?;
 
         // Exporters leave out the symbol where there is only one material.
-        let only_binding = if bindings.len() == 1 && symbols.len() == 1 {
+        let only_binding = if bindings.len() == 1 && shape.slots.len() == 1 {
             bindings.values().next()
         } else {
             None
         };
 
-        let mut materials = vec![None; symbols.len()];
+        let mut materials = vec![None; shape.slots.len()];
         for slot in slots {
-            let symbol = symbols[slot as usize];
-            let element = match bindings.get(symbol).or(only_binding) {
-                Some(&binding) => {
+            let primitive = shape.slots[slot as usize];
+            let symbol = primitive.attribute("material").unwrap_or_default();
+            let binding = bindings.get(symbol).or(only_binding).copied();
+
+            let element = match binding {
+                Some(binding) => {
                     self.library
                         .follow(binding, "target", &["material"], &mut self.load.warnings)
                 }
                 None => self.unbound_material(symbol, instance, bindings),
             };
             if let Some(element) = element {
-                materials[slot as usize] = Some(self.material(element)?);
+                let set_of = |name: &str| {
+                    binding
+                        .and_then(|binding| bound_set(name, binding, primitive))
+                        .unwrap_or(0)
+                };
+                materials[slot as usize] = Some(self.material(element, set_of)?);
             }
         }
         Ok(materials.into())
@@ -360,7 +326,7 @@ impl<'a> Reader<'a, '_, '_> {
             .find(instance.tree.root(), symbol, &["material"]);
         if material.is_none() && !bindings.is_empty() {
             self.warn(instance, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::MissingMaterial, line, || {
                     format!("no material is bound to the symbol {}", abridged(symbol))
                 });
             });
@@ -376,4 +342,14 @@ fn material_bindings(instance: Element<'_>) -> MaterialBindings<'_> {
     list.children_named("instance_material")
         .map(|binding| (binding.attribute("symbol").unwrap_or_default(), binding))
         .collect()
+}
+
+/// The shape's texcoord set for a texture that asks for `name`. A shape numbers its sets in the order of their inputs.
+fn bound_set(name: &str, binding: Element, primitive: Element) -> Option<usize> {
+    let mut bound_inputs = binding.children_named("bind_vertex_input");
+    let set = bound_inputs
+        .find(|input| input.attribute("semantic") == Some(name))?
+        .count("input_set")?;
+
+    geometry::texcoord_inputs(primitive).position(|input| input.count("set") == Some(set))
 }

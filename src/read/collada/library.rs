@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::abridged;
 use super::documents::{Document, split_reference};
 use super::tree::{Element, Tree};
-use crate::diagnostic::Warnings;
+use crate::diagnostic::{WarningKind, Warnings};
 
 /// Within a scope of up to this many elements, a search is faster than an index.
 const FEW_ELEMENTS: usize = 64;
@@ -58,6 +58,7 @@ struct KindIndices<'a> {
 
 pub struct Library<'a> {
     pub documents: &'a [Document],
+    pub has_bump_maps: bool,
     /// By document and element name, since elements of different kinds may share an id. `""` stands for any name.
     indices: Vec<HashMap<&'a str, KindIndices<'a>>>,
 }
@@ -110,6 +111,7 @@ impl<'a> Library<'a> {
         };
         Self {
             documents,
+            has_bump_maps: documents.iter().any(|document| document.tree.has("bump")),
             indices: documents.iter().map(empty_indices).collect(),
         }
     }
@@ -199,7 +201,7 @@ impl<'a> Library<'a> {
 
         if found.is_none() {
             let mut own = Warnings::default();
-            own.add_about(url, from.line(), || {
+            own.add_about(WarningKind::BrokenReference, url, from.line(), || {
                 format!(
                     "<{}> skipped: there is no <{}> named {}",
                     from.name(),

@@ -9,8 +9,10 @@ mod library;
 mod material;
 mod nodes;
 mod scan;
+mod stray_quote;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod tree;
 mod xml;
 
@@ -20,12 +22,12 @@ use foldhash::HashMap;
 
 use super::files::Input;
 use super::{Load, excerpt};
-use crate::diagnostic::{Result, Warnings, fail, shortened};
+use crate::diagnostic::{Result, WarningKind, Warnings, fail, shortened};
 use crate::job::Job;
 use crate::math::Axis;
 use crate::scene::animation::Parameter;
 use crate::scene::deform::Influences;
-use crate::scene::{FileSummary, ImageId, MaterialId, Node, NodeId};
+use crate::scene::{FileSummary, ImageId, Node, NodeId};
 use documents::Document;
 use library::Library;
 use tree::{Element, Tree};
@@ -41,7 +43,7 @@ struct Reader<'a, 'b, 'c> {
     nodes_by_label: Option<HashMap<&'a str, Element<'a>>>,
     parameters: HashMap<Element<'a>, ParameterRange>,
     influences: HashMap<Element<'a>, Arc<Influences>>,
-    materials: HashMap<Element<'a>, MaterialId>,
+    materials: HashMap<Element<'a>, material::ReadMaterial<'a>>,
     images: HashMap<Element<'a>, Option<ImageId>>,
 }
 
@@ -210,6 +212,7 @@ impl<'a> Reader<'a, '_, '_> {
         let up_axis = up_axis.unwrap_or(Axis::Y);
         self.load.scene.unit_meters = Some(meters);
         self.load.scene.up_axis = up_axis;
+        self.load.scene.declares_up_axis = true;
 
         if let Some(root) = root {
             self.check_asset(root, meters, up_axis, "cannot be read");
@@ -231,7 +234,7 @@ impl<'a> Reader<'a, '_, '_> {
     fn check_asset(&mut self, asset: Element, meters: f64, up_axis: Axis, cause: &str) {
         let mut warn = |element: Element, used: String| {
             self.warn(element, |warnings, line| {
-                warnings.add_about(element.name(), line, || {
+                warnings.add_about(WarningKind::UnitOrAxis, element.name(), line, || {
                     format!("<{}> {cause}; {used} is used", element.name())
                 })
             });
@@ -269,7 +272,7 @@ impl<'a> Reader<'a, '_, '_> {
         if let Some(&(element, _)) = found.first() {
             let names: Vec<&str> = found.iter().map(|(_, what)| *what).collect();
             self.warn(element, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::NotShown, line, || {
                     format!("not shown or played: {}", names.join(", "))
                 })
             });
@@ -299,6 +302,7 @@ impl<'a> Reader<'a, '_, '_> {
             }
         } else if chosen.is_some() {
             fail!(
+                Usage,
                 "there is no visual scene {}: the file has {}",
                 shown + 1,
                 scenes.len()
@@ -322,7 +326,7 @@ impl<'a> Reader<'a, '_, '_> {
             if geometry.child("mesh").is_none() {
                 continue;
             }
-            self.load.warnings.add(0, || {
+            self.load.warnings.add(WarningKind::Unplaced, 0, || {
                 "no scene places this geometry, so it is shown at the origin".into()
             });
 

@@ -6,7 +6,7 @@ use glam::DAffine3;
 
 use super::tree::Element;
 use super::{MeshPlacement, Reader, abridged};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, WarningKind};
 use crate::limits;
 use crate::scene::animation::{StepKind, TransformStep};
 use crate::scene::node::LightKind;
@@ -97,7 +97,7 @@ impl<'a> Reader<'a, '_, '_> {
         let node = self.follow_url(instance, &["node", "visual_scene"])?;
         if path.contains(&node) {
             self.warn(instance, |warnings, line| {
-                warnings.add(line, || {
+                warnings.add(WarningKind::Cycle, line, || {
                     let name = abridged(node.label());
                     format!("<instance_node> skipped: {name} would contain itself in a cycle")
                 });
@@ -145,7 +145,7 @@ impl<'a> Reader<'a, '_, '_> {
             };
             let Some(values) = step_values(child, kind) else {
                 self.warn(child, |warnings, line| {
-                    warnings.add(line, || {
+                    warnings.add(WarningKind::BadTransform, line, || {
                         format!(
                             "<{}> skipped: it needs {} finite numbers",
                             child.name(),
@@ -189,14 +189,15 @@ impl<'a> Reader<'a, '_, '_> {
             is_orthographic: projection.name() == "orthographic",
             extent: self.parameter_of(extent, &[value]),
             is_horizontal: extent.name().starts_with('x'),
+            near: usable_extent("znear").map(|(_, near)| near),
+            // SketchUp writes 1000 whatever the size of the model.
+            far: None,
         })
     }
 
     fn read_light(&mut self, instance: Element<'a>, node: NodeId) -> Option<Light> {
-        let technique = self
-            .follow_url(instance, &["light"])?
-            .child("technique_common")?;
-        let light = technique.children().next()?;
+        let holder = self.follow_url(instance, &["light"])?;
+        let light = holder.child("technique_common")?.children().next()?;
         let value = |name: &'static str, default: f64| {
             light
                 .child(name)
@@ -209,6 +210,7 @@ impl<'a> Reader<'a, '_, '_> {
             "directional" => LightKind::Directional,
             "point" => LightKind::Point,
             "spot" => LightKind::Spot {
+                inner_degrees: value("falloff_angle", 180.0),
                 degrees: value("falloff_angle", 180.0),
                 exponent: value("falloff_exponent", 0.0),
             },
@@ -223,10 +225,13 @@ impl<'a> Reader<'a, '_, '_> {
         let color = light.child("color")?;
         let color = self.parameter_of(color, &color_values(color)?);
         Some(Light {
+            name: holder.label().to_owned(),
             node,
             kind,
             color,
+            intensity: None,
             attenuation,
+            range: None,
         })
     }
 }

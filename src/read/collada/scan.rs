@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
 
-use super::abridged;
 use super::tree::{Holds, NO_INDEX, Span};
-use crate::diagnostic::Error;
+use super::{abridged, stray_quote};
+use crate::diagnostic::{Error, ErrorKind};
 use crate::text::chunks::Text;
 use crate::text::{self, LineCounter, number};
 
@@ -199,8 +199,17 @@ impl XmlChunk {
         let mut at = chunk.take_numbers(padded, 0..text.len(), guess_array_kind(text));
         loop {
             *reader.get_mut() = &text[at..];
-            let event = reader.read_event();
-            let end = text.len() - reader.get_ref().len();
+            let mut event = reader.read_event();
+            let mut end = text.len() - reader.get_ref().len();
+
+            if may_have_overrun(&event)
+                && let Some((mended, length)) = stray_quote::mended_tag(&text[at..])
+            {
+                reader = lenient_reader(text);
+                event = Ok(mended);
+                end = at + length;
+            }
+
             let after_space = || skip_space(text, end);
 
             at = match event {
@@ -341,6 +350,16 @@ impl XmlChunk {
     }
 }
 
+/// Whether a stray quote may have led the reader past the end of a tag.
+#[inline]
+fn may_have_overrun(event: &quick_xml::Result<Event>) -> bool {
+    match event {
+        Ok(Event::Start(tag) | Event::Empty(tag)) => tag.attributes_raw().contains('>'),
+        Ok(_) => false,
+        Err(_) => true,
+    }
+}
+
 /// A reader that does not match end tags, since their start tags may stand in an earlier chunk.
 fn lenient_reader(text: &[u8]) -> quick_xml::Reader<&[u8]> {
     let mut reader = quick_xml::Reader::from_reader(text);
@@ -387,7 +406,10 @@ fn content_token(event: Event, end: u32) -> Option<Token> {
 }
 
 pub fn malformed(cause: &str) -> Error {
-    Error::new(format!("the XML is malformed: {}", abridged(cause)))
+    Error::new(
+        ErrorKind::Malformed,
+        format!("the XML is malformed: {}", abridged(cause)),
+    )
 }
 
 /// As [`parse_words`], with NaN for a bad word.

@@ -70,7 +70,7 @@ pub struct ElementEntry {
 pub struct Tree {
     /// Its place among the files of one load.
     pub number: usize,
-    /// In the file's order. What stands inside `<extra>` is left out.
+    /// In the file's order. Of what stands inside `<extra>`, only some parts of effects are kept.
     pub entries: Vec<ElementEntry>,
     pub names: Vec<Name>,
     /// The number of each attribute's name, and its value in `strings`.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::scan::{self, Token, XmlChunk};
 use super::tree::{ElementEntry, Holds, Name, Span, Tree};
-use crate::diagnostic::{At, Error, Result, Warnings, fail, quoted};
+use crate::diagnostic::{At, Error, ErrorKind, Result, WarningKind, Warnings, fail, quoted};
 use crate::limits::{self, Budget};
 use crate::text::chunks::{self, Chunker, Text};
 use crate::text::number::PADDING;
@@ -24,6 +24,34 @@ const BYTES_PER_TEXT_BYTE: usize = 2;
 
 /// The same for the text of an array, where a digit and a space can become a number of eight bytes.
 const BYTES_PER_ARRAY_BYTE: usize = 4;
+
+/// An `<extra>` is stored only within these parts of an effect.
+const WITH_STORED_EXTRA: [&str; 7] = [
+    "effect",
+    "profile_COMMON",
+    "technique",
+    "texture",
+    "phong",
+    "blinn",
+    "lambert",
+];
+
+/// All that is stored of such an `<extra>`: bump maps, and the placement of textures.
+const STORED_IN_EXTRA: [&str; 13] = [
+    "extra",
+    "technique",
+    "bump",
+    "texture",
+    "repeatU",
+    "repeatV",
+    "offsetU",
+    "offsetV",
+    "wrapU",
+    "wrapV",
+    "mirrorU",
+    "mirrorV",
+    "rotateUV",
+];
 
 /// The numbers of a chunk that are not replayed yet.
 struct ParsedNumbers<'a> {
@@ -52,8 +80,12 @@ struct Parser<'a> {
     name_numbers: HashMap<String, u32>,
     /// The names of the elements that are open.
     open_names: Vec<u32>,
-    /// The entries of the open elements that are outside `<extra>`.
+    /// The entries of the open elements that are stored.
     open_entries: Vec<u32>,
+    /// Within an `<extra>`: its place in `open_names`.
+    extra_depth: Option<usize>,
+    /// The places in `open_names` of the stored elements from that `<extra>` on.
+    stored_in_extra: Vec<usize>,
     /// Where the text that comes next belongs. Only what stands before an element's first child is its content.
     holds: Option<Holds>,
     /// The content of the innermost element that is not stored yet.
@@ -84,6 +116,8 @@ pub fn parse(
         name_numbers: HashMap::default(),
         open_names: Vec::new(),
         open_entries: Vec::new(),
+        extra_depth: None,
+        stored_in_extra: Vec::new(),
         holds: None,
         pending: Vec::new(),
         unfinished: Vec::new(),
@@ -150,7 +184,11 @@ impl Parser<'_> {
             None => "before its <COLLADA> element".to_owned(),
         };
         let line = self.line_after(&self.unfinished);
-        Err(Error::new(format!("truncated XML: the file ends {place}")).at(line))
+        Err(Error::new(
+            ErrorKind::Malformed,
+            format!("truncated XML: the file ends {place}"),
+        )
+        .at(line))
     }
 
     /// The line at the end of `text`, which starts where the next chunk does.
@@ -319,9 +357,50 @@ impl Parser<'_> {
         &self.tree.names[name as usize].text
     }
 
+    /// Notes an element that is or lies within an `<extra>` and has just opened. Returns whether it is to be stored.
+    fn open_in_extra(&mut self, name: u32) -> bool {
+        let depth = self.open_names.len() - 1;
+
+        let is_stored = if self.extra_depth.is_none() {
+            self.extra_depth = Some(depth);
+            WITH_STORED_EXTRA.contains(&self.name_text(self.open_names[depth - 1]))
+        } else {
+            !self.stored_in_extra.is_empty() && STORED_IN_EXTRA.contains(&self.name_text(name))
+        };
+
+        if is_stored {
+            self.stored_in_extra.push(depth);
+        }
+        is_stored
+    }
+
+    /// Exporters put a user's text into `<extra>` without escaping it, so its tags need not match.
+    fn close_in_extra(&mut self, name: u32, extra_depth: usize) {
+        let Some(inner_depth) = self.open_names[extra_depth..]
+            .iter()
+            .rposition(|&open| open == name)
+        else {
+            return;
+        };
+        let depth = extra_depth + inner_depth;
+
+        self.open_names.truncate(depth);
+        while self
+            .stored_in_extra
+            .pop_if(|stored| *stored >= depth)
+            .is_some()
+        {
+            self.close_entry();
+        }
+        self.extra_depth.take_if(|_| inner_depth == 0);
+    }
+
     #[inline]
-    fn is_in_extra(&self) -> bool {
-        self.open_names.len() > self.open_entries.len()
+    fn close_entry(&mut self) {
+        if let Some(closed) = self.open_entries.pop() {
+            self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
+        }
+        self.holds = None;
     }
 
     #[inline]
@@ -329,11 +408,11 @@ impl Parser<'_> {
         self.store_pending()?;
         limits::DEPTH.check(self.open_names.len() + 1)?;
 
-        let is_in_extra = self.is_in_extra();
         let number = self.tree.entries.len() as u32;
         let counted = &mut self.tree.names[name as usize];
         if self.open_names.is_empty() && !counted.text.eq_ignore_ascii_case("COLLADA") {
             fail!(
+                Unsupported,
                 "this is XML, but not COLLADA: its root is {}",
                 quoted(counted.text.as_bytes())
             );
@@ -348,14 +427,15 @@ impl Parser<'_> {
         self.element_count += 1;
         self.open_names.push(name);
 
-        // An <extra> and all within it are counted, but not stored.
-        if is_in_extra || counted.text == "extra" {
+        let holds = counted.holds;
+        let is_in_extra = self.extra_depth.is_some() || counted.text == "extra";
+        if is_in_extra && !self.open_in_extra(name) {
             self.holds = None;
             return Ok(());
         }
 
-        self.holds = Some(counted.holds);
-        let content_start = match counted.holds {
+        self.holds = Some(holds);
+        let content_start = match holds {
             Holds::Text => 0,
             Holds::Floats => self.tree.floats.len(),
             Holds::Indices => self.tree.indices.len(),
@@ -380,13 +460,8 @@ impl Parser<'_> {
     fn end(&mut self, name: u32) -> Result<()> {
         self.store_pending()?;
 
-        // Exporters put a user's text into <extra> without escaping it. Nothing there is read, so it may be broken.
-        if self.is_in_extra() {
-            let extra_depth = self.open_entries.len();
-            let in_extra = &self.open_names[extra_depth..];
-            if let Some(depth) = in_extra.iter().rposition(|&open| open == name) {
-                self.open_names.truncate(extra_depth + depth);
-            }
+        if let Some(extra_depth) = self.extra_depth {
+            self.close_in_extra(name, extra_depth);
             return Ok(());
         }
 
@@ -395,10 +470,7 @@ impl Parser<'_> {
             return Err(self.mismatched_end(name, expected));
         }
 
-        if let Some(closed) = self.open_entries.pop() {
-            self.tree.entries[closed as usize].end = self.tree.entries.len() as u32;
-        }
-        self.holds = None;
+        self.close_entry();
         self.is_done = self.open_names.is_empty();
         Ok(())
     }
@@ -425,7 +497,7 @@ impl Parser<'_> {
     fn add_entity(&mut self, written: &[u8], line: u32) -> Result<()> {
         let text = String::from_utf8_lossy(written);
         let resolved = quick_xml::escape::unescape(&text).inspect_err(|_| {
-            self.warnings.add(line, || {
+            self.warnings.add(WarningKind::UnexpandedEntity, line, || {
                 format!("the XML entity {} is not expanded", quoted(written))
             });
         });
@@ -492,7 +564,7 @@ impl Parser<'_> {
                     line: entry.line,
                     word: Some((entry.byte, place as u32 - entry.content.start)),
                 };
-                self.warnings.add(at, || {
+                self.warnings.add(WarningKind::BadNumber, at, || {
                     format!(
                         "<{}> holds {}, which is not a number",
                         name.text,

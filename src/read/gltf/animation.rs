@@ -1,8 +1,9 @@
 //! glTF's animations, as clips for the player that all formats share.
 
 use super::data::item;
-use super::{Animatable, GltfReader, schema};
-use crate::diagnostic::{Result, fail};
+use super::{Animatable, GltfReader};
+use crate::diagnostic::{Result, WarningKind, fail};
+use crate::gltf::schema;
 use crate::scene::animation::{Channel, Clip, Curve, Quantity};
 
 /// A key's time or value of this size counts as not finite.
@@ -19,7 +20,10 @@ impl GltfReader<'_, '_> {
             let first_channel = self.load.scene.animation.channels.len();
             for channel in &written.channels {
                 let channel = self.channel(written, channel);
-                if let Some(channel) = self.or_warn("channel", channel)?.flatten() {
+                if let Some(channel) = self
+                    .or_warn(WarningKind::BadAnimation, "channel", channel)?
+                    .flatten()
+                {
                     self.load.scene.animation.channels.push(channel);
                 }
             }
@@ -60,7 +64,7 @@ impl GltfReader<'_, '_> {
         let quantity = match path {
             "rotation" => Quantity::Quaternion,
             "translation" | "scale" | "weights" => Quantity::Numbers,
-            _ => fail!("it drives a property that is not played"),
+            _ => fail!(Unsupported, "it drives a property that is not played"),
         };
         let animatable = channel
             .target
@@ -110,7 +114,7 @@ impl GltfReader<'_, '_> {
 
 fn check_keys(times: &[f64], output: &[f64], numbers_per_key: usize) -> Result<()> {
     if times.is_empty() || output.len() != times.len() * numbers_per_key {
-        fail!("its values do not fit its keys and its target");
+        fail!(Malformed, "its values do not fit its keys and its target");
     }
 
     let are_finite = times
@@ -118,7 +122,7 @@ fn check_keys(times: &[f64], output: &[f64], numbers_per_key: usize) -> Result<(
         .chain(output)
         .all(|number| number.abs() < TOO_LARGE);
     if !times.is_sorted() || !are_finite {
-        fail!("its keys are out of order or not finite");
+        fail!(Malformed, "its keys are out of order or not finite");
     }
     Ok(())
 }

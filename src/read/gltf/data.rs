@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use foldhash::HashSet;
 
-use super::codes::{component, glb};
-use super::schema::{Root, Sparse};
 use crate::diagnostic::{Error, Result, fail, shortened};
+use crate::gltf::codes::{component, glb};
+use crate::gltf::schema::{Root, Sparse};
 use crate::limits::{self, Budget};
 use crate::read::Load;
 use crate::read::paths::data_uri;
@@ -14,7 +14,11 @@ use crate::read::paths::data_uri;
 /// The entry of a list that an index in the file names.
 pub fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
     let Some(item) = list.get(index) else {
-        fail!("{what} {index} is used, but there are {}", list.len());
+        fail!(
+            Malformed,
+            "{what} {index} is used, but there are {}",
+            list.len()
+        );
     };
     Ok(item)
 }
@@ -22,11 +26,20 @@ pub fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
 /// A GLB's JSON and binary chunk.
 pub fn split_glb(bytes: &[u8]) -> Result<(&[u8], &[u8])> {
     if bytes.get(glb::VERSION_OFFSET) == Some(&1) {
-        fail!("this is glTF 1, a format that meshlens does not read; it reads glTF 2");
+        fail!(
+            Unsupported,
+            "this is glTF 1, a format that meshlens does not read; it reads glTF 2"
+        );
     }
     let Some((json, rest)) = bytes.get(glb::HEADER_BYTES..).and_then(split_chunk) else {
-        fail!("truncated GLB: the file ends inside its JSON");
+        fail!(Malformed, "truncated GLB: the file ends inside its JSON");
     };
+
+    // A chunk of another type is to be passed over.
+    let chunk_type = rest.get(size_of::<u32>()..).unwrap_or_default();
+    if !chunk_type.starts_with(glb::BINARY_CHUNK) {
+        return Ok((json, &[]));
+    }
 
     let binary = match split_chunk(rest) {
         Some((binary, _)) => binary,
@@ -63,7 +76,7 @@ impl<'a> Data<'a> {
         let mut counted_files = HashSet::default();
         let mut read_file = |uri: &str| {
             let Some(found) = load.files.find(uri.into(), &load.model, &load.model) else {
-                fail!("its buffer {} was not found", shortened(uri, 300));
+                fail!(NotFound, "its buffer {} was not found", shortened(uri, 300));
             };
             // A file raises the memory limit only once, however many buffers name it.
             if counted_files.insert(load.files.identity(&found.path)) {
@@ -92,9 +105,12 @@ impl<'a> Data<'a> {
         let buffer = buffer.as_ref().map_err(Error::clone)?;
 
         let Some(bytes) = subslice(buffer, view.byte_offset, view.byte_length) else {
-            fail!("buffer view {index} reaches beyond its buffer, which may be truncated");
+            fail!(
+                NotFound,
+                "buffer view {index} reaches beyond its buffer, which may be truncated"
+            );
         };
-        Ok((bytes, view.byte_stride))
+        Ok((bytes, view.byte_stride.unwrap_or(0)))
     }
 
     /// An accessor's items, each converted from its first `N` numbers. A missing number is 1, which suits an alpha.
@@ -203,6 +219,7 @@ impl<'a> Data<'a> {
             "VEC4" => 4,
             "MAT4" => 16,
             other => fail!(
+                Malformed,
                 "accessor {index} has the type \"{}\", which does not fit its use",
                 shortened(other, 20)
             ),
@@ -233,14 +250,14 @@ impl<'a> Data<'a> {
             component::SHORT => (2, f64::from(i16::MAX)),
             component::UNSIGNED_SHORT => (2, f64::from(u16::MAX)),
             component::UNSIGNED_INT | component::FLOAT => (4, 1.0),
-            other => fail!("{other} is not a component type of glTF"),
+            other => fail!(Malformed, "{other} is not a component type of glTF"),
         };
 
         let item_bytes = component_bytes * layout.width;
         let stride = stride.max(item_bytes);
         let length = bytes_spanned(count, stride, item_bytes);
         let Some(bytes) = length.and_then(|length| subslice(bytes, offset, length)) else {
-            fail!("an accessor reaches beyond its buffer view");
+            fail!(NotFound, "an accessor reaches beyond its buffer view");
         };
 
         Ok(move |item: usize| {

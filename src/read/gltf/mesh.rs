@@ -3,11 +3,11 @@
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
-use super::codes::mode;
 use super::data::{Data, item};
-use super::schema::{self, Attributes};
 use crate::build::{self, Draft, FaceRun, Primitive, is_finite, normals, weld};
-use crate::diagnostic::{Result, fail};
+use crate::diagnostic::{Result, WarningKind, fail};
+use crate::gltf::codes::mode;
+use crate::gltf::schema::{self, Attributes};
 use crate::limits;
 use crate::math::{Bounds, byte_from_unit, narrow, srgb_from_linear, widen};
 use crate::read::Load;
@@ -46,7 +46,6 @@ pub struct BuiltMesh {
 struct VertexAccessors<'a> {
     attributes: &'a Attributes,
     targets: &'a [Attributes],
-    texcoord_set: usize,
 }
 
 /// Where a primitive's vertices lie among those of the mesh.
@@ -99,11 +98,20 @@ pub fn build<'a>(
             if load.budget.is_spent() {
                 return Err(cause);
             }
-            load.warnings
-                .add(0, || format!("primitive skipped: {}", cause.message()));
+            load.warnings.add(WarningKind::BadMesh, 0, || {
+                format!("primitive skipped: {}", cause.message())
+            });
         }
     }
 
+    // Exporters agree on this place for the names of morph targets.
+    let names = mesh
+        .extras
+        .as_ref()
+        .and_then(|extras| extras["targetNames"].as_array());
+    for (target, name) in builder.targets.iter_mut().zip(names.into_iter().flatten()) {
+        target.name = name.as_str().unwrap_or_default().to_owned();
+    }
     builder.finish(load)
 }
 
@@ -121,7 +129,6 @@ impl<'a> MeshBuilder<'a> {
         let accessors = VertexAccessors {
             attributes: &written.attributes,
             targets: &written.targets,
-            texcoord_set: self.texcoord_set(written, load),
         };
         let vertices = self.find_or_add_vertices(accessors, indices.as_deref_mut(), load)?;
 
@@ -131,26 +138,6 @@ impl<'a> MeshBuilder<'a> {
 
         let mode = written.mode.unwrap_or(mode::TRIANGLES);
         self.add_faces(mode, corners, vertices, slot, load)
-    }
-
-    /// The texcoord set that a primitive's first texture uses, since a shape has only one.
-    fn texcoord_set(&self, written: &schema::Primitive, load: &mut Load) -> usize {
-        let materials = &self.data.root.materials;
-        let Some(material) = written.material.and_then(|index| materials.get(index)) else {
-            return 0;
-        };
-
-        let mut sets = material
-            .textures()
-            .into_iter()
-            .filter_map(|(_, texture)| Some(texture?.set()));
-        let set = sets.next().unwrap_or(0);
-        if sets.any(|other| other != set) {
-            load.warnings.add(0, || {
-                "a material's textures use several texcoord sets; all get that of its base colour".into()
-            });
-        }
-        set
     }
 
     /// Returns a primitive's vertices. If only some are read, `indices` is renumbered to match.
@@ -185,7 +172,7 @@ impl<'a> MeshBuilder<'a> {
         load: &mut Load,
     ) -> Result<usize> {
         let Some(&positions) = accessors.attributes.get("POSITION") else {
-            fail!("it has no positions")
+            fail!(Malformed, "it has no positions")
         };
         let count = item(&self.data.root.accessors, positions, "accessor")?.count;
 
@@ -230,7 +217,11 @@ impl<'a> MeshBuilder<'a> {
         let positions = reader.read("POSITION", |point| narrow(point.into()))?;
         let positions = positions.unwrap_or_default();
         let normals = reader.read("NORMAL", |normal| normals::checked(narrow(normal.into())))?;
-        let texcoords = reader.read(&accessors.texcoord_name(), flipped_texcoord)?;
+        let tangents = reader.read("TANGENT", checked_tangent)?;
+        let mut texcoords = Vec::new();
+        for set in texcoord_sets(accessors.attributes) {
+            texcoords.push(reader.read(&format!("TEXCOORD_{set}"), flipped_texcoord)?);
+        }
         let colors = reader.read("COLOR_0", srgb_color)?;
         let targets = reader.morph_offsets(accessors.targets)?;
 
@@ -245,6 +236,11 @@ impl<'a> MeshBuilder<'a> {
         limits::ELEMENTS.check(first + count)?;
         load.budget
             .charge(charged, VERTEX_BYTES + MORPH_TARGET_BYTES * targets.len())?;
+        let new_sets = texcoords
+            .len()
+            .saturating_sub(self.draft.geometry.texcoord_set_count());
+        load.budget
+            .charge(first * new_sets, size_of::<[f32; 2]>())?;
         let weights = reader.joint_weights(count, load)?;
 
         if let Some(normals) = &normals {
@@ -262,7 +258,10 @@ impl<'a> MeshBuilder<'a> {
         let geometry = &mut self.draft.geometry;
         geometry.positions.extend(positions);
         range.append(&mut geometry.normals, normals, normals::NONE);
-        range.append(&mut geometry.texcoords, texcoords, [0.0; 2]);
+        range.append(&mut geometry.tangents, tangents, [0.0; 4]);
+        for (set, own) in texcoord_sets(accessors.attributes).zip(texcoords) {
+            range.append(geometry.texcoord_set_mut(set), own, [0.0; 2]);
+        }
         range.append(&mut geometry.colors, colors, NO_COLOR);
         range.append(&mut self.weights, weights, Vec::new());
         self.add_morph_offsets(targets, range);
@@ -298,7 +297,7 @@ impl<'a> MeshBuilder<'a> {
             mode::TRIANGLES => (Primitive::Polygon, 3),
             mode::TRIANGLE_STRIP => (Primitive::Strip, length),
             mode::TRIANGLE_FAN => (Primitive::Fan, length),
-            other => fail!("{other} is not a primitive mode of glTF"),
+            other => fail!(Malformed, "{other} is not a primitive mode of glTF"),
         };
         if mode == mode::LINE_LOOP
             && let Some(&start) = corners.first()
@@ -335,6 +334,11 @@ impl<'a> MeshBuilder<'a> {
     fn finish(mut self, load: &mut Load) -> Result<BuiltMesh> {
         let geometry = &mut self.draft.geometry;
         let count = geometry.positions.len() as u32;
+
+        // One small primitive with many sets gives them to all vertices.
+        let further_sets = geometry.further_texcoords.len();
+        load.budget
+            .charge(count as usize * further_sets, size_of::<[f32; 2]>())?;
         build::pad_attributes(geometry);
 
         // A mesh that deforms keeps the file's origin, and each vertex remembers its point through welding.
@@ -370,10 +374,6 @@ impl<'a> MeshBuilder<'a> {
 }
 
 impl VertexAccessors<'_> {
-    fn texcoord_name(self) -> String {
-        format!("TEXCOORD_{}", self.texcoord_set)
-    }
-
     fn source_counts(self, positions: u64) -> SourceCounts {
         let count_of = |name: &str| {
             if self.attributes.contains_key(name) {
@@ -384,7 +384,7 @@ impl VertexAccessors<'_> {
         };
         SourceCounts {
             positions,
-            texcoords: count_of(&self.texcoord_name()),
+            texcoords: positions * texcoord_sets(self.attributes).count() as u64,
             normals: count_of("NORMAL"),
             faces: 0,
         }
@@ -532,5 +532,20 @@ fn finite_offset(offset: [f64; 3]) -> Vec3 {
         offset
     } else {
         Vec3::ZERO
+    }
+}
+
+/// The numbers of a primitive's texcoord sets. Only the first may be missing.
+fn texcoord_sets(attributes: &Attributes) -> impl Iterator<Item = usize> {
+    let has = |set: &usize| attributes.contains_key(&format!("TEXCOORD_{set}"));
+    (0..1).filter(has).chain((1..).take_while(has))
+}
+
+#[inline]
+fn checked_tangent([x, y, z, sign]: [f64; 4]) -> [f32; 4] {
+    let sign = if sign < 0.0 { -1.0 } else { 1.0 };
+    match DVec3::new(x, y, z).try_normalize() {
+        Some(direction) => direction.as_vec3().extend(sign).into(),
+        None => [0.0; 4],
     }
 }

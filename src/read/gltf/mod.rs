@@ -1,41 +1,29 @@
 //! glTF 2.0 and GLB. serde reads the JSON; the `gltf` crate is not used because it panics on some damaged files.
 
 mod animation;
-mod codes;
+mod attachments;
 mod data;
+mod extensions;
+mod json;
 mod material;
 mod mesh;
-mod schema;
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DMat4};
-use serde_json::Value;
 
 use super::Load;
 use super::files::Input;
-use crate::diagnostic::{Error, Result, fail, shortened};
-use crate::limits::{self, Budget};
+use crate::diagnostic::{Result, WarningKind};
+use crate::gltf::{codes, schema};
+use crate::limits;
 use crate::scene::animation::{Parameter, StepKind, TransformStep};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
-use crate::scene::{CameraNode, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
+use crate::scene::{ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
 use data::{Data, item};
 use mesh::{BuiltMesh, JointWeights, UsedPositions};
 
-/// The extensions that are read.
-const EXTENSIONS: [&str; 5] = [
-    "KHR_texture_transform",
-    "KHR_materials_unlit",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_mesh_quantization",
-    "EXT_texture_webp",
-];
-
-/// The memory charged for each JSON object: one of two bytes in the file may become a struct of hundreds.
-const JSON_OBJECT_BYTES: usize = 500;
-/// The memory charged for each byte of JSON that has to be parsed into a tree of untyped values.
-const JSON_TREE_BYTES: usize = 32;
 /// The memory charged for each vertex of an instance that is skinned or morphed.
 const DEFORMED_VERTEX_BYTES: usize = 64;
 
@@ -61,7 +49,7 @@ struct Animatable {
 struct GltfReader<'a, 'b> {
     load: &'a mut Load<'b>,
     data: &'a Data<'a>,
-    /// The file's nodes that are in the scene, in the order of the walk.
+    /// Each node of the file that has been walked, with the node or nodes of the scene that show its mesh.
     nodes: Vec<(usize, NodeId)>,
     node_ids: HashMap<usize, NodeId>,
     animated_nodes: HashSet<usize>,
@@ -70,7 +58,7 @@ struct GltfReader<'a, 'b> {
     /// Holds `None` for a mesh with nothing to draw.
     meshes: HashMap<usize, Option<Arc<StoredMesh>>>,
     used_positions: UsedPositions,
-    materials: HashMap<usize, MaterialId>,
+    materials: HashMap<Option<usize>, MaterialId>,
     images: HashMap<usize, ImageId>,
 }
 
@@ -87,14 +75,13 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
         (&bytes[..], &[][..])
     };
 
-    let objects = memchr::memchr_iter(b'{', json).count();
-    load.budget.charge(objects, JSON_OBJECT_BYTES)?;
-    let root = parse(json, is_binary, load.budget)?;
-    check_extensions(&root, load)?;
+    let root = json::parse(json, is_binary, load)?;
+    extensions::check(&root, &mut load.warnings)?;
     mention_files(&root, load);
 
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
+    load.scene.declares_up_axis = true;
     let data = Data::new(&root, binary, load)?;
 
     // Nodes come first, since a skin may name any of them as a joint.
@@ -106,62 +93,6 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     reader.add_animations()
 }
 
-fn parse(json: &[u8], is_binary: bool, budget: &Budget) -> Result<schema::Root> {
-    let json = String::from_utf8_lossy(crate::text::trim(json));
-    let parsed = match serde_json::from_str::<schema::Root>(&json) {
-        Err(cause) if cause.is_data() => parse_mended(&json, budget).ok_or(cause),
-        parsed => parsed,
-    };
-
-    // Another version may well fail to parse, and then the version is the better message.
-    let version = match &parsed {
-        Ok(root) => root.asset.version.clone(),
-        Err(_) => parse_version(&json, budget).unwrap_or_default(),
-    };
-    if !version.is_empty() && !version.starts_with('2') {
-        fail!(
-            "this is glTF {}, a format that meshlens does not read; it reads glTF 2",
-            shortened(&version, 10)
-        );
-    }
-
-    parsed.map_err(|cause| {
-        let fault = if cause.is_eof() {
-            "truncated"
-        } else {
-            "malformed"
-        };
-        let line = if is_binary { 0 } else { cause.line() as u32 };
-        let cause = shortened(&cause.to_string(), 200);
-        Error::new(format!("the glTF's JSON is {fault}: {cause}")).at(line)
-    })
-}
-
-/// Parses JSON that the schema has refused, after mending the mistakes that exporters commonly make.
-fn parse_mended(json: &str, budget: &Budget) -> Option<schema::Root> {
-    budget.charge(json.len(), JSON_TREE_BYTES).ok()?;
-
-    let mut tree = serde_json::from_str(json).ok()?;
-    schema::mend(&mut tree);
-    serde_json::from_value(tree).ok()
-}
-
-/// Tells the version of a file that the schema has refused. glTF 1 may state it as a number, or not at all.
-fn parse_version(json: &str, budget: &Budget) -> Option<String> {
-    budget.charge(json.len(), JSON_TREE_BYTES).ok()?;
-    let root: Value = serde_json::from_str(json).ok()?;
-
-    match &root["asset"]["version"] {
-        Value::String(version) => Some(version.clone()),
-        Value::Number(version) => Some(version.to_string()),
-        // It keeps by name what glTF 2 keeps in lists.
-        _ => ["meshes", "nodes", "accessors"]
-            .iter()
-            .any(|list| root[list].is_object())
-            .then(|| "1".to_owned()),
-    }
-}
-
 /// Notes the file of every image and buffer, whether it is used or not.
 fn mention_files(root: &schema::Root, load: &Load) {
     let images = root.images.iter().map(|image| &image.uri);
@@ -171,29 +102,6 @@ fn mention_files(root: &schema::Root, load: &Load) {
         load.files
             .find_unused(uri.as_str().into(), &load.model, &load.model);
     }
-}
-
-/// Refuses a file that requires an unknown extension, and warns of those that it merely uses.
-fn check_extensions(root: &schema::Root, load: &mut Load) -> Result<()> {
-    let is_unknown = |name: &&str| !EXTENSIONS.contains(name);
-
-    let mut required = root.extensions_required.iter().map(String::as_str);
-    if let Some(lacking) = required.find(is_unknown) {
-        fail!(
-            "the file requires the extension {}, which meshlens does not read",
-            shortened(lacking, 100)
-        );
-    }
-
-    let used = root.extensions_used.iter().map(String::as_str);
-    let ignored: Vec<&str> = used.filter(is_unknown).collect();
-    if !ignored.is_empty() {
-        load.warnings.add(0, || {
-            let names = shortened(&ignored.join(", "), 500);
-            format!("extensions that are not shown: {names}")
-        });
-    }
-    Ok(())
 }
 
 fn affine_from_columns(columns: [f64; 16]) -> DAffine3 {
@@ -225,7 +133,12 @@ impl<'a, 'b> GltfReader<'a, 'b> {
     }
 
     /// Turns the failure of one part into a warning, unless it must end the load.
-    fn or_warn<T>(&mut self, what: &str, result: Result<T>) -> Result<Option<T>> {
+    fn or_warn<T>(
+        &mut self,
+        kind: WarningKind,
+        what: &str,
+        result: Result<T>,
+    ) -> Result<Option<T>> {
         self.load.job.check()?;
 
         match result {
@@ -233,7 +146,7 @@ impl<'a, 'b> GltfReader<'a, 'b> {
             Err(cause) if self.load.budget.is_spent() => Err(cause),
             Err(cause) => {
                 let message = || format!("{what} skipped: {}", cause.message());
-                self.load.warnings.add_about(what, 0, message);
+                self.load.warnings.add_about(kind, what, 0, message);
                 Ok(None)
             }
         }
@@ -262,11 +175,11 @@ impl<'a, 'b> GltfReader<'a, 'b> {
     fn walk(&mut self, index: usize, parent: Option<NodeId>, depth: usize) -> Result<()> {
         limits::DEPTH.check(depth)?;
         // Each node may bring an instance, so it counts twice.
-        limits::INSTANCES.check(2 * self.nodes.len())?;
+        limits::INSTANCES.check(2 * self.load.scene.nodes.len())?;
 
         let root = self.data.root;
         if index >= root.nodes.len() || self.node_ids.contains_key(&index) {
-            self.load.warnings.add(0, || {
+            self.load.warnings.add(WarningKind::Cycle, 0, || {
                 format!(
                     "node {index} skipped: it is not there, has two parents, or is part of a cycle"
                 )
@@ -278,6 +191,26 @@ impl<'a, 'b> GltfReader<'a, 'b> {
         let id = self.add_node(index, written, parent);
         if let Some(camera) = written.camera.and_then(|camera| root.cameras.get(camera)) {
             self.add_camera(camera, id, &written.name);
+        }
+        if let Some(used) = &written.extensions.light
+            && let Some(light) = root.extensions.lights.lights.get(used.light)
+        {
+            self.add_light(light, id, &written.name);
+        }
+
+        let copies = written
+            .extensions
+            .instancing
+            .as_ref()
+            .map(|instancing| self.add_copies(instancing, id));
+        match self
+            .or_warn(WarningKind::BadMesh, "instancing", copies.transpose())?
+            .flatten()
+        {
+            Some(copies) => self
+                .nodes
+                .extend(copies.into_iter().map(|copy| (index, copy))),
+            None => self.nodes.push((index, id)),
         }
 
         for &child in &written.children {
@@ -298,7 +231,6 @@ impl<'a, 'b> GltfReader<'a, 'b> {
         }
 
         let id = NodeId::push(&mut self.load.scene.nodes, node);
-        self.nodes.push((index, id));
         self.node_ids.insert(index, id);
         id
     }
@@ -324,6 +256,11 @@ impl<'a, 'b> GltfReader<'a, 'b> {
     }
 
     fn add_animatable(&mut self, node: usize, path: &'a str, values: &[f64]) -> Parameter {
+        // The copies of GPU instancing share their node's weights.
+        if let Some(known) = self.animatables.get(&(node, path)) {
+            return known.parameter;
+        }
+
         let parameter = self.load.scene.animation.add_parameters(values);
         let width = values.len();
         self.animatables
@@ -331,40 +268,11 @@ impl<'a, 'b> GltfReader<'a, 'b> {
         parameter
     }
 
-    /// Adds a camera, unless its field of view or height is missing or not positive.
-    fn add_camera(&mut self, camera: &schema::Camera, node: NodeId, node_name: &str) {
-        let extent = match (&camera.perspective, &camera.orthographic) {
-            (Some(perspective), _) => perspective.yfov.to_degrees(),
-            (None, Some(orthographic)) => orthographic.ymag.abs(),
-            (None, None) => return,
-        };
-        if extent.is_nan() || extent <= 0.0 {
-            return;
-        }
-
-        let scene = &mut self.load.scene;
-        let name = if !node_name.is_empty() {
-            node_name.to_owned()
-        } else if !camera.name.is_empty() {
-            camera.name.clone()
-        } else {
-            format!("camera {}", scene.cameras.len() + 1)
-        };
-
-        scene.cameras.push(CameraNode {
-            name,
-            node,
-            is_orthographic: camera.perspective.is_none(),
-            extent: scene.animation.add_parameters(&[extent]),
-            is_horizontal: false,
-        });
-    }
-
     /// Places the mesh of every node that was walked, and counts the positions that none of them uses.
     fn add_instances(&mut self) -> Result<()> {
         for (index, node) in std::mem::take(&mut self.nodes) {
             let added = self.add_instance(index, node);
-            self.or_warn("mesh", added)?;
+            self.or_warn(WarningKind::BadMesh, "mesh", added)?;
         }
 
         let is_used = self.used_positions.values().flatten();
@@ -428,7 +336,7 @@ impl<'a, 'b> GltfReader<'a, 'b> {
             Some(skin) if !mesh.weights.is_empty() => self.skin(skin, &mesh.weights).map(Some),
             _ => Ok(None),
         };
-        deformer.skin = self.or_warn("skin", skin)?.flatten();
+        deformer.skin = self.or_warn(WarningKind::BadSkin, "skin", skin)?.flatten();
 
         let deforms = deformer.skin.is_some() || !deformer.morphs.is_empty();
         Ok(deforms.then_some(deformer))
@@ -458,9 +366,11 @@ impl<'a, 'b> GltfReader<'a, 'b> {
         let mut materials = vec![None; written.primitives.len()];
         for part in &shape.parts {
             let slot = part.slot as usize;
-            let material = written.primitives[slot].material;
-            let material = material.map(|index| self.material(index)).transpose();
-            materials[slot] = self.or_warn("material", material)?.flatten();
+            let named = self.material(written.primitives[slot].material);
+            materials[slot] = match self.or_warn(WarningKind::MissingMaterial, "material", named)? {
+                Some(material) => Some(material),
+                None => Some(self.material(None)?),
+            };
         }
 
         let stored = Arc::new(StoredMesh {
@@ -506,6 +416,7 @@ impl<'a, 'b> GltfReader<'a, 'b> {
         }
 
         Ok(Skin {
+            name: written.name.clone(),
             joints: joints.collect(),
             bind_shape: DAffine3::IDENTITY,
             influences: Arc::new(influences),

@@ -3,19 +3,21 @@
 use glam::{Affine2, Vec2};
 
 use crate::scene::ImageId;
-use crate::scene::material::{Map, MapKind, Wrap};
+use crate::scene::map::{Channel, Map, MapKind, Wrap};
 use crate::text::{self, number};
 
 /// An extension with its dot is at most this long.
 const LONGEST_EXTENSION: usize = 5;
 
 pub struct MapStatement {
-    /// `None` for a map that is not drawn.
-    pub kind: Option<MapKind>,
+    /// In lower case.
+    pub keyword: Vec<u8>,
     pub file: Vec<u8>,
     pub line: u32,
-    /// All but the image.
-    pub options: Map,
+    uv_from_texcoord: Affine2,
+    wrap: Wrap,
+    channel: Option<Channel>,
+    bump_strength: f32,
 }
 
 impl MapStatement {
@@ -30,8 +32,9 @@ impl MapStatement {
 
     /// `None` if it names no file.
     pub fn parse(keyword: &[u8], mut rest: &[u8], line: u32) -> Option<Self> {
-        let kind = kind_of(&keyword.to_ascii_lowercase());
-        let mut options = Map::new(ImageId::default());
+        let mut wrap = Wrap::Repeat;
+        let mut channel = None;
+        let mut bump_strength = 1.0;
         let mut scale = Vec2::ONE;
         let mut offset = Vec2::ZERO;
 
@@ -40,14 +43,15 @@ impl MapStatement {
             match &option.to_ascii_lowercase()[..] {
                 b"-s" => scale = take_numbers(&mut after, 1.0),
                 b"-o" => offset = take_numbers(&mut after, 0.0),
-                b"-bm" => options.strength = take_number(&mut after).unwrap_or(1.0),
+                b"-bm" => bump_strength = take_number(&mut after).unwrap_or(1.0),
                 b"-t" | b"-mm" | b"-boost" | b"-texres" => _ = take_numbers(&mut after, 0.0),
                 b"-clamp" => {
                     if take_word(&mut after).eq_ignore_ascii_case(b"on") {
-                        options.wrap = [Wrap::Clamp; 2];
+                        wrap = Wrap::Clamp;
                     }
                 }
-                b"-blendu" | b"-blendv" | b"-cc" | b"-imfchan" | b"-type" | b"-colorspace" => {
+                b"-imfchan" => channel = channel_named(take_word(&mut after)),
+                b"-blendu" | b"-blendv" | b"-cc" | b"-type" | b"-colorspace" => {
                     _ = take_word(&mut after)
                 }
                 _ => break,
@@ -55,29 +59,54 @@ impl MapStatement {
             rest = after;
         }
 
-        options.uv_from_texcoord = Affine2::from_scale_angle_translation(scale, 0.0, offset);
-        if kind == Some(MapKind::Opacity) {
-            options.strength = 1.0;
-        }
-
         let file = without_comment(rest).to_vec();
-        (!file.is_empty()).then_some(Self {
-            kind,
+        (!file.is_empty()).then(|| Self {
+            keyword: keyword.to_ascii_lowercase(),
             file,
             line,
-            options,
+            uv_from_texcoord: Affine2::from_scale_angle_translation(scale, 0.0, offset),
+            wrap,
+            channel,
+            bump_strength,
         })
+    }
+
+    /// `None` for a map that is not drawn.
+    pub fn kind(&self) -> Option<MapKind> {
+        match &self.keyword[..] {
+            b"map_kd" => Some(MapKind::BaseColor),
+            b"map_ks" => Some(MapKind::Specular),
+            b"map_ke" => Some(MapKind::Emission),
+            b"map_pr" => Some(MapKind::Roughness),
+            b"map_pm" => Some(MapKind::Metallic),
+            b"map_ao" => Some(MapKind::Occlusion),
+            b"map_d" | b"map_opacity" => Some(MapKind::Opacity),
+            b"map_bump" | b"bump" => Some(MapKind::Bump),
+            b"norm" | b"map_kn" | b"map_normal" => Some(MapKind::Normal),
+            _ => None,
+        }
+    }
+
+    pub fn to_map(&self, kind: MapKind, image: ImageId) -> Map {
+        let mut map = Map::new(kind, image);
+        map.uv_from_texcoord = self.uv_from_texcoord;
+        map.sampler.wrap = [self.wrap; 2];
+        map.channel = self.channel.unwrap_or(map.channel);
+
+        if matches!(kind, MapKind::Bump | MapKind::Normal) {
+            map.scale = self.bump_strength;
+        }
+        map
     }
 }
 
-fn kind_of(keyword: &[u8]) -> Option<MapKind> {
-    match keyword {
-        b"map_kd" => Some(MapKind::Diffuse),
-        b"map_ks" => Some(MapKind::Specular),
-        b"map_ke" => Some(MapKind::Emissive),
-        b"map_d" | b"map_opacity" => Some(MapKind::Opacity),
-        b"map_bump" | b"bump" => Some(MapKind::Bump),
-        b"norm" | b"map_kn" | b"map_normal" => Some(MapKind::Normal),
+fn channel_named(name: &[u8]) -> Option<Channel> {
+    match &name.to_ascii_lowercase()[..] {
+        b"r" => Some(Channel::Red),
+        b"g" => Some(Channel::Green),
+        b"b" => Some(Channel::Blue),
+        b"m" => Some(Channel::Coverage),
+        b"l" => Some(Channel::Luminance),
         _ => None,
     }
 }

@@ -7,11 +7,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::assemble::MaterialUses;
 use super::mtl::{self, Definition};
-use crate::diagnostic::{Result, Warnings, shortened};
+use crate::diagnostic::{Result, WarningKind, Warnings, shortened};
 use crate::limits;
 use crate::read::Load;
 use crate::scene::MaterialId;
-use crate::scene::material::Map;
 use crate::text::{self, encoding};
 
 const LONGEST_SHOWN_NAME: usize = 300;
@@ -66,6 +65,11 @@ pub fn resolve<'a>(
     let mut added: HashMap<usize, MaterialId> = HashMap::default();
     let mut materials = vec![None; uses.names.len() + 1];
 
+    // Some scan pipelines write no `usemtl`. If there is only one material, that one is meant.
+    if uses.names.is_empty() && catalog.definitions.len() == 1 && !drawn.is_empty() {
+        materials[0] = Some(catalog.add_to_scene(0, load)?);
+    }
+
     for ((name, line), number) in uses.names.iter().zip(1..) {
         if !drawn.contains(&number) {
             continue;
@@ -84,9 +88,10 @@ pub fn resolve<'a>(
         // Blender writes "(null)" for no material, and a missing library has had its own warning.
         if name != b"(null)" && !libraries.is_any_missing {
             let name = shortened(&encoding::decode(name, encoding), LONGEST_SHOWN_NAME);
-            load.warnings.add_about(&name, *line, || {
-                format!("material {name} is not defined in any library")
-            });
+            load.warnings
+                .add_about(WarningKind::MissingMaterial, &name, *line, || {
+                    format!("material {name} is not defined in any library")
+                });
         }
     }
 
@@ -147,20 +152,17 @@ impl<'a> Catalog<'a> {
 
         // Of two maps of one kind the later wins.
         for map in definition.maps.iter().rev() {
-            if let Some(kind) = map.kind
+            if let Some(kind) = map.kind()
                 && material.map(kind).is_none()
             {
                 let image = load.image(map.file[..].into(), library, map.line)?;
-                material.maps[kind as usize] = Some(Map {
-                    image,
-                    ..map.options
-                });
+                material.set_map(map.to_map(kind, image));
             }
         }
 
         Ok(MaterialId::push(
             &mut load.scene.materials,
-            material.clamped(),
+            material.finished(),
         ))
     }
 }
@@ -214,7 +216,9 @@ impl Libraries {
                 self.is_any_missing = true;
                 let name = shortened(&encoding::readable(name), LONGEST_SHOWN_NAME);
                 load.warnings
-                    .add_about(&name, line, || format!("material library {name} not found"));
+                    .add_about(WarningKind::MissingLibrary, &name, line, || {
+                        format!("material library {name} not found")
+                    });
             }
         }
         Ok(())
@@ -236,7 +240,7 @@ impl Libraries {
             Err(cause) if load.budget.is_spent() => return Err(cause),
             Err(cause) => {
                 self.is_any_missing = true;
-                warnings.add(0, || {
+                warnings.add(WarningKind::MissingLibrary, 0, || {
                     format!("material library cannot be read: {}", cause.message())
                 });
                 Vec::new()

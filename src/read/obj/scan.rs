@@ -3,7 +3,7 @@
 //! The `quick_*` functions take the lines that exporters write by the million, and leave anything odd to `statement`.
 
 use crate::build::Primitive;
-use crate::diagnostic::{Warnings, quoted};
+use crate::diagnostic::{WarningKind, Warnings, quoted};
 use crate::text;
 use crate::text::chunks::Text;
 use crate::text::number::{self, digits_at, float_at};
@@ -311,15 +311,20 @@ impl Chunk {
                 let (colors, _) = rest.as_chunks();
                 self.painted.extend(colors.iter().map(zbrush_color));
             }
-            b"curv" | b"curv2" => self.warnings.add(line, || {
-                format!("free-form curve ({}) is not drawn", quoted(keyword))
-            }),
-            b"surf" => self.warnings.add(line, || {
-                format!("free-form surface ({}) is not drawn", quoted(keyword))
-            }),
+            b"curv" | b"curv2" => {
+                self.warnings
+                    .add_about(WarningKind::NotShown, "curve", line, || {
+                        format!("free-form curve ({}) is not drawn", quoted(keyword))
+                    })
+            }
+            b"surf" => self
+                .warnings
+                .add_about(WarningKind::NotShown, "surface", line, || {
+                    format!("free-form surface ({}) is not drawn", quoted(keyword))
+                }),
             [] | [b'#' | b'$' | b'!', ..] => {}
             known if WITHOUT_EFFECT.iter().any(|word| word.as_bytes() == known) => {}
-            _ => self.warnings.add(line, || {
+            _ => self.warnings.add(WarningKind::BadLine, line, || {
                 format!("line skipped: {} is not an OBJ statement", quoted(keyword))
             }),
         }

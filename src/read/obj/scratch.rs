@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 
 use bytemuck::Pod;
 
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, ErrorKind, Result};
 
 const PAGE_ITEMS: usize = 256;
 
@@ -22,7 +22,7 @@ impl ScratchFile {
 fn blame_folder(cause: io::Error) -> io::Error {
     let message =
         format!("temporary files cannot be kept here: {cause}; TMPDIR chooses another folder");
-    let error = Error::new(message).in_file(std::env::temp_dir().display());
+    let error = Error::new(ErrorKind::Io, message).in_file(std::env::temp_dir().display());
     io::Error::other(error)
 }
 

@@ -8,15 +8,14 @@ use rayon::prelude::*;
 use super::assemble::{Group, Lists, SMOOTHED};
 use super::scan::{ABSENT, Corner, INVALID};
 use crate::build::{self, Draft, UNUSABLE, is_finite, normals};
-use crate::diagnostic::{Result, Warnings, thousands};
+use crate::diagnostic::{Result, WarningKind, Warnings, thousands};
 use crate::job::{self, Job};
 use crate::limits::Budget;
 use crate::math::{Bounds, byte_from_unit, narrow, widen};
 use crate::scene::geometry::NO_COLOR;
+use crate::scene::material::unit_color_scale;
 use crate::scene::{FileId, Flaw, Geometry, Place, Shape, Spot};
 
-/// The largest colour value that still counts as 1, allowing for an exporter's rounding.
-const LARGEST_UNIT_COLOR: f32 = 1.001;
 /// A gap between groups is wide if it is over this share of their object's longest side.
 const WIDE_GAP: f64 = 0.25;
 
@@ -69,15 +68,6 @@ fn names_normal(normal: u32) -> bool {
     (normal != ABSENT) & (normal < SMOOTHED)
 }
 
-/// The factor that brings a file's colours to 0..1. They run to 255 in a file where any is above 1.
-pub fn color_scale(largest: f32) -> f32 {
-    if largest > LARGEST_UNIT_COLOR {
-        1.0 / 255.0
-    } else {
-        1.0
-    }
-}
-
 pub fn color_bytes(color: [f32; 3], scale: f32) -> [u8; 4] {
     let [red, green, blue] = color.map(|value| byte_from_unit(value * scale));
     if is_finite(&color) {
@@ -103,7 +93,7 @@ impl Lists {
         }
 
         let values = self.colors.as_flattened();
-        let scale = color_scale(values.iter().copied().fold(0.0, f32::max));
+        let scale = unit_color_scale(values.iter().copied().fold(0.0, f32::max));
         job::collect(self.colors.len(), |position| {
             color_bytes(self.colors[position], scale)
         })
@@ -248,9 +238,11 @@ impl<'a> Builder<'a> {
             self.report_bad_normals(&keys, &draft, &mut built);
         }
         if let Some(vertex) = self.first_blurred(&keys, &draft) {
-            built.warnings.add(draft.first_use(vertex), || {
-                "fine detail is lost: this group has parts that lie very far apart".into()
-            });
+            built
+                .warnings
+                .add(WarningKind::LostPrecision, draft.first_use(vertex), || {
+                    "fine detail is lost: this group has parts that lie very far apart".into()
+                });
         }
 
         // Only a bad position needs the keys from here on, and they take as much memory as the positions.
@@ -404,11 +396,13 @@ impl<'a> Builder<'a> {
 
         let line = draft.first_use(vertex).line();
         let count = count_distinct(bad.map(|(_, texcoord)| texcoord));
-        built.warnings.add_many(line, count, || {
-            let stored = self.lists.texcoords.len();
-            let cause = why_attribute_is_unusable("texcoord", first, stored, "is not finite");
-            format!("face drawn without a texcoord: {cause}")
-        });
+        built
+            .warnings
+            .add_many(WarningKind::BadTexcoord, line, count, || {
+                let stored = self.lists.texcoords.len();
+                let cause = why_attribute_is_unusable("texcoord", first, stored, "is not finite");
+                format!("face drawn without a texcoord: {cause}")
+            });
     }
 
     fn report_bad_normals(&self, keys: &[Corner], draft: &Draft, built: &mut BuiltGroup) {
@@ -423,12 +417,14 @@ impl<'a> Builder<'a> {
 
         let line = draft.first_use(vertex).line();
         let count = count_distinct(bad.clone().map(|(_, normal)| normal));
-        built.warnings.add_many(line, count, || {
-            let stored = self.lists.normals.len();
-            let fault = "has no length or is not finite";
-            let cause = why_attribute_is_unusable("normal", first, stored, fault);
-            format!("face lit by its own plane: {cause}")
-        });
+        built
+            .warnings
+            .add_many(WarningKind::BadNormal, line, count, || {
+                let stored = self.lists.normals.len();
+                let fault = "has no length or is not finite";
+                let cause = why_attribute_is_unusable("normal", first, stored, fault);
+                format!("face lit by its own plane: {cause}")
+            });
 
         // The health report lists only the normals that the file does have.
         let in_the_file = bad.filter(|&(_, normal)| entry(&self.lists.normals, normal).is_some());

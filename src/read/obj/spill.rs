@@ -10,10 +10,10 @@ use glam::DVec3;
 use super::assemble::MaterialUses;
 use super::scan::{self, Chunk, Event, UNCOLORED};
 use super::scratch::{Paged, ScratchFile};
-use super::shapes::{color_bytes, color_scale};
+use super::shapes::color_bytes;
 use super::{materials, scan_file};
 use crate::build::{Primitive, Tangled, Triangulator, UNUSABLE, is_finite, origin_for};
-use crate::diagnostic::{Result, Warnings};
+use crate::diagnostic::{Result, WarningKind, Warnings};
 use crate::job::Job;
 use crate::limits::{self, Budget};
 use crate::math::{Bounds, narrow, widen};
@@ -21,6 +21,7 @@ use crate::read::files::Files;
 use crate::read::sniff::{self, Content};
 use crate::read::{Disk, Load, Options};
 use crate::scene::geometry::NO_COLOR;
+use crate::scene::material::unit_color_scale;
 use crate::scene::stream::Triangle;
 use crate::scene::{Format, MaterialId, Scene};
 
@@ -238,7 +239,7 @@ impl Spilled {
             let resolved: Vec<[u32; 2]> = resolved.collect();
 
             if run.primitive != Primitive::Polygon {
-                warnings.add_many(line, run.count.into(), || {
+                warnings.add_many(WarningKind::NotShown, line, run.count.into(), || {
                     "lines and points are left out: only triangles are simplified".into()
                 });
                 continue;
@@ -298,7 +299,7 @@ impl Spilled {
         self.faces.get_mut().rewind()?;
         let mut source = BufReader::with_capacity(READ_BUFFER_BYTES, self.faces.get_mut());
         let origin = self.origin.unwrap_or_default();
-        let color_scale = color_scale(self.largest_color);
+        let color_scale = unit_color_scale(self.largest_color);
 
         let mut triangulator = Triangulator::default();
         let mut corners = Vec::<[u32; 2]>::new();
@@ -336,7 +337,7 @@ impl Spilled {
 
                 let face_line = || line.saturating_add(number * line_step);
                 if size < 3 || !positions.iter().all(is_finite) {
-                    warnings.add(face_line(), || {
+                    warnings.add(WarningKind::BadPosition, face_line(), || {
                         "face skipped: it has under three corners, or a bad position".into()
                     });
                     continue;
@@ -345,7 +346,9 @@ impl Spilled {
                 triangles.clear();
                 let outcome = triangulator.split(&positions, &face, &[], &mut triangles);
                 if outcome.is_err() {
-                    warnings.add(face_line(), || Tangled.to_string());
+                    warnings.add(WarningKind::TangledPolygon, face_line(), || {
+                        Tangled.to_string()
+                    });
                 }
                 for &triangle in triangles.as_chunks::<3>().0 {
                     take(triangle_of(triangle, &positions, &looks, origin), material);

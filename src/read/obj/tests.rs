@@ -3,7 +3,7 @@ use proptest::sample::Index;
 
 use crate::read::Options;
 use crate::scene::Spot;
-use crate::scene::material::{MapKind, Wrap};
+use crate::scene::map::{MapKind, Wrap};
 use crate::testing::{CUBE, case, load, png, stats, try_load};
 
 /// Values from a small set, so that different indices often name equal ones.
@@ -154,9 +154,9 @@ fn a_bad_line_of_a_library_costs_that_line_alone() {
     let scene = try_load(&files, &Options::default()).unwrap();
 
     let material = &scene.materials[0];
-    let map = material.map(MapKind::Diffuse).unwrap();
+    let map = material.map(MapKind::BaseColor).unwrap();
     assert_eq!(
-        (material.color, material.opacity, map.wrap),
+        (material.display_color(), material.opacity, map.sampler.wrap),
         ([1.0, 0.0, 0.0], 0.75, [Wrap::Clamp; 2])
     );
     assert_eq!(

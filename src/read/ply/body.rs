@@ -17,6 +17,8 @@ pub enum Scalar {
     U16,
     I32,
     U32,
+    I64,
+    U64,
     F32,
     F64,
 }
@@ -49,7 +51,8 @@ impl<'a> Body<'a> {
         self.rest.len()
     }
 
-    pub fn is_at_end(&self) -> bool {
+    pub fn is_at_end(&mut self) -> bool {
+        self.start_record();
         self.rest.iter().all(|&byte| text::is_space(byte))
     }
 
@@ -88,6 +91,17 @@ impl<'a> Body<'a> {
             return NO_LINE;
         }
 
+        loop {
+            self.skip_space();
+            if !self.rest.starts_with(b"comment") {
+                return self.line;
+            }
+            self.end_record();
+        }
+    }
+
+    #[inline]
+    fn skip_space(&mut self) {
         while let [byte, rest @ ..] = self.rest
             && text::is_space(*byte)
         {
@@ -95,7 +109,6 @@ impl<'a> Body<'a> {
             self.line = self.line.saturating_add(u32::from(ends_line));
             self.rest = rest;
         }
-        self.line
     }
 
     /// In a text, skips whatever is left on the record's line.
@@ -121,6 +134,8 @@ impl<'a> Body<'a> {
             Scalar::U16 => u16::from_le_bytes(self.take()?).into(),
             Scalar::I32 => i32::from_le_bytes(self.take()?).into(),
             Scalar::U32 => u32::from_le_bytes(self.take()?).into(),
+            Scalar::I64 => i64::from_le_bytes(self.take()?) as f64,
+            Scalar::U64 => u64::from_le_bytes(self.take()?) as f64,
             Scalar::F32 => f32::from_le_bytes(self.take()?).into(),
             Scalar::F64 => f64::from_le_bytes(self.take()?),
         })

@@ -5,7 +5,7 @@ use super::header::PlyElement;
 use super::mesh::PlyMesh;
 use super::record::{NO_INDEX, Record, RecordLayout, field};
 use crate::build::{FaceRun, Primitive, normals};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, WarningKind, fail};
 use crate::math::{byte_from_unit, narrow};
 use crate::read::Load;
 use crate::scene::Spot;
@@ -17,8 +17,8 @@ const VERTEX_BYTES: usize = 64;
 /// The memory charged for a record of any other element.
 const OTHER_RECORD_BYTES: usize = 32;
 
-/// The largest colour value that still counts as 1, allowing for an exporter's rounding.
-const LARGEST_UNIT_COLOR: f64 = 1.001;
+/// The spherical harmonic of degree 0, which a Gaussian splat's colour is a multiple of.
+const SPLAT_COLOR_SCALE: f64 = 0.282_094_8;
 
 /// How far the reading of an element came.
 pub struct ElementEnd {
@@ -33,8 +33,17 @@ enum ElementKind {
     Face,
     Strips,
     Edge,
+    /// The two elements in which Artec scanners keep texcoords.
+    TextureVertex,
+    TextureFace,
     /// An element whose records are read only to get past them.
     Ignored,
+}
+
+#[derive(Clone, Copy)]
+struct ColorRange {
+    threshold: f64,
+    full: f64,
 }
 
 /// Adds the records of one element to the mesh.
@@ -45,8 +54,11 @@ struct RecordSink<'a> {
     has_texcoords: bool,
     has_corner_texcoords: bool,
     has_colors: bool,
+    is_splat: bool,
     /// The value of a colour channel at full brightness.
     full_color: f64,
+    /// A larger range, which the colours turn out to have if one of them is above its threshold.
+    wider_range: Option<ColorRange>,
     /// The material slot after those of the textures.
     untextured_slot: u32,
 }
@@ -69,6 +81,12 @@ pub fn read_element(
 
     let layout = RecordLayout::of(element);
     let kind = ElementKind::of(element, &layout, mesh);
+    if kind == ElementKind::Vertex && !layout.has(field::POSITION) {
+        fail!(
+            Unsupported,
+            "its vertices have no x, y and z; they may be packed, as in a compressed splat file"
+        );
+    }
     let mut sink = RecordSink::new(mesh, kind, &layout, texture_count);
 
     // The stated count may be false, so charge only for the records that the remaining bytes could hold.
@@ -96,13 +114,14 @@ pub fn read_element(
             load.budget.charge(1, kind.bytes_each())?;
         }
 
+        record.values.fill(0.0);
         record.values[field::POSITION_Z] = unread_z;
         let is_whole = record.read(body, &layout).is_some();
         if !is_whole {
             if line == NO_LINE || body.is_at_end() {
                 return Ok(ElementEnd { records, line });
             }
-            load.warnings.add(line, || {
+            load.warnings.add(WarningKind::BadLine, line, || {
                 format!("this record of \"{}\" has too few values", element.name)
             });
         }
@@ -141,6 +160,8 @@ impl ElementKind {
             "face" if layout.has(field::INDICES) => Self::Face,
             "tristrips" => Self::Strips,
             "edge" => Self::Edge,
+            "multi_texture_vertex" => Self::TextureVertex,
+            "multi_texture_face" => Self::TextureFace,
             _ => Self::Ignored,
         }
     }
@@ -160,10 +181,23 @@ impl<'a> RecordSink<'a> {
         layout: &RecordLayout,
         texture_count: usize,
     ) -> Self {
-        let full_color = match layout.scalar_of(field::COLOR) {
-            Some(Scalar::F32 | Scalar::F64) => 1.0,
-            Some(Scalar::U16) => u16::MAX.into(),
-            _ => u8::MAX.into(),
+        // Floats often run to 255, and lidar converters put 8-bit colours into 16 bits.
+        let (full_color, wider_range) = match layout.scalar_of(field::COLOR) {
+            Some(Scalar::F32 | Scalar::F64) => (
+                1.0,
+                Some(ColorRange {
+                    threshold: 2.0,
+                    full: 255.0,
+                }),
+            ),
+            Some(Scalar::U16) => (
+                255.0,
+                Some(ColorRange {
+                    threshold: 255.0,
+                    full: 65_535.0,
+                }),
+            ),
+            _ => (255.0, None),
         };
 
         Self {
@@ -172,8 +206,10 @@ impl<'a> RecordSink<'a> {
             has_normals: layout.has(field::NORMAL),
             has_texcoords: layout.has(field::TEXCOORD),
             has_corner_texcoords: layout.has(field::CORNER_TEXCOORDS),
-            has_colors: layout.has(field::COLOR),
+            has_colors: layout.has(field::COLOR) || layout.has(field::SPLAT_COLOR),
+            is_splat: !layout.has(field::COLOR),
             full_color,
+            wider_range,
             untextured_slot: texture_count as u32,
         }
     }
@@ -194,9 +230,10 @@ impl<'a> RecordSink<'a> {
 
     #[inline]
     fn add(&mut self, record: &Record, trail: Trail) {
-        if self.full_color == 1.0 && record.vector(field::COLOR).max_element() > LARGEST_UNIT_COLOR
-        {
-            self.switch_to_byte_colors();
+        let is_needed =
+            |range: &mut ColorRange| record.vector(field::COLOR).max_element() > range.threshold;
+        if let Some(range) = self.wider_range.take_if(is_needed) {
+            self.widen_colors(range.full);
         }
 
         match self.kind {
@@ -204,17 +241,19 @@ impl<'a> RecordSink<'a> {
             ElementKind::Face => self.add_face(record, trail),
             ElementKind::Strips => self.add_strips(record, trail),
             ElementKind::Edge => self.add_edge(record, trail),
+            ElementKind::TextureVertex => self.mesh.artec.add_vertex(record),
+            ElementKind::TextureFace => self.mesh.artec.add_face(record),
             ElementKind::Ignored => {}
         }
     }
 
-    /// Float colours run to 255 in a file where any is above 1. Those stored so far were scaled as if they ran to 1.
-    fn switch_to_byte_colors(&mut self) {
+    /// Scales the colours that are stored so far to a range that is about 256 times as large.
+    fn widen_colors(&mut self, full_color: f64) {
         const HALF_BYTE_RANGE: u8 = 128;
 
-        self.full_color = u8::MAX.into();
+        self.full_color = full_color;
 
-        // Each earlier channel was at most 1 in the file, so it rounds to 0 or 1.
+        // In that range each earlier channel rounds to 0 or 1.
         let earlier = match self.kind {
             ElementKind::Vertex => &mut self.mesh.draft.geometry.colors,
             _ => &mut self.mesh.corner_colors,
@@ -228,8 +267,13 @@ impl<'a> RecordSink<'a> {
 
     #[inline]
     fn color(&self, record: &Record) -> [u8; 4] {
-        let unit = narrow(record.vector(field::COLOR) / self.full_color);
-        let [red, green, blue] = unit.map(byte_from_unit);
+        let unit = if self.is_splat {
+            0.5 + SPLAT_COLOR_SCALE * record.vector(field::SPLAT_COLOR)
+        } else {
+            record.vector(field::COLOR) / self.full_color
+        };
+
+        let [red, green, blue] = narrow(unit).map(byte_from_unit);
         [red, green, blue, 255]
     }
 

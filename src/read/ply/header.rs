@@ -1,7 +1,7 @@
 //! A PLY's header: the elements that the body holds, and the type of each of their properties.
 
 use super::body::{Body, BodyEncoding, Scalar};
-use crate::diagnostic::{Error, Result, fail, quoted};
+use crate::diagnostic::{Error, ErrorKind, Result, fail, quoted};
 use crate::text::{self, number};
 
 /// Only this much of a line is searched for keywords, since a comment may be of any length.
@@ -57,7 +57,9 @@ pub fn parse(bytes: &[u8]) -> Result<(Header, Body<'_>)> {
         let words: Vec<&[u8]> = text::words(&lowercase).collect();
         if let [b"end_header", ..] = words[..] {
             let Some(encoding) = header.encoding else {
-                return Err(Error::new("the PLY header names no format").at(line));
+                return Err(
+                    Error::new(ErrorKind::Malformed, "the PLY header names no format").at(line),
+                );
             };
             return Ok((header, Body::new(rest, encoding, line + 1)));
         }
@@ -67,7 +69,11 @@ pub fn parse(bytes: &[u8]) -> Result<(Header, Body<'_>)> {
             .map_err(|error| error.at(line))?;
     }
 
-    Err(Error::new("truncated PLY: the file ends inside its header").at(line))
+    Err(Error::new(
+        ErrorKind::Malformed,
+        "truncated PLY: the file ends inside its header",
+    )
+    .at(line))
 }
 
 impl Header {
@@ -101,7 +107,7 @@ impl Header {
 
     fn add_element(&mut self, name: &[u8], count: &[u8]) -> Result<()> {
         let Some(Ok(count)) = number::integer(count).map(usize::try_from) else {
-            fail!("{} is not a count", quoted(count));
+            fail!(Malformed, "{} is not a count", quoted(count));
         };
 
         self.elements.push(PlyElement {
@@ -114,7 +120,7 @@ impl Header {
 
     fn add_property(&mut self, name: &[u8], scalar: &[u8], length: Option<&[u8]>) -> Result<()> {
         let Some(element) = self.elements.last_mut() else {
-            fail!("a property stands before any element");
+            fail!(Malformed, "a property stands before any element");
         };
 
         let length = length.map(scalar_named).transpose()?;
@@ -135,8 +141,10 @@ fn scalar_named(name: &[u8]) -> Result<Scalar> {
         b"ushort" | b"uint16" => Scalar::U16,
         b"int" | b"int32" => Scalar::I32,
         b"uint" | b"uint32" => Scalar::U32,
+        b"int64" => Scalar::I64,
+        b"uint64" => Scalar::U64,
         b"float" | b"float32" => Scalar::F32,
         b"double" | b"float64" => Scalar::F64,
-        _ => fail!("{} is not a PLY type", quoted(name)),
+        _ => fail!(Malformed, "{} is not a PLY type", quoted(name)),
     })
 }

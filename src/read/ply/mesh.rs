@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 
+use super::artec::ArtecTextures;
 use crate::build::{self, Draft, FaceRun, Primitive, normals, weld};
 use crate::diagnostic::Result;
 use crate::math::{Bounds, narrow, widen};
@@ -29,6 +30,7 @@ pub struct PlyMesh {
     /// Where the vertices start in the file.
     pub first_vertex: Option<Trail>,
     pub faces: u64,
+    pub artec: ArtecTextures,
 }
 
 impl PlyMesh {

@@ -3,6 +3,7 @@
 //! `header` says what the file holds. `body` reads its values, `record` sorts them by meaning, `element` adds the
 //! records to the mesh, and `mesh` makes a draft of that.
 
+mod artec;
 mod body;
 mod element;
 mod header;
@@ -11,8 +12,8 @@ mod record;
 
 use super::Load;
 use super::files::Input;
-use crate::diagnostic::{Result, thousands};
-use crate::scene::material::{Map, MapKind};
+use crate::diagnostic::{Result, WarningKind, thousands};
+use crate::scene::map::{Map, MapKind};
 use crate::scene::{Material, MaterialId, Shape};
 use body::Body;
 use element::read_element;
@@ -28,7 +29,8 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let file = load.add_source_file(&load.model.clone(), None);
 
     let (header, body) = header::parse(&bytes)?;
-    let mesh = read_body(&header, body, load)?;
+    let mut mesh = read_body(&header, body, load)?;
+    let textures = artec::apply(&mut mesh, load).unwrap_or(header.textures);
     drop(bytes);
 
     let vertex_count = mesh.points.len();
@@ -47,7 +49,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     )?;
 
     if let Some(shape) = shape {
-        let materials = texture_materials(&header.textures, &shape, load)?;
+        let materials = texture_materials(&textures, &shape, load)?;
         load.scene.place(shape, materials);
     }
     Ok(())
@@ -62,8 +64,9 @@ fn read_body(header: &Header, mut body: Body, load: &mut Load) -> Result<PlyMesh
         let is_last = number == header.elements.len();
         let end = read_element(element, is_last, texture_count, &mut body, &mut mesh, load)?;
         if end.records != element.count {
-            load.warnings
-                .add(end.line, || wrong_count_message(element, end.records));
+            load.warnings.add(WarningKind::WrongCount, end.line, || {
+                wrong_count_message(element, end.records)
+            });
             break;
         }
     }
@@ -101,9 +104,10 @@ fn texture_materials(
             let image = load.image(texture.name[..].into(), &model, texture.line)?;
             let mut material = Material {
                 name: load.scene.images[image].written.clone(),
+                roughness: 1.0,
                 ..Material::PLAIN
             };
-            material.maps[MapKind::Diffuse as usize] = Some(Map::new(image));
+            material.set_map(Map::new(MapKind::BaseColor, image));
             materials[slot] = Some(MaterialId::push(&mut load.scene.materials, material));
         }
     }

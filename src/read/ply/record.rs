@@ -18,11 +18,13 @@ pub mod field {
     pub const COLOR: usize = 8;
     pub const EDGE: usize = 11;
     pub const TEXTURE: usize = 13;
-    pub const UNUSED: usize = 14;
+    pub const SPLAT_COLOR: usize = 14;
+    pub const FACE_NUMBER: usize = 17;
+    pub const UNUSED: usize = 18;
 
     // Lists have vectors of their own.
-    pub const INDICES: usize = 15;
-    pub const CORNER_TEXCOORDS: usize = 16;
+    pub const INDICES: usize = 19;
+    pub const CORNER_TEXCOORDS: usize = 20;
 }
 
 fn field_of(property: &Property) -> usize {
@@ -51,7 +53,11 @@ fn field_of(property: &Property) -> usize {
         "blue" | "b" => field::COLOR + 2,
         "vertex1" => field::EDGE,
         "vertex2" => field::EDGE + 1,
-        "texnumber" => field::TEXTURE,
+        "texnumber" | "tx" => field::TEXTURE,
+        "tn" => field::FACE_NUMBER,
+        "f_dc_0" => field::SPLAT_COLOR,
+        "f_dc_1" => field::SPLAT_COLOR + 1,
+        "f_dc_2" => field::SPLAT_COLOR + 2,
         _ => field::UNUSED,
     }
 }

@@ -10,7 +10,7 @@ const USER_OF_MATERIALS: &[u8] = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusem
 
 /// The name to load each small case under, and its bytes.
 fn samples() -> Vec<(String, Vec<u8>)> {
-    let files = case_files(&[&crate::read::MODEL_EXTENSIONS[..], &["mtl"]].concat());
+    let files = case_files(&[&crate::read::model_extensions()[..], &["mtl"]].concat());
     let named = |file: &std::path::PathBuf| format!("a.{}", file.extension().unwrap().display());
     files
         .iter()

@@ -129,7 +129,7 @@ fn pixels_of_an_image() {
     assert_edge(IMAGE_PIXELS, "pixels", |pixels| {
         let mut tga = [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x40, 0, 0, 24, 0];
         tga[14..16].copy_from_slice(&(pixels.div_ceil(0x4000) as u16).to_le_bytes());
-        crate::picture::probe(&crate::scene::material::ImageData::Bytes(tga.into()))
+        crate::picture::probe(&crate::scene::image::ImageData::Bytes(tga.into()))
     });
 }
 

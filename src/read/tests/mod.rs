@@ -140,7 +140,7 @@ fn what_is_no_model_is_named() {
 
 #[test]
 fn both_kinds_of_buffers_hold_the_same_corners() {
-    for file in testing::case_files(&super::MODEL_EXTENSIONS) {
+    for file in testing::case_files(&super::model_extensions()) {
         let read = |buffers| {
             super::load(
                 &file,

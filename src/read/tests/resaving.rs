@@ -75,7 +75,7 @@ fn an_obj_with_its_library() {
     };
     let clean = read(OBJ.as_bytes(), MTL.as_bytes());
     assert_eq!(
-        (clean.materials[0].color, clean.warnings[0].line()),
+        (clean.materials[0].display_color(), clean.warnings[0].line()),
         ([0.25, 0.75, 0.5], Some(12))
     );
     for ((how, obj), (_, mtl)) in variants(OBJ).into_iter().zip(variants(MTL)) {

@@ -1,25 +1,35 @@
 //! Errors and warnings, each with its file, line and cause.
 
+mod kinds;
+
 use std::fmt;
-use std::panic::Location;
+
+pub use kinds::{ErrorKind, WarningKind};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a file could not be read, drawn or written. It displays as `FILE:LINE: cause`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
+    kind: ErrorKind,
     file: String,
     line: Option<u32>,
     message: String,
 }
 
 impl Error {
-    pub(crate) fn new(message: impl fmt::Display) -> Self {
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self {
+            kind,
             file: String::new(),
             line: None,
             message: message.to_string(),
         }
+    }
+
+    /// For `map_err`: turns the error of another library into one of this kind.
+    pub(crate) fn of<E: fmt::Display>(kind: ErrorKind) -> impl Fn(E) -> Self {
+        move |cause| Self::new(kind, cause)
     }
 
     /// Names the line, unless one is named already. Line 0 stands for none.
@@ -34,6 +44,11 @@ impl Error {
             self.file = file.to_string();
         }
         self
+    }
+
+    /// What sort of fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
     }
 
     /// The file at fault.
@@ -63,22 +78,29 @@ impl std::error::Error for Error {}
 impl From<std::io::Error> for Error {
     fn from(cause: std::io::Error) -> Self {
         match cause.kind() {
-            std::io::ErrorKind::NotFound => Self::new("no such file or folder"),
-            _ => cause.downcast::<Self>().unwrap_or_else(Self::new),
+            std::io::ErrorKind::NotFound => {
+                Self::new(ErrorKind::NotFound, "no such file or folder")
+            }
+            _ => cause
+                .downcast::<Self>()
+                .unwrap_or_else(Self::of(ErrorKind::Io)),
         }
     }
 }
 
-/// Returns an [`Error`] with a formatted cause.
+/// Returns an [`Error`] of some [`ErrorKind`], with a formatted cause.
 macro_rules! fail {
-    ($($words:tt)*) => { return Err($crate::diagnostic::Error::new(format!($($words)*))) };
+    ($kind:ident, $($words:tt)*) => {{
+        let kind = $crate::diagnostic::ErrorKind::$kind;
+        return Err($crate::diagnostic::Error::new(kind, format!($($words)*)));
+    }};
 }
 pub(crate) use fail;
 
 /// Something that was skipped, repaired or not found. It displays as `FILE:LINE: cause`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warning {
-    kind: &'static Location<'static>,
+    kind: WarningKind,
     subject: Option<String>,
     file: String,
     line: Option<u32>,
@@ -88,6 +110,32 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// One that stands alone. Line 0 stands for none.
+    pub(crate) fn new(kind: WarningKind, file: &str, line: u32, message: String) -> Self {
+        Self {
+            kind,
+            subject: None,
+            file: file.to_owned(),
+            line: (line != 0).then_some(line),
+            word: None,
+            message,
+            count: 1,
+        }
+    }
+
+    /// Names the material or image that it is about.
+    pub(crate) fn about(self, subject: &str) -> Self {
+        Self {
+            subject: Some(subject.to_owned()),
+            ..self
+        }
+    }
+
+    /// What sort of thing it reports.
+    pub fn kind(&self) -> WarningKind {
+        self.kind
+    }
+
     /// The file in which it was found.
     pub fn file(&self) -> &str {
         &self.file
@@ -154,7 +202,7 @@ impl From<u32> for At {
     }
 }
 
-/// Collects warnings. Each place in the code that warns is one kind; repeats of a kind fold into its earliest.
+/// Collects warnings. Repeats of a kind fold into its earliest.
 ///
 /// Line 0 stands for none. The text is built only for the occurrence that is kept.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -164,27 +212,29 @@ pub struct Warnings(Vec<Warning>);
 const ENTRIES_PER_KIND: usize = 16;
 
 impl Warnings {
-    #[track_caller]
-    pub fn add(&mut self, at: impl Into<At>, message: impl FnOnce() -> String) {
-        self.record(Location::caller(), None, "", at.into(), 1, message);
+    pub fn add(&mut self, kind: WarningKind, at: impl Into<At>, message: impl FnOnce() -> String) {
+        self.record(kind, None, "", at.into(), 1, message);
     }
 
-    #[track_caller]
-    pub fn add_many(&mut self, line: u32, count: u64, message: impl FnOnce() -> String) {
-        self.record(Location::caller(), None, "", line.into(), count, message);
+    pub fn add_many(
+        &mut self,
+        kind: WarningKind,
+        line: u32,
+        count: u64,
+        message: impl FnOnce() -> String,
+    ) {
+        self.record(kind, None, "", line.into(), count, message);
     }
 
     /// A warning about a named material or file, which does not fold with those about other names.
-    #[track_caller]
-    pub fn add_about(&mut self, subject: &str, line: u32, message: impl FnOnce() -> String) {
-        self.record(
-            Location::caller(),
-            Some(subject),
-            "",
-            line.into(),
-            1,
-            message,
-        );
+    pub fn add_about(
+        &mut self,
+        kind: WarningKind,
+        subject: &str,
+        line: u32,
+        message: impl FnOnce() -> String,
+    ) {
+        self.record(kind, Some(subject), "", line.into(), 1, message);
     }
 
     /// Takes in warnings that were collected apart. Those without a file get `file`.
@@ -219,7 +269,7 @@ impl Warnings {
 
     fn record(
         &mut self,
-        kind: &'static Location<'static>,
+        kind: WarningKind,
         subject: Option<&str>,
         file: &str,
         At { line, word }: At,
@@ -321,9 +371,9 @@ mod tests {
     fn repeats_fold_into_the_earliest() {
         let mut warnings = Warnings::default();
         for line in [9, 4, 7] {
-            warnings.add(line, || format!("on {line}"));
+            warnings.add(WarningKind::BadLine, line, || format!("on {line}"));
         }
-        warnings.add(2, || "other".into());
+        warnings.add(WarningKind::Cycle, 2, || "other".into());
         let shown: Vec<_> = warnings
             .into_sorted("")
             .iter()
@@ -342,7 +392,7 @@ mod tests {
     fn subjects_stay_apart_up_to_a_cap() {
         let mut warnings = Warnings::default();
         for n in 0..1000 {
-            warnings.add_about(&n.to_string(), 1, String::new);
+            warnings.add_about(WarningKind::Cycle, &n.to_string(), 1, String::new);
         }
         let all = warnings.into_sorted("");
         assert_eq!(

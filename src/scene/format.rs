@@ -1,0 +1,98 @@
+//! The formats that are read, and what each is known by.
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    #[default]
+    Obj,
+    Collada,
+    Stl,
+    Ply,
+    Gltf,
+}
+
+pub struct FormatFacts {
+    pub format: Format,
+    /// The name in `info --json`.
+    pub id: &'static str,
+    pub label: &'static str,
+    /// These tell a model in a folder or an archive. A file that is opened is told by its content.
+    pub extensions: &'static [&'static str],
+    /// Bytes that only such a file starts with.
+    pub signatures: &'static [&'static [u8]],
+    /// The name of its root element, if it is XML.
+    pub xml_root: Option<&'static str>,
+}
+
+pub const FORMATS: &[FormatFacts] = &[
+    FormatFacts {
+        format: Format::Obj,
+        id: "obj",
+        label: "OBJ",
+        extensions: &["obj"],
+        signatures: &[],
+        xml_root: None,
+    },
+    FormatFacts {
+        format: Format::Collada,
+        id: "collada",
+        label: "COLLADA",
+        extensions: &["dae", "zae", "kmz"],
+        signatures: &[],
+        xml_root: Some("collada"),
+    },
+    FormatFacts {
+        format: Format::Stl,
+        id: "stl",
+        label: "STL",
+        extensions: &["stl"],
+        signatures: &[],
+        xml_root: None,
+    },
+    FormatFacts {
+        format: Format::Ply,
+        id: "ply",
+        label: "PLY",
+        extensions: &["ply"],
+        signatures: &[],
+        xml_root: None,
+    },
+    FormatFacts {
+        format: Format::Gltf,
+        id: "gltf",
+        label: "glTF",
+        extensions: &["gltf", "glb"],
+        signatures: &[b"glTF"],
+        xml_root: None,
+    },
+];
+
+impl Format {
+    fn facts(self) -> &'static FormatFacts {
+        let row = FORMATS.iter().find(|facts| facts.format == self);
+        row.expect("every format has a row")
+    }
+
+    pub fn id(self) -> &'static str {
+        self.facts().id
+    }
+
+    pub fn label(self) -> &'static str {
+        self.facts().label
+    }
+}
+
+/// The extensions of all formats.
+pub fn model_extensions() -> Vec<&'static str> {
+    FORMATS
+        .iter()
+        .flat_map(|facts| facts.extensions)
+        .copied()
+        .collect()
+}
+
+/// The formats as a sentence lists them, with "and" or "or" before the last.
+pub fn listed_formats(conjunction: &str) -> String {
+    let labels: Vec<&str> = FORMATS.iter().map(|facts| facts.label).collect();
+    let (others, last) = labels.split_at(labels.len() - 1);
+    format!("{} {conjunction} {}", others.join(", "), last[0])
+}

@@ -1,17 +1,5 @@
-// Colours a fragment of the model, with premultiplied alpha. render/shaders.rs prepends the #defines.
+// Colours a fragment of the model, or stores its surface for shaders/light.frag. render/shaders.rs prepends the #defines.
 
-#ifdef SURFACE
-in vec3 v_position;
-#endif
-#ifdef NORMALS
-in vec3 v_normal;
-#endif
-#ifdef TEXCOORDS
-in vec2 v_texcoord;
-#endif
-#ifdef COLORS
-in vec4 v_color;
-#endif
 #ifdef TINTED
 flat in vec4 v_tint;
 #endif
@@ -19,159 +7,226 @@ flat in vec4 v_tint;
 flat in float v_handedness;
 #endif
 
-uniform vec4 u_color;
-uniform vec3 u_emissive;
-// Colour and exponent.
-uniform vec4 u_specular;
 // Fragments with alpha outside x..y are dropped; the others get at least z.
 uniform vec3 u_alpha_rule;
-uniform float u_is_perspective;
+
 uniform mat3 u_world_from_view;
 
-uniform sampler2D u_diffuse_map, u_emissive_map, u_specular_map, u_opacity_map, u_relief_map;
-uniform mat3 u_diffuse_uv, u_emissive_uv, u_specular_uv, u_opacity_uv, u_relief_uv;
-// The opacity map's weights for its channels, and what is added to their sum.
-uniform vec4 u_opacity_weights;
-uniform float u_opacity_bias;
-uniform float u_relief_strength;
+// What a non-metal reflects straight on, and the least that it gives back diffusely.
+uniform float u_reflectance;
+uniform float u_least_albedo;
 
-// Four entries a light: position (w is 0 for a direction), colour and spot exponent, axis and cone, attenuation.
+// 1 if a translucent surface is a pane that reflects all the same, and 0 if it is partly absent.
+uniform float u_is_pane;
+
+// Four entries a light: position (w is 0 for a direction); colour and spot exponent; axis and the cosine of the outer
+// cone; attenuation and the cosine of the inner cone.
 uniform vec4 u_lights[32];
 uniform int u_light_count;
 uniform vec3 u_ambient;
 
+// Only what lies before these depths is drawn.
+uniform sampler2D u_peeled_depth;
+uniform float u_peel_slack;
+
+#ifdef STORES_SURFACE
+layout(location = 0) out vec4 o_diffuse;
+layout(location = 1) out vec4 o_normal;
+layout(location = 2) out vec4 o_specular;
+layout(location = 3) out vec4 o_emission;
+layout(location = 4) out vec4 o_face;
+#else
 out vec4 o_color;
+#endif
 
-#define UV(matrix) (matrix * vec3(v_texcoord, 1.0)).xy
+// 1 on the front of a face, and -1 on its back.
+float side_seen() {
+#ifdef SIDED
+    return gl_FrontFacing ? v_handedness : -v_handedness;
+#else
+    return 1.0;
+#endif
+}
 
-#if defined(NORMAL_MAP) || defined(BUMP_MAP)
-// With a tangent frame from screen derivatives, so that the model needs no tangents.
-vec3 with_relief(vec3 normal) {
-    vec2 uv = UV(u_relief_uv);
-    vec3 across_x = cross(dFdy(v_position), normal);
-    vec3 across_y = cross(normal, dFdx(v_position));
-    vec3 along_u = across_x * dFdx(uv).x + across_y * dFdy(uv).x;
-    vec3 along_v = across_x * dFdx(uv).y + across_y * dFdy(uv).y;
-    float scale = inversesqrt(max(max(dot(along_u, along_u), dot(along_v, along_v)), 1e-36));
-  #ifdef NORMAL_MAP
-    vec3 bent = srgb_from_linear(texture(u_relief_map, uv).rgb) * 2.0 - 1.0;
-    // Images are stored top row first, so their v runs against the map's green.
-    bent.y = -bent.y;
-  #else
-    vec2 reach = max(1.0 / vec2(textureSize(u_relief_map, 0)), fwidth(uv));
-    vec3 heights = srgb_from_linear(vec3(texture(u_relief_map, uv).g, texture(u_relief_map, uv + vec2(reach.x, 0.0)).g, texture(u_relief_map, uv + vec2(0.0, reach.y)).g));
-    vec3 bent = vec3((heights.xx - heights.yz) * 3.0, 1.0);
-  #endif
-    return normalize((along_u * bent.x + along_v * bent.y) * scale * u_relief_strength + normal * max(bent.z, 0.05));
+#ifdef SURFACE
+// The face's own normal, on the side that is seen.
+vec3 face_normal() {
+#ifdef FACES
+    return unit(cross(dFdx(v_position), dFdy(v_position)));
+#else
+    return to_eye_from(v_position);
+#endif
+}
+
+// The normal as the file means it, on whichever side that is.
+vec3 written_normal(vec3 face) {
+    vec3 normal = face * side_seen();
+#ifdef NORMALS
+    float squared = dot(v_normal, v_normal);
+    normal = squared > 1e-8 ? v_normal * inversesqrt(squared) : normal;
+#endif
+    return normal;
+}
+
+Surface surface_of(Material material, vec3 face) {
+    // Both sides are lit, also where a file's normals and winding disagree.
+    vec3 normal = written_normal(face);
+    normal = with_relief(normal) * (dot(normal, face) < 0.0 ? -1.0 : 1.0);
+
+    float reflectance = u_reflectance * material.specular;
+    vec3 albedo = material.base_color + max(u_least_albedo - largest(material.base_color), 0.0);
+
+    return Surface(
+        normal,
+        to_eye_from(v_position),
+        albedo * ((1.0 - material.metallic) * (1.0 - reflectance)),
+        mix(vec3(reflectance), material.base_color, material.metallic),
+        mix(material.specular, 1.0, material.metallic),
+        material.roughness
+    );
 }
 #endif
 
 #ifdef LIT
-// Schlick's stand-in for pow(cosine, exponent).
-float highlight(vec3 normal, vec3 to_light, vec3 to_eye) {
-    float cosine = max(dot(normal, normalize(to_light + to_eye)), 0.0);
-    float soft = u_specular.w * 0.5;
-    float lobe = cosine / (soft - soft * cosine + cosine);
-    return lobe * lobe;
+// The light that falls on a surface as matte white would show it, and the light that the surface reflects.
+struct Light {
+    vec3 diffuse;
+    vec3 specular;
+};
+
+Light environment_light(Surface surface, float occlusion) {
+    Light light = Light(irradiance(surface.normal) * occlusion, reflection(surface) * specular_albedo(surface) * occlusion);
+
+#ifdef SUN
+    light.diffuse += u_sun_power * (max(dot(surface.normal, u_sun.xyz), 0.0) / PI);
+    light.specular += u_sun_power * highlight(surface, u_sun.xyz, u_sun.w);
+#endif
+    return light;
 }
 
-vec3 lit(vec3 base, vec3 specular, vec3 normal, vec3 to_eye) {
-  #ifdef FILE_LIGHTS
-    vec3 sum = base * u_ambient;
+Light file_light(Surface surface, float occlusion) {
+    const float POINT_SPREAD = 1e-4;
+    Light light = Light(u_ambient * occlusion, u_ambient * occlusion * surface.f0);
+
     for (int n = 0; n < 4 * u_light_count; n += 4) {
         vec3 to_light = u_lights[n].xyz - v_position * u_lights[n].w;
         float range = length(to_light);
         to_light /= range;
+
         float aim = dot(-to_light, u_lights[n + 2].xyz);
-        float spot = step(u_lights[n + 2].w, aim) * pow(max(aim, 1e-4), u_lights[n + 1].w);
-        float facing = max(dot(normal, to_light), 0.0);
-        float strength = spot / max(dot(u_lights[n + 3].xyz, vec3(1.0, range, range * range)), 1e-6);
-        sum += u_lights[n + 1].rgb * strength * (base * facing + specular * highlight(normal, to_light, to_eye) * sign(facing));
+        float cone = clamp((aim - u_lights[n + 2].w) / max(u_lights[n + 3].w - u_lights[n + 2].w, 1e-4), 0.0, 1.0);
+        float spot = cone * cone * pow(max(aim, 1e-4), u_lights[n + 1].w);
+        float attenuation = max(dot(u_lights[n + 3].xyz, vec3(1.0, range, range * range)), 1e-6);
+        vec3 color = u_lights[n + 1].rgb * (spot / attenuation);
+
+        light.diffuse += color * max(dot(surface.normal, to_light), 0.0);
+        light.specular += color * PI * highlight(surface, to_light, POINT_SPREAD);
     }
-    return sum;
-  #else
-    const vec3 KEY = normalize(vec3(-0.42, 0.58, 0.70));
-    const vec3 FILL = normalize(vec3(0.75, -0.10, 0.55));
-    float key = max(dot(normal, KEY), 0.0);
-    vec3 light = vec3(0.19 + 0.06 * normal.y) + vec3(0.73, 0.71, 0.68) * key + vec3(0.15, 0.17, 0.19) * max(dot(normal, FILL), 0.0);
-    // Even a black surface gives back a little, or its shape could not be seen.
-    return max(base, 0.014) * light + specular * (highlight(normal, KEY, to_eye) * key);
-  #endif
+    return light;
+}
+
+vec4 lit(Material material, Surface surface, float alpha) {
+#ifdef FILE_LIGHTS
+    Light light = file_light(surface, material.occlusion);
+#else
+    Light light = environment_light(surface, material.occlusion);
+#endif
+    vec3 color = tone_mapped(surface.diffuse * light.diffuse + light.specular + material.emission);
+
+#ifdef GLASS
+    // Blending cannot tint or blur what lies behind, so coloured and frosted glass keep more of a body.
+    float clearness = dot(material.base_color, vec3(1.0 / 3.0)) * (1.0 - 0.5 * material.roughness);
+    float passing = material.transmission * (1.0 - material.metallic) * clearness;
+    float body = alpha * (1.0 - passing);
+
+    // What reflects cannot also pass.
+    float mirror = mix(alpha, 1.0, u_is_pane) - body;
+    vec3 sum = color * body + min((light.specular + material.emission) * u_exposure, 1.0) * mirror;
+    alpha = max(body + largest(specular_albedo(surface)) * mirror, largest(sum));
+    color = sum / max(alpha, 1e-6);
+#endif
+
+    return premultiplied(color, alpha);
 }
 #endif
 
-void main() {
-#ifdef COLORS
-    vec4 base = v_color;
-#else
-    vec4 base = u_color;
-#endif
-#ifdef DIFFUSE_MAP
-    base *= texture(u_diffuse_map, UV(u_diffuse_uv));
-#endif
-#ifdef OPACITY_MAP
-    vec4 mask = texture(u_opacity_map, UV(u_opacity_uv));
-    base.a *= dot(vec4(srgb_from_linear(mask.rgb), mask.a), u_opacity_weights) + u_opacity_bias;
-#endif
-#ifdef CHECKER
-    vec2 square = floor(v_texcoord * 16.0);
-    vec2 within = fract(v_texcoord);
-    base.rgb = mix(vec3(0.10 + 0.5 * within.x, 0.10 + 0.4 * within.y, 0.30), vec3(0.85), mod(square.x + square.y, 2.0));
-#endif
-#ifdef TINTED
-    base.rgb = mix(base.rgb, linear_from_srgb(v_tint.rgb), v_tint.a);
-#endif
-    vec3 color = base.rgb;
-
-#ifdef SURFACE
-    vec3 to_eye = normalize(mix(vec3(0.0, 0.0, 1.0), -v_position, u_is_perspective));
-  #ifdef FACES
-    // The face's own normal, on the side that is seen.
-    vec3 facing = cross(dFdx(v_position), dFdy(v_position));
-    facing *= inversesqrt(max(dot(facing, facing), 1e-36));
-  #else
-    vec3 facing = to_eye;
-  #endif
-  #ifdef SIDED
-    float side = gl_FrontFacing ? v_handedness : -v_handedness;
-  #else
-    float side = 1.0;
-  #endif
-    vec3 normal = facing * side;
-  #ifdef NORMALS
-    float squared = dot(v_normal, v_normal);
-    normal = squared > 1e-8 ? v_normal * inversesqrt(squared) : normal;
-  #endif
-  #ifdef SHOWS_NORMALS
-    o_color = vec4(u_world_from_view * normal * 0.5 + 0.5, 1.0);
-    #ifdef TINTED
-    o_color.rgb = mix(o_color.rgb, v_tint.rgb, v_tint.a);
-    #endif
-    return;
-  #endif
-  #ifdef LIT
-    // Both sides are lit, also where a file's normals and winding disagree.
-    normal = dot(normal, facing) < 0.0 ? -normal : normal;
-    #if defined(NORMAL_MAP) || defined(BUMP_MAP)
-    normal = with_relief(normal);
-    #endif
-    vec3 specular = u_specular.rgb;
-    vec3 emissive = u_emissive;
-    #ifdef SPECULAR_MAP
-    specular *= texture(u_specular_map, UV(u_specular_uv)).rgb;
-    #endif
-    #ifdef EMISSIVE_MAP
-    emissive *= texture(u_emissive_map, UV(u_emissive_uv)).rgb;
-    #endif
-    color = lit(side < 0.0 ? vec3(0.85, 0.02, 0.02) : color, specular, normal, to_eye) + emissive;
-  #endif
-#endif
-
+void discard_unseen(float alpha) {
 #ifdef CUTS
-    if (base.a < u_alpha_rule.x || base.a >= u_alpha_rule.y) {
+    if (alpha < u_alpha_rule.x || alpha >= u_alpha_rule.y) {
         discard;
     }
 #endif
-    float alpha = max(base.a, u_alpha_rule.z);
-    o_color = vec4(srgb_from_linear(color) * alpha, alpha);
+#ifdef PEELED
+    if (gl_FragCoord.z >= texelFetch(u_peeled_depth, ivec2(gl_FragCoord.xy), 0).r + u_peel_slack) {
+        discard;
+    }
+#endif
+#ifdef ROUND_POINTS
+    if (distance(gl_PointCoord, vec2(0.5)) > 0.56) {
+        discard;
+    }
+#endif
+}
+
+// The material with what the view paints over it.
+Material marked_material() {
+    Material material = material_here();
+
+#ifdef CHECKER
+    vec2 square = floor(v_texcoords[0] * 16.0);
+    vec2 within = fract(v_texcoords[0]);
+    vec3 dark_square = vec3(0.10 + 0.5 * within.x, 0.10 + 0.4 * within.y, 0.30);
+    material.base_color = mix(dark_square, vec3(0.85), mod(square.x + square.y, 2.0));
+#endif
+#ifdef TINTED
+    material.base_color = mix(material.base_color, linear_from_srgb(v_tint.rgb), v_tint.a);
+#endif
+#if defined(LIT) && defined(SIDED)
+    material.base_color = side_seen() < 0.0 ? vec3(0.85, 0.02, 0.02) : material.base_color;
+#endif
+
+    return material;
+}
+
+// A colour that stands for data, and so is written as it is.
+vec4 data_color(vec3 color) {
+#ifdef TINTED
+    color = mix(color, v_tint.rgb, v_tint.a);
+#endif
+    return vec4(color, 1.0);
+}
+
+void main() {
+    Material material = marked_material();
+    float alpha = max(material.opacity, u_alpha_rule.z);
+
+#if defined(STORES_SURFACE)
+    vec3 face = face_normal();
+    Surface surface = surface_of(material, face);
+    o_diffuse = vec4(surface.diffuse, 1.0);
+    o_normal = vec4(surface.normal, surface.roughness);
+    o_specular = vec4(surface.f0, surface.f90);
+    o_emission = vec4(material.emission, material.occlusion);
+    o_face = vec4(face, v_position.z);
+#elif defined(LIT)
+    o_color = lit(material, surface_of(material, face_normal()), alpha);
+#elif defined(SHOWS_FACES)
+    o_color = vec4(face_normal() * 0.5 + 0.5, 1.0);
+#elif defined(SHOWS_NORMALS)
+    o_color = data_color(u_world_from_view * with_relief(written_normal(face_normal())) * 0.5 + 0.5);
+#elif defined(SHOWS_EMISSION)
+    o_color = data_color(srgb_from_linear(material.emission));
+#elif defined(SHOWS_ROUGHNESS)
+    o_color = data_color(vec3(material.roughness));
+#elif defined(SHOWS_METALLIC)
+    o_color = data_color(vec3(material.metallic));
+#elif defined(SHOWS_OCCLUSION)
+    o_color = data_color(vec3(material.occlusion));
+#elif defined(GLOWS)
+    o_color = premultiplied(material.base_color + material.emission, alpha);
+#else
+    o_color = premultiplied(material.base_color, alpha * (1.0 - 0.8 * material.transmission));
+#endif
+
+    discard_unseen(material.opacity);
 }

@@ -2,24 +2,36 @@
 
 layout(location = 0) in vec3 a_position;
 layout(location = 1) in vec3 a_normal;
-layout(location = 2) in vec2 a_texcoord;
-layout(location = 3) in vec4 a_color;
-// One `Row` of render/layer.rs: the rows of the instance's matrix, and its tint.
+layout(location = 2) in vec4 a_color;
+layout(location = 3) in vec4 a_tangent;
+
+// One `InstanceRow` of render/layer.rs: the rows of the instance's matrix, and its tint.
 layout(location = 4) in vec4 a_row_x;
 layout(location = 5) in vec4 a_row_y;
 layout(location = 6) in vec4 a_row_z;
 layout(location = 7) in vec4 a_tint;
 
+// The texcoord sets that this draw's maps use.
+#if TEXCOORD_SLOTS > 0
+layout(location = 8) in vec2 a_texcoords[TEXCOORD_SLOTS];
+out vec2 v_texcoords[TEXCOORD_SLOTS];
+#endif
+
 // A point near the camera. Subtracting it first keeps far-off coordinates from shaking.
 uniform vec3 u_anchor;
 uniform mat4 u_view_from_anchored;
 uniform mat3 u_normal_matrix;
+uniform mat3 u_tangent_matrix;
 uniform float u_handedness;
 uniform mat4 u_clip_from_view;
 uniform vec4 u_section;
-uniform float u_point_size;
+
+// A point's least size in pixels, and its size at depth 1 if it has one in the world.
+uniform vec2 u_point_size;
+
 uniform vec4 u_color;
 uniform vec4 u_tint;
+uniform vec3 u_selected_tint;
 
 #ifdef SURFACE
 out vec3 v_position;
@@ -27,8 +39,8 @@ out vec3 v_position;
 #ifdef NORMALS
 out vec3 v_normal;
 #endif
-#ifdef TEXCOORDS
-out vec2 v_texcoord;
+#ifdef TANGENTS
+out vec4 v_tangent;
 #endif
 #ifdef COLORS
 out vec4 v_color;
@@ -40,52 +52,81 @@ flat out vec4 v_tint;
 flat out float v_handedness;
 #endif
 
-void main() {
-    vec3 position = a_position;
-    vec3 normal = a_normal;
-    float handedness = 1.0;
-    vec4 tint = u_tint;
+// The vertex in the space of its batch.
+struct Vertex {
+    vec3 position;
+    vec3 normal;
+    vec3 tangent;
+    float handedness;
+    vec4 tint;
+};
+
+Vertex placed_vertex() {
 #ifdef INSTANCED
-    position = vec4(a_position, 1.0) * mat3x4(a_row_x, a_row_y, a_row_z);
+    vec3 position = vec4(a_position, 1.0) * mat3x4(a_row_x, a_row_y, a_row_z);
+
     // Divided by their size, so that the products below neither overflow nor vanish.
     vec3 sizes = abs(a_row_x.xyz) + abs(a_row_y.xyz) + abs(a_row_z.xyz);
     mat3 rows = mat3(a_row_x.xyz, a_row_y.xyz, a_row_z.xyz) / max(sizes.x + sizes.y + sizes.z, 1e-30);
     mat3 cofactors = mat3(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
-    handedness = dot(rows[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
-    normal = a_normal * cofactors * handedness;
-    tint = a_tint;
+    float handedness = dot(rows[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
+
+    return Vertex(position, a_normal * cofactors * handedness, a_tangent.xyz * rows, handedness, a_tint);
+#else
+    return Vertex(a_position, a_normal, a_tangent.xyz, 1.0, u_tint);
 #endif
-    vec4 seen = u_view_from_anchored * vec4(position - u_anchor, 1.0);
+}
+
+vec4 vertex_color() {
+    vec4 own = vec4(linear_from_srgb(a_color.rgb), a_color.a);
+#ifdef MULTIPLIES
+    own *= u_color;
+#else
+    own.a = u_color.a;
+#endif
+
+    return a_color == vec4(0.0) ? u_color : own;
+}
+
+void main() {
+    Vertex vertex = placed_vertex();
+    vec4 seen = u_view_from_anchored * vec4(vertex.position - u_anchor, 1.0);
     gl_Position = u_clip_from_view * seen;
+
+#ifdef ONLY_SELECTED
+    if (distance(vertex.tint.rgb, u_selected_tint) > 0.01) {
+        gl_Position = vec4(2.0, 2.0, 2.0, 1.0);
+    }
+#endif
 #ifdef POINTS
-    gl_PointSize = u_point_size;
+    const float LARGEST_POINT = 60.0;
+    gl_PointSize = max(u_point_size.x, min(u_point_size.y / gl_Position.w, LARGEST_POINT));
 #endif
 #ifdef SECTION
     gl_ClipDistance[0] = dot(u_section, seen);
 #endif
+
 #ifdef SURFACE
     v_position = seen.xyz;
 #endif
 #ifdef NORMALS
-    normal = u_normal_matrix * normal;
-    v_normal = normal * inversesqrt(max(dot(normal, normal), 1e-30));
+    v_normal = unit(u_normal_matrix * vertex.normal);
 #endif
-#ifdef TEXCOORDS
-    v_texcoord = a_texcoord;
+#ifdef TANGENTS
+    v_tangent = vec4(unit(u_tangent_matrix * vertex.tangent), a_tangent.w * vertex.handedness * u_handedness);
+#endif
+#if TEXCOORD_SLOTS > 0
+    for (int slot = 0; slot < TEXCOORD_SLOTS; slot++) {
+        v_texcoords[slot] = a_texcoords[slot];
+    }
 #endif
 #ifdef COLORS
-    vec4 own = vec4(linear_from_srgb(a_color.rgb), a_color.a);
-  #ifdef MULTIPLIES
-    own *= u_color;
-  #else
-    own.a = u_color.a;
-  #endif
-    v_color = a_color == vec4(0.0) ? u_color : own;
+    v_color = vertex_color();
 #endif
 #ifdef TINTED
-    v_tint = tint;
+    v_tint = vertex.tint;
 #endif
 #ifdef SIDED
-    v_handedness = handedness * u_handedness;
+    v_handedness = vertex.handedness * u_handedness;
 #endif
 }

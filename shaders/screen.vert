@@ -1,5 +1,5 @@
-// One triangle that covers the picture, without a vertex buffer.
+// One triangle that covers the picture, without a vertex buffer. It lies at the far plane.
 
 void main() {
-    gl_Position = vec4(float(gl_VertexID & 1) * 4.0 - 1.0, float(gl_VertexID & 2) * 2.0 - 1.0, 0.0, 1.0);
+    gl_Position = vec4(float(gl_VertexID & 1) * 4.0 - 1.0, float(gl_VertexID & 2) * 2.0 - 1.0, 1.0, 1.0);
 }

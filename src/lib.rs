@@ -20,6 +20,8 @@ mod build;
 mod cli;
 mod diagnostic;
 #[cfg(feature = "viewer")]
+mod environment;
+#[cfg(feature = "viewer")]
 mod gl;
 mod gltf;
 mod inspect;

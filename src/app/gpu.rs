@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use glam::Vec4;
 use image::RgbaImage;
 
 use super::command::{Command, FrameStats};
@@ -217,7 +218,6 @@ impl Gpu {
         let began = Instant::now();
         stage.model.set_pose(&shown.pose);
         let outcome = self.renderer.draw(stage, &wanted.view, wanted.size, detail);
-        self.renderer.gl().finish();
         self.drawn = Some(wanted);
 
         let command = match outcome {
@@ -236,7 +236,8 @@ impl Gpu {
     pub fn show(&self, corner: [i32; 2], background: [u8; 3]) {
         let gl = self.renderer.gl();
         gl.bind_window();
-        gl.clear(Some(background));
+        let [red, green, blue] = background.map(|byte| f32::from(byte) / 255.0);
+        gl.clear(Vec4::new(red, green, blue, 1.0), Some(1.0));
         if self.stage.is_some() {
             self.renderer.show(corner);
         }
@@ -255,7 +256,7 @@ fn upload_textures(
     bytes_left: &mut usize,
 ) -> Result<()> {
     for (id, picture) in shown.pictures.drain(..) {
-        stage.textures.add(id, picture);
+        stage.textures.add(gl, id, picture);
     }
     stage.textures.upload(gl, bytes_left)
 }

@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glam::DVec2;
 
@@ -13,7 +13,7 @@ use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::{bytes, duration, rounded};
 
-use crate::render::{Detail, Layer, Prepared};
+use crate::render::{Detail, Layer, Prepared, Quality};
 use crate::scene::Scene;
 use crate::simplify::preview;
 use crate::view::{Camera, Side, View};
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// What the window draws during a drag
     #[arg(long, value_enum, default_value_t)]
     detail: Dragging,
+    /// `fine` refines every frame to its end
+    #[arg(long, value_enum, default_value = "draft")]
+    quality: Quality,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -77,12 +80,26 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
         stage.preview = Some(Layer::uploaded(&gl, simplified)?);
     }
 
-    // The first frame compiles the shaders, so it is not timed.
+    let is_fine = renderer.refines_under(arguments.quality, &stage);
+    let detail = if is_fine {
+        Detail::Still
+    } else {
+        Detail::Simplified
+    };
     let mut draw = |view: &View| {
-        let draw_calls = renderer.draw(&mut stage, view, arguments.size, Detail::Simplified)?;
-        gl.finish();
+        let draw_calls = renderer.draw(&mut stage, view, arguments.size, detail)?;
+
+        if is_fine {
+            renderer.begin_refining(&mut stage, view, true, None)?;
+            while renderer.is_refining() {
+                renderer.refine(&mut stage, view, Duration::MAX)?;
+            }
+            gl.finish();
+        }
         Ok(draw_calls)
     };
+
+    // The first frame compiles the shaders, so it is not timed.
     let draw_calls = draw(&view)?;
     let ((), orbit_seconds) = timed(|| orbit(view, arguments.frames, draw))?;
 
@@ -122,6 +139,7 @@ fn turntable_view(scene: &Scene, stats: &Stats, size: [u32; 2]) -> View {
         up,
         bounds,
         grid: Some(bounds),
+        ground: Some(bounds),
         background: Some(BACKGROUND),
         ..View::default()
     }

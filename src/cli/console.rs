@@ -48,9 +48,13 @@ pub fn warn_of(warning: &impl std::fmt::Display) {
 }
 
 pub fn print(text: &str) -> Result<Status> {
+    print_bytes(text.as_bytes())
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<Status> {
     let mut out = io::stdout();
 
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
             Err(Error::from(cause).in_file("standard output"))
         }

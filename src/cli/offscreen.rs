@@ -80,7 +80,7 @@ pub fn stage(renderer: &Renderer, prepared: &Arc<Prepared>) -> Result<Stage> {
         for (id, picture) in decoded {
             console::warn(picture::warning_for(&prepared.scene, id, &picture).as_slice());
             if let Ok(picture) = picture {
-                stage.textures.add(id, picture);
+                stage.textures.add(renderer.gl(), id, picture);
             }
             stage.textures.upload(renderer.gl(), &mut bytes_left)?;
         }

@@ -1,5 +1,6 @@
 //! The fixed-function state of a pass. All of it is set each time, since egui leaves its own behind.
 
+use glam::Vec4;
 use glow::HasContext;
 
 use super::Gl;
@@ -16,11 +17,28 @@ pub enum Fill {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Blend {
+    #[default]
+    Replace,
+    /// With premultiplied alpha.
+    Over,
+    Add,
+}
+
+/// Which fragments pass, beside the depth that is stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum DepthTest {
+    #[default]
+    Off,
+    NearerOrEqual,
+    Farther,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pass {
-    pub tests_depth: bool,
+    pub depth_test: DepthTest,
     pub writes_depth: bool,
-    /// Blends with premultiplied alpha.
-    pub blends: bool,
+    pub blend: Blend,
     pub fill: Fill,
     /// `Some(true)` draws only front faces, and `Some(false)` only back faces, which are wound clockwise in the picture.
     pub only_front: Option<bool>,
@@ -35,8 +53,8 @@ pub struct Pass {
 impl Gl {
     pub fn set(&self, pass: Pass) {
         let capabilities = [
-            (glow::DEPTH_TEST, pass.tests_depth),
-            (glow::BLEND, pass.blends),
+            (glow::DEPTH_TEST, pass.depth_test != DepthTest::Off),
+            (glow::BLEND, pass.blend != Blend::Replace),
             (glow::CULL_FACE, pass.only_front.is_some()),
             (glow::POLYGON_OFFSET_FILL, pass.depth_steps > 0),
             (glow::CLIP_DISTANCE0, pass.clips),
@@ -55,6 +73,16 @@ impl Gl {
             Fill::Lines => glow::LINE,
             Fill::Points => glow::POINT,
         };
+        let depth_function = if pass.depth_test == DepthTest::Farther {
+            glow::GREATER
+        } else {
+            glow::LEQUAL
+        };
+        let kept_share = if pass.blend == Blend::Add {
+            glow::ONE
+        } else {
+            glow::ONE_MINUS_SRC_ALPHA
+        };
         let depth_steps = f32::from(pass.depth_steps);
 
         let api = self.api();
@@ -68,34 +96,32 @@ impl Gl {
                 }
             }
 
-            api.depth_func(glow::LEQUAL);
+            api.depth_func(depth_function);
             api.depth_mask(pass.writes_depth);
             api.blend_equation(glow::FUNC_ADD);
-            api.blend_func(glow::ONE, glow::ONE_MINUS_SRC_ALPHA);
+            api.blend_func(glow::ONE, kept_share);
             api.cull_face(culled_face);
             api.polygon_offset(depth_steps, OFFSET_UNITS_PER_STEP * depth_steps);
             api.polygon_mode(glow::FRONT_AND_BACK, polygon_mode);
         }
     }
 
-    /// Clears the colour and depth of the bound framebuffer. `None` is transparent.
-    pub fn clear(&self, color: Option<[u8; 3]>) {
-        let [red, green, blue] = color
-            .unwrap_or_default()
-            .map(|byte| f32::from(byte) / 255.0);
-        let alpha = if color.is_some() { 1.0 } else { 0.0 };
-
+    /// Clears the colours of the bound framebuffer, and its depth if one is given.
+    pub fn clear(&self, color: Vec4, depth: Option<f32>) {
         // Clearing obeys the depth mask and the scissor test.
         self.set(Pass {
             writes_depth: true,
             ..Pass::default()
         });
 
+        let depth_bit = depth.map_or(0, |_| glow::DEPTH_BUFFER_BIT);
         let api = self.api();
+
         // SAFETY: see the module.
         unsafe {
-            api.clear_color(red, green, blue, alpha);
-            api.clear(glow::COLOR_BUFFER_BIT | glow::DEPTH_BUFFER_BIT);
+            api.clear_color(color.x, color.y, color.z, color.w);
+            api.clear_depth_f64(depth.unwrap_or(1.0).into());
+            api.clear(glow::COLOR_BUFFER_BIT | depth_bit);
         }
     }
 

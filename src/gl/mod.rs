@@ -7,6 +7,7 @@
 mod buffer;
 pub mod context;
 mod draw;
+mod framebuffer;
 mod program;
 mod texture;
 
@@ -18,9 +19,10 @@ use glow::HasContext;
 
 use crate::diagnostic::{Error, ErrorKind, Result, fail};
 pub use buffer::{Attribute, AttributeFormat, Buffer, VertexArray};
-pub use draw::{Fill, Pass};
+pub use draw::{Blend, DepthTest, Fill, Pass};
+pub use framebuffer::Framebuffer;
 pub use program::Program;
-pub use texture::{Framebuffer, Texture};
+pub use texture::{Format, Sampler, Texture};
 
 struct Inner {
     api: Arc<glow::Context>,

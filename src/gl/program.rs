@@ -98,6 +98,8 @@ uniforms! {
     Vec3, value => uniform_3_f32_slice(&value.to_array());
     Vec4, value => uniform_4_f32_slice(&value.to_array());
     &[Vec4], value => uniform_4_f32_slice(bytemuck::cast_slice(value));
+    &[Vec3], value => uniform_3_f32_slice(bytemuck::cast_slice(value));
+    &[i32], value => uniform_1_i32_slice(value);
     Mat3, value => uniform_matrix_3_f32_slice(false, &value.to_cols_array());
     Mat4, value => uniform_matrix_4_f32_slice(false, &value.to_cols_array());
 }

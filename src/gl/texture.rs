@@ -1,122 +1,206 @@
-//! Textures, and the framebuffers that are drawn to.
+//! Textures, and the samplers that they are read through.
 
-use glow::{HasContext, PixelPackData, PixelUnpackData};
+use glow::{HasContext, PixelUnpackData};
 
-use super::{Gl, Pass, refused};
-use crate::diagnostic::{Result, fail};
-use crate::scene::map::Wrap;
+use super::{Gl, refused};
+use crate::diagnostic::Result;
+use crate::scene::map::{self, Filter, Minification, Wrap};
 
-const SAMPLES: i32 = 4;
+/// The number of texture units that OpenGL 3.3 promises a fragment shader.
+const UNITS: u32 = 16;
+const MOST_ANISOTROPY: f32 = 8.0;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Bytes,
+    SrgbBytes,
+    HalfFloats,
+    Floats,
+    Depth,
+    FloatDepth,
+}
+
+impl Format {
+    pub(super) fn internal(self) -> u32 {
+        match self {
+            Self::Bytes => glow::RGBA8,
+            Self::SrgbBytes => glow::SRGB8_ALPHA8,
+            Self::HalfFloats => glow::RGBA16F,
+            Self::Floats => glow::RGBA32F,
+            Self::Depth => glow::DEPTH_COMPONENT24,
+            Self::FloatDepth => glow::DEPTH_COMPONENT32F,
+        }
+    }
+}
+
+/// Without a sampler, it is clamped and interpolated.
 pub struct Texture {
     gl: Gl,
-    raw: glow::Texture,
+    pub(super) raw: glow::Texture,
+    target: u32,
     size: [u32; 2],
 }
 
 impl Texture {
-    /// Four bytes a pixel, with no content yet.
-    pub fn new(gl: &Gl, size: [u32; 2], is_srgb: bool) -> Result<Self> {
-        let api = gl.api();
+    fn create(gl: &Gl, target: u32, size: [u32; 2]) -> Result<Self> {
         // SAFETY: see the module.
-        let raw = unsafe { api.create_texture() }.map_err(refused)?;
+        let raw = unsafe { gl.api().create_texture() }.map_err(refused)?;
         let texture = Self {
             gl: gl.clone(),
             raw,
+            target,
             size,
         };
-        let format = if is_srgb {
-            glow::SRGB8_ALPHA8
-        } else {
-            glow::RGBA8
+
+        texture.bind(0);
+        texture.set(glow::TEXTURE_MIN_FILTER, glow::LINEAR);
+        texture.set(glow::TEXTURE_WRAP_S, glow::CLAMP_TO_EDGE);
+        texture.set(glow::TEXTURE_WRAP_T, glow::CLAMP_TO_EDGE);
+        Ok(texture)
+    }
+
+    /// With no content yet.
+    pub fn new(gl: &Gl, size: [u32; 2], format: Format) -> Result<Self> {
+        let texture = Self::create(gl, glow::TEXTURE_2D, size)?;
+
+        let [width, height] = size.map(|length| length as i32);
+        let (channels, number) = match format {
+            Format::Depth | Format::FloatDepth => (glow::DEPTH_COMPONENT, glow::FLOAT),
+            _ => (glow::RGBA, glow::UNSIGNED_BYTE),
         };
-        texture.bind(0, [Wrap::Clamp; 2]);
+        let nothing = PixelUnpackData::Slice(None);
+
         // SAFETY: see the module.
         unsafe {
-            api.tex_image_2d(
+            gl.api().tex_image_2d(
                 glow::TEXTURE_2D,
                 0,
-                format as i32,
-                size[0] as i32,
-                size[1] as i32,
+                format.internal() as i32,
+                width,
+                height,
                 0,
-                glow::RGBA,
-                glow::UNSIGNED_BYTE,
-                PixelUnpackData::Slice(None),
-            );
-            api.tex_parameter_i32(
-                glow::TEXTURE_2D,
-                glow::TEXTURE_MIN_FILTER,
-                glow::LINEAR as i32,
-            );
-        }
+                channels,
+                number,
+                nothing,
+            )
+        };
         gl.check().map(|()| texture)
     }
 
+    /// A picture of light, which is kept in half floats.
+    pub fn of_light(gl: &Gl, size: [u32; 2], pixels: &[[f32; 3]]) -> Result<Self> {
+        let texture = Self::create(gl, glow::TEXTURE_2D, size)?;
+        texture.write_light(glow::TEXTURE_2D, 0, size, pixels);
+
+        gl.check().map(|()| texture)
+    }
+
+    /// Each level has half the side of the one before, and holds its six faces in OpenGL's order.
+    pub fn cube_of_light(gl: &Gl, side: u32, levels: &[&[[f32; 3]]]) -> Result<Self> {
+        let texture = Self::create(gl, glow::TEXTURE_CUBE_MAP, [side; 2])?;
+        texture.set(glow::TEXTURE_MIN_FILTER, glow::LINEAR_MIPMAP_LINEAR);
+        texture.set(glow::TEXTURE_MAX_LEVEL, levels.len() as u32 - 1);
+
+        for (pixels, level) in levels.iter().zip(0..) {
+            let faces = pixels
+                .chunks(pixels.len() / 6)
+                .zip(glow::TEXTURE_CUBE_MAP_POSITIVE_X..);
+            for (face, target) in faces {
+                texture.write_light(target, level, [side >> level; 2], face);
+            }
+        }
+
+        // SAFETY: see the module.
+        unsafe { gl.api().enable(glow::TEXTURE_CUBE_MAP_SEAMLESS) };
+        gl.check().map(|()| texture)
+    }
+
+    /// The texture must be bound.
+    fn write_light(&self, target: u32, level: i32, [width, height]: [u32; 2], pixels: &[[f32; 3]]) {
+        assert_eq!(pixels.len(), width as usize * height as usize);
+        let api = self.gl.api();
+        let data = PixelUnpackData::Slice(Some(bytemuck::cast_slice(pixels)));
+
+        // SAFETY: see the module; the number of pixels was checked.
+        unsafe {
+            api.pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
+            api.tex_image_2d(
+                target,
+                level,
+                glow::RGBA16F as i32,
+                width as i32,
+                height as i32,
+                0,
+                glow::RGB,
+                glow::FLOAT,
+                data,
+            );
+        }
+    }
+
+    /// Writes whole rows of four bytes a pixel.
     pub fn write_rows(&self, first_row: u32, pixels: &[u8]) {
-        let rows = pixels.len() / (4 * self.size[0] as usize);
-        self.bind(0, [Wrap::Clamp; 2]);
+        let width = self.size[0] as i32;
+        let rows = pixels.len() as i32 / (4 * width);
+        let data = PixelUnpackData::Slice(Some(pixels));
+        let api = self.gl.api();
+        self.bind(0);
+
         // SAFETY: see the module; `pixels` holds that many whole rows.
         unsafe {
-            self.gl.api().pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
-            self.gl.api().tex_sub_image_2d(
+            api.pixel_store_i32(glow::UNPACK_ALIGNMENT, 4);
+            api.tex_sub_image_2d(
                 glow::TEXTURE_2D,
                 0,
                 0,
                 first_row as i32,
-                self.size[0] as i32,
-                rows as i32,
+                width,
+                rows,
                 glow::RGBA,
                 glow::UNSIGNED_BYTE,
-                PixelUnpackData::Slice(Some(pixels)),
+                data,
             );
         }
     }
 
     pub fn make_mipmaps(&self) -> Result<()> {
-        let api = self.gl.api();
-        let is_anisotropic = !self.gl.is_software()
-            && api
-                .supported_extensions()
-                .contains("GL_EXT_texture_filter_anisotropic");
-        self.bind(0, [Wrap::Clamp; 2]);
+        self.bind(0);
+
         // SAFETY: see the module.
-        unsafe {
-            api.generate_mipmap(glow::TEXTURE_2D);
-            api.tex_parameter_i32(
-                glow::TEXTURE_2D,
-                glow::TEXTURE_MIN_FILTER,
-                glow::LINEAR_MIPMAP_LINEAR as i32,
-            );
-            if is_anisotropic {
-                api.tex_parameter_f32(
-                    glow::TEXTURE_2D,
-                    glow::TEXTURE_MAX_ANISOTROPY_EXT,
-                    api.get_parameter_f32(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT)
-                        .min(8.0),
-                );
-            }
-        }
+        unsafe { self.gl.api().generate_mipmap(self.target) };
         self.gl.check()
     }
 
-    pub fn bind(&self, unit: u32, wrap: [Wrap; 2]) {
+    /// Makes a depth texture a shadow map, which answers whether a depth lies before its own.
+    pub fn compare_depths(&self, filter: Filter) {
+        self.bind(0);
+        self.set(glow::TEXTURE_COMPARE_MODE, glow::COMPARE_REF_TO_TEXTURE);
+        self.set(glow::TEXTURE_MIN_FILTER, filter_code(filter));
+        self.set(glow::TEXTURE_MAG_FILTER, filter_code(filter));
+    }
+
+    /// The texture must be bound.
+    fn set(&self, parameter: u32, value: u32) {
+        // SAFETY: see the module.
+        unsafe {
+            self.gl
+                .api()
+                .tex_parameter_i32(self.target, parameter, value as i32)
+        }
+    }
+
+    pub fn bind(&self, unit: u32) {
+        self.bind_with(unit, None);
+    }
+
+    pub fn bind_with(&self, unit: u32, sampler: Option<&Sampler>) {
         let api = self.gl.api();
+
         // SAFETY: see the module.
         unsafe {
             api.active_texture(glow::TEXTURE0 + unit);
-            api.bind_texture(glow::TEXTURE_2D, Some(self.raw));
-            for (axis, wrap) in [glow::TEXTURE_WRAP_S, glow::TEXTURE_WRAP_T]
-                .into_iter()
-                .zip(wrap)
-            {
-                api.tex_parameter_i32(
-                    glow::TEXTURE_2D,
-                    axis,
-                    [glow::REPEAT, glow::MIRRORED_REPEAT, glow::CLAMP_TO_EDGE][wrap as usize]
-                        as i32,
-                );
-            }
+            api.bind_texture(self.target, Some(self.raw));
+            api.bind_sampler(unit, sampler.map(|sampler| sampler.raw));
         }
     }
 }
@@ -128,148 +212,100 @@ impl Drop for Texture {
     }
 }
 
-/// Colour and depth to draw into.
-pub struct Framebuffer {
+pub struct Sampler {
     gl: Gl,
-    raw: glow::Framebuffer,
-    renderbuffers: Vec<glow::Renderbuffer>,
-    /// `None` if it is multisampled.
-    pub color: Option<Texture>,
-    pub size: [u32; 2],
+    raw: glow::Sampler,
 }
 
-impl Framebuffer {
-    pub fn new(gl: &Gl, size: [u32; 2], is_multisampled: bool) -> Result<Self> {
+impl Sampler {
+    pub fn new(gl: &Gl, wanted: map::Sampler) -> Result<Self> {
         let api = gl.api();
-        if size[0].max(size[1]) > gl.largest_texture() {
-            fail!(
-                Graphics,
-                "the graphics driver draws at most {} pixels a side",
-                gl.largest_texture()
-            );
-        }
-        let color = (!is_multisampled)
-            .then(|| Texture::new(gl, size, false))
-            .transpose()?;
+
         // SAFETY: see the module.
-        let raw = unsafe { api.create_framebuffer() }.map_err(refused)?;
-        let mut target = Self {
+        let raw = unsafe { api.create_sampler() }.map_err(refused)?;
+        let sampler = Self {
             gl: gl.clone(),
             raw,
-            renderbuffers: Vec::new(),
-            color,
-            size,
         };
-        target.bind();
-        let stores = [
-            (glow::DEPTH_ATTACHMENT, glow::DEPTH_COMPONENT24),
-            (glow::COLOR_ATTACHMENT0, glow::RGBA8),
+
+        let magnification = wanted.magnification.unwrap_or(Filter::Linear);
+        let parameters = [
+            (glow::TEXTURE_WRAP_S, wrap_code(wanted.wrap[0])),
+            (glow::TEXTURE_WRAP_T, wrap_code(wanted.wrap[1])),
+            (glow::TEXTURE_MAG_FILTER, filter_code(magnification)),
+            (
+                glow::TEXTURE_MIN_FILTER,
+                minification_code(wanted.minification),
+            ),
         ];
-        let samples = if is_multisampled {
-            gl.most_samples().min(SAMPLES)
-        } else {
-            0
-        };
+
+        // Some drivers blur an anisotropic texture whatever its filter.
+        let is_anisotropic = magnification == Filter::Linear
+            && !gl.is_software()
+            && api
+                .supported_extensions()
+                .contains("GL_EXT_texture_filter_anisotropic");
+
         // SAFETY: see the module.
-        let is_complete = unsafe {
-            api.framebuffer_texture_2d(
-                glow::FRAMEBUFFER,
-                glow::COLOR_ATTACHMENT0,
-                glow::TEXTURE_2D,
-                target.color.as_ref().map(|color| color.raw),
-                0,
-            );
-            for (attachment, format) in stores.into_iter().take(1 + usize::from(is_multisampled)) {
-                let store = api.create_renderbuffer().map_err(refused)?;
-                target.renderbuffers.push(store);
-                api.bind_renderbuffer(glow::RENDERBUFFER, Some(store));
-                api.renderbuffer_storage_multisample(
-                    glow::RENDERBUFFER,
-                    samples,
-                    format,
-                    size[0] as i32,
-                    size[1] as i32,
-                );
-                api.framebuffer_renderbuffer(
-                    glow::FRAMEBUFFER,
-                    attachment,
-                    glow::RENDERBUFFER,
-                    Some(store),
+        unsafe {
+            for (parameter, value) in parameters {
+                api.sampler_parameter_i32(raw, parameter, value as i32);
+            }
+            if is_anisotropic {
+                let most = api.get_parameter_f32(glow::MAX_TEXTURE_MAX_ANISOTROPY_EXT);
+                api.sampler_parameter_f32(
+                    raw,
+                    glow::TEXTURE_MAX_ANISOTROPY_EXT,
+                    most.min(MOST_ANISOTROPY),
                 );
             }
-            api.check_framebuffer_status(glow::FRAMEBUFFER) == glow::FRAMEBUFFER_COMPLETE
-        };
-        gl.check()?;
-        if is_complete {
-            Ok(target)
-        } else {
-            Err(refused("a framebuffer".into()))
         }
-    }
-
-    pub fn bind(&self) {
-        // SAFETY: see the module.
-        unsafe {
-            self.gl
-                .api()
-                .bind_framebuffer(glow::FRAMEBUFFER, Some(self.raw));
-            self.gl
-                .api()
-                .viewport(0, 0, self.size[0] as i32, self.size[1] as i32);
-        }
-    }
-
-    /// Copies the colour to another framebuffer, or to the window, with its bottom left corner at `[x, y]`.
-    pub fn copy_to(&self, other: Option<&Self>, [x, y]: [i32; 2]) {
-        let (api, [width, height]) = (self.gl.api(), self.size.map(|length| length as i32));
-        self.gl.set(Pass::default());
-        // SAFETY: see the module.
-        unsafe {
-            api.bind_framebuffer(glow::READ_FRAMEBUFFER, Some(self.raw));
-            api.bind_framebuffer(glow::DRAW_FRAMEBUFFER, other.map(|other| other.raw));
-            api.blit_framebuffer(
-                0,
-                0,
-                width,
-                height,
-                x,
-                y,
-                x + width,
-                y + height,
-                glow::COLOR_BUFFER_BIT,
-                glow::NEAREST,
-            );
-        }
-    }
-
-    /// RGBA, bottom row first.
-    pub fn read(&self) -> Vec<u8> {
-        let mut pixels = vec![0; 4 * self.size[0] as usize * self.size[1] as usize];
-        self.bind();
-        // SAFETY: see the module; `pixels` has room for all rows, and they need no padding.
-        unsafe {
-            self.gl.api().read_pixels(
-                0,
-                0,
-                self.size[0] as i32,
-                self.size[1] as i32,
-                glow::RGBA,
-                glow::UNSIGNED_BYTE,
-                PixelPackData::Slice(Some(&mut pixels)),
-            )
-        };
-        pixels
+        Ok(sampler)
     }
 }
 
-impl Drop for Framebuffer {
+impl Drop for Sampler {
     fn drop(&mut self) {
-        // SAFETY: see the module; nothing else deletes them.
-        unsafe {
-            self.gl.api().delete_framebuffer(self.raw);
-            self.renderbuffers
-                .iter()
-                .for_each(|&store| self.gl.api().delete_renderbuffer(store));
+        // SAFETY: see the module; nothing else deletes it.
+        unsafe { self.gl.api().delete_sampler(self.raw) }
+    }
+}
+
+impl Gl {
+    /// egui reads its textures with whatever samplers are left bound.
+    pub fn unbind_samplers(&self) {
+        for unit in 0..UNITS {
+            // SAFETY: see the module.
+            unsafe { self.api().bind_sampler(unit, None) }
         }
+    }
+}
+
+fn wrap_code(wrap: Wrap) -> u32 {
+    match wrap {
+        Wrap::Repeat => glow::REPEAT,
+        Wrap::Mirror => glow::MIRRORED_REPEAT,
+        Wrap::Clamp => glow::CLAMP_TO_EDGE,
+    }
+}
+
+fn filter_code(filter: Filter) -> u32 {
+    match filter {
+        Filter::Nearest => glow::NEAREST,
+        Filter::Linear => glow::LINEAR,
+    }
+}
+
+fn minification_code(minification: Option<Minification>) -> u32 {
+    let Some(Minification { texels, mipmaps }) = minification else {
+        return glow::LINEAR_MIPMAP_LINEAR;
+    };
+
+    match (texels, mipmaps) {
+        (_, None) => filter_code(texels),
+        (Filter::Nearest, Some(Filter::Nearest)) => glow::NEAREST_MIPMAP_NEAREST,
+        (Filter::Nearest, Some(Filter::Linear)) => glow::NEAREST_MIPMAP_LINEAR,
+        (Filter::Linear, Some(Filter::Nearest)) => glow::LINEAR_MIPMAP_NEAREST,
+        (Filter::Linear, Some(Filter::Linear)) => glow::LINEAR_MIPMAP_LINEAR,
     }
 }

@@ -85,7 +85,8 @@ impl Disk {
             .or_insert_with(|| Stamp::of(path));
     }
 
-    pub(super) fn mention(&self, path: PathBuf) {
+    /// Notes a file that no output may replace.
+    pub fn mention(&self, path: PathBuf) {
         lock(&self.mentioned).push(path);
     }
 

@@ -2,9 +2,12 @@
 
 use glam::{DAffine3, DMat4, DVec3, Vec2, Vec3};
 
-use super::frame::FrameUniforms;
-use crate::gl::{Gl, Pass, Program, VertexArray};
-use crate::math::Bounds;
+use super::frame::Frame;
+use super::shaders::{Features, Shader};
+use super::toolkit::Toolkit;
+use crate::diagnostic::Result;
+use crate::gl::{Blend, DepthTest, Pass};
+use crate::math::{Axis, Bounds, linear_from_srgb};
 use crate::scene::Topology;
 use crate::view::camera::radius_of;
 
@@ -20,43 +23,93 @@ const OPACITY: f32 = 0.26;
 /// shaders/grid.vert makes two triangles without a vertex buffer.
 const QUAD_CORNERS: usize = 6;
 
-pub fn paint(
-    gl: &Gl,
-    program: &Program,
-    no_vertices: &VertexArray,
-    frame: &FrameUniforms,
-    model: &Bounds,
-) {
-    let upright_from_model = frame.view.up.upright_from_model();
-    let upright = model.transformed(&DAffine3::from_mat3(upright_from_model));
-    let reach = radius_of(model) * REACH_IN_RADII;
+/// The square under a model.
+pub struct Ground {
+    /// The square runs from -1 to 1 in x and z.
+    pub world_from_ground: DAffine3,
+    /// Its middle in the upright model's coordinates, and half its side.
+    middle: DVec3,
+    reach: f64,
+}
+
+impl Ground {
+    pub fn under(model: &Bounds, up: Axis) -> Self {
+        let upright_from_model = up.upright_from_model();
+        let upright = model.transformed(&DAffine3::from_mat3(upright_from_model));
+        let reach = radius_of(model) * REACH_IN_RADII;
+        let middle = upright.center().with_y(upright.min.y - reach * FLOOR_GAP);
+
+        let world_from_ground = DAffine3::from_mat3(upright_from_model.transpose())
+            * DAffine3::from_translation(middle)
+            * DAffine3::from_scale(DVec3::splat(reach));
+        Self {
+            world_from_ground,
+            middle,
+            reach,
+        }
+    }
+}
+
+/// Draws the grid, if the view has one.
+pub fn paint(toolkit: &mut Toolkit, frame: &Frame) -> Result<()> {
+    let Some(model) = &frame.view.grid else {
+        return Ok(());
+    };
+    let Ground {
+        world_from_ground,
+        middle,
+        reach,
+    } = Ground::under(model, frame.view.up);
+
     let cell_size = 10_f64.powf((reach / MIN_CELLS_TO_RIM).log10().floor());
-    let middle = upright.center().with_y(upright.min.y - reach * FLOOR_GAP);
-
-    let world_from_grid = DAffine3::from_mat3(upright_from_model.transpose())
-        * DAffine3::from_translation(middle)
-        * DAffine3::from_scale(DVec3::splat(reach));
-    let view_from_grid = DMat4::from(frame.view_from_world * world_from_grid);
-    let clip_from_grid = frame.clip_from_view * view_from_grid;
-
     let phase = |coordinate: f64| (coordinate / cell_size).rem_euclid(CELLS_PER_MAJOR_LINE) as f32;
+    let clip_from_grid =
+        frame.clip_from_view * DMat4::from(frame.view_from_world * world_from_ground);
     let brightness = if frame.view.has_light_background() {
         0.0
     } else {
         1.0
     };
 
+    let program = toolkit.program(Shader::Grid, Features::default())?;
     program.set("u_clip_from_grid", clip_from_grid.as_mat4());
     program.set("u_cells", (reach / cell_size) as f32);
     program.set("u_phase", Vec2::new(phase(middle.x), phase(middle.z)));
-    program.set("u_color", Vec3::splat(brightness).extend(OPACITY));
+    program.set(
+        "u_color",
+        Vec3::splat(brightness).extend(opacity(frame, brightness)),
+    );
 
-    gl.set(Pass {
-        tests_depth: true,
-        blends: true,
+    toolkit.gl.set(Pass {
+        depth_test: DepthTest::NearerOrEqual,
+        blend: Blend::Over,
         depth_steps: 2,
         clamps_depth: true,
         ..Pass::default()
     });
-    no_vertices.draw(Topology::Triangles, 0..QUAD_CORNERS, None);
+    toolkit
+        .no_vertices
+        .draw(Topology::Triangles, 0..QUAD_CORNERS, None);
+    Ok(())
+}
+
+/// The opacity at which a line looks the same on the background, whether the target blends light or sRGB values.
+fn opacity(frame: &Frame, brightness: f32) -> f32 {
+    // Most lines are drawn at about this share of the opacity.
+    const USUAL_COVER: f32 = 0.3;
+
+    let (true, Some([_, green, _])) = (frame.is_linear, frame.view.background) else {
+        return OPACITY;
+    };
+
+    let behind = f32::from(green) / 255.0;
+    let line = behind + (brightness - behind) * OPACITY * USUAL_COVER;
+    let contrast = linear_from_srgb(line) - linear_from_srgb(behind);
+    let opacity = contrast / (brightness - linear_from_srgb(behind)) / USUAL_COVER;
+
+    if opacity.is_finite() {
+        opacity
+    } else {
+        OPACITY
+    }
 }

@@ -10,26 +10,17 @@ use glam::{DAffine3, DMat4};
 
 use super::plan::{Batch, Placement, Plan};
 use crate::diagnostic::Result;
-use crate::gl::{Attribute, AttributeFormat, Buffer, Gl, VertexArray};
+use crate::gl::{self, AttributeFormat, Buffer, Gl, VertexArray};
 use crate::math::Bounds;
+use crate::scene::attribute::Attribute;
 use crate::scene::deform::Deformed;
 use crate::scene::{Geometry, InstanceId, Pose, Scene};
 use crate::view::{InstanceSet, Shading, View};
 
-// The attribute locations of shaders/model.vert.
-const POSITION_LOCATION: usize = 0;
-const NORMAL_LOCATION: usize = 1;
-const TEXCOORD_LOCATION: usize = 2;
-const COLOR_LOCATION: usize = 3;
+// The attribute locations of shaders/model.vert, after those of single vertex attributes.
 const FIRST_INSTANCE_LOCATION: u32 = 4;
+const FIRST_TEXCOORD_LOCATION: u32 = 8;
 
-/// The formats of the vertex attributes, by location.
-const VERTEX_FORMATS: [AttributeFormat; 4] = [
-    AttributeFormat::Floats(3),
-    AttributeFormat::Floats(3),
-    AttributeFormat::Floats(2),
-    AttributeFormat::Color,
-];
 /// The formats of the attributes in an [`InstanceRow`].
 const INSTANCE_FORMATS: [AttributeFormat; 4] = [
     AttributeFormat::Floats(4),
@@ -38,9 +29,9 @@ const INSTANCE_FORMATS: [AttributeFormat; 4] = [
     AttributeFormat::Color,
 ];
 
-const NO_TINT: [u8; 4] = [0; 4];
-/// A light wash of orange.
-const SELECTED_TINT: [u8; 4] = [255, 130, 0, 80];
+pub const NO_TINT: [u8; 4] = [0; 4];
+/// A faint wash of orange, within the outline.
+pub const SELECTED_TINT: [u8; 4] = [255, 130, 0, 48];
 /// Solid orange, since a wash would not stand out among coloured parts.
 const SELECTED_PART_TINT: [u8; 4] = [255, 130, 0, 255];
 
@@ -81,8 +72,10 @@ impl Prepared {
             let mut indices = mesh.indices.iter().flatten();
             assert!(indices.all(|&index| (index as usize) < vertices));
 
-            let lengths = [mesh.normals.len(), mesh.texcoords.len(), mesh.colors.len()];
-            assert!(lengths.iter().all(|length| [0, vertices].contains(length)));
+            assert!(
+                mesh.uploaded_columns()
+                    .all(|(_, column)| column.count() == vertices)
+            );
         }
 
         for batch in &plan.batches {
@@ -113,22 +106,41 @@ impl InstanceRow {
     }
 }
 
-/// Positions, normals, texcoords and colours at their shader locations, and last the indices.
-fn arrays(geometry: &Geometry) -> [&[u8]; 5] {
-    let indices = geometry.indices.as_deref().unwrap_or_default();
-    [
-        cast_slice(&geometry.positions),
-        cast_slice(&geometry.normals),
-        cast_slice(&geometry.texcoords),
-        cast_slice(&geometry.colors),
-        cast_slice(indices),
-    ]
+/// The bytes of each vertex array, and last those of the indices.
+fn arrays(geometry: &Geometry) -> impl Iterator<Item = &[u8]> {
+    let indices = geometry.indices.as_deref().map(cast_slice);
+    geometry
+        .uploaded_columns()
+        .map(|(_, column)| column.bytes())
+        .chain(indices)
+}
+
+/// Where shaders/model.vert reads an attribute. Texcoords go to a slot of the draw's choice.
+fn binding(attribute: Attribute, slot: usize) -> gl::Attribute {
+    let (location, kind) = match attribute {
+        Attribute::Position | Attribute::Point => (0, AttributeFormat::Floats(3)),
+        Attribute::Normal => (1, AttributeFormat::Floats(3)),
+        Attribute::Color => (2, AttributeFormat::Color),
+        Attribute::Tangent => (3, AttributeFormat::Floats(4)),
+        Attribute::Texcoord(_) => (
+            FIRST_TEXCOORD_LOCATION + slot as u32,
+            AttributeFormat::Floats(2),
+        ),
+    };
+    gl::Attribute {
+        location,
+        kind,
+        stride: 0,
+        offset: 0,
+        is_per_instance: false,
+    }
 }
 
 pub struct GpuMesh {
     pub array: VertexArray,
-    /// In the order of [`arrays`]. An empty array has no buffer.
-    buffers: [Option<Buffer>; 5],
+    attributes: Vec<Attribute>,
+    /// One for each attribute, and then one for the indices if there are any.
+    buffers: Vec<Buffer>,
     /// The pose's vertices that the buffers hold, if they are not the shape's own.
     deformed: Option<Arc<Deformed>>,
 }
@@ -136,40 +148,49 @@ pub struct GpuMesh {
 impl GpuMesh {
     /// Makes buffers of the right sizes, which `upload` then fills.
     fn new(gl: &Gl, geometry: &Geometry) -> Result<Self> {
+        let is_deformable = !geometry.points.is_empty();
+        let buffers = arrays(geometry).map(|bytes| Buffer::new(gl, bytes.len(), is_deformable));
+
         let mut mesh = Self {
             array: VertexArray::new(gl)?,
-            buffers: Default::default(),
+            attributes: geometry
+                .uploaded_columns()
+                .map(|(attribute, _)| attribute)
+                .collect(),
+            buffers: buffers.collect::<Result<_>>()?,
             deformed: None,
         };
-        let is_deformable = !geometry.points.is_empty();
 
-        for (location, bytes) in arrays(geometry).into_iter().enumerate() {
-            if bytes.is_empty() {
-                continue;
-            }
-
-            let buffer = Buffer::new(gl, bytes.len(), is_deformable)?;
-            if let Some(&kind) = VERTEX_FORMATS.get(location) {
-                let attribute = Attribute {
-                    location: location as u32,
-                    kind,
-                    stride: 0,
-                    offset: 0,
-                    is_per_instance: false,
-                };
-                mesh.array.set_attribute(&buffer, attribute);
-            } else {
-                mesh.array.set_indices(&buffer);
-            }
-            mesh.buffers[location] = Some(buffer);
+        for (&attribute, buffer) in mesh.attributes.iter().zip(&mesh.buffers) {
+            mesh.array.set_attribute(buffer, binding(attribute, 0));
+        }
+        if let Some(indices) = mesh.buffers.get(mesh.attributes.len()) {
+            mesh.array.set_indices(indices);
         }
         Ok(mesh)
     }
 
-    /// Whether it has normals, texcoords and colours.
-    pub fn attributes(&self) -> [bool; 3] {
-        [NORMAL_LOCATION, TEXCOORD_LOCATION, COLOR_LOCATION]
-            .map(|location| self.buffers[location].is_some())
+    pub fn has(&self, attribute: Attribute) -> bool {
+        self.attributes.contains(&attribute)
+    }
+
+    fn buffer(&self, attribute: Attribute) -> Option<&Buffer> {
+        let place = self.attributes.iter().position(|&own| own == attribute)?;
+        Some(&self.buffers[place])
+    }
+
+    /// Puts a set into each of the shader's slots. A mesh with one set has that in the first slot for good.
+    pub fn use_texcoords(&self, sets: &[usize]) {
+        if self.attributes.last() <= Some(&Attribute::Texcoord(0)) {
+            return;
+        }
+
+        for (slot, &set) in sets.iter().enumerate() {
+            let attribute = Attribute::Texcoord(set);
+            if let Some(buffer) = self.buffer(attribute) {
+                self.array.set_attribute(buffer, binding(attribute, slot));
+            }
+        }
     }
 
     /// Writes up to `bytes_left` more bytes, and returns whether the mesh is then complete.
@@ -177,9 +198,8 @@ impl GpuMesh {
     /// `written` counts through the geometry's [`arrays`] as if they were laid end to end.
     fn upload(&self, geometry: &Geometry, written: &mut usize, bytes_left: &mut usize) -> bool {
         let mut array_start = 0;
-        for (bytes, buffer) in arrays(geometry).into_iter().zip(&self.buffers) {
-            if let Some(buffer) = buffer
-                && let Some(offset) = written.checked_sub(array_start)
+        for (bytes, buffer) in arrays(geometry).zip(&self.buffers) {
+            if let Some(offset) = written.checked_sub(array_start)
                 && let Some(rest) = bytes.get(offset..)
             {
                 let length = rest.len().min(*bytes_left);
@@ -192,7 +212,7 @@ impl GpuMesh {
         *written >= array_start
     }
 
-    /// Uploads a pose's positions and normals, unless the buffers hold them already.
+    /// Uploads a pose's vertices, unless the buffers hold them already.
     fn set_deformed(&mut self, deformed: &Arc<Deformed>) {
         if let Some(held) = &self.deformed
             && Arc::ptr_eq(held, deformed)
@@ -200,11 +220,15 @@ impl GpuMesh {
             return;
         }
 
-        if let Some(buffer) = &self.buffers[POSITION_LOCATION] {
-            buffer.write(0, cast_slice(&deformed.positions));
-        }
-        if let Some(buffer) = &self.buffers[NORMAL_LOCATION] {
-            buffer.write(0, cast_slice(&deformed.normals));
+        let moved: [(Attribute, &[u8]); 3] = [
+            (Attribute::Position, cast_slice(&deformed.positions)),
+            (Attribute::Normal, cast_slice(&deformed.normals)),
+            (Attribute::Tangent, cast_slice(&deformed.tangents)),
+        ];
+        for (attribute, bytes) in moved {
+            if let Some(buffer) = self.buffer(attribute) {
+                buffer.write(0, bytes);
+            }
         }
         self.deformed = Some(deformed.clone());
     }
@@ -225,7 +249,7 @@ pub struct PlacedBatch {
 #[derive(Clone, Default, PartialEq)]
 pub struct Marking {
     pub hidden: InstanceSet,
-    selected: InstanceSet,
+    pub selected: InstanceSet,
     colors_parts: bool,
 }
 
@@ -464,7 +488,7 @@ impl Layer {
     pub(super) fn use_rows(&self, mesh: &GpuMesh, first: usize) {
         let stride = size_of::<InstanceRow>();
         for (column, kind) in INSTANCE_FORMATS.into_iter().enumerate() {
-            let attribute = Attribute {
+            let attribute = gl::Attribute {
                 location: FIRST_INSTANCE_LOCATION + column as u32,
                 kind,
                 stride,

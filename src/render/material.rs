@@ -2,272 +2,531 @@
 
 use glam::{Mat3, Vec3, Vec4};
 
+use super::layer::GpuMesh;
+use super::phase::{Phase, Style};
 use super::shaders::{Feature, Features};
 use super::textures::{GpuImage, Textures};
+use super::toolkit::Toolkit;
+use crate::diagnostic::Result;
 use crate::gl::{Fill, Program};
-use crate::math::linear_from_srgb;
-use crate::scene::{Material, Topology};
-use crate::scene::{
-    map::{FLIP_V, Map, MapKind},
-    material::Alpha,
-};
+use crate::math::{LUMINANCE, linear_color};
+use crate::scene::attribute::Attribute;
+use crate::scene::map::Channel;
+use crate::scene::material::{Alpha, ColorRule, LEAST_OPACITY, WrittenModel};
+use crate::scene::{Map, MapKind, Material, Topology};
 use crate::view::{Shading, View};
 
 /// From this alpha on, a texel is drawn with the solid parts: so leaves and fences hide what is behind them in any order.
 const SOLID_ALPHA: f32 = 0.9;
-const LEAST_ALPHA: f32 = 0.004;
+
+/// Above any alpha.
+const NO_LIMIT: f32 = 2.0;
+
+/// The number of texture units that shaders/surface.glsl has for maps.
+const UNITS: usize = 9;
+
+/// The attribute locations that OpenGL 3.3 has left for texcoords.
+const MOST_TEXCOORD_SLOTS: usize = 8;
+
+/// Thin lines and dots in the plain light grey would be lost on a light background.
+const DARK_LINES: [f32; 3] = [0.3; 3];
 
 static PLAIN: Material = Material::PLAIN;
 
-/// How a whole layer is drawn.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Style {
-    Model,
-    /// In one sRGB colour with alpha, unlit.
-    Overlay {
-        color: [f32; 4],
-        point_size: f32,
-        shows_through: bool,
-    },
+/// Fragments whose alpha lies outside `from..below` are dropped, and the others get at least `raised_to`.
+#[derive(Clone, Copy)]
+pub struct AlphaRule {
+    from: f32,
+    below: f32,
+    raised_to: f32,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Phase {
-    Solid,
-    Translucent,
+impl AlphaRule {
+    fn solid(from: f32) -> Self {
+        Self {
+            from,
+            below: NO_LIMIT,
+            raised_to: 1.0,
+        }
+    }
+
+    fn translucent(below: f32) -> Self {
+        Self {
+            from: LEAST_OPACITY,
+            below,
+            raised_to: 0.0,
+        }
+    }
 }
 
-pub struct MaterialUniforms<'a> {
+struct BoundMap<'a> {
+    map: &'a Map,
+    image: &'a GpuImage,
+}
+
+/// What is to be drawn.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub material: Option<&'a Material>,
+    pub topology: Topology,
+    pub mesh: &'a GpuMesh,
+    pub textures: &'a Textures,
+}
+
+pub struct Appearance<'a> {
     pub features: Features,
     pub fill: Fill,
+    pub culls_back_faces: bool,
+    /// The mesh's set for each of the shader's slots.
+    pub texcoord_sets: Vec<usize>,
     material: &'a Material,
     /// Linear, with the opacity.
     color: Vec4,
     alpha: Alpha,
-    /// Diffuse, emissive, specular, opacity, and bump or normal: the texture units in order.
-    maps: [Option<(&'a Map, &'a GpuImage)>; 5],
-    has_alpha_of_its_own: bool,
+    maps: Vec<BoundMap<'a>>,
+    uses_texture_alpha: bool,
+    /// Whether the alpha differs from fragment to fragment.
+    has_varying_alpha: bool,
 }
 
-fn linear(color: [f32; 3]) -> Vec3 {
-    color.map(linear_from_srgb).into()
-}
+impl<'a> Appearance<'a> {
+    pub fn new(subject: Subject<'a>, view: &View, style: Style, phase: Phase) -> Self {
+        let mut appearance = Self {
+            features: Features::default(),
+            fill: Fill::Solid,
+            culls_back_faces: false,
+            texcoord_sets: Vec::new(),
+            material: &PLAIN,
+            color: Vec4::ONE,
+            alpha: Alpha::Blend,
+            maps: Vec::new(),
+            uses_texture_alpha: false,
+            has_varying_alpha: false,
+        };
 
-impl<'a> MaterialUniforms<'a> {
-    /// `attributes` says whether the mesh has normals, texcoords and colours.
-    pub fn new(
-        material: Option<&'a Material>,
-        topology: Topology,
-        attributes: [bool; 3],
-        textures: &'a Textures,
-        view: &View,
-        style: Style,
-    ) -> Self {
-        let features = Features::default().with(Feature::Section, view.section.is_some());
-        if let Style::Overlay {
-            color: [red, green, blue, alpha],
-            ..
-        } = style
-        {
-            let (features, color) = (
-                features.with(Feature::Points, topology == Topology::Points),
-                linear([red, green, blue]).extend(alpha),
-            );
-            return Self {
-                features,
-                fill: Fill::Solid,
-                material: &PLAIN,
-                color,
-                alpha: Alpha::Blend,
-                maps: [None; 5],
-                has_alpha_of_its_own: false,
-            };
+        match style {
+            Style::Overlay { color, .. } => {
+                appearance.color = linear_color(color.truncate().into()).extend(color.w)
+            }
+            Style::Model => appearance.dress(subject, view, phase),
         }
-        let ([has_normals, has_texcoords, has_colors], shading) = (attributes, view.shading);
-        let shows_materials = matches!(shading, Shading::Lit | Shading::Unlit | Shading::Points);
-        let material = material.filter(|_| shows_materials).unwrap_or(&PLAIN);
-        let fill = match shading {
+
+        let is_points = subject.topology == Topology::Points || appearance.fill == Fill::Points;
+        let has_width = subject.topology == Topology::Points
+            && style == Style::Model
+            && view.point_width.is_some();
+        appearance.switch(Feature::Points, is_points);
+        appearance.switch(Feature::RoundPoints, has_width);
+        appearance.switch(Feature::Section, view.section.is_some());
+        appearance
+    }
+
+    fn switch(&mut self, feature: Feature, is_on: bool) {
+        self.features = self.features.with(feature, is_on);
+    }
+
+    fn dress(&mut self, subject: Subject<'a>, view: &View, phase: Phase) {
+        let shading = view.shading;
+        let is_one_sided = subject
+            .material
+            .is_some_and(|material| !material.is_double_sided);
+
+        self.material = subject
+            .material
+            .filter(|_| shows_materials(shading))
+            .unwrap_or(&PLAIN);
+        self.fill = match shading {
             Shading::Wireframe => Fill::Lines,
             Shading::Points => Fill::Points,
             _ => Fill::Solid,
         };
-        let is_filled = topology == Topology::Triangles && fill == Fill::Solid;
-        let has_surface =
-            is_filled || has_normals && topology != Topology::Lines && fill != Fill::Lines;
-        let is_lit = has_surface
-            && !material.is_unlit
-            && !matches!(shading, Shading::Unlit | Shading::Normals);
-        let shows_normals = has_surface && shading == Shading::Normals;
-        let map = |kind: MapKind, applies: bool| {
-            material
-                .map(kind)
-                .filter(|_| applies && has_texcoords)
-                .and_then(|map| Some((map, textures.get(map.image)?)))
+        self.culls_back_faces = is_one_sided
+            && self.fill == Fill::Solid
+            && shading != Shading::BackFaces
+            && !view.switches.shows_back_faces;
+
+        self.choose_output(subject, shading, phase);
+        self.choose_maps(subject, view, phase);
+        self.choose_color(subject, view);
+        self.choose_alpha(view);
+    }
+
+    fn choose_output(&mut self, subject: Subject, shading: Shading, phase: Phase) {
+        let has_normals = subject.mesh.has(Attribute::Normal);
+        let is_filled = subject.topology == Topology::Triangles && self.fill == Fill::Solid;
+        let has_surface = is_filled
+            || (has_normals && subject.topology != Topology::Lines && self.fill != Fill::Lines);
+        let can_be_lit =
+            (shading.is_lit() || shading == Shading::Points) && !self.material.is_unlit;
+
+        let output = match shading {
+            _ if phase == Phase::Faces => Feature::ShowsFaces,
+            _ if !phase.has_color() => return,
+            Shading::Normals | Shading::MappedNormals if has_surface => Feature::ShowsNormals,
+            Shading::Emission => Feature::ShowsEmission,
+            Shading::Roughness => Feature::ShowsRoughness,
+            Shading::Metallic => Feature::ShowsMetallic,
+            Shading::Occlusion => Feature::ShowsOcclusion,
+            _ if can_be_lit && has_surface => Feature::Lit,
+            _ if can_be_lit => Feature::Glows,
+            _ => return,
         };
-        let (normal, bump) = (
-            map(MapKind::Normal, is_lit && is_filled),
-            map(MapKind::Bump, is_lit && is_filled),
-        );
-        let maps = [
-            map(MapKind::BaseColor, true),
-            map(MapKind::Emission, is_lit),
-            map(MapKind::Specular, is_lit),
-            map(MapKind::Opacity, true),
-            normal.or(bump),
-        ];
-        let [diffuse, emissive, specular, opacity, relief] = maps.map(|map| map.is_some());
-        let holds_normals = normal.is_some() || bump.is_some_and(|(_, image)| image.holds_normals);
-        let (is_checkered, uses_colors) = (
-            shading == Shading::UvChecker && has_texcoords,
-            has_colors
-                && shows_materials
-                && ((material.color_rule == crate::scene::material::ColorRule::Multiply)
-                    || !diffuse),
-        );
-        let has_alpha_of_its_own = material.alpha != Alpha::Ignore
-            && (opacity
-                || maps[0].is_some_and(|(_, image)| image.has_alpha)
-                || uses_colors
-                    && (material.color_rule == crate::scene::material::ColorRule::Multiply));
-        let switches = [
-            (
-                Feature::Points,
-                topology == Topology::Points || fill == Fill::Points,
-            ),
-            (Feature::Surface, is_lit || shows_normals),
-            (Feature::Normals, has_normals && (is_lit || shows_normals)),
-            (Feature::Faces, is_filled && (is_lit || shows_normals)),
-            (
-                Feature::Sided,
-                is_filled && matches!(shading, Shading::Normals | Shading::BackFaces),
-            ),
-            (Feature::Lit, is_lit),
-            (Feature::FileLights, is_lit && view.uses_file_lights),
-            (Feature::ShowsNormals, shows_normals),
-            (
-                Feature::Texcoords,
-                is_checkered || maps.iter().any(Option::is_some),
-            ),
-            (Feature::Checker, is_checkered),
-            (Feature::Colors, uses_colors),
-            (
-                Feature::Multiplies,
-                uses_colors && (material.color_rule == crate::scene::material::ColorRule::Multiply),
-            ),
-            (
-                Feature::Cuts,
-                has_alpha_of_its_own || matches!(material.alpha, Alpha::Mask(_)),
-            ),
-            (Feature::DiffuseMap, diffuse),
-            (Feature::EmissiveMap, emissive),
-            (Feature::SpecularMap, specular),
-            (Feature::OpacityMap, opacity),
-            (Feature::NormalMap, holds_normals),
-            (Feature::BumpMap, relief && !holds_normals),
-        ];
-        // Thin lines and dots in the plain light grey would be lost on a light background.
-        let is_faint =
-            std::ptr::eq(material, &PLAIN) && !has_surface && view.has_light_background();
-        // Exporters write black beside a texture, which must not be all that shows while that is missing.
-        let lacks_its_texture = is_lit
-            && material.map(MapKind::BaseColor).is_some()
-            && material.display_color() == [0.0; 3];
-        let color =
-            if diffuse && !(material.color_rule == crate::scene::material::ColorRule::Multiply) {
-                Vec3::ONE
-            } else if lacks_its_texture
-                && !(material.color_rule == crate::scene::material::ColorRule::Multiply)
+        self.switch(output, true);
+
+        if matches!(
+            output,
+            Feature::Lit | Feature::ShowsNormals | Feature::ShowsFaces
+        ) {
+            let tells_sides = matches!(
+                shading,
+                Shading::Normals | Shading::MappedNormals | Shading::BackFaces
+            );
+            self.switch(Feature::Surface, true);
+            self.switch(Feature::Faces, is_filled);
+            self.switch(Feature::Normals, has_normals);
+            self.switch(Feature::Sided, is_filled && tells_sides);
+        }
+    }
+
+    /// Whether what is shown depends on a kind of map.
+    fn needs(&self, kind: MapKind, shading: Shading, phase: Phase) -> bool {
+        let has = |feature: Feature| self.features.has(feature);
+        let is_converted = matches!(self.material.written, WrittenModel::SpecularGlossiness(_));
+        let has_relief =
+            has(Feature::Faces) && (has(Feature::Lit) || shading == Shading::MappedNormals);
+
+        match kind {
+            MapKind::BaseColor | MapKind::Opacity => true,
+            _ if !phase.has_color() => false,
+            MapKind::Normal => has_relief,
+            MapKind::Bump => {
+                has_relief
+                    && self
+                        .maps
+                        .iter()
+                        .all(|bound| bound.map.kind != MapKind::Normal)
+            }
+            MapKind::Emission => {
+                has(Feature::Lit) || has(Feature::Glows) || has(Feature::ShowsEmission)
+            }
+            MapKind::Metallic => has(Feature::Lit) || has(Feature::ShowsMetallic),
+            MapKind::Roughness => has(Feature::Lit) || has(Feature::ShowsRoughness),
+            MapKind::Occlusion => has(Feature::Lit) || has(Feature::ShowsOcclusion),
+            MapKind::Specular => has(Feature::Lit) || is_converted,
+            MapKind::Transmission => self.material.transmission > 0.0,
+        }
+    }
+
+    fn choose_maps(&mut self, subject: Subject<'a>, view: &View, phase: Phase) {
+        if view.shading == Shading::UvChecker
+            && subject.mesh.has(Attribute::Texcoord(view.texcoord_set))
+        {
+            self.switch(Feature::Checker, true);
+            self.texcoord_sets.push(view.texcoord_set);
+        }
+
+        for map in &self.material.maps {
+            let has_room = self.texcoord_sets.len() < MOST_TEXCOORD_SLOTS;
+            let is_usable = has_room && subject.mesh.has(Attribute::Texcoord(map.texcoord_set));
+
+            if is_usable
+                && self.needs(map.kind, view.shading, phase)
+                && let Some(image) = subject.textures.get(map)
             {
-                linear(PLAIN.display_color())
-            } else {
-                linear(if is_faint {
-                    [0.3; 3]
-                } else {
-                    material.display_color()
-                })
-            };
-        let features = switches
-            .into_iter()
-            .fold(features, |features, (feature, is_on)| {
-                features.with(feature, is_on)
-            });
-        Self {
-            features,
-            fill,
-            material,
-            color: color.extend(material.opacity),
-            alpha: material.alpha,
-            maps,
-            has_alpha_of_its_own,
+                let bound = BoundMap { map, image };
+                self.switch(bound.feature(), true);
+                self.maps.push(bound);
+
+                if !self.texcoord_sets.contains(&map.texcoord_set) {
+                    self.texcoord_sets.push(map.texcoord_set);
+                }
+            }
         }
+
+        let has_relief =
+            self.features.has(Feature::NormalMap) || self.features.has(Feature::BumpMap);
+        self.switch(
+            Feature::Tangents,
+            has_relief && subject.mesh.has(Attribute::Tangent),
+        );
+        self.features.texcoord_slots = self.texcoord_sets.len();
     }
 
-    /// The least and the first too great alpha that a phase draws, and the alpha that it raises them to.
-    pub fn alpha_rule(&self, phase: Phase) -> Option<Vec3> {
-        let is_opaque = self.color.w >= 1.0;
-        match (phase, self.alpha) {
-            (Phase::Solid, Alpha::Ignore) => Some(Vec3::new(0.0, 2.0, 1.0)),
-            (Phase::Solid, Alpha::Mask(cutoff)) => Some(Vec3::new(cutoff, 2.0, 1.0)),
-            (Phase::Solid, Alpha::Blend | Alpha::Unasked) => {
-                is_opaque.then_some(Vec3::new(SOLID_ALPHA, 2.0, 1.0))
-            }
-            (Phase::Translucent, Alpha::Blend | Alpha::Unasked) if is_opaque => self
-                .has_alpha_of_its_own
-                .then_some(Vec3::new(LEAST_ALPHA, SOLID_ALPHA, 0.0)),
-            (Phase::Translucent, Alpha::Blend | Alpha::Unasked) => {
-                Some(Vec3::new(LEAST_ALPHA, 2.0, 0.0))
-            }
-            (Phase::Translucent, Alpha::Ignore | Alpha::Mask(_)) => None,
-        }
+    fn bound(&self, kind: MapKind) -> Option<&BoundMap<'a>> {
+        self.maps.iter().find(|bound| bound.map.kind == kind)
     }
 
-    pub fn apply(&self, program: &Program) {
-        const NAMES: [(&str, &str); 5] = [
-            ("u_diffuse_map", "u_diffuse_uv"),
-            ("u_emissive_map", "u_emissive_uv"),
-            ("u_specular_map", "u_specular_uv"),
-            ("u_opacity_map", "u_opacity_uv"),
-            ("u_relief_map", "u_relief_uv"),
-        ];
+    fn choose_color(&mut self, subject: Subject, view: &View) {
         let material = self.material;
+        let multiplies = material.color_rule == ColorRule::Multiply;
+        let is_textured = self.bound(MapKind::BaseColor).is_some();
+
+        let colors_count = multiplies || !is_textured || view.switches.multiplies_vertex_colors;
+        let uses_colors =
+            colors_count && shows_materials(view.shading) && subject.mesh.has(Attribute::Color);
+        self.switch(Feature::Colors, uses_colors);
+        self.switch(Feature::Multiplies, uses_colors && multiplies);
+
+        // Exporters write black beside a texture, which must not be all that shows while that is missing.
+        let is_black_stand_in =
+            material.map(MapKind::BaseColor).is_some() && material.base_color == Vec3::ZERO;
+        let is_plain = std::ptr::eq(material, &PLAIN);
+        let is_thin = subject.topology != Topology::Triangles || self.fill != Fill::Solid;
+
+        let color = match material.written {
+            WrittenModel::SpecularGlossiness(written) => {
+                self.switch(Feature::SpecularGlossiness, true);
+                written.diffuse
+            }
+            _ if multiplies => material.base_color,
+            _ if is_textured => Vec3::ONE,
+            _ if is_black_stand_in && self.features.has(Feature::Lit) => PLAIN.base_color,
+            _ if is_plain
+                && is_thin
+                && !self.features.has(Feature::Surface)
+                && view.has_light_background() =>
+            {
+                linear_color(DARK_LINES)
+            }
+            _ if view.shading == Shading::Outline && !is_thin => paper_color(view),
+            _ => material.base_color,
+        };
+        self.color = color.extend(material.effective_opacity());
+    }
+
+    fn choose_alpha(&mut self, view: &View) {
+        let shows_colors = matches!(
+            view.shading,
+            Shading::Lit | Shading::Unlit | Shading::Points
+        );
+        if !shows_colors {
+            self.alpha = Alpha::Ignore;
+            self.color.w = 1.0;
+            return;
+        }
+
+        self.alpha = self.material.alpha;
+        let base_image = self
+            .bound(MapKind::BaseColor)
+            .map(|bound| bound.image.traits);
+        self.uses_texture_alpha = !view.switches.ignores_texture_alpha
+            && base_image.is_some_and(|traits| traits.is_transparent_under(self.alpha));
+
+        let has_other_alpha =
+            self.features.has(Feature::OpacityMap) || self.features.has(Feature::Multiplies);
+        self.has_varying_alpha =
+            self.alpha != Alpha::Ignore && (self.uses_texture_alpha || has_other_alpha);
+
+        let is_glass = self.material.transmission > 0.0 || self.is_pane();
+        self.switch(
+            Feature::Cuts,
+            self.has_varying_alpha || matches!(self.alpha, Alpha::Mask(_)),
+        );
+        self.switch(Feature::Glass, is_glass && self.features.has(Feature::Lit));
+    }
+
+    /// The older formats can write glass only as an even opacity.
+    fn is_pane(&self) -> bool {
+        let is_even = !self.has_varying_alpha && (LEAST_OPACITY..1.0).contains(&self.color.w);
+        is_even && self.material.color_rule == ColorRule::FirstPresent
+    }
+
+    /// `None` if a phase draws nothing of it.
+    pub fn alpha_rule(&self, phase: Phase) -> Option<AlphaRule> {
+        let is_glass = self.material.transmission > 0.0
+            && (self.features.has(Feature::Glass) || !self.shows_data());
+        let is_opaque = self.color.w >= 1.0;
+
+        let cutoff = match self.alpha {
+            Alpha::Mask(cutoff) => Some(cutoff),
+            Alpha::Ignore => Some(0.0),
+            Alpha::Blend | Alpha::Unasked => None,
+        };
+
+        match (phase.is_translucent(), cutoff) {
+            _ if phase == Phase::Selection => {
+                Some(AlphaRule::solid(LEAST_OPACITY.min(self.color.w)))
+            }
+            (false, _) if is_glass => None,
+            (false, Some(cutoff)) => Some(AlphaRule::solid(cutoff)),
+            (false, None) => is_opaque.then_some(AlphaRule::solid(SOLID_ALPHA)),
+            (true, Some(cutoff)) => is_glass.then_some(AlphaRule::solid(cutoff)),
+            (true, None) if is_opaque && !is_glass => self
+                .has_varying_alpha
+                .then_some(AlphaRule::translucent(SOLID_ALPHA)),
+            (true, None) => {
+                (self.color.w >= LEAST_OPACITY).then_some(AlphaRule::translucent(NO_LIMIT))
+            }
+        }
+    }
+
+    /// Whether its colours stand for an input of the lighting.
+    fn shows_data(&self) -> bool {
+        let outputs = [
+            Feature::ShowsNormals,
+            Feature::ShowsEmission,
+            Feature::ShowsRoughness,
+            Feature::ShowsMetallic,
+            Feature::ShowsOcclusion,
+        ];
+        outputs.into_iter().any(|output| self.features.has(output))
+    }
+
+    /// Whether blurred reflections would make it another material.
+    pub fn is_shiny(&self) -> bool {
+        const GLOSSY: f32 = 0.3;
+        self.material.metallic > 0.0 && self.material.roughness < 1.0
+            || self.material.roughness < GLOSSY
+            || self.features.has(Feature::MetallicMap)
+    }
+
+    pub fn apply(&self, program: &Program, rule: AlphaRule, toolkit: &mut Toolkit) -> Result<()> {
+        let material = self.material;
+
         // An emissive map that has not arrived, or is missing, must not light the whole surface up.
-        let is_dark = material.map(MapKind::Emission).is_some() && self.maps[1].is_none();
+        let is_dark =
+            material.map(MapKind::Emission).is_some() && self.bound(MapKind::Emission).is_none();
+        let emission = if is_dark {
+            Vec3::ZERO
+        } else {
+            material.emission * material.emission_strength
+        };
+
         program.set("u_color", self.color);
         program.set(
-            "u_emissive",
-            if is_dark {
-                Vec3::ZERO
-            } else {
-                material.emission
-            },
+            "u_alpha_rule",
+            Vec3::new(rule.from, rule.below, rule.raised_to),
         );
-        program.set("u_specular", Vec3::splat(0.04).extend(40.0));
-        for ((map, (sampler, matrix)), unit) in self.maps.iter().zip(NAMES).zip(0..) {
-            if let Some((map, image)) = map {
-                image.texture.bind(unit, map.sampler.wrap);
-                program.set(sampler, unit as i32);
-                program.set(matrix, Mat3::from(FLIP_V * map.uv_from_texcoord));
+        program.set("u_texture_alpha", f32::from(self.uses_texture_alpha));
+        program.set("u_is_pane", f32::from(self.is_pane()));
+        program.set("u_emission", emission);
+        program.set("u_metallic", material.metallic);
+        program.set("u_roughness", material.roughness);
+        program.set("u_transmission", material.transmission);
+        program.set("u_specular", material.specular);
+        program.set(
+            "u_reflectance",
+            ((material.ior - 1.0) / (material.ior + 1.0)).powi(2),
+        );
+
+        if let WrittenModel::SpecularGlossiness(written) = material.written {
+            program.set("u_specular_color", written.specular);
+
+            // Its map holds the factor already.
+            if self.features.has(Feature::RoughnessMap) {
+                program.set("u_roughness", 1.0);
             }
         }
-        if let Some((map, image)) = self.maps[3] {
-            let sign = if image.has_alpha {
-                1.0
-            } else {
-                map.scale.signum()
-            };
-            program.set(
-                "u_opacity_weights",
-                if image.has_alpha {
-                    Vec4::W
-                } else {
-                    Vec4::new(0.2126, 0.7152, 0.0722, 0.0) * sign
-                },
-            );
-            program.set("u_opacity_bias", (1.0 - sign) / 2.0);
-        }
-        program.set(
-            "u_relief_strength",
-            self.maps[4].map_or(0.0, |(map, _)| map.scale),
-        );
+        self.apply_maps(program, toolkit)
     }
+
+    fn apply_maps(&self, program: &Program, toolkit: &mut Toolkit) -> Result<()> {
+        if self.maps.is_empty() {
+            return Ok(());
+        }
+
+        let mut entries = [[Vec4::ZERO; 3]; UNITS];
+        for bound in &self.maps {
+            let slot = self
+                .texcoord_sets
+                .iter()
+                .position(|&set| set == bound.map.texcoord_set);
+            entries[bound.unit()] = bound.entries(slot.unwrap_or(0));
+            bound.image.texture.bind_with(
+                bound.unit() as u32,
+                Some(toolkit.sampler(bound.map.sampler)?),
+            );
+        }
+
+        let units: [i32; UNITS] = std::array::from_fn(|unit| unit as i32);
+        program.set("u_images", &units[..]);
+        program.set("u_maps", entries.as_flattened());
+        Ok(())
+    }
+}
+
+impl BoundMap<'_> {
+    fn feature(&self) -> Feature {
+        match self.map.kind {
+            MapKind::BaseColor => Feature::BaseColorMap,
+            MapKind::Opacity => Feature::OpacityMap,
+            MapKind::Metallic => Feature::MetallicMap,
+            MapKind::Roughness => Feature::RoughnessMap,
+            MapKind::Bump if !self.image.traits.holds_normals => Feature::BumpMap,
+            MapKind::Normal | MapKind::Bump => Feature::NormalMap,
+            MapKind::Occlusion => Feature::OcclusionMap,
+            MapKind::Emission => Feature::EmissionMap,
+            MapKind::Specular => Feature::SpecularMap,
+            MapKind::Transmission => Feature::TransmissionMap,
+        }
+    }
+
+    /// As shaders/surface.glsl numbers them.
+    fn unit(&self) -> usize {
+        match self.map.kind {
+            MapKind::BaseColor => 0,
+            MapKind::Opacity => 1,
+            MapKind::Metallic => 2,
+            MapKind::Roughness => 3,
+            MapKind::Normal | MapKind::Bump => 4,
+            MapKind::Occlusion => 5,
+            MapKind::Emission => 6,
+            MapKind::Specular => 7,
+            MapKind::Transmission => 8,
+        }
+    }
+
+    /// Its part of `u_maps`. A relief has its strength in the place of the bias.
+    fn entries(&self, slot: usize) -> [Vec4; 3] {
+        let map = self.map;
+        let transform = Mat3::from(map.uv_from_texcoord);
+        let is_relief = matches!(map.kind, MapKind::Normal | MapKind::Bump);
+
+        let weights = match map.channel {
+            Channel::Red => Vec4::X,
+            Channel::Green => Vec4::Y,
+            Channel::Blue => Vec4::Z,
+            Channel::Alpha => Vec4::W,
+            Channel::Coverage if self.image.traits.has_alpha => Vec4::W,
+            Channel::Coverage | Channel::Luminance => LUMINANCE.extend(0.0),
+        };
+
+        [
+            transform.row(0).extend(slot as f32),
+            transform
+                .row(1)
+                .extend(if is_relief { map.scale } else { map.bias }),
+            weights * map.scale,
+        ]
+    }
+}
+
+fn shows_materials(shading: Shading) -> bool {
+    !matches!(
+        shading,
+        Shading::Normals
+            | Shading::Outline
+            | Shading::Wireframe
+            | Shading::UvChecker
+            | Shading::BackFaces
+            | Shading::Parts
+    )
+}
+
+/// Faces that only hide lines take a colour close to the background's.
+fn paper_color(view: &View) -> Vec3 {
+    let Some(background) = view.background else {
+        return Vec3::ONE;
+    };
+    let lift = if view.has_light_background() {
+        0.6
+    } else {
+        0.04
+    };
+
+    linear_color(
+        background
+            .map(|byte| f32::from(byte) / 255.0)
+            .map(|value| value + (1.0 - value) * lift),
+    )
 }

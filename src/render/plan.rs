@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use glam::{DAffine3, DMat3, DVec3, Mat3A, UVec3, Vec3A};
 
+use super::frame::{fitted, normal_transform};
 use crate::math::{Bounds, narrow, widen};
 use crate::scene::geometry::Block;
 use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Topology};
@@ -17,6 +18,9 @@ use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Topology};
 const SMALL_SHAPE: usize = 8192;
 /// A shape whose radius is at most this share of the scene's is not baked: 32 bits could not resolve it.
 const MIN_BAKED_RADIUS: f64 = 1e-4;
+/// A shape with more texcoord sets is not baked, so that its layout fits a number.
+const MOST_BAKED_SETS: usize = 32;
+
 /// A baked batch is full once it has this many vertices.
 const BAKED_BATCH_VERTICES: usize = 32_768;
 /// An instanced batch is full once it has this many corners, over at least [`MIN_BATCH_INSTANCES`].
@@ -98,15 +102,18 @@ pub struct Plan {
     pub corners: usize,
 }
 
-/// Which arrays an instance's shape lacks. Only shapes that agree in this can share buffers.
-fn vertex_layout(scene: &Scene, id: InstanceId) -> [bool; 4] {
+/// Whether an instance's shape is indexed, and its attributes. Only shapes that agree in this can share buffers.
+fn vertex_layout(scene: &Scene, id: InstanceId) -> (bool, u64) {
     let geometry = &scene.shape_of(id).geometry;
-    [
-        geometry.normals.is_empty(),
-        geometry.texcoords.is_empty(),
-        geometry.colors.is_empty(),
-        geometry.indices.is_none(),
-    ]
+    let presence = geometry
+        .columns()
+        .map(|(_, column)| u64::from(!column.bytes().is_empty()));
+
+    // The leading 1 tells how many columns there are.
+    (
+        geometry.indices.is_some(),
+        presence.fold(1, |bits, is_present| bits << 1 | is_present),
+    )
 }
 
 /// The Morton code of a point in a box, with ten bits an axis. Sorting by it keeps neighbours together.
@@ -141,7 +148,10 @@ fn moving_nodes(scene: &Scene) -> Vec<bool> {
 /// How many copies of a shape go into each batch. All `copies` have the same materials.
 fn instances_per_batch(scene: &Scene, copies: &[InstanceId]) -> usize {
     let mut materials = scene.instances[copies[0]].materials.iter().flatten();
-    let is_translucent = materials.any(|&material| scene.materials[material].opacity < 1.0);
+    let is_translucent = materials.any(|&material| {
+        let material = &scene.materials[material];
+        material.effective_opacity() < 1.0 || material.transmission > 0.0
+    });
     if is_translucent && copies.len() <= SORTED_INSTANCES {
         return 1;
     }
@@ -170,7 +180,9 @@ impl Plan {
         let can_bake = |id: InstanceId| {
             let instance = &scene.instances[id];
             let node = instance.node.index();
-            let is_small = scene.shape_of(id).geometry.positions.len() <= SMALL_SHAPE;
+            let geometry = &scene.shape_of(id).geometry;
+            let is_small = geometry.positions.len() <= SMALL_SHAPE
+                && geometry.further_texcoords.len() < MOST_BAKED_SETS;
             let is_still = !moves[node] && instance.deformer.is_none();
             let keeps_detail = boxes[id.index()].radius() > whole.radius() * MIN_BAKED_RADIUS;
             // Baking a mirror in would turn its faces inside out.
@@ -374,7 +386,7 @@ impl Plan {
             return Cow::Borrowed(geometry_of(0));
         }
 
-        let mut staged = Geometry::default();
+        let mut staged = geometry_of(0).emptied();
         let mut append = |member: usize, vertices: Range<usize>| {
             let mesh_from_stored = if mesh.is_baked {
                 let placed = pose.placed(scene, mesh.members[member]);
@@ -421,25 +433,25 @@ fn append_vertices(
     vertices: Range<usize>,
     transform: &DAffine3,
 ) -> u32 {
-    let first = to.positions.len() as u32;
-    let positions = &from.positions[vertices.clone()];
-    let normals = from.normals.get(vertices.clone()).unwrap_or_default();
-    let texcoords = from.texcoords.get(vertices.clone()).unwrap_or_default();
-    let colors = from.colors.get(vertices).unwrap_or_default();
-
-    if transform.matrix3 == DMat3::IDENTITY {
-        let translated = |&position: &[f32; 3]| narrow(widen(position) + transform.translation);
-        to.positions.extend(positions.iter().map(translated));
-        to.normals.extend(normals);
-    } else {
-        let normal_matrix = Mat3A::from(super::normal_transform(&transform.matrix3));
-        let moved = |&position: &[f32; 3]| narrow(transform.transform_point3(widen(position)));
-        let turned = |&normal: &[f32; 3]| (normal_matrix * Vec3A::from(normal)).to_array();
-        to.positions.extend(positions.iter().map(moved));
-        to.normals.extend(normals.iter().map(turned));
+    let first = to.positions.len();
+    for (column, (_, source)) in to.columns_mut().zip(from.columns()) {
+        column.extend_from(source, vertices.clone());
     }
 
-    to.texcoords.extend(texcoords);
-    to.colors.extend(colors);
-    first
+    for position in &mut to.positions[first..] {
+        *position = narrow(transform.transform_point3(widen(*position)));
+    }
+
+    if transform.matrix3 != DMat3::IDENTITY {
+        let normal_matrix = Mat3A::from(normal_transform(&transform.matrix3));
+        for normal in to.normals.iter_mut().skip(first) {
+            *normal = (normal_matrix * Vec3A::from(*normal)).into();
+        }
+
+        let tangent_matrix = fitted(&transform.matrix3);
+        for [direction @ .., _] in to.tangents.iter_mut().skip(first) {
+            *direction = narrow(tangent_matrix * widen(*direction));
+        }
+    }
+    first as u32
 }

@@ -39,7 +39,7 @@ impl Studio {
                 .map(|found| crate::picture::decode(&found.data, &Default::default()).unwrap());
             picture
                 .into_iter()
-                .for_each(|picture| stage.textures.add(crate::scene::ImageId(id), picture));
+                .for_each(|picture| stage.textures.add(gl, crate::scene::ImageId(id), picture));
         }
         stage.textures.upload(gl, &mut { usize::MAX }).unwrap();
         Self {

@@ -84,6 +84,8 @@ pub struct Camera {
     /// The tangent of half the vertical field of view. An orthographic picture keeps the size that this gives at the pivot.
     pub slope: f64,
     pub is_orthographic: bool,
+    /// A file's camera sees only between these two depths. Turning, zooming and fitting drop them.
+    pub depth_limits: Option<[f64; 2]>,
 }
 
 impl Default for Camera {
@@ -94,6 +96,7 @@ impl Default for Camera {
             distance: 1.0,
             slope: (FIELD_OF_VIEW_DEGREES / 2.0).to_radians().tan(),
             is_orthographic: false,
+            depth_limits: None,
         }
     }
 }
@@ -108,7 +111,8 @@ impl Camera {
         self.pivot + self.back() * self.distance
     }
 
-    fn with_angles(self, angles: DVec2, up: Axis) -> Self {
+    /// Yaw and pitch are in radians.
+    pub fn with_angles(self, angles: DVec2, up: Axis) -> Self {
         let yaw = angles.x;
         let pitch = angles.y.clamp(-FRAC_PI_2, FRAC_PI_2);
 
@@ -116,6 +120,7 @@ impl Camera {
         let world_from_upright = DQuat::from_mat3(&up.upright_from_model().transpose());
         Self {
             world_from_view: world_from_upright * upright_from_view,
+            depth_limits: None,
             ..self
         }
     }
@@ -126,11 +131,14 @@ impl Camera {
 
     /// Turned about the pivot by yaw and pitch in radians, with the model upright.
     pub fn orbited(self, by: DVec2, up: Axis) -> Self {
+        self.with_angles(self.angles(up) + by, up)
+    }
+
+    /// Its yaw and pitch in radians.
+    pub fn angles(&self, up: Axis) -> DVec2 {
         let [right, above, back] =
             DVec3::AXES.map(|axis| up.upright_from_model() * (self.world_from_view * axis));
-        let yaw = (-right.z).atan2(right.x);
-        let pitch = back.y.atan2(above.y.abs());
-        self.with_angles(DVec2::new(yaw, pitch) + by, up)
+        DVec2::new((-right.z).atan2(right.x), back.y.atan2(above.y.abs()))
     }
 
     /// Turned about the eye, as a walker turns their head.
@@ -174,6 +182,7 @@ impl Camera {
         Self {
             pivot: toward + (pivot - toward) * factor,
             distance: depth * factor,
+            depth_limits: None,
             ..self
         }
     }
@@ -209,6 +218,7 @@ impl Camera {
             pivot,
             distance: distance.max(radius_of(bounds) * MIN_FIT_DISTANCE),
             slope,
+            depth_limits: None,
             ..self
         }
     }
@@ -253,7 +263,7 @@ impl Camera {
         // The extent is half the picture's size if the camera is orthographic, and otherwise an angle.
         let extent = pose.parameters[camera.extent.0];
         let mut slope = if camera.is_orthographic {
-            extent.abs() * node_up.length() / distance
+            extent.abs() / distance
         } else {
             let degrees = extent.clamp(MIN_FIELD_OF_VIEW_DEGREES, MAX_FIELD_OF_VIEW_DEGREES);
             (degrees / 2.0).to_radians().tan()
@@ -268,6 +278,10 @@ impl Camera {
             distance,
             slope: slope.max(MIN_SLOPE),
             is_orthographic: camera.is_orthographic,
+            depth_limits: Some([
+                camera.near.unwrap_or(0.0),
+                camera.far.unwrap_or(f64::INFINITY),
+            ]),
         }
     }
 
@@ -280,6 +294,7 @@ impl Camera {
             distance: self.distance * (end.distance / self.distance).powf(share),
             slope: self.slope + (end.slope - self.slope) * share,
             is_orthographic: end.is_orthographic,
+            depth_limits: end.depth_limits.filter(|_| share >= 1.0),
         }
     }
 
@@ -304,7 +319,13 @@ impl Camera {
             let w = dvec4(0.0, 0.0, -(farthest + nearest) / depth, 1.0);
             DMat4::from_cols(x, y, z, w)
         } else {
-            let near = nearest.max(MIN_NEAR_PLANE).max(farthest * MIN_NEAR_TO_FAR);
+            let has_own_near = self.depth_limits.is_some_and(|[near, _]| near > 0.0);
+            let near = if has_own_near {
+                nearest
+            } else {
+                nearest.max(MIN_NEAR_PLANE)
+            };
+            let near = near.max(farthest * MIN_NEAR_TO_FAR);
             let far = farthest.max(near * MIN_FAR_TO_NEAR);
             let z = dvec4(0.0, 0.0, (far + near) / (near - far), -1.0);
             let w = dvec4(0.0, 0.0, 2.0 * far * near / (near - far), 0.0);
@@ -317,7 +338,12 @@ impl Camera {
         let middle = self.depth_of(model.center());
         let half_depth = (model.size() / 2.0).dot(self.back().abs());
         let reach = half_depth + radius_of(model) * DEPTH_MARGIN;
-        (middle - reach, middle + reach)
+        let [near, far] = self
+            .depth_limits
+            .unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
+        let nearest = (middle - reach).max(near);
+        let farthest = (middle + reach).min(far);
+        (nearest, farthest.max(nearest + reach * MIN_NEAR_TO_FAR))
     }
 
     /// The ray through a place in the picture, given from its middle in halves of its height, with y up.

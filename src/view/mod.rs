@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
+use crate::environment::Environment;
 use crate::inspect::derived;
 use crate::math::{Axis, Bounds};
 use crate::scene::{InstanceId, Pose, Scene};
@@ -18,13 +19,25 @@ const LIGHT_BACKGROUND_SUM: u32 = 400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Shading {
-    /// Materials under a light that follows the camera
+    /// Materials under the light of the environment
     #[default]
     Lit,
     /// The base colour as it is stored
     Unlit,
     /// The unit normal n, in the file's axes, as n * 0.5 + 0.5
     Normals,
+    /// As `normals`, after the normal or bump map
+    MappedNormals,
+    /// The light that surfaces give off
+    Emission,
+    /// Roughness as a grey
+    Roughness,
+    /// Metalness as a grey
+    Metallic,
+    /// The occlusion map as a grey
+    Occlusion,
+    /// Only sharp edges and outlines
+    Outline,
     /// The edges of all triangles
     Wireframe,
     /// The vertices alone
@@ -35,6 +48,56 @@ pub enum Shading {
     BackFaces,
     /// A colour for each part
     Parts,
+}
+
+impl Shading {
+    /// Whether faces are lit, with whatever colour.
+    pub fn is_lit(self) -> bool {
+        matches!(
+            self,
+            Self::Lit | Self::UvChecker | Self::BackFaces | Self::Parts
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum ToneMap {
+    /// Khronos PBR Neutral, which keeps base colours and softens highlights
+    #[default]
+    Neutral,
+    /// Clips at white
+    None,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lighting {
+    /// `None` is the studio.
+    pub environment: Option<Arc<Environment>>,
+    /// How far the environment is turned about its up axis.
+    pub turn_degrees: f32,
+    /// Whether a file's environment is shown behind the model.
+    pub shows_backdrop: bool,
+    /// Each stop doubles the light.
+    pub exposure_stops: f32,
+    pub tone_map: ToneMap,
+}
+
+impl Lighting {
+    pub const EXPOSURES: std::ops::RangeInclusive<f32> = -16.0..=16.0;
+
+    pub fn environment(&self) -> Arc<Environment> {
+        self.environment.clone().unwrap_or_else(Environment::studio)
+    }
+}
+
+/// Where the user overrules what materials say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct MaterialSwitches {
+    /// Draws the backs of one-sided faces too.
+    pub shows_back_faces: bool,
+    pub ignores_texture_alpha: bool,
+    /// Multiplies a texture by the vertex colours, as games do, in the formats where it would replace them.
+    pub multiplies_vertex_colors: bool,
 }
 
 /// Something drawn on the model, or for `Smoothed` in its place.
@@ -145,7 +208,13 @@ pub struct View {
     pub bounds: Bounds,
     /// The box that the grid lies under, if it is shown. It does not follow an animation.
     pub grid: Option<Bounds>,
+    /// The box under which a refined picture has a shadow on the ground.
+    pub ground: Option<Bounds>,
     pub shading: Shading,
+    /// The set that the UV checker shows.
+    pub texcoord_set: usize,
+    pub switches: MaterialSwitches,
+    pub lighting: Lighting,
     pub overlays: Vec<Overlay>,
     pub section: Option<Section>,
     pub uses_file_lights: bool,
@@ -153,6 +222,8 @@ pub struct View {
     pub background: Option<[u8; 3]>,
     /// The size of a drawn point in pixels, before `pixel_scale` is applied.
     pub point_size: f32,
+    /// The width of a point in the model's units, if points are to grow as the camera nears.
+    pub point_width: Option<f64>,
     pub pixel_scale: f32,
     pub hidden: InstanceSet,
     pub selected: InstanceSet,
@@ -165,7 +236,12 @@ impl Default for View {
             up: Axis::Y,
             bounds: Bounds::EMPTY,
             grid: None,
+            ground: None,
             shading: Shading::Lit,
+            texcoord_set: 0,
+            switches: MaterialSwitches::default(),
+            lighting: Lighting::default(),
+            point_width: None,
             overlays: Vec::new(),
             section: None,
             uses_file_lights: false,

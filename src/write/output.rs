@@ -63,12 +63,7 @@ impl Output {
     }
 
     pub fn png(image: &image::RgbaImage, path: &Path) -> Result<Self> {
-        Self::single(path, |out| {
-            let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
-            image
-                .write_with_encoder(encoder)
-                .map_err(Error::of(ErrorKind::Io))
-        })
+        Self::single(path, |out| encode_png(image, out))
     }
 
     pub fn stage(
@@ -114,6 +109,13 @@ impl Output {
         }
         Ok(())
     }
+}
+
+pub fn encode_png(image: &image::RgbaImage, out: &mut dyn Write) -> Result<()> {
+    let encoder = PngEncoder::new_with_quality(out, CompressionType::Fast, FilterType::Up);
+    image
+        .write_with_encoder(encoder)
+        .map_err(Error::of(ErrorKind::Io))
 }
 
 fn write_beside(

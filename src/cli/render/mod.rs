@@ -10,11 +10,14 @@ use super::batch::{self, Loader, Models};
 use super::moment::When;
 use super::{Status, offscreen};
 use crate::diagnostic::{Error, Result};
+use crate::environment::Environment;
+use crate::job::Job;
 use crate::math::Axis;
 use crate::picture::IMAGE_EXTENSIONS;
 use crate::read::{ARCHIVE_EXTENSIONS, has_extension, model_extensions};
-use crate::view::{Section, Shading, Side};
-use crate::write::output::Output;
+use crate::render::Quality;
+use crate::view::{Lighting, Section, Shading, Side, ToneMap};
+use crate::write::output::{self, Output};
 use sheet::Sheet;
 use studio::{PosedModel, Studio};
 
@@ -25,7 +28,7 @@ const SHEET_CELL_SIZE: [u32; 2] = [320, 240];
 pub struct Arguments {
     #[command(flatten)]
     models: Models,
-    /// A .png, or a .gif of the animation. For several models, a .png is a contact sheet and a folder gets a picture each
+    /// A .png, or a .gif of the animation. For several models, a .png is a contact sheet and a folder gets a picture each. `-` is a PNG on standard output
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Pixels [default: 1280x720; for each model of a contact sheet, 320x240]
@@ -34,8 +37,20 @@ pub struct Arguments {
     /// The side from which the whole model is seen
     #[arg(long, value_enum, default_value_t)]
     view: Side,
+    /// Look from any side: degrees around the up axis from the front, and above the horizon
+    #[arg(long, value_name = "YAW,PITCH", allow_hyphen_values = true, conflicts_with = "view", value_parser = numbers::<2>)]
+    angle: Option<[f64; 2]>,
+    /// Come this many times nearer than shows the whole model
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = super::positive)]
+    zoom: f64,
+    /// Look at this point, in place of the middle of the model
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = numbers::<3>)]
+    target: Option<[f64; 3]>,
+    /// Cut the picture down to what is drawn
+    #[arg(long)]
+    crop: bool,
     /// Look through a camera of the file
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["view", "ortho", "turntable"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["view", "angle", "zoom", "target", "ortho", "turntable"])]
     camera: Option<String>,
     /// Orthographic projection
     #[arg(long)]
@@ -46,6 +61,36 @@ pub struct Arguments {
     /// How surfaces are drawn
     #[arg(long, value_enum, default_value_t)]
     shading: Shading,
+    /// Whether shadows and bounce light are drawn
+    #[arg(long, value_enum, default_value_t)]
+    quality: Quality,
+    /// The light: `studio`, `#rrggbb` from everywhere, or an equirectangular .hdr or .exr
+    #[arg(long, value_name = "LIGHT", default_value = "studio")]
+    environment: PathBuf,
+    /// Turn the environment about its up axis
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true, value_parser = super::finite)]
+    turn_environment: f64,
+    /// Show the environment's file behind the model
+    #[arg(long)]
+    backdrop: bool,
+    /// Each stop doubles the light
+    #[arg(long, value_name = "STOPS", default_value_t = 0.0, allow_negative_numbers = true, value_parser = exposure)]
+    exposure: f32,
+    /// How light beyond white is shown
+    #[arg(long, value_enum, default_value_t)]
+    tone_map: ToneMap,
+    /// The texcoord set that `uv-checker` shows
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    texcoord_set: usize,
+    /// Draw the backs of one-sided faces too
+    #[arg(long)]
+    double_sided: bool,
+    /// Never take a texture's alpha for transparency
+    #[arg(long)]
+    ignore_texture_alpha: bool,
+    /// Multiply textures by the vertex colours, as games do
+    #[arg(long)]
+    multiply_vertex_colors: bool,
     /// `#rrggbb` or `transparent`
     #[arg(long, value_name = "COLOUR", default_value = "transparent", value_parser = background)]
     background: Background,
@@ -64,15 +109,21 @@ pub struct Arguments {
     /// Draw the joints of skins
     #[arg(long)]
     skeleton: bool,
-    /// Draw the ground grid
+    /// Draw the ground grid, and the shadow on it
     #[arg(long)]
     grid: bool,
+    /// Draw the shadow on the ground
+    #[arg(long)]
+    ground: bool,
     /// Cut away what lies beyond a share of the model along an axis, such as `x`, `z:0.3`, or `-y:0.5` for the other side
     #[arg(long, value_name = "AXIS[:SHARE]", allow_hyphen_values = true, value_parser = section)]
     section: Option<Section>,
     /// The size of points
     #[arg(long, value_name = "PIXELS", default_value_t = 3.0, value_parser = super::positive)]
     point_size: f64,
+    /// The width of points in the model's units, in place of a size in pixels
+    #[arg(long, value_name = "LENGTH", value_parser = super::positive)]
+    point_width: Option<f64>,
     /// Use the file's own lights
     #[arg(long)]
     file_lights: bool,
@@ -109,6 +160,52 @@ fn hex_color(text: &str) -> Option<[u8; 3]> {
     Some([red, green, blue])
 }
 
+fn numbers<const N: usize>(text: &str) -> Result<[f64; N], String> {
+    let numbers: Result<Vec<f64>, String> = text
+        .split(',')
+        .map(|number| super::finite(number.trim()))
+        .collect();
+    let wrong = || format!("expected {N} numbers with commas between them");
+
+    numbers
+        .ok()
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or_else(wrong)
+}
+
+fn exposure(text: &str) -> Result<f32, String> {
+    let range = Lighting::EXPOSURES;
+    match text.parse() {
+        Ok(stops) if range.contains(&stops) => Ok(stops),
+        _ => Err(format!(
+            "expected a number from {} to {}",
+            range.start(),
+            range.end()
+        )),
+    }
+}
+
+impl Arguments {
+    fn lighting(&self, loader: &Loader) -> Result<Lighting> {
+        let environment = match self.environment.to_str() {
+            Some("studio") => None,
+            Some(text) if let Some(color) = hex_color(text) => Some(Environment::even(color)),
+            _ => {
+                loader.disk.mention(self.environment.clone());
+                Some(Environment::read(&self.environment, &Job::default())?)
+            }
+        };
+
+        Ok(Lighting {
+            environment,
+            turn_degrees: self.turn_environment.rem_euclid(360.0) as f32,
+            shows_backdrop: self.backdrop,
+            exposure_stops: self.exposure,
+            tone_map: self.tone_map,
+        })
+    }
+}
+
 fn section(text: &str) -> Result<Section, String> {
     let (signed_axis, share) = text.split_once(':').unwrap_or((text, "0.5"));
     let is_flipped = signed_axis.starts_with('-');
@@ -131,6 +228,13 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     let files = arguments.models.list()?;
     let output = &arguments.output;
     let is_one = arguments.models.is_one_file();
+
+    if output == "-" {
+        if !is_one || arguments.turntable {
+            return super::wrong_usage("standard output takes one picture of one model");
+        }
+        return print_picture(&files[0], arguments, &loader);
+    }
 
     if batch::is_folder(output) || (!is_one && output.extension().is_none()) {
         let extension = if arguments.turntable { "gif" } else { "png" };
@@ -164,6 +268,18 @@ fn names_other_format(output: &Path) -> bool {
     has_extension(output, &known) && !has_extension(output, &["png", "gif"])
 }
 
+fn print_picture(file: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> {
+    let size = arguments.size.unwrap_or(PICTURE_SIZE);
+    let lighting = arguments.lighting(loader)?;
+    let (renderer, model) =
+        offscreen::open_during(file, || PosedModel::load(file, arguments, loader));
+
+    let picture = Studio::new(&mut renderer?, model?, arguments, &lighting, size)?.still()?;
+    let mut png = Vec::new();
+    output::encode_png(&picture, &mut png)?;
+    super::console::print_bytes(&png)
+}
+
 fn picture_each(
     files: &[PathBuf],
     outputs: &[PathBuf],
@@ -171,6 +287,7 @@ fn picture_each(
     loader: &Loader,
 ) -> Result<Status> {
     let size = arguments.size.unwrap_or(PICTURE_SIZE);
+    let lighting = arguments.lighting(loader)?;
     let load = |file: &Path| PosedModel::load(file, arguments, loader);
 
     let (renderer, first) = offscreen::open_during(&files[0], || load(&files[0]));
@@ -181,7 +298,8 @@ fn picture_each(
     let status = loader.write_each(files.iter().zip(outputs), |(file, path)| {
         let in_file = |error: Error| error.in_file(file.display());
         let model = first.take().unwrap_or_else(|| load(file))?;
-        let mut studio = Studio::new(&mut renderer, model, arguments, size).map_err(in_file)?;
+        let mut studio =
+            Studio::new(&mut renderer, model, arguments, &lighting, size).map_err(in_file)?;
 
         let output = if has_extension(path, &["gif"]) {
             Output::single(path, |out| studio.film(out))
@@ -200,13 +318,15 @@ fn picture_each(
 
 fn contact_sheet(files: &[PathBuf], arguments: &Arguments, loader: &Loader) -> Result<Status> {
     let size = arguments.size.unwrap_or(SHEET_CELL_SIZE);
+    let lighting = arguments.lighting(loader)?;
     let mut renderer = offscreen::open()?;
     let mut sheet = Sheet::new(files.len(), size)?;
 
     let status = batch::for_each(files, |file| {
         let model = PosedModel::load(file, arguments, loader);
-        let picture =
-            model.and_then(|model| Studio::new(&mut renderer, model, arguments, size)?.still());
+        let picture = model.and_then(|model| {
+            Studio::new(&mut renderer, model, arguments, &lighting, size)?.still()
+        });
 
         let label = file.file_name().unwrap_or_default().to_string_lossy();
         sheet.add(&label, picture.as_ref());

@@ -16,10 +16,10 @@ use crate::cli::{console, offscreen};
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::inspect::measure;
 use crate::math::Bounds;
-use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
+use crate::render::{self, Capture, Layer, Prepared, Quality, Renderer, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
-use crate::view::{Camera, Overlay, View};
+use crate::view::{Camera, Lighting, MaterialSwitches, Overlay, View};
 
 const GIF_FRAME_SECONDS: f64 = 0.04;
 const TURNTABLE_FRAMES: u32 = 72;
@@ -77,7 +77,12 @@ impl PosedModel {
 }
 
 /// The view that the command line asks for, fitted to the model.
-fn requested_view(subject: &PosedModel, arguments: &Arguments, size: [u32; 2]) -> View {
+fn requested_view(
+    subject: &PosedModel,
+    arguments: &Arguments,
+    lighting: &Lighting,
+    size: [u32; 2],
+) -> View {
     let scene = &subject.prepared.scene;
     let bounds = subject.bounds;
     let up = arguments.up.unwrap_or(scene.up_axis);
@@ -86,9 +91,11 @@ fn requested_view(subject: &PosedModel, arguments: &Arguments, size: [u32; 2]) -
         is_orthographic: arguments.ortho,
         ..Camera::default()
     };
-    let camera = camera
-        .seen_from(arguments.view, up)
-        .fitted(&bounds, offscreen::aspect(size));
+    let camera = match arguments.angle {
+        Some(degrees) => camera.with_angles(degrees.map(f64::to_radians).into(), up),
+        None => camera.seen_from(arguments.view, up),
+    };
+    let camera = framed(camera.fitted(&bounds, offscreen::aspect(size)), arguments);
 
     let overlays = [
         arguments.edges.then_some(Overlay::Edges),
@@ -103,13 +110,31 @@ fn requested_view(subject: &PosedModel, arguments: &Arguments, size: [u32; 2]) -
         up,
         bounds,
         grid: arguments.grid.then_some(bounds),
+        ground: (arguments.grid || arguments.ground).then_some(bounds),
         shading: arguments.shading,
+        texcoord_set: arguments.texcoord_set,
+        switches: MaterialSwitches {
+            shows_back_faces: arguments.double_sided,
+            ignores_texture_alpha: arguments.ignore_texture_alpha,
+            multiplies_vertex_colors: arguments.multiply_vertex_colors,
+        },
+        lighting: lighting.clone(),
+        point_width: arguments.point_width,
         overlays: overlays.into_iter().flatten().collect(),
         section: arguments.section,
         uses_file_lights: arguments.file_lights && !scene.lights.is_empty(),
         background: arguments.background.0,
         point_size: arguments.point_size as f32,
         ..View::default()
+    }
+}
+
+/// Applies `--zoom` and `--target` to a camera that shows the whole model.
+fn framed(fitted: Camera, arguments: &Arguments) -> Camera {
+    Camera {
+        pivot: arguments.target.map_or(fitted.pivot, Into::into),
+        distance: fitted.distance / arguments.zoom,
+        ..fitted
     }
 }
 
@@ -128,9 +153,10 @@ impl<'a> Studio<'a> {
         renderer: &'a mut Renderer,
         subject: PosedModel,
         arguments: &'a Arguments,
+        lighting: &Lighting,
         size: [u32; 2],
     ) -> Result<Self> {
-        let view = requested_view(&subject, arguments, size);
+        let view = requested_view(&subject, arguments, lighting, size);
         Ok(Self {
             stage: offscreen::stage(renderer, &subject.prepared)?,
             renderer,
@@ -142,10 +168,15 @@ impl<'a> Studio<'a> {
     }
 
     pub fn still(&mut self) -> Result<RgbaImage> {
-        self.draw(&self.subject.prepared.pose.clone())
+        let image = self.draw(&self.subject.prepared.pose.clone(), self.arguments.quality)?;
+        Ok(if self.arguments.crop {
+            render::cropped(image, self.view.background)
+        } else {
+            image
+        })
     }
 
-    fn draw(&mut self, pose: &Arc<Pose>) -> Result<RgbaImage> {
+    fn draw(&mut self, pose: &Arc<Pose>, quality: Quality) -> Result<RgbaImage> {
         self.stage.model.set_pose(pose);
         self.update_overlays(pose)?;
 
@@ -155,9 +186,14 @@ impl<'a> Studio<'a> {
             self.view.camera = Camera::of_file(scene, pose, camera, &self.view.bounds, aspect);
         }
 
-        self.renderer
-            .draw(&mut self.stage, &self.view, self.size, Detail::Still)?;
-        let image = self.renderer.image()?;
+        let capture = Capture::new(
+            self.renderer,
+            &self.stage,
+            self.view.clone(),
+            self.size,
+            quality,
+        )?;
+        let image = capture.finish(self.renderer, &mut self.stage)?;
         console::log("Drawn");
         Ok(image)
     }
@@ -183,6 +219,13 @@ impl<'a> Studio<'a> {
     pub fn film(&mut self, out: &mut dyn std::io::Write) -> Result<()> {
         let film = self.plan_film()?;
         self.fit_camera_to(&film);
+        self.view.camera = framed(self.view.camera, self.arguments);
+
+        // Refining every frame would take seconds for any model.
+        let quality = match self.arguments.quality {
+            Quality::Auto => Quality::Draft,
+            chosen => chosen,
+        };
 
         let delay = film.delay();
         let mut encoder = GifEncoder::new_with_speed(out, GIF_ENCODER_SPEED);
@@ -193,7 +236,7 @@ impl<'a> Studio<'a> {
         console::with_progress("Drawing", |job| {
             job.expect(film.frames.into());
             for frame in 0..film.frames {
-                let mut image = self.draw(&self.pose_at(&film, frame))?;
+                let mut image = self.draw(&self.pose_at(&film, frame), quality)?;
                 cut_off_alpha(&mut image);
                 encoder
                     .encode_frame(Frame::from_parts(image, 0, 0, delay))

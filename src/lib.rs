@@ -29,6 +29,8 @@ mod inspect;
 #[doc(hidden)]
 pub mod internals;
 mod job;
+#[cfg(feature = "viewer")]
+mod lettering;
 mod limits;
 mod math;
 mod memory;

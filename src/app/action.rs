@@ -16,6 +16,7 @@ pub enum Action {
     SavePicture,
     SavePictureAs,
     CopyPicture,
+    CopyCommand,
     Close,
     Quit,
     Fit,
@@ -29,6 +30,10 @@ pub enum Action {
     Grid,
     Origin,
     FileLights,
+    BackFaces,
+    IgnoreTextureAlpha,
+    MultiplyVertexColors,
+    UvLayout,
     Section,
     Measure,
     FrameSelection,
@@ -88,6 +93,7 @@ pub const SAVING: ActionGroup = group! { "Save":
     Action::SavePicture, "Save picture", BARE F12;
     Action::SavePictureAs, "Save picture as…", CTRL F12;
     Action::CopyPicture, "Copy picture", SHIFT F12;
+    Action::CopyCommand, "Copy the render command";
 };
 pub const CLOSING: ActionGroup = group! { "Close":
     Action::Close, "Close model", CTRL W;
@@ -118,12 +124,27 @@ pub const SHADINGS: ActionGroup = group! { "Shading":
     Action::Shade(Shading::Lit), "Shaded", BARE Z;
     Action::Shade(Shading::Unlit), "Unlit", SHIFT Z;
     Action::Shade(Shading::Wireframe), "Wireframe", BARE W;
+    Action::Shade(Shading::Outline), "Sharp edges", SHIFT W;
     Action::Shade(Shading::Points), "Points", BARE V;
     Action::Shade(Shading::Normals), "Normals as colour", SHIFT N;
     Action::Shade(Shading::UvChecker), "UV checker", SHIFT U;
     Action::Shade(Shading::BackFaces), "Back faces in red", BARE B;
     Action::Shade(Shading::Parts), "Colour per part", BARE P;
 };
+pub const INPUTS: ActionGroup = group! { "One input alone":
+    Action::Shade(Shading::MappedNormals), "Mapped normals";
+    Action::Shade(Shading::Roughness), "Roughness";
+    Action::Shade(Shading::Metallic), "Metallic";
+    Action::Shade(Shading::Emission), "Emission";
+    Action::Shade(Shading::Occlusion), "Occlusion";
+};
+
+pub const SWITCHES: ActionGroup = group! { "Overrule materials":
+    Action::BackFaces, "Show both sides of all faces";
+    Action::IgnoreTextureAlpha, "Ignore the alpha of textures";
+    Action::MultiplyVertexColors, "Multiply textures by vertex colours";
+};
+
 pub const OVERLAYS: ActionGroup = group! { "Show":
     Action::Show(Overlay::Edges), "Edges", BARE E;
     Action::Show(Overlay::NormalLines), "Normals as lines", BARE N;
@@ -137,6 +158,7 @@ pub const OVERLAYS: ActionGroup = group! { "Show":
 pub const TOOLS: ActionGroup = group! { "Inspect":
     Action::Section, "Section", BARE C;
     Action::Measure, "Measure", BARE M;
+    Action::UvLayout, "UV layout", CTRL U;
     Action::FrameSelection, "Frame selection", BARE Period;
     Action::Isolate, "Isolate", BARE Slash;
     Action::HideSelection, "Hide", BARE X, BARE Delete;
@@ -151,7 +173,8 @@ pub const ANIMATION: ActionGroup = group! { "Animation":
 
 fn entries() -> impl Iterator<Item = &'static ActionEntry> {
     [
-        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, OVERLAYS, TOOLS, ANIMATION,
+        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, INPUTS, SWITCHES, OVERLAYS,
+        TOOLS, ANIMATION,
     ]
     .into_iter()
     .flat_map(|group| group.entries)
@@ -210,7 +233,6 @@ mod tests {
     #[test]
     fn every_key_leads_to_its_own_action() {
         for entry in entries() {
-            assert!(!entry.keys.is_empty());
             for shortcut in entry.keys {
                 assert_eq!(
                     Action::of_key(shortcut.logical_key, shortcut.modifiers),

@@ -6,12 +6,13 @@ use glam::{DVec2, DVec3};
 
 use super::action::Action;
 use super::settings::Settings;
+use super::shot::PictureOptions;
 use crate::diagnostic::Error;
 use crate::inspect::health::Defect;
 use crate::inspect::outline::{Item, Query};
 use crate::math::Axis;
 use crate::scene::Buffers;
-use crate::view::Section;
+use crate::view::{Lighting, Section};
 
 /// A request to change the state.
 ///
@@ -43,6 +44,9 @@ pub enum Command {
     LookThrough(usize),
     SetSection(Section),
     SetCreaseAngle(u8),
+    SetTexcoordSet(usize),
+    SetLighting(Lighting),
+    SetPictureOptions(PictureOptions),
 
     Click(DVec2),
     Select(Item),
@@ -66,8 +70,10 @@ pub enum Command {
     /// The driver would take too long for any frame of the model itself.
     TooHeavy,
     Drawn(FrameStats),
-    Captured(PathBuf, image::RgbaImage),
-    Tell(String),
+    /// How far the picture that is being drawn has come.
+    Capturing(f32),
+    Captured(image::RgbaImage),
+    CaptureFailed(Error),
     Fail(Error),
 }
 
@@ -79,6 +85,7 @@ pub enum Purpose {
         is_all: bool,
     },
     Picture,
+    Environment,
     /// A replacement for the missing image of this name.
     Texture(String),
 }
@@ -89,6 +96,7 @@ impl Purpose {
             Self::Open => "Open a model",
             Self::Export { .. } => "Export as GLB, OBJ, STL or PLY",
             Self::Picture => "Save the picture as PNG",
+            Self::Environment => "Choose an .hdr or .exr panorama",
             Self::Texture(_) => "Choose the texture",
         }
     }
@@ -122,8 +130,8 @@ pub struct FrameStats {
 pub enum Effect {
     /// Opens a native dialog that starts at a path.
     Ask(Purpose, PathBuf),
-    /// Captures the picture for a file or, without a path, for the clipboard.
-    Capture(Option<PathBuf>),
+    CopyPicture(image::RgbaImage),
+    CopyText(String),
     FullScreen(bool),
     Quit,
 }

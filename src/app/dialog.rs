@@ -55,6 +55,12 @@ fn choose_paths(mut dialog: FileDialog, purpose: &Purpose) -> Option<Vec<PathBuf
             let path = dialog.add_filter("Images", &extensions).pick_file()?;
             Some(vec![path])
         }
+        Purpose::Environment => {
+            let extensions = in_both_cases(&crate::environment::EXTENSIONS);
+            Some(vec![
+                dialog.add_filter("Panoramas", &extensions).pick_file()?,
+            ])
+        }
         Purpose::Picture => {
             let path = dialog.add_filter("PNG", &["png"]).save_file()?;
             Some(vec![path])

@@ -1,17 +1,18 @@
 //! Keeps the GPU in step with the state: uploads in slices, frees what is gone, and draws only what has changed.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use glam::Vec4;
-use image::RgbaImage;
 
 use super::command::{Command, FrameStats};
+use super::shot::Shot;
 use super::shown::Shown;
 use super::state::{Reason, State};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::gl::Gl;
-use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
+use crate::render::{Capture, Detail, Layer, Prepared, Quality, Renderer, Stage};
+use crate::scene::Pose;
 use crate::scene::pose::Revision;
 use crate::view::{InstanceSet, View};
 
@@ -20,6 +21,9 @@ const BYTES_PER_FRAME: usize = 32 << 20;
 
 /// Software GL would take a quarter of a minute for one frame of this many.
 const MOST_SOFTWARE_TRIANGLES: u64 = 100_000_000;
+
+/// Work at rest stops after this long, to let input in.
+const SLICE_TIME: Duration = Duration::from_millis(20);
 
 /// All that decides the picture.
 struct DrawInputs {
@@ -39,6 +43,25 @@ impl DrawInputs {
     }
 }
 
+/// A picture that is being drawn to be saved. It has a renderer of its own, so that the window stays alive.
+struct Sitting {
+    shot: Shot,
+    prepared: Arc<Prepared>,
+    pose: Arc<Pose>,
+    renderer: Renderer,
+    capture: Capture,
+}
+
+/// What a slice of work at rest has led to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum RestWork {
+    /// There is none to do.
+    None,
+    Continues,
+    /// There is something new to show.
+    Shows,
+}
+
 pub struct Gpu {
     renderer: Renderer,
     /// The model that is shown.
@@ -47,6 +70,9 @@ pub struct Gpu {
     incoming: Option<Stage>,
     /// What the current picture was drawn from; `None` forces a redraw.
     drawn: Option<DrawInputs>,
+    /// Whether refining the current picture has begun.
+    is_refined: bool,
+    sitting: Option<Sitting>,
     /// Whether the driver has refused an overlay or the simplified copy of this model; it is not asked again.
     is_full: bool,
 }
@@ -62,6 +88,8 @@ impl Gpu {
             stage: None,
             incoming: None,
             drawn: None,
+            is_refined: false,
+            sitting: None,
             is_full: false,
         })
     }
@@ -203,6 +231,11 @@ impl Gpu {
             view.hidden = shown.scene().instance_ids().collect();
         }
 
+        // Switching refinement off must bring the draft back.
+        if self.is_refined && !state.settings.refine_at_rest {
+            self.drawn = None;
+        }
+
         let wanted = DrawInputs {
             view,
             size: state.viewport,
@@ -219,6 +252,7 @@ impl Gpu {
         stage.model.set_pose(&shown.pose);
         let outcome = self.renderer.draw(stage, &wanted.view, wanted.size, detail);
         self.drawn = Some(wanted);
+        self.is_refined = false;
 
         let command = match outcome {
             Ok(draw_calls) => Command::Drawn(FrameStats {
@@ -243,9 +277,118 @@ impl Gpu {
         }
     }
 
-    pub fn capture(&mut self, state: &mut State) -> Result<RgbaImage> {
-        self.draw(state, Detail::Still);
-        self.renderer.image()
+    /// Does a slice of what needs no frame: drawing a picture that is to be saved, or else refining the shown one.
+    pub fn work_at_rest(&mut self, state: &mut State) -> RestWork {
+        if state.shot.is_none() {
+            self.sitting = None;
+            return self.refine(state).unwrap_or_else(|error| {
+                state.apply(Command::Fail(error));
+                RestWork::Shows
+            });
+        }
+
+        let command = self
+            .advance_sitting(state)
+            .unwrap_or_else(Command::CaptureFailed);
+        let is_over = !matches!(command, Command::Capturing(_));
+        state.apply(command);
+
+        self.sitting.take_if(|_| is_over);
+        if is_over {
+            RestWork::Shows
+        } else {
+            RestWork::Continues
+        }
+    }
+
+    fn refine(&mut self, state: &State) -> Result<RestWork> {
+        let (Some(stage), Some(drawn), Some(shown)) = (&mut self.stage, &self.drawn, &state.shown)
+        else {
+            return Ok(RestWork::None);
+        };
+
+        let is_complete = shown.images_left() == 0 && stage.textures.is_uploaded();
+        let is_at_rest = drawn.detail == Detail::Still
+            && state.detail() == Detail::Still
+            && state.opening.is_none();
+        if !(state.settings.refine_at_rest && is_complete && is_at_rest) {
+            return Ok(RestWork::None);
+        }
+
+        stage.model.set_pose(&shown.pose);
+        if !std::mem::replace(&mut self.is_refined, true) {
+            self.renderer
+                .begin_refining(stage, &drawn.view, true, None)?;
+            return Ok(RestWork::Continues);
+        }
+        if !self.renderer.is_refining() {
+            return Ok(RestWork::None);
+        }
+
+        let has_changed = self.renderer.refine(stage, &drawn.view, SLICE_TIME)?;
+        Ok(if has_changed {
+            RestWork::Shows
+        } else {
+            RestWork::Continues
+        })
+    }
+
+    fn advance_sitting(&mut self, state: &State) -> Result<Command> {
+        let changed = || {
+            Error::new(
+                ErrorKind::Cancelled,
+                "the model changed before its picture was finished",
+            )
+        };
+        let (Some(stage), Some(shown), Some((shot, _))) =
+            (&mut self.stage, &state.shown, &state.shot)
+        else {
+            return Err(changed());
+        };
+
+        let sitting = match self.sitting.take().filter(|sitting| sitting.shot == *shot) {
+            Some(sitting) => sitting,
+            None => {
+                // A heavy model is refined for its picture only if the user has waited for that in the window.
+                let quality = match state.settings.refine_at_rest {
+                    false => Quality::Draft,
+                    true if self.is_refined && !self.renderer.is_refining() => Quality::Fine,
+                    true => Quality::Auto,
+                };
+                let renderer = Renderer::new(self.renderer.gl())?;
+
+                Sitting {
+                    capture: Capture::new(&renderer, stage, shot.view.clone(), shot.size, quality)?,
+                    shot: shot.clone(),
+                    prepared: stage.model.prepared.clone(),
+                    pose: shown.pose.clone(),
+                    renderer,
+                }
+            }
+        };
+
+        let Sitting {
+            prepared,
+            pose,
+            renderer,
+            capture,
+            ..
+        } = self.sitting.insert(sitting);
+        if !holds(&stage.model, prepared) {
+            return Err(changed());
+        }
+
+        stage.model.set_pose(pose);
+        Ok(match capture.advance(renderer, stage, SLICE_TIME)? {
+            Some(image) => Command::Captured(image),
+            None => Command::Capturing(capture.fraction(renderer)),
+        })
+    }
+
+    /// The picture as the window shows it.
+    #[cfg(test)]
+    pub fn image(&self) -> image::RgbaImage {
+        self.renderer.image().unwrap()
     }
 }
 

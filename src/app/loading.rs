@@ -55,6 +55,7 @@ pub struct Loaded {
     /// Of the pose as written.
     pub stats: Stats,
     pub outline: Outline,
+    pub texcoord_sets: usize,
     pub seconds: f64,
     ends_with_line_end: bool,
 }
@@ -86,6 +87,7 @@ pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
         let stats = Stats::of(&prepared.scene, &prepared.pose);
         let outline = Outline::new(&prepared.scene);
         return Ok(Loaded {
+            texcoord_sets: prepared.scene.texcoord_sets(),
             source,
             disk,
             prepared,

@@ -7,12 +7,15 @@ mod drag;
 mod gpu;
 mod loading;
 mod panels;
+mod render_command;
 mod settings;
+mod shot;
 mod shown;
 mod state;
 mod task;
 #[cfg(test)]
 mod tests;
+mod uv_layout;
 mod watch;
 mod window;
 

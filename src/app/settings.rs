@@ -24,6 +24,9 @@ pub struct Settings {
     /// sRGB; `None` follows the theme.
     pub background: Option<[u8; 3]>,
     pub point_size: f32,
+    /// Whether points have a size in the world, and not on the screen.
+    pub points_grow: bool,
+    pub refine_at_rest: bool,
     pub reverse_wheel: bool,
     pub simplify_while_moving: bool,
     pub reload_on_change: bool,
@@ -47,6 +50,8 @@ impl Default for Settings {
             dark_theme: true,
             background: None,
             point_size: 3.0,
+            points_grow: false,
+            refine_at_rest: true,
             reverse_wheel: false,
             simplify_while_moving: true,
             reload_on_change: true,
@@ -277,7 +282,7 @@ mod tests {
             window_size: [800, 600],
             maximized: true,
             recent_files: vec!["/models/a.obj".into()],
-            unknown: Default::default(),
+            ..Settings::default()
         };
         assert_eq!((store.saved, complaint), (expected, None));
     }

@@ -9,6 +9,7 @@ use image::RgbaImage;
 use super::command::FrameStats;
 use super::loading::Loaded;
 use super::task::{Derived, Task, Workers};
+use super::uv_layout::{self, UvLayout};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::inspect::health::Report;
 use crate::inspect::measure;
@@ -156,6 +157,8 @@ pub struct Shown {
     whole: Derived<MeasuresKey, Measures>,
     selection: Derived<MeasuresKey, Measures>,
     preview: Derived<PreviewKey, Preview>,
+    /// By the selection and the texcoord set.
+    uv_layout: Derived<(InstanceSet, usize), Arc<UvLayout>>,
     /// Indexed by [`slot_of`].
     overlays: [Derived<Overlay, Arc<Prepared>>; OVERLAY_SLOTS],
 }
@@ -177,6 +180,7 @@ impl Shown {
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
+            uv_layout: Derived::default(),
             overlays: Default::default(),
         }
     }
@@ -313,6 +317,37 @@ impl Shown {
         }
 
         self.update_measures(view, workers);
+    }
+
+    pub fn uv_layout(&self) -> Option<&Arc<UvLayout>> {
+        self.uv_layout.latest()
+    }
+
+    /// With nothing selected, it is that of the whole model.
+    pub fn update_uv_layout(&mut self, view: &View, workers: &Workers) {
+        let scene = self.scene().clone();
+        let selected = view.selected.clone();
+        let set = view.texcoord_set;
+
+        self.uv_layout.update((selected.clone(), set), || {
+            workers.start(move |job| {
+                let instances: Vec<InstanceId> = if selected.is_empty() {
+                    scene.instance_ids().collect()
+                } else {
+                    selected.iter().collect()
+                };
+                uv_layout::draw(&scene, &instances, set, job).map(Arc::new)
+            })
+        });
+    }
+
+    /// About how far apart the points of a cloud lie, taking them to cover half of their box.
+    pub fn point_spacing(&self) -> f64 {
+        let stats = &self.loaded.stats;
+        let size = stats.bounds().size();
+        let area = size.x * size.y + size.y * size.z + size.z * size.x;
+
+        (area / stats.drawn_points.max(1) as f64).sqrt()
     }
 
     fn update_overlays(&mut self, view: &View, workers: &Workers) {

@@ -15,7 +15,7 @@ use winit::window::{Fullscreen, Icon, Window, WindowAttributes, WindowId};
 
 use super::command::{Command, Effect};
 use super::drag::Drag;
-use super::gpu::Gpu;
+use super::gpu::{Gpu, RestWork};
 use super::panels::Panels;
 use super::settings::{Settings, Store};
 use super::state::State;
@@ -80,22 +80,6 @@ impl Surface {
             self.title = title;
         }
         Ok(wants_more)
-    }
-
-    /// Captures the picture for a file, or without a path copies it to the clipboard.
-    fn capture(&mut self, state: &mut State, path: Option<PathBuf>) -> Command {
-        let image = match self.gpu.capture(state) {
-            Ok(image) => image,
-            Err(error) => return Command::Fail(error),
-        };
-        if let Some(path) = path {
-            return Command::Captured(path, image);
-        }
-
-        let size = [image.width() as usize, image.height() as usize];
-        let image = egui::ColorImage::from_rgba_unmultiplied(size, &image);
-        self.egui.egui_ctx.copy_image(image);
-        Command::Tell("Copied the picture".to_owned())
     }
 }
 
@@ -229,10 +213,14 @@ impl App {
                 let workers = &self.state.workers;
                 self.dialog = Some(workers.start(move |_| Ok(dialog::ask(purpose, &start))));
             }
-            Effect::Capture(path) => {
-                let command = surface.capture(&mut self.state, path);
-                self.state.apply(command);
+            Effect::CopyPicture(image) => {
+                let size = [image.width() as usize, image.height() as usize];
+                surface
+                    .egui
+                    .egui_ctx
+                    .copy_image(egui::ColorImage::from_rgba_unmultiplied(size, &image));
             }
+            Effect::CopyText(text) => surface.egui.egui_ctx.copy_text(text),
             Effect::FullScreen(on) => {
                 let mode = on.then_some(Fullscreen::Borderless(None));
                 surface.windowed.window.set_fullscreen(mode);
@@ -297,6 +285,19 @@ impl App {
         // The change keeps until it is known whether this model stays.
         let has_changed = !self.state.is_opening_another() && self.watcher.as_ref()?.take_change();
         has_changed.then_some(Command::FilesChanged)
+    }
+
+    /// Does a slice of work that needs no frame. Returns whether the loop should come back for more.
+    fn work_at_rest(&mut self) -> bool {
+        let Some(surface) = &mut self.surface else {
+            return false;
+        };
+
+        let work = surface.gpu.work_at_rest(&mut self.state);
+        if work == RestWork::Shows {
+            surface.windowed.window.request_redraw();
+        }
+        work != RestWork::None
     }
 
     fn give_up(&mut self, error: Error, event_loop: &ActiveEventLoop) {
@@ -452,13 +453,18 @@ impl ApplicationHandler<Wake> for App {
             }
         }
 
-        let deadlines = [self.frame_due, self.save_due];
+        let works_on = self.work_at_rest();
+        let deadlines = [self.frame_due, self.save_due, works_on.then_some(now)];
         let next = deadlines.into_iter().flatten().min();
         event_loop.set_control_flow(next.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
         if let Some(mut surface) = self.surface.take() {
+            // A picture that was asked for is still written.
+            while self.state.shot.is_some() {
+                surface.gpu.work_at_rest(&mut self.state);
+            }
             surface.egui.destroy();
         }
 

@@ -150,6 +150,7 @@ pub fn pick(
     probe: &Probe,
     is_shown: impl Fn(InstanceId) -> bool,
     is_kept: impl Fn(DVec3) -> bool,
+    shows_back_faces: bool,
 ) -> Option<Hit> {
     let is_beyond =
         |best: Option<Hit>, distance: f64| best.is_some_and(|best| best.distance < distance);
@@ -170,11 +171,23 @@ pub fn pick(
         };
 
         for part in parts {
+            let material = scene.instances[instance]
+                .material(part.slot)
+                .map(|id| &scene.materials[id]);
+            let is_one_sided = material.is_some_and(|material| !material.is_double_sided);
+            let culls = is_one_sided && !shows_back_faces && part.topology == Topology::Triangles;
+
             for corner in part.starts() {
                 let point = |n: usize| placed.point(shape.geometry.vertex(corner + n));
+                let is_seen_from_behind = || {
+                    (area_normal([0, 1, 2].map(point)).dot(probe.ray.direction) > 0.0)
+                        != placed.is_mirrored()
+                };
+
                 if let Some((distance, weights)) = probe.hit(part.topology, point)
                     && !is_beyond(best, distance)
                     && is_kept(probe.ray.at(distance))
+                    && !(culls && is_seen_from_behind())
                 {
                     best = Some(Hit {
                         instance,

@@ -110,7 +110,7 @@ proptest! {
         let x = (f64::from(column) + across) / 50.0;
         let y = (f64::from(row) + 0.5) / 50.0;
 
-        let hit = pick(&scene, &pose, &down_on(x, y), |_| true, |_| true).unwrap();
+        let hit = pick(&scene, &pose, &down_on(x, y), |_| true, |_| true, false).unwrap();
         let face = scene.shapes[0].source.face_at(hit.corner).unwrap();
         prop_assert_eq!(face.place.spot, Spot::Line(51 * 51 + row * 50 + column + 1));
     }
@@ -134,7 +134,7 @@ fn a_pick_follows_the_pose() {
             },
             pixel: [0.0; 2],
         };
-        let hit = pick(&scene, &pose, &probe, |_| true, |_| true).unwrap();
+        let hit = pick(&scene, &pose, &probe, |_| true, |_| true, false).unwrap();
         found += usize::from(hit.point(&scene, &pose).distance(middle) < 1e-6);
     });
 

@@ -33,6 +33,8 @@ pub fn show(ui: &Ui, board: &mut Board) {
     let state = board.state;
     let should_close = if let Some((purpose, text)) = &state.prompt {
         modal(ui, "prompt", |ui| prompt(ui, purpose, text, board))
+    } else if state.shows_picture_dialog {
+        modal(ui, "picture", |ui| super::picture_dialog::show(ui, board))
     } else if state.shows_help {
         modal(ui, "help", |ui| help(ui, board))
     } else {
@@ -86,7 +88,7 @@ fn help_columns(columns: &mut [Ui]) {
         let ui = &mut columns[column];
         for group in groups {
             heading(ui, group.title);
-            for entry in group.entries {
+            for entry in group.entries.iter().filter(|entry| !entry.keys.is_empty()) {
                 fact(ui, entry.label, widgets::key_text(ui, entry.action));
             }
         }

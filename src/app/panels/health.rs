@@ -27,7 +27,11 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     }
 
     warnings(ui, shown, None, board);
-    if shown.scene().warnings.is_empty() {
+    for warning in &shown.image_warnings {
+        warning_card(ui, warning, false, false);
+    }
+
+    if shown.scene().warnings.is_empty() && shown.image_warnings.is_empty() {
         heading(ui, "No warnings");
         note(ui, "Nothing was skipped, repaired or missing.");
     }

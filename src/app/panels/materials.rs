@@ -11,21 +11,24 @@ use image::RgbaImage;
 
 use super::Board;
 use super::widgets::{self, cell, warning_text};
+use crate::app::action::{self, Action};
 use crate::app::command::{Command, Purpose};
 use crate::app::shown::Shown;
 use crate::app::state::Selection;
 use crate::inspect::outline::Item;
-use crate::inspect::words::{bytes, counted};
+use crate::inspect::words::{bytes, counted, finish};
 use crate::math::byte_from_unit;
 use crate::scene::{ImageId, Material, MaterialId, Scene};
-use crate::scene::{MapKind, image::FoundImage};
+use crate::scene::{Map, image::FoundImage};
 
 const TITLE_HEIGHT: f32 = 28.0;
+const FINISH_HEIGHT: f32 = 20.0;
 const MAP_HEIGHT: f32 = 62.0;
 /// A material's name and thumbnails start this far in, to the right of its colour swatch.
 const INDENT: f32 = 28.0;
 const THUMBNAIL_SIDE: f32 = 54.0;
 const LINE_HEIGHT: f32 = 18.0;
+const CODE_WIDTH: f32 = 60.0;
 /// The rough width of a character of small text.
 const SMALL_CHAR_WIDTH: f32 = 6.0;
 
@@ -70,6 +73,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut
     ui.add_space(4.0);
     ui.label(totals(shown.scene()));
     missing_textures(ui, shown, board);
+    input_choice(ui, board);
 
     let area = ScrollArea::vertical().auto_shrink(false);
     area.show_viewport(ui, |ui, in_sight| {
@@ -79,7 +83,11 @@ pub fn show(ui: &mut Ui, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut
 
 /// The number of materials and, if any textures were found, their number and memory.
 fn totals(scene: &Scene) -> String {
-    let materials = counted(scene.materials.len() as u64, "material", "materials");
+    let materials = counted(
+        scene.file_materials().count() as u64,
+        "material",
+        "materials",
+    );
 
     let found = scene.images.iter().filter_map(|image| image.found.as_ref());
     let count = found.clone().count();
@@ -108,6 +116,18 @@ fn missing_textures(ui: &mut Ui, shown: &Shown, board: &Board) {
     ui.add(Label::new(text).wrap());
 }
 
+/// Buttons that show one input of the lighting alone on the model.
+fn input_choice(ui: &mut Ui, board: &mut Board) {
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for entry in action::INPUTS.entries {
+            board.button(ui, entry.action);
+        }
+        board.button(ui, Action::UvLayout);
+    });
+    ui.add_space(4.0);
+}
+
 /// Takes the room of all materials, but lays out only those in sight.
 fn material_list(
     ui: &mut Ui,
@@ -123,7 +143,7 @@ fn material_list(
     let mut top = 0.0;
     for (material, id) in shown.scene().materials.iter().zip(ids) {
         let map_count = material.maps.len();
-        let height = TITLE_HEIGHT + MAP_HEIGHT * map_count as f32;
+        let height = TITLE_HEIGHT + FINISH_HEIGHT + MAP_HEIGHT * map_count as f32;
 
         if top + height >= in_sight.top() && top <= in_sight.bottom() {
             let rect = Rect::from_min_size(origin + vec2(0.0, top), vec2(width, height));
@@ -131,10 +151,9 @@ fn material_list(
             ui.spacing_mut().item_spacing.y = 0.0;
 
             material_row(ui, id, material, board);
-            for kind in material.maps.iter().map(|map| map.kind) {
-                if let Some(map) = material.map(kind) {
-                    map_row(ui, kind, map.image, shown, thumbnails, board);
-                }
+            finish_row(ui, material);
+            for map in &material.maps {
+                map_row(ui, map, shown, thumbnails, board);
             }
         }
         top += height;
@@ -158,31 +177,34 @@ fn material_row(ui: &mut Ui, id: MaterialId, material: &Material, board: &mut Bo
     ui.painter()
         .rect(swatch, 4.0, color, border, StrokeKind::Outside);
 
-    let is_translucent = material.opacity < 1.0;
-    let mut code = format!("#{red:02x}{green:02x}{blue:02x}");
-    if is_translucent {
-        code = format!("{:.0}%  {code}", material.opacity * 100.0);
-    }
-    let code_width = if is_translucent { 100.0 } else { 60.0 };
+    let code = format!("#{red:02x}{green:02x}{blue:02x}");
     let texts = [RichText::new(name), RichText::new(code).monospace().weak()];
-    widgets::cells(ui, rect.with_min_x(rect.left() + INDENT), code_width, texts);
+    widgets::cells(ui, rect.with_min_x(rect.left() + INDENT), CODE_WIDTH, texts);
 
     if response.clicked() {
         board.send(Command::Select(item));
     }
 }
 
+fn finish_row(ui: &mut Ui, material: &Material) {
+    let (_, rect) = ui.allocate_space(vec2(ui.available_width(), FINISH_HEIGHT));
+    let line = rect
+        .with_min_x(rect.left() + INDENT)
+        .with_max_y(rect.bottom() - 6.0);
+
+    cell(
+        ui,
+        line,
+        Align::Min,
+        RichText::new(finish(material)).small().weak(),
+    );
+}
+
 /// A texture map's thumbnail, with three lines of text beside it.
-fn map_row(
-    ui: &mut Ui,
-    kind: MapKind,
-    id: ImageId,
-    shown: &Shown,
-    thumbnails: &mut Thumbnails,
-    board: &mut Board,
-) {
+fn map_row(ui: &mut Ui, map: &Map, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut Board) {
+    let id = map.image;
     let image = &shown.scene().images[id];
-    let kind = kind.label();
+    let kind = map.kind.label();
     let written = widgets::name(&image.written);
 
     let row_size = vec2(ui.available_width(), MAP_HEIGHT);
@@ -227,7 +249,10 @@ fn map_row(
     let path_end = widgets::name(&tail(&found.path, max_chars));
     cell(ui, line(1.0), Align::Min, RichText::new(path_end).small());
 
-    let rule = format!("found {}", found.rule);
+    let rule = match shown.loaded.texcoord_sets {
+        0 | 1 => format!("found {}", found.rule),
+        _ => format!("UV set {}, found {}", map.texcoord_set, found.rule),
+    };
     let rule_text = RichText::new(&rule).small().weak();
     cell(ui, line(2.0), Align::Min, rule_text);
 

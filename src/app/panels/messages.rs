@@ -60,6 +60,10 @@ fn banner(ui: &Ui, picture: Rect, board: &mut Board) {
         let title = format!("Reading {}", opening.name);
         let fraction = opening.fraction();
         card("progress", &mut |ui| progress(ui, &title, fraction, board));
+    } else if let Some((_, fraction)) = state.shot {
+        card("progress", &mut |ui| {
+            progress(ui, "Drawing the picture", fraction, board)
+        });
     } else if let Some(task) = state.saving.first() {
         let fraction = task.fraction();
         card("progress", &mut |ui| {

@@ -10,10 +10,12 @@ mod materials;
 mod messages;
 mod outline;
 mod overlay;
+mod picture_dialog;
 mod stats;
 mod theme;
 mod timeline;
 mod toolbar;
+mod uv_view;
 mod view;
 mod viewport;
 mod widgets;
@@ -54,6 +56,7 @@ impl Board<'_> {
 pub struct Panels {
     takes_drops: bool,
     thumbnails: materials::Thumbnails,
+    uv_view: uv_view::UvView,
 }
 
 impl Panels {
@@ -62,6 +65,7 @@ impl Panels {
         Self {
             takes_drops,
             thumbnails: materials::Thumbnails::default(),
+            uv_view: uv_view::UvView::default(),
         }
     }
 
@@ -77,6 +81,7 @@ impl Panels {
         // What is drawn over the picture comes second, so that it sees the camera after this frame's input.
         let mut board = self.board(state);
         overlay::show(ui, picture, &mut board);
+        self.uv_view.show(ui, picture, &mut board);
         messages::show(ui, picture, &mut board);
         dialogs::show(ui, &mut board);
         apply(ui, board.commands, state);

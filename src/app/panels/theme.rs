@@ -5,9 +5,10 @@ use egui::{
     Color32, CornerRadius, FontId, Shadow, Stroke, Style, TextStyle, Theme, Ui, Visuals, vec2,
 };
 
+use crate::app::shot::TAPE_COLOR;
 use crate::math::Axis;
 
-pub const TOOL_COLOR: Color32 = Color32::from_rgb(255, 196, 60);
+pub const TOOL_COLOR: Color32 = Color32::from_rgb(TAPE_COLOR[0], TAPE_COLOR[1], TAPE_COLOR[2]);
 
 pub fn axis_color(axis: Axis) -> Color32 {
     match axis {

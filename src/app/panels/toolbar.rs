@@ -40,7 +40,6 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
 
 fn menus(ui: &mut Ui, board: &mut Board) {
     const VIEW: &[ActionGroup] = &[action::CAMERA, action::SIDES, action::WINDOW];
-    const DISPLAY: &[ActionGroup] = &[action::SHADINGS, action::OVERLAYS];
 
     menu(ui, "Model", |ui| {
         entries(ui, &action::OPENING, board);
@@ -49,7 +48,13 @@ fn menus(ui: &mut Ui, board: &mut Board) {
         groups(ui, &[action::SAVING, action::CLOSING], board);
     });
     menu(ui, "View", |ui| groups(ui, VIEW, board));
-    menu(ui, "Display", |ui| groups(ui, DISPLAY, board));
+    menu(ui, "Display", |ui| {
+        entries(ui, &action::SHADINGS, board);
+        submenu(ui, &action::INPUTS, board);
+        submenu(ui, &action::SWITCHES, board);
+        ui.separator();
+        entries(ui, &action::OVERLAYS, board);
+    });
     menu(ui, "Inspect", |ui| entries(ui, &action::TOOLS, board));
     if board.state.can(Action::Play) {
         menu(ui, "Animation", |ui| entries(ui, &action::ANIMATION, board));
@@ -91,6 +96,13 @@ fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
             .max_height(ui.ctx().content_rect().height() - 60.0)
             .min_scrolled_height(f32::INFINITY)
             .show(ui, contents);
+    });
+}
+
+fn submenu(ui: &mut Ui, group: &ActionGroup, board: &mut Board) {
+    ui.menu_button(group.title, |ui| {
+        ui.spacing_mut().button_padding.x = 22.0;
+        entries(ui, group, board);
     });
 }
 

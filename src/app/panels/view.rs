@@ -1,18 +1,27 @@
 //! The Options tab: how this model is shown, and the settings that are kept.
 
+use std::ops::RangeInclusive;
+
 use egui::{Button, ComboBox, Slider, Ui};
 
 use super::Board;
-use super::widgets::{heading, setting};
+use super::widgets::{self, heading, setting};
 use crate::app::action::{self, Action};
-use crate::app::command::Command;
+use crate::app::command::{Command, Purpose};
 use crate::app::settings::Settings;
 use crate::app::shown::Shown;
+use crate::environment::Origin;
 use crate::math::Axis;
+use crate::view::{Shading, ToneMap};
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     heading(ui, "This model");
     setting(ui, "Shading", |ui| shading_choice(ui, board));
+    if board.state.view.shading == Shading::UvChecker && shown.loaded.texcoord_sets > 1 {
+        setting(ui, "UV set", |ui| {
+            super::uv_view::set_choice(ui, shown, board)
+        });
+    }
     setting(ui, "Up axis", |ui| up_axis_choice(ui, shown, board));
     setting(ui, "Crease angle", |ui| crease_slider(ui, board));
 
@@ -22,6 +31,9 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
             board.button(ui, entry.action);
         }
     });
+
+    heading(ui, "Light");
+    light_controls(ui, board);
 
     heading(ui, "Settings");
     board.edit_settings(|settings| settings_controls(ui, settings));
@@ -35,7 +47,11 @@ fn shading_choice(ui: &mut Ui, board: &mut Board) {
         .selected_text(current.label());
 
     choice.show_ui(ui, |ui| {
-        for entry in action::SHADINGS.entries {
+        for entry in action::SHADINGS
+            .entries
+            .iter()
+            .chain(action::INPUTS.entries)
+        {
             board.flat_button(ui, entry.action, entry.label);
         }
     });
@@ -66,6 +82,62 @@ fn crease_slider(ui: &mut Ui, board: &mut Board) {
     }
 }
 
+fn light_controls(ui: &mut Ui, board: &mut Board) {
+    const EXPOSURES: RangeInclusive<f32> = -4.0..=4.0;
+
+    let mut lighting = board.state.view.lighting.clone();
+
+    setting(ui, "Environment", |ui| {
+        if ui
+            .button("Choose…")
+            .on_hover_text("An .hdr or .exr panorama. You can also drop one.")
+            .clicked()
+        {
+            board.send(Command::Ask(Purpose::Environment));
+        }
+        if ui
+            .add(Button::new("Studio").selected(lighting.environment.is_none()))
+            .clicked()
+        {
+            lighting.environment = None;
+        }
+    });
+
+    if let Origin::File(path) = &lighting.environment().origin {
+        ui.checkbox(
+            &mut lighting.shows_backdrop,
+            format!("Show {} behind the model", widgets::file_name(path)),
+        );
+    }
+    setting(ui, "Turn", |ui| {
+        ui.add(
+            Slider::new(&mut lighting.turn_degrees, -180.0..=180.0)
+                .suffix("°")
+                .fixed_decimals(0),
+        )
+    });
+    setting(ui, "Exposure", |ui| {
+        ui.add(
+            Slider::new(&mut lighting.exposure_stops, EXPOSURES)
+                .step_by(0.1)
+                .fixed_decimals(1),
+        )
+    });
+
+    let mut is_tone_mapped = lighting.tone_map == ToneMap::Neutral;
+    ui.checkbox(&mut is_tone_mapped, "Soften highlights")
+        .on_hover_text("Khronos's neutral tone mapping");
+    lighting.tone_map = if is_tone_mapped {
+        ToneMap::Neutral
+    } else {
+        ToneMap::None
+    };
+
+    if lighting != board.state.view.lighting {
+        board.send(Command::SetLighting(lighting));
+    }
+}
+
 fn settings_controls(ui: &mut Ui, settings: &mut Settings) {
     setting(ui, "Theme", |ui| {
         for (is_dark, label) in [(false, "Light"), (true, "Dark")] {
@@ -91,6 +163,8 @@ fn settings_controls(ui: &mut Ui, settings: &mut Settings) {
         ui.add(slider.step_by(0.5).fixed_decimals(1));
     });
 
+    ui.checkbox(&mut settings.points_grow, "Points grow as the camera nears");
+    ui.checkbox(&mut settings.refine_at_rest, "Refine the picture at rest");
     ui.checkbox(&mut settings.reverse_wheel, "Reverse the wheel");
     ui.checkbox(
         &mut settings.simplify_while_moving,

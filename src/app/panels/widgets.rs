@@ -274,7 +274,10 @@ impl Board<'_> {
 
     /// Makes a widget stand for an action: its tooltip names the action and its key, and a click sends it.
     pub fn bind(&mut self, ui: &Ui, response: Response, action: Action) {
-        let tooltip = format!("{}  ({})", action.label(), key_text(ui, action));
+        let tooltip = match action.keys() {
+            [] => action.label().to_owned(),
+            _ => format!("{}  ({})", action.label(), key_text(ui, action)),
+        };
         let response = response
             .on_hover_text(&tooltip)
             .on_disabled_hover_text(&tooltip);

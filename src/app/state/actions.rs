@@ -3,6 +3,7 @@
 use super::{Notice, Reason, State};
 use crate::app::action::Action;
 use crate::app::command::{Command, Effect, Purpose};
+use crate::app::shot::PictureOptions;
 use crate::math::Axis;
 use crate::view::{InstanceSet, Overlay, Section, Shading};
 
@@ -25,6 +26,11 @@ impl State {
             Action::Reload => scene.is_some() || has_files,
             Action::FrameSelection | Action::HideSelection => has_selection,
             Action::Isolate => has_selection || self.focus.is_isolating(),
+            Action::CopyCommand => scene.is_some() && has_files,
+            Action::UvLayout => self
+                .shown
+                .as_ref()
+                .is_some_and(|shown| shown.loaded.texcoord_sets > 0),
             Action::ShowAll | Action::ExportVisible => !self.view.hidden.is_empty(),
             Action::FileLights => scene.is_some_and(|scene| !scene.lights.is_empty()),
             Action::Show(Overlay::Skeleton) => self.playback.has_skins,
@@ -47,6 +53,10 @@ impl State {
             Action::Grid => self.settings.grid,
             Action::Origin => self.settings.origin,
             Action::FileLights => self.view.uses_file_lights,
+            Action::BackFaces => self.view.switches.shows_back_faces,
+            Action::IgnoreTextureAlpha => self.view.switches.ignores_texture_alpha,
+            Action::MultiplyVertexColors => self.view.switches.multiplies_vertex_colors,
+            Action::UvLayout => self.shows_uv_layout,
             Action::Section => self.view.section.is_some(),
             Action::Measure => self.focus.tape.is_some(),
             Action::Isolate => self.focus.is_isolating(),
@@ -80,10 +90,11 @@ impl State {
             Action::ExportVisible => self.apply(Command::Ask(Purpose::Export { is_all: false })),
             Action::SavePicture => {
                 let path = self.suggestion(&Purpose::Picture);
-                self.effects.push(Effect::Capture(Some(path)));
+                self.shoot(PictureOptions::AS_IN_WINDOW, Some(path));
             }
-            Action::SavePictureAs => self.apply(Command::Ask(Purpose::Picture)),
-            Action::CopyPicture => self.effects.push(Effect::Capture(None)),
+            Action::SavePictureAs => self.shows_picture_dialog = true,
+            Action::CopyPicture => self.shoot(PictureOptions::AS_IN_WINDOW, None),
+            Action::CopyCommand => self.copy_command(),
             Action::Close => self.close(),
             Action::Quit => self.effects.push(Effect::Quit),
 
@@ -101,10 +112,14 @@ impl State {
             Action::Grid => self.settings.grid = on,
             Action::Origin => self.settings.origin = on,
             Action::FileLights => self.view.uses_file_lights = on,
+            Action::BackFaces => self.view.switches.shows_back_faces = on,
+            Action::IgnoreTextureAlpha => self.view.switches.ignores_texture_alpha = on,
+            Action::MultiplyVertexColors => self.view.switches.multiplies_vertex_colors = on,
 
             // Inspection
             Action::Section => self.view.section = on.then(|| self.section_facing_viewer()),
             Action::Measure => self.focus.tape = on.then(Vec::new),
+            Action::UvLayout => self.shows_uv_layout = on,
             Action::FrameSelection => self.frame_selection(),
             Action::Isolate => self.toggle_isolation(),
             Action::HideSelection => self.hide_selection(),
@@ -162,10 +177,14 @@ impl State {
     fn cancel(&mut self) {
         if self.prompt.is_some() {
             self.prompt = None;
+        } else if self.shows_picture_dialog {
+            self.shows_picture_dialog = false;
         } else if self.shows_help {
             self.shows_help = false;
         } else if let Some(opening) = self.opening.take() {
             self.tell(format!("Stopped reading {}", opening.name));
+        } else if self.shot.take().is_some() {
+            self.tell("Stopped drawing the picture");
         } else if !self.saving.is_empty() {
             self.saving.clear();
             self.tell("Stopped writing");

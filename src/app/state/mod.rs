@@ -4,6 +4,7 @@ mod actions;
 mod focus;
 mod navigation;
 mod opening;
+mod pictures;
 mod playback;
 mod saving;
 
@@ -14,9 +15,11 @@ use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
 use super::loading::OpenRequest;
 use super::settings::Settings;
+use super::shot::{PictureOptions, Shot};
 use super::shown::Shown;
 use super::task::{Task, Workers};
 use crate::diagnostic::{Error, Result};
+use crate::environment::Environment;
 use crate::inspect::outline::{OutlineRow, Query};
 use crate::inspect::words::Ruler;
 use crate::read::{Options, Stamps};
@@ -55,6 +58,11 @@ pub struct State {
     pub crease_degrees: u8,
     pub shows_interface: bool,
     pub shows_help: bool,
+    pub shows_uv_layout: bool,
+    pub shows_picture_dialog: bool,
+    pub picture_options: PictureOptions,
+    /// The picture that is being drawn to be saved or copied, and how far that has come.
+    pub shot: Option<(Shot, f32)>,
     pub is_full_screen: bool,
     pub is_hovered_by_files: bool,
     /// The picture's size in pixels.
@@ -67,6 +75,7 @@ pub struct State {
     requested: OpenRequest,
     /// The files whose change reloads the model, as they were when it was read.
     watched: Option<Arc<Stamps>>,
+    incoming_environment: Option<Task<Arc<Environment>>>,
     effects: Vec<Effect>,
     console: Console,
 }
@@ -90,6 +99,11 @@ impl State {
             crease_degrees: DEFAULT_CREASE_DEGREES,
             shows_interface: true,
             shows_help: false,
+            shows_uv_layout: false,
+            shows_picture_dialog: false,
+            picture_options: PictureOptions::AS_IN_WINDOW,
+            shot: None,
+            incoming_environment: None,
             is_full_screen: false,
             is_hovered_by_files: false,
             viewport: [1, 1],
@@ -116,6 +130,7 @@ impl State {
                 options.visual_scene = Some(number)
             }),
             Command::Ask(purpose) => {
+                self.shows_picture_dialog = false;
                 let suggestion = self.suggestion(&purpose);
                 self.effects.push(Effect::Ask(purpose, suggestion));
             }
@@ -137,6 +152,12 @@ impl State {
             }
             Command::SetCreaseAngle(degrees) => self.set_crease_angle(degrees),
 
+            Command::SetTexcoordSet(set) => self.view.texcoord_set = set,
+            Command::SetLighting(lighting) => {
+                self.view.lighting = lighting;
+                self.navigation.moved_at = Some(self.now);
+            }
+            Command::SetPictureOptions(options) => self.picture_options = options,
             Command::Click(place) => self.click(place),
             Command::Select(item) => self.select_item(item),
             Command::ToggleHidden(item) => self.toggle_hidden(item),
@@ -171,8 +192,16 @@ impl State {
                     "This model is too heavy to draw without a GPU, so a simplified copy stands in",
                 );
             }
-            Command::Captured(path, image) => self.save_picture(path, image),
-            Command::Tell(news) => self.tell(news),
+            Command::Capturing(fraction) => {
+                if let Some((_, done)) = &mut self.shot {
+                    *done = fraction;
+                }
+            }
+            Command::Captured(image) => self.use_picture(image),
+            Command::CaptureFailed(error) => {
+                self.shot = None;
+                self.fail(error);
+            }
             Command::Fail(error) => self.fail(error),
         }
     }
@@ -192,6 +221,7 @@ impl State {
 
         self.poll_opening();
         self.poll_saving();
+        self.poll_environment();
 
         self.play(elapsed);
         self.glide();
@@ -202,21 +232,35 @@ impl State {
             let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
             let wants_health = self.tab == Tab::Health;
             shown.work(&self.view, wants_preview, wants_health, &self.workers);
+
+            if self.shows_uv_layout {
+                shown.update_uv_layout(&self.view, &self.workers);
+            }
         }
         self.collect_pictures();
     }
 
     fn apply_settings_to_view(&mut self) {
-        self.view.background = Some(self.settings.background());
-        self.view.point_size = self.settings.point_size;
+        // Points this many pixels wide on the screen are as wide as their spacing in the world.
+        const POINT_SIZE_OF_SPACING: f64 = 2.0;
 
-        self.view.grid = None;
-        if self.settings.grid
-            && let Some(shown) = &self.shown
-        {
-            let at_rest = || shown.loaded.stats.bounds();
-            self.view.grid = Some(self.playback.bounds.unwrap_or_else(at_rest));
-        }
+        let settings = &self.settings;
+        let shown = self.shown.as_ref();
+        let bounds = shown.map(|shown| {
+            self.playback
+                .bounds
+                .unwrap_or_else(|| shown.loaded.stats.bounds())
+        });
+        let spacing = shown
+            .filter(|_| settings.points_grow)
+            .map(Shown::point_spacing);
+
+        self.view.background = Some(settings.background());
+        self.view.point_size = settings.point_size;
+        self.view.point_width =
+            spacing.map(|spacing| spacing * f64::from(settings.point_size) / POINT_SIZE_OF_SPACING);
+        self.view.grid = bounds.filter(|_| settings.grid);
+        self.view.ground = self.view.grid;
     }
 
     /// When the notice goes away, if it does so by itself.
@@ -230,7 +274,7 @@ impl State {
     /// When `tick` is due even if nothing happens.
     pub fn next_tick(&self) -> Option<Instant> {
         let is_animating = self.playback.is_playing || self.navigation.is_gliding();
-        let is_busy = self.opening.is_some() || !self.saving.is_empty();
+        let is_busy = self.opening.is_some() || !self.saving.is_empty() || self.shot.is_some();
 
         let times = [
             is_animating.then_some(self.now),

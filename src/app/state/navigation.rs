@@ -8,6 +8,7 @@ use super::State;
 use crate::app::shown::Shown;
 use crate::inspect::pick::{self, Hit, Probe};
 use crate::math::{Axis, Bounds};
+use crate::view::Shading;
 use crate::view::camera::radius_of;
 use crate::view::{Camera, Side, View};
 
@@ -105,7 +106,16 @@ impl State {
             view.section
                 .is_none_or(|section| section.keeps(point, &view.bounds))
         };
-        pick::pick(shown.scene(), &shown.pose, &probe, is_visible, is_kept)
+        let shows_back_faces =
+            self.view.switches.shows_back_faces || self.view.shading == Shading::BackFaces;
+        pick::pick(
+            shown.scene(),
+            &shown.pose,
+            &probe,
+            is_visible,
+            is_kept,
+            shows_back_faces,
+        )
     }
 
     fn move_camera(&mut self, camera: Camera) {

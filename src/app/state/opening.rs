@@ -162,6 +162,11 @@ impl State {
                 options.supplied_textures.extend(textures)
             });
         }
+        if let [panorama] = &sorted.images[..]
+            && has_extension(panorama, &crate::environment::EXTENSIONS)
+        {
+            return self.load_environment(panorama.clone());
+        }
         if let ([image], [name]) = (&sorted.images[..], &missing[..]) {
             return self.replace_texture(name.clone(), image.clone());
         }
@@ -325,6 +330,11 @@ impl State {
 
         self.view.bounds = shown.loaded.stats.bounds();
         self.view.uses_file_lights &= !scene.lights.is_empty();
+        self.view.texcoord_set = self
+            .view
+            .texcoord_set
+            .min(shown.loaded.texcoord_sets.saturating_sub(1));
+        self.shows_uv_layout &= shown.loaded.texcoord_sets > 0;
 
         // Only an earlier version of the same model passes its state on.
         let replaced = self.shown.replace(shown);
@@ -455,6 +465,7 @@ impl State {
     pub(super) fn close(&mut self) {
         self.watched = None;
         self.shown = None;
+        self.shot = None;
         self.opening = None;
         self.requested = OpenRequest::default();
 

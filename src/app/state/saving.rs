@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use image::RgbaImage;
-
 use super::State;
-use crate::app::command::{Effect, Purpose};
-use crate::write::output::{Inputs, Output, unused_path};
+use crate::app::command::Purpose;
+use crate::write::output::{Inputs, unused_path};
 use crate::write::{self, Export, Exported};
 
 /// The absolute path of the folder that holds a file.
@@ -45,7 +43,7 @@ impl State {
             .unwrap_or_default();
 
         match purpose {
-            Purpose::Open | Purpose::Texture(_) => folder.join(""),
+            Purpose::Open | Purpose::Environment | Purpose::Texture(_) => folder.join(""),
             Purpose::Export { .. } => unused_path(&folder.join(name).with_extension("glb")),
             Purpose::Picture => {
                 let pictures = dirs::picture_dir()
@@ -68,7 +66,8 @@ impl State {
         match purpose {
             Purpose::Open => self.open(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
-            Purpose::Picture => self.effects.push(Effect::Capture(Some(first))),
+            Purpose::Environment => self.load_environment(first),
+            Purpose::Picture => self.shoot(self.picture_options, Some(first)),
             Purpose::Export { is_all } => self.export(first, is_all),
         }
     }
@@ -105,20 +104,6 @@ impl State {
                 .map(|warning| format!("\nNote: {}", warning.message()))
                 .collect();
             Ok(format!("Wrote {}{notes}", path.display()))
-        });
-        self.saving.push(task);
-    }
-
-    pub(super) fn save_picture(&mut self, path: PathBuf, image: RgbaImage) {
-        let disk = self
-            .shown
-            .as_ref()
-            .map(|shown| shown.loaded.disk.clone())
-            .unwrap_or_default();
-
-        let task = self.workers.start(move |_| {
-            Output::png(&image, &path)?.commit(&Inputs::named_on(&disk))?;
-            Ok(format!("Wrote {}", path.display()))
         });
         self.saving.push(task);
     }

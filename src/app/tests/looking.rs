@@ -212,9 +212,9 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
 
     app.press(Key::Escape);
     app.press_with(Modifiers::SHIFT, Key::F12);
-    assert_eq!(
-        app.harness.state_mut().state.take_effects(),
-        [Effect::Capture(None)]
+    let effects = app.harness.state_mut().state.take_effects();
+    assert!(
+        matches!(&effects[..], [Effect::CopyPicture(image)] if image.width() == app.state().viewport[0])
     );
 }
 

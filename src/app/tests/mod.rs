@@ -73,6 +73,11 @@ impl FakeWindow {
             .get_or_insert_with(|| Panels::new(ui.ctx(), true));
         self.picture = panels.run(ui, state);
         self.gpu.draw(state, state.detail());
+
+        // Refining takes seconds, so a test asks for that itself.
+        while state.shot.is_some() {
+            self.gpu.work_at_rest(state);
+        }
     }
 }
 
@@ -242,7 +247,8 @@ impl App {
 
     fn picture(&mut self) -> RgbaImage {
         let FakeWindow { gpu, state, .. } = self.harness.state_mut();
-        gpu.capture(state).unwrap()
+        gpu.draw(state, crate::render::Detail::Still);
+        gpu.image()
     }
 
     /// How many pixels of the picture pass a test of their red, green, blue and alpha.

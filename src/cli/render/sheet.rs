@@ -1,13 +1,10 @@
 //! A contact sheet: pictures in a grid, each with its label.
 
-use std::sync::Arc;
-
-use egui::epaint::text::{Fonts, Glyph, LayoutJob, TextOptions, TextWrapping};
-use egui::{Color32, ColorImage, FontDefinitions, FontId, Pos2};
-use egui_system_font_provider::SystemFontProvider;
-use image::{Pixel, Rgba, RgbaImage, imageops};
+use glam::Vec2;
+use image::{Rgba, RgbaImage, imageops};
 
 use crate::diagnostic::{Error, Result, printable, shortened};
+use crate::lettering::Lettering;
 use crate::limits;
 
 const LABEL_HEIGHT: u32 = 26;
@@ -23,8 +20,7 @@ pub struct Sheet {
     picture_size: [u32; 2],
     columns: u32,
     added: u32,
-    /// The window's: its own, and the system's for other scripts.
-    fonts: Fonts,
+    lettering: Lettering,
 }
 
 impl Sheet {
@@ -35,15 +31,12 @@ impl Sheet {
         let height = rows * (picture_size[1] + LABEL_HEIGHT + GAP) as usize + GAP as usize;
         limits::IMAGE_PIXELS.check(width * height)?;
 
-        let fonts = Fonts::new(TextOptions::default(), FontDefinitions::default())
-            .with_font_providers(vec![Arc::new(SystemFontProvider::new())]);
-
         Ok(Self {
             image: RgbaImage::from_pixel(width as u32, height as u32, Rgba([255; 4])),
             picture_size,
             columns: columns as u32,
             added: 0,
-            fonts,
+            lettering: Lettering::new(),
         })
     }
 
@@ -67,40 +60,13 @@ impl Sheet {
 
     /// One line, centred on a row of pixels and cut short where it is too long.
     fn write(&mut self, cell: &mut RgbaImage, text: &str, middle: u32, ink: [u8; 3]) {
+        let width = cell.width() as f32;
         let text = printable(&shortened(text, LONGEST_LABEL));
-        let mut job =
-            LayoutJob::simple_singleline(text, FontId::proportional(FONT_SIZE), Color32::WHITE);
-        job.wrap = TextWrapping::truncate_at_width(cell.width() as f32 - 2.0 * GAP as f32);
+        let line = self
+            .lettering
+            .lay_out(text, FONT_SIZE, width - 2.0 * GAP as f32);
 
-        let galley = self.fonts.with_pixels_per_point(1.0).layout_job(job);
-        let atlas = self.fonts.texture_atlas().image();
-        let corner = Pos2::new(cell.width() as f32 / 2.0, middle as f32) - galley.size() / 2.0;
-
-        for row in &galley.rows {
-            for glyph in &row.glyphs {
-                stamp(cell, glyph, atlas, corner + row.pos.to_vec2(), ink);
-            }
-        }
-    }
-}
-
-/// Blends a glyph from the font atlas onto a row that starts at `origin`.
-fn stamp(
-    cell: &mut RgbaImage,
-    glyph: &Glyph,
-    atlas: &ColorImage,
-    origin: Pos2,
-    [red, green, blue]: [u8; 3],
-) {
-    let region = glyph.uv_rect;
-    let corner = (origin + glyph.pos.to_vec2() + region.offset).round();
-
-    for (row, y) in (region.min[1]..region.max[1]).zip(corner.y as u32..) {
-        for (column, x) in (region.min[0]..region.max[0]).zip(corner.x as u32..) {
-            if let Some(pixel) = cell.get_pixel_mut_checked(x, y) {
-                let cover = atlas[(column.into(), row.into())].a();
-                pixel.blend(&Rgba([red, green, blue, cover]));
-            }
-        }
+        self.lettering
+            .stamp(cell, &line, Vec2::new(width / 2.0, middle as f32), ink);
     }
 }

@@ -76,13 +76,21 @@ Surface surface_of(Material material, vec3 face) {
     float reflectance = u_reflectance * material.specular;
     vec3 albedo = material.base_color + max(u_least_albedo - largest(material.base_color), 0.0);
 
+    float roughness = material.roughness;
+#if !defined(BASE_COLOR_MAP) && !defined(COLORS) && !defined(ROUGHNESS_MAP)
+    // Where the albedo is raised, a sheen is added too, since that is what shows the shape of a black part.
+    const float SHEEN = 0.42;
+    float blackness = u_least_albedo > 0.0 ? 1.0 - smoothstep(0.02, 0.12, largest(material.base_color)) : 0.0;
+    roughness = min(roughness, mix(1.0, SHEEN, blackness));
+#endif
+
     return Surface(
         normal,
         to_eye_from(v_position),
         albedo * ((1.0 - material.metallic) * (1.0 - reflectance)),
         mix(vec3(reflectance), material.base_color, material.metallic),
         mix(material.specular, 1.0, material.metallic),
-        material.roughness
+        roughness
     );
 }
 #endif

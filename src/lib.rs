@@ -16,6 +16,7 @@
 #[cfg(feature = "viewer")]
 mod app;
 mod build;
+mod bvh;
 #[cfg(feature = "viewer")]
 mod cli;
 mod diagnostic;

@@ -34,6 +34,7 @@ pub enum Action {
     IgnoreTextureAlpha,
     MultiplyVertexColors,
     UvLayout,
+    Simplify,
     Section,
     Measure,
     FrameSelection,
@@ -90,6 +91,7 @@ pub const OPENING: ActionGroup = group! { "Open":
 pub const SAVING: ActionGroup = group! { "Save":
     Action::ExportAll, "Export…", CTRL E;
     Action::ExportVisible, "Export visible…", CTRL_SHIFT E;
+    Action::Simplify, "Simplify…", SHIFT S;
     Action::SavePicture, "Save picture", BARE F12;
     Action::SavePictureAs, "Save picture as…", CTRL F12;
     Action::CopyPicture, "Copy picture", SHIFT F12;

@@ -45,6 +45,7 @@ pub enum Command {
     SetSection(Section),
     SetCreaseAngle(u8),
     SetTexcoordSet(usize),
+    SetSimplifiedShare(f64),
     SetLighting(Lighting),
     SetPictureOptions(PictureOptions),
 
@@ -84,6 +85,7 @@ pub enum Purpose {
     Export {
         is_all: bool,
     },
+    ExportSimplified,
     Picture,
     Environment,
     /// A replacement for the missing image of this name.
@@ -94,7 +96,9 @@ impl Purpose {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Open => "Open a model",
-            Self::Export { .. } => "Export as GLB, OBJ, STL or PLY",
+            Self::Export { .. } | Self::ExportSimplified => {
+                "Export as GLB, glTF, OBJ, STL, PLY or MuJoCo XML"
+            }
             Self::Picture => "Save the picture as PNG",
             Self::Environment => "Choose an .hdr or .exr panorama",
             Self::Texture(_) => "Choose the texture",
@@ -102,7 +106,10 @@ impl Purpose {
     }
 
     pub fn writes(&self) -> bool {
-        matches!(self, Self::Export { .. } | Self::Picture)
+        matches!(
+            self,
+            Self::Export { .. } | Self::ExportSimplified | Self::Picture
+        )
     }
 }
 

@@ -65,7 +65,7 @@ fn choose_paths(mut dialog: FileDialog, purpose: &Purpose) -> Option<Vec<PathBuf
             let path = dialog.add_filter("PNG", &["png"]).save_file()?;
             Some(vec![path])
         }
-        Purpose::Export { .. } => {
+        Purpose::Export { .. } | Purpose::ExportSimplified => {
             for extension in Target::ALL.map(Target::extension) {
                 dialog = dialog.add_filter(extension.to_uppercase(), &[extension]);
             }

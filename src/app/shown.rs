@@ -21,7 +21,7 @@ use crate::picture::{self, Picture};
 use crate::render::Prepared;
 use crate::scene::pose::Revision;
 use crate::scene::{Image, ImageId, InstanceId, Pose, Scene};
-use crate::simplify::preview;
+use crate::simplify::{self, preview};
 use crate::view::{InstanceSet, Overlay, View};
 
 /// A frame that takes longer makes a drag feel heavy.
@@ -74,6 +74,26 @@ impl Preview {
         Ok(Self {
             prepared,
             triangles,
+        })
+    }
+}
+
+/// The model as the user is simplifying it.
+pub struct SimplifiedCopy {
+    pub prepared: Arc<Prepared>,
+    pub triangles: u64,
+    /// How far it lies from the model at most.
+    pub deviation: f64,
+}
+
+impl SimplifiedCopy {
+    fn build(scene: &Scene, target: u64, job: &Job) -> Result<Self> {
+        let prepared = Prepared::at_rest(simplify::collapse(scene, target, job)?);
+
+        Ok(Self {
+            triangles: Stats::of(&prepared.scene, &prepared.pose).drawn_triangles,
+            deviation: simplify::deviation(scene, &prepared.scene),
+            prepared,
         })
     }
 }
@@ -157,6 +177,8 @@ pub struct Shown {
     whole: Derived<MeasuresKey, Measures>,
     selection: Derived<MeasuresKey, Measures>,
     preview: Derived<PreviewKey, Preview>,
+    /// By the share of the triangles that it keeps.
+    simplified: Derived<f64, SimplifiedCopy>,
     /// By the selection and the texcoord set.
     uv_layout: Derived<(InstanceSet, usize), Arc<UvLayout>>,
     /// Indexed by [`slot_of`].
@@ -180,6 +202,7 @@ impl Shown {
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
+            simplified: Derived::default(),
             uv_layout: Derived::default(),
             overlays: Default::default(),
         }
@@ -290,7 +313,10 @@ impl Shown {
 
     /// The scene that shows an overlay. After a change of the crease angle, the old one stays until the new is ready.
     pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
-        self.overlays[slot_of(overlay)?].latest()
+        match overlay {
+            Overlay::Simplified => Some(&self.simplified()?.prepared),
+            _ => self.overlays[slot_of(overlay)?].latest(),
+        }
     }
 
     /// Takes in finished background work, and starts what the view still needs.
@@ -317,6 +343,28 @@ impl Shown {
         }
 
         self.update_measures(view, workers);
+    }
+
+    /// The last copy that was finished, which may be for an earlier share.
+    pub fn simplified(&self) -> Option<&SimplifiedCopy> {
+        self.simplified.latest()
+    }
+
+    pub fn simplified_outcome(&self, share: f64) -> Option<&Result<SimplifiedCopy>> {
+        self.simplified.outcome(&share)
+    }
+
+    pub fn update_simplified(&mut self, share: Option<f64>, workers: &Workers) {
+        let Some(share) = share else {
+            self.simplified = Derived::default();
+            return;
+        };
+
+        let scene = self.scene().clone();
+        let target = (self.loaded.stats.drawn_triangles as f64 * share).ceil() as u64;
+        self.simplified.update(share, || {
+            workers.start(move |job| SimplifiedCopy::build(&scene, target, job))
+        });
     }
 
     pub fn uv_layout(&self) -> Option<&Arc<UvLayout>> {
@@ -425,6 +473,6 @@ fn slot_of(overlay: Overlay) -> Option<usize> {
         Overlay::NormalLines => Some(1),
         Overlay::Seams => Some(2),
         Overlay::Smoothed(_) => Some(3),
-        Overlay::Skeleton | Overlay::Picked | Overlay::Flagged => None,
+        Overlay::Simplified | Overlay::Skeleton | Overlay::Picked | Overlay::Flagged => None,
     }
 }

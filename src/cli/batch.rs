@@ -16,6 +16,9 @@ pub struct Models {
     /// Models, or folders of them
     #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
     files: Vec<PathBuf>,
+    /// Also the models in subfolders; an output folder mirrors them
+    #[arg(short, long)]
+    recursive: bool,
 }
 
 impl Models {
@@ -26,22 +29,88 @@ impl Models {
 
     /// The given files, with each folder replaced by the models in it.
     pub fn list(&self) -> Result<Vec<PathBuf>> {
-        let mut files = Vec::new();
-        for path in &self.files {
-            if path.is_dir() {
-                files.extend(read::models_in_folder(path)?);
-            } else {
-                files.push(path.clone());
-            }
+        self.list_sparing(Path::new(""))
+    }
+
+    /// As [`Self::list`], without a subfolder that is the output, which may hold the results of an earlier run.
+    pub fn list_sparing(&self, output: &Path) -> Result<Vec<PathBuf>> {
+        let files = self.list_to_depth(self.recursive, output)?;
+        if !files.is_empty() {
+            return Ok(files);
         }
 
-        if files.is_empty() {
-            return Err(
-                Error::new(ErrorKind::Empty, "there is no model in this folder")
-                    .in_file(self.files[0].display()),
-            );
+        let message = if self
+            .list_to_depth(true, output)
+            .is_ok_and(|deeper| !deeper.is_empty())
+        {
+            "there is no model in this folder itself; --recursive takes those in its subfolders"
+        } else {
+            "there is no model in this folder"
+        };
+        Err(Error::new(ErrorKind::Empty, message).in_file(self.files[0].display()))
+    }
+
+    fn list_to_depth(&self, is_recursive: bool, output: &Path) -> Result<Vec<PathBuf>> {
+        let mut files = Vec::new();
+        let mut waiting: Vec<PathBuf> = self.files.iter().rev().cloned().collect();
+
+        while let Some(path) = waiting.pop() {
+            if !path.is_dir() {
+                files.push(path);
+                continue;
+            }
+
+            files.extend(read::models_in_folder(&path)?);
+            if is_recursive {
+                let is_output =
+                    |folder: &PathBuf| same_file::is_same_file(folder, output).unwrap_or(false);
+                waiting.extend(
+                    subfolders(&path)?
+                        .into_iter()
+                        .rev()
+                        .filter(|folder| !is_output(folder)),
+                );
+            }
         }
         Ok(files)
+    }
+
+    /// A path in a folder for each file, named after it. Files with one name get numbers, and a warning that says which.
+    pub fn paths_in_folder(
+        &self,
+        files: &[PathBuf],
+        folder: &Path,
+        extension: &str,
+    ) -> Result<Vec<PathBuf>> {
+        let mut taken = foldhash::HashSet::default();
+        let mut paths = Vec::new();
+
+        for file in files {
+            let within = self
+                .files
+                .iter()
+                .find_map(|given| file.parent()?.strip_prefix(given).ok());
+            let folder = folder.join(within.filter(|_| self.recursive).unwrap_or(Path::new("")));
+            std::fs::create_dir_all(&folder)
+                .map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+
+            // Some file systems ignore letter case.
+            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+            let wanted = folder.join(format!("{stem}.{extension}"));
+            let path = numbered(&wanted)
+                .find(|path| taken.insert(path.to_string_lossy().to_lowercase()))
+                .unwrap_or_default();
+
+            if path != wanted {
+                let news = format!(
+                    "it is written as {}, since an earlier model has its name",
+                    path.display()
+                );
+                console::warn_of(&Error::new(ErrorKind::Usage, news).in_file(file.display()));
+            }
+            paths.push(path);
+        }
+        Ok(paths)
     }
 }
 
@@ -126,31 +195,22 @@ pub fn for_each<T>(
     worst
 }
 
-/// A path in a folder for each file, named after it. Files with one name get numbers, and a warning that says which.
-pub fn paths_in_folder(files: &[PathBuf], folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
-    std::fs::create_dir_all(folder)
-        .map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+/// Links are not followed, since they may lead in a circle. Hidden folders belong to other programs.
+fn subfolders(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        std::fs::read_dir(folder).map_err(|cause| Error::from(cause).in_file(folder.display()))?;
+    let is_plain_folder = |entry: &std::fs::DirEntry| {
+        entry.file_type().is_ok_and(|kind| kind.is_dir())
+            && !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
 
-    let mut taken = foldhash::HashSet::default();
-    let mut paths = Vec::new();
-    for file in files {
-        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-        let wanted = folder.join(format!("{stem}.{extension}"));
-        // Some file systems ignore letter case.
-        let path = numbered(&wanted)
-            .find(|path| taken.insert(path.to_string_lossy().to_lowercase()))
-            .unwrap_or_default();
-
-        if path != wanted {
-            let news = format!(
-                "it is written as {}, since an earlier model has its name",
-                path.display()
-            );
-            console::warn_of(&Error::new(ErrorKind::Usage, news).in_file(file.display()));
-        }
-        paths.push(path);
-    }
-    Ok(paths)
+    let mut folders: Vec<PathBuf> = entries
+        .flatten()
+        .filter(is_plain_folder)
+        .map(|entry| entry.path())
+        .collect();
+    folders.sort();
+    Ok(folders)
 }
 
 /// Whether an output path is meant as a folder.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::batch::{self, Loader, Models};
 use super::moment::When;
 use super::{Status, console};
-use crate::diagnostic::{Result, fail};
+use crate::diagnostic::{Result, Warning, WarningKind, fail};
 use crate::math::Axis;
 use crate::scene::{Buffers, Pose, Scene};
 use crate::write::output::Output;
@@ -27,37 +27,111 @@ pub struct Arguments {
     placing: Placing,
 }
 
-/// How a written model is scaled and turned.
+/// How a written model is scaled, turned and divided.
 #[derive(clap::Args)]
 pub struct Placing {
     /// Multiply all coordinates, after a GLB's change to metres
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = super::positive)]
     scale: f64,
-    /// The axis that points up in the output. A GLB's is always Y, so there this names the input's
+    /// The axis that points up in the output. That of a glTF or MuJoCo model is fixed, so there this names the input's
     #[arg(long, value_enum, ignore_case = true, value_name = "AXIS")]
     up: Option<Axis>,
     /// The axis that points up in the input, where the file says none or the wrong one
     #[arg(long, value_enum, ignore_case = true, value_name = "AXIS")]
     input_up: Option<Axis>,
+    /// Convert from each file's own unit to this one, in the formats that have none
+    #[arg(long, value_enum)]
+    unit: Option<Unit>,
+    /// Scale images down to this longer side
+    #[arg(long, value_name = "PIXELS", value_parser = clap::value_parser!(u32).range(1..))]
+    max_texture: Option<u32>,
+    /// Write an OBJ for each material, each of one object
+    #[arg(long, value_enum, value_name = "BY")]
+    split: Option<Split>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Unit {
+    Um,
+    Mm,
+    Cm,
+    M,
+    Km,
+    In,
+    Ft,
+}
+
+impl Unit {
+    fn meters(self) -> f64 {
+        match self {
+            Self::Um => 1e-6,
+            Self::Mm => 1e-3,
+            Self::Cm => 1e-2,
+            Self::M => 1.0,
+            Self::Km => 1e3,
+            Self::In => 0.0254,
+            Self::Ft => 0.3048,
+        }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Split {
+    Material,
 }
 
 impl Placing {
-    /// Writes all of a scene, to be put in place later.
-    pub fn write(&self, scene: &Scene, pose: &Pose, path: &Path) -> Result<Output> {
-        let is_glb = Target::of(path)? == Target::Glb;
-        let named_up = self.up.filter(|&up| is_glb && up != Axis::Y);
-        let up = self.input_up.or(named_up).unwrap_or(scene.up_axis);
+    /// An error is wrong usage.
+    pub fn check(&self, target: Target) -> Result<()> {
+        if self.split.is_some() && target != Target::Obj {
+            fail!(Usage, "--split needs OBJ as output");
+        }
+        if self.unit.is_some_and(|unit| unit != Unit::M) && target.own_up_axis().is_some() {
+            fail!(
+                Usage,
+                "glTF and MuJoCo models are always in metres, so --unit cannot be another"
+            );
+        }
+        Ok(())
+    }
+
+    /// The factor of `--unit`. A format that has a unit of its own converts by itself.
+    fn unit_factor(&self, scene: &Scene, input: &Path, target: Target) -> f64 {
+        match (self.unit, scene.unit_meters) {
+            (Some(unit), Some(meters)) if target.own_up_axis().is_none() => meters / unit.meters(),
+            (Some(_), None) => {
+                let news = "it states no unit, so --unit leaves its numbers as they are; --scale changes them".to_owned();
+                console::warn_of(&Warning::new(
+                    WarningKind::UnitOrAxis,
+                    &input.display().to_string(),
+                    0,
+                    news,
+                ));
+                1.0
+            }
+            _ => 1.0,
+        }
+    }
+
+    /// Writes all of a scene, to be put in place later. A pose at some moment is written alone.
+    pub fn write(&self, scene: &Scene, pose: &Pose, input: &Path, path: &Path) -> Result<Output> {
+        let target = Target::of(path)?;
+        let scale = self.scale * self.unit_factor(scene, input, target);
         let instances: Vec<_> = scene.instance_ids().collect();
+
+        let named_up = self.up.filter(|_| target.own_up_axis().is_some());
+        let up = self.input_up.or(named_up).unwrap_or(scene.up_axis);
 
         let exported = console::with_progress("Writing", |job| {
             let export = Export {
-                scene,
-                pose,
-                instances: &instances,
-                scale: self.scale,
+                scale,
+                has_chosen_unit: self.unit.is_some(),
                 up,
                 written_up: self.up.unwrap_or(up),
-                job,
+                keeps_motion: pose.moment.is_none(),
+                most_texture_side: self.max_texture,
+                splits_by_material: self.split.is_some(),
+                ..Export::new(scene, pose, &instances, job)
             };
             write::write(&export, path)
         })?;
@@ -68,9 +142,20 @@ impl Placing {
 }
 
 pub fn run(arguments: &Arguments, mut loader: Loader) -> Result<Status> {
-    let files = arguments.models.list()?;
-    let outputs = match folder_format(arguments, files.len()) {
-        Ok(Some(format)) => batch::paths_in_folder(&files, &arguments.output, format.extension())?,
+    let files = arguments.models.list_sparing(&arguments.output)?;
+    let checked = folder_format(arguments, files.len()).and_then(|format| {
+        arguments
+            .placing
+            .check(format.map_or_else(|| Target::of(&arguments.output), Ok)?)?;
+        Ok(format)
+    });
+
+    let outputs = match checked {
+        Ok(Some(format)) => {
+            arguments
+                .models
+                .paths_in_folder(&files, &arguments.output, format.extension())?
+        }
         Ok(None) => vec![arguments.output.clone()],
         Err(cause) => return super::wrong_usage(cause),
     };
@@ -88,7 +173,7 @@ pub fn run(arguments: &Arguments, mut loader: Loader) -> Result<Status> {
                 .moment(&scene)
                 .map_err(|error| error.in_file(file.display()))?;
             let pose = Pose::new(&scene, moment);
-            arguments.placing.write(&scene, &pose, &output)
+            arguments.placing.write(&scene, &pose, file, &output)
         }),
     )
 }

@@ -17,13 +17,13 @@ const SOFT_BOXES: [SoftBox; 4] = [
     SoftBox {
         direction: vec3(-0.48, 0.64, 0.6),
         size: vec2(0.46, 0.36),
-        radiance: vec3(5.5, 5.35, 5.1),
+        radiance: vec3(6.0, 5.97, 5.9),
     },
     // The fill keeps the far side readable.
     SoftBox {
         direction: vec3(0.8, 0.0, 0.6),
-        size: vec2(0.32, 0.6),
-        radiance: vec3(0.8, 0.87, 0.97),
+        size: vec2(0.26, 0.6),
+        radiance: vec3(1.2, 1.24, 1.3),
     },
     // Two strips behind draw the outline of black and metal parts.
     SoftBox {
@@ -62,7 +62,7 @@ impl SoftBox {
 pub fn radiance(direction: Vec3) -> Vec3 {
     // A darker floor gives a mirror a horizon. The wall behind the camera lights what faces it.
     let floor = 0.2 + 0.08 * direction.y;
-    let ceiling = 0.36 + 0.14 * direction.y;
+    let ceiling = 0.4 + 0.14 * direction.y;
     let room = floor + (ceiling - floor) * smoothstep(-0.22, -0.08, direction.y);
     let wall = 0.2 * smoothstep(0.2, 1.0, direction.z);
 

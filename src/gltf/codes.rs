@@ -23,6 +23,12 @@ pub mod mode {
     pub const TRIANGLE_FAN: u32 = 6;
 }
 
+/// The values of a buffer view's `target`.
+pub mod target {
+    pub const VERTICES: u32 = 34962;
+    pub const INDICES: u32 = 34963;
+}
+
 /// The GLB container: a header, a JSON chunk and a binary chunk.
 pub mod glb {
     pub const MAGIC: &[u8] = b"glTF";
@@ -59,4 +65,13 @@ const fn minification(texels: Filter, mipmaps: Option<Filter>) -> Minification {
 pub fn meaning<T: Copy>(table: &[(u32, T)], code: Option<u32>) -> Option<T> {
     let (_, meaning) = table.iter().find(|(own, _)| Some(*own) == code)?;
     Some(*meaning)
+}
+
+/// The code of a value in one of these tables.
+pub fn code<T: PartialEq>(table: &[(u32, T)], meaning: Option<T>) -> Option<u32> {
+    let meaning = meaning?;
+    table
+        .iter()
+        .find(|(_, own)| *own == meaning)
+        .map(|(code, _)| *code)
 }

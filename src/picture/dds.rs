@@ -16,20 +16,29 @@ pub fn size(mut source: impl Read) -> Result<[u32; 2]> {
     Ok([width, height])
 }
 
-pub fn decode(source: impl Read) -> Result<RgbaImage> {
-    let dds = Dds::read(source).map_err(damaged)?;
+/// The header in words of four bytes, and where its masks of red, green, blue and alpha start.
+const HEADER_WORDS: usize = 32;
+const FIRST_MASK: usize = 23;
+
+pub fn decode(mut source: impl Read) -> Result<RgbaImage> {
+    // `ddsfile` drops the masks of a grey image, so they are read here.
+    let mut header = [[0; 4]; HEADER_WORDS];
+    source.read_exact(header.as_flattened_mut())?;
+    let masks = std::array::from_fn(|channel| u32::from_le_bytes(header[FIRST_MASK + channel]));
+
+    let dds = Dds::read(header.as_flattened().chain(source)).map_err(damaged)?;
     let format = &dds.header.spf;
 
     match format.rgb_bit_count {
         Some(bits @ (8 | 16 | 24 | 32)) if format.fourcc.is_none() => {
-            unpack(&dds, bits as usize / 8)
+            unpack(&dds, bits as usize / 8, masks)
         }
         _ => image_dds::image_from_dds(&dds, 0).map_err(damaged),
     }
 }
 
-fn unpack(dds: &Dds, pixel_bytes: usize) -> Result<RgbaImage> {
-    let format = &dds.header.spf;
+fn unpack(dds: &Dds, pixel_bytes: usize, [red, green, blue, alpha]: [u32; 4]) -> Result<RgbaImage> {
+    let flags = dds.header.spf.flags;
     let width = dds.get_width();
     let height = dds.get_height();
 
@@ -40,20 +49,15 @@ fn unpack(dds: &Dds, pixel_bytes: usize) -> Result<RgbaImage> {
         return Err(damaged("it is cut short"));
     };
 
-    let masks = if format.flags.contains(PixelFormatFlags::LUMINANCE) {
-        [
-            format.r_bit_mask,
-            format.r_bit_mask,
-            format.r_bit_mask,
-            format.a_bit_mask,
-        ]
+    let alpha = if flags.intersects(PixelFormatFlags::ALPHA_PIXELS | PixelFormatFlags::ALPHA) {
+        alpha
     } else {
-        [
-            format.r_bit_mask,
-            format.g_bit_mask,
-            format.b_bit_mask,
-            format.a_bit_mask,
-        ]
+        0
+    };
+    let masks = if flags.contains(PixelFormatFlags::LUMINANCE) {
+        [red, red, red, alpha]
+    } else {
+        [red, green, blue, alpha]
     };
 
     let mut image = RgbaImage::new(width, height);
@@ -62,7 +66,7 @@ fn unpack(dds: &Dds, pixel_bytes: usize) -> Result<RgbaImage> {
             .iter()
             .rev()
             .fold(0, |bits, &byte| bits << 8 | u32::from(byte));
-        pixel.0 = masks.map(|mask| channel(bits, mask.unwrap_or(0)));
+        pixel.0 = masks.map(|mask| channel(bits, mask));
     }
     Ok(image)
 }

@@ -15,7 +15,7 @@ use crate::scene::{Pose, Scene};
 use crate::view::{ToneMap, View};
 
 /// In the studio a non-metal gives back at least as much as black paint does, or its shape could not be seen.
-const STUDIO_LEAST_ALBEDO: f32 = 0.035;
+const STUDIO_LEAST_ALBEDO: f32 = 0.055;
 
 /// The part of a picture that is drawn, in pixels from its bottom left corner.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -140,22 +140,31 @@ impl Animation {
     /// The parameters at a moment, or as written.
     pub fn evaluate(&self, moment: Option<Moment>) -> Vec<f64> {
         let mut values = self.parameters.clone();
-        let Some(moment) = moment else { return values };
-
-        let mut playing = self.channels_of(moment.clip);
-
-        // Several channels may drive one target in turn. The one with the highest priority writes last.
-        playing.sort_by(|a, b| {
-            let a = a.priority(moment.seconds);
-            let b = b.priority(moment.seconds);
-            a.partial_cmp(&b).unwrap_or(Ordering::Equal)
-        });
-
-        for channel in playing {
-            let target = &mut values[channel.target.0..][..channel.width];
-            channel.sample(moment.seconds, target);
+        if let Some(moment) = moment {
+            play(
+                &mut self.channels_of(moment.clip),
+                moment.seconds,
+                &mut values,
+            );
         }
         values
+    }
+}
+
+/// Writes what some channels give at a time into the parameters.
+pub fn play(channels: &mut [&Channel], seconds: f64, parameters: &mut [f64]) {
+    // Several channels may drive one target in turn. The one with the highest priority writes last.
+    channels.sort_by(|a, b| {
+        a.priority(seconds)
+            .partial_cmp(&b.priority(seconds))
+            .unwrap_or(Ordering::Equal)
+    });
+
+    for channel in channels {
+        channel.sample(
+            seconds,
+            &mut parameters[channel.target.0..][..channel.width],
+        );
     }
 }
 
@@ -206,7 +215,7 @@ pub struct Channel {
 }
 
 impl Channel {
-    fn key(&self, key: usize) -> &[f64] {
+    pub fn key(&self, key: usize) -> &[f64] {
         &self.values[key * self.width..][..self.width]
     }
 
@@ -299,7 +308,7 @@ fn solve_bezier(controls: [f64; 4], value: f64) -> f64 {
     f64::midpoint(low, high)
 }
 
-fn unit_quaternion(values: &[f64]) -> DQuat {
+pub fn unit_quaternion(values: &[f64]) -> DQuat {
     DVec4::from_slice(values)
         .try_normalize()
         .map_or(DQuat::IDENTITY, DQuat::from_vec4)

@@ -112,8 +112,7 @@ pub struct Deformed {
 /// Everything that a deformer's result depends on. While it stays equal, the vertices have not moved.
 #[derive(Debug, PartialEq)]
 pub struct JointPalette {
-    /// For each morph, the weights of its targets.
-    morph_weights: Vec<Vec<f32>>,
+    morph_weights: Vec<f32>,
     /// One for each joint, then one for the bind shape. They are relative to `skin_origin`.
     matrices: Vec<Mat4>,
     /// For a skin, the world position that the deformed vertices are relative to.
@@ -121,6 +120,26 @@ pub struct JointPalette {
 }
 
 impl Deformer {
+    /// The targets of all morphs in order.
+    pub fn morph_targets(&self) -> impl Iterator<Item = &MorphTarget> {
+        self.morphs.iter().flat_map(|morph| morph.targets.iter())
+    }
+
+    /// The factor of each of [`Self::morph_targets`].
+    pub fn morph_weights(&self, parameters: &[f64]) -> Vec<f64> {
+        let mut all: Vec<f64> = Vec::new();
+
+        for morph in &self.morphs {
+            let weights = &parameters[morph.weights.0..][..morph.targets.len()];
+            if morph.is_normalized {
+                let rest = 1.0 - weights.iter().sum::<f64>();
+                all.iter_mut().for_each(|earlier| *earlier *= rest);
+            }
+            all.extend(weights);
+        }
+        all
+    }
+
     /// `world_from_file` places the file that holds the skin, for points that no joint holds.
     pub fn palette(
         &self,
@@ -128,11 +147,12 @@ impl Deformer {
         world_from_node: &[DAffine3],
         world_from_file: &DAffine3,
     ) -> JointPalette {
-        let weights_of = |morph: &Morph| {
-            let weights = &parameters[morph.weights.0..][..morph.targets.len()];
-            weights.iter().map(|&weight| weight as f32).collect()
-        };
-        let morph_weights = self.morphs.iter().map(weights_of).collect();
+        let morph_weights = self
+            .morph_weights(parameters)
+            .into_iter()
+            .map(|weight| weight as f32)
+            .collect();
+
         let Some(skin) = &self.skin else {
             return JointPalette {
                 morph_weights,
@@ -232,23 +252,15 @@ impl Deformer {
         attribute: fn(&MorphTarget) -> &Vec<Vec3>,
     ) -> Vec<Vec3> {
         let mut offsets: Vec<Vec3> = Vec::new();
-        for (morph, weights) in self.morphs.iter().zip(&palette.morph_weights) {
-            if morph.is_normalized {
-                let rest = 1.0 - weights.iter().sum::<f32>();
-                for offset in &mut offsets {
-                    *offset *= rest;
-                }
+        for (target, &weight) in self.morph_targets().zip(&palette.morph_weights) {
+            if weight == 0.0 {
+                continue;
             }
 
-            for (target, &weight) in morph.targets.iter().zip(weights) {
-                if weight == 0.0 {
-                    continue;
-                }
-                let deltas = attribute(target);
-                offsets.resize(offsets.len().max(deltas.len()), Vec3::ZERO);
-                for (offset, delta) in offsets.iter_mut().zip(deltas) {
-                    *offset += *delta * weight;
-                }
+            let deltas = attribute(target);
+            offsets.resize(offsets.len().max(deltas.len()), Vec3::ZERO);
+            for (offset, delta) in offsets.iter_mut().zip(deltas) {
+                *offset += *delta * weight;
             }
         }
         offsets

@@ -1,10 +1,11 @@
-//! Fewer triangles, by vertex clustering with quadric error placement.
+//! Fewer triangles: by edge collapses in `collapse`, and here by vertex clustering with quadric error placement.
 //!
-//! After Lindstrom, "Out-of-Core Simplification of Large Polygonal Models" (2000), and Lindstrom and Silva, "A Memory
+//! Clustering is for what is too large for anything else. It follows Lindstrom, "Out-of-Core Simplification of Large Polygonal Models" (2000), and Lindstrom and Silva, "A Memory
 //! Insensitive Technique for Large Model Simplification" (2001). It needs only a stream of triangles that can be played
 //! several times, and memory in proportion to its result.
 
 mod cluster;
+mod collapse;
 mod paint;
 pub mod preview;
 mod quadric;
@@ -12,12 +13,14 @@ mod runs;
 
 use foldhash::HashSet;
 
+use crate::bvh::Bvh;
 use crate::diagnostic::{Result, fail};
 use crate::job::Job;
 use crate::math::{Bounds, area_normal};
 use crate::scene::stream::{self, Triangle};
-use crate::scene::{InstanceId, MaterialId, Pose, Scene, Shape};
+use crate::scene::{InstanceId, MaterialId, Pose, Scene, Shape, Topology};
 use cluster::{Clusters, Grid};
+pub use collapse::collapse;
 
 /// Plays all triangles once to the function that it is given.
 pub type Stream<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Triangle)) -> Result<()>;
@@ -92,6 +95,48 @@ pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> R
         materials,
         triangles_before,
     })
+}
+
+/// How far the vertices of a model lie from the surface of a simplified copy at most, from a sample of them.
+pub fn deviation(original: &Scene, simplified: &Scene) -> f64 {
+    const SAMPLES: usize = 100_000;
+
+    let pose = Pose::new(simplified, None);
+    let mut triangles = Vec::new();
+    for id in simplified.instance_ids() {
+        stream::each_triangle(simplified, &pose, id, |triangle| {
+            triangles.push(triangle.points)
+        });
+    }
+    let surface = Bvh::new(
+        triangles.into_iter(),
+        &pose.loose_bounds(simplified, simplified.instance_ids()),
+    );
+
+    let pose = Pose::new(original, None);
+    let triangle_count: u64 = original
+        .instance_ids()
+        .map(|id| original.shape_of(id).count(Topology::Triangles))
+        .sum();
+    let corners = original.instance_ids().flat_map(|id| {
+        original
+            .shape_of(id)
+            .triangle_starts()
+            .map(move |corner| (id, corner))
+    });
+
+    let distance = |(id, corner): (InstanceId, usize)| {
+        let placed = pose.placed(original, id);
+        let vertices = original.shape_of(id).geometry.triangle(corner);
+        vertices
+            .map(|vertex| surface.distance(placed.point(vertex)))
+            .into_iter()
+            .fold(0.0, f64::max)
+    };
+    corners
+        .step_by(3 * triangle_count as usize / SAMPLES + 1)
+        .map(distance)
+        .fold(0.0, f64::max)
 }
 
 /// Searches for a cell size that gives a little more than `target` triangles.

@@ -100,7 +100,7 @@ pub struct MaterialSwitches {
     pub multiplies_vertex_colors: bool,
 }
 
-/// Something drawn on the model, or for `Smoothed` in its place.
+/// Something drawn on the model, or for `Smoothed` and `Simplified` in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Overlay {
     Edges,
@@ -108,6 +108,7 @@ pub enum Overlay {
     Seams,
     /// With the crease angle in degrees.
     Smoothed(u8),
+    Simplified,
     Skeleton,
     /// The picked face.
     Picked,
@@ -116,7 +117,7 @@ pub enum Overlay {
 }
 
 impl Overlay {
-    /// Builds the scene that shows the overlay. It is empty for those that depend on the selection.
+    /// Builds the scene that shows the overlay. It is empty for those that depend on more than the scene.
     pub fn derive(self, scene: &Scene, pose: &Pose) -> Scene {
         match self {
             Self::Edges => derived::polygon_edges(scene),
@@ -124,7 +125,7 @@ impl Overlay {
             Self::Seams => derived::seams(scene),
             Self::Smoothed(degrees) => derived::smoothed(scene, degrees.into()),
             Self::Skeleton => derived::skeleton(scene, pose),
-            Self::Picked | Self::Flagged => Scene::default(),
+            Self::Simplified | Self::Picked | Self::Flagged => Scene::default(),
         }
     }
 

@@ -1,16 +1,19 @@
 //! From a posed scene to a file.
 
-mod glb;
-mod glb_builder;
-mod glb_material;
+mod companions;
+mod gltf;
+mod images;
+mod losses;
+mod mtl;
+mod mujoco;
 mod obj;
 pub mod output;
 mod partial;
 mod ply;
+mod split;
 mod stl;
 #[cfg(test)]
 mod tests;
-mod textures;
 
 use std::path::Path;
 
@@ -22,6 +25,8 @@ use crate::math::{Axis, Bounds, byte_from_unit, linear_from_srgb, srgb_from_line
 use crate::scene::material::ColorRule;
 use crate::scene::pose::Placed;
 use crate::scene::{InstanceId, Material, Pose, Scene, Shape, Topology};
+use images::Images;
+use losses::Notes;
 use output::Output;
 
 /// A model is far off if its centre is more than this many times its size from the origin.
@@ -30,13 +35,24 @@ const FAR_OFF_SIZES: f64 = 30.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
     Glb,
+    Gltf,
     Obj,
     Stl,
     Ply,
+    /// A MuJoCo model
+    #[value(alias = "xml")]
+    Mujoco,
 }
 
 impl Target {
-    pub const ALL: [Self; 4] = [Self::Glb, Self::Obj, Self::Stl, Self::Ply];
+    pub const ALL: [Self; 6] = [
+        Self::Glb,
+        Self::Gltf,
+        Self::Obj,
+        Self::Stl,
+        Self::Ply,
+        Self::Mujoco,
+    ];
 
     pub fn extension(self) -> &'static str {
         match self {
@@ -44,6 +60,28 @@ impl Target {
             Self::Obj => "obj",
             Self::Stl => "stl",
             Self::Ply => "ply",
+            Self::Gltf => "gltf",
+            Self::Mujoco => "xml",
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Glb => "GLB",
+            Self::Gltf => "glTF",
+            Self::Obj => "OBJ",
+            Self::Stl => "STL",
+            Self::Ply => "PLY",
+            Self::Mujoco => "MuJoCo model",
+        }
+    }
+
+    /// The up axis of a format that prescribes one. Such a format is in metres too.
+    pub fn own_up_axis(self) -> Option<Axis> {
+        match self {
+            Self::Glb | Self::Gltf => Some(Axis::Y),
+            Self::Mujoco => Some(Axis::Z),
+            Self::Obj | Self::Stl | Self::Ply => None,
         }
     }
 
@@ -55,7 +93,7 @@ impl Target {
         Self::ALL.into_iter().find(fits).ok_or_else(|| {
             Error::new(
                 ErrorKind::Usage,
-                "the extension must be .glb, .obj, .stl or .ply",
+                "the extension must be .glb, .gltf, .obj, .stl, .ply or .xml",
             )
             .in_file(path.display())
         })
@@ -63,16 +101,25 @@ impl Target {
 }
 
 /// What to write, and how to turn and scale it.
+#[derive(Clone, Copy)]
 pub struct Export<'a> {
     pub scene: &'a Scene,
     pub pose: &'a Pose,
     pub instances: &'a [InstanceId],
     pub scale: f64,
+    /// Whether the scale converts to a unit that the user has named.
+    pub has_chosen_unit: bool,
     /// The axis of the scene that points up.
     pub up: Axis,
-    /// The axis that is to point up in the file. A GLB's is always Y.
+    /// The axis that is to point up in the file, unless its format has one of its own.
     pub written_up: Axis,
 
+    /// Whether skins, morphs and clips are kept where the format has them. If not, the pose alone is written.
+    pub keeps_motion: bool,
+    /// The longer side to which images are scaled down.
+    pub most_texture_side: Option<u32>,
+    /// Whether an OBJ becomes one for each material.
+    pub splits_by_material: bool,
     pub job: &'a Job,
 }
 
@@ -94,44 +141,73 @@ pub fn write(export: &Export, path: &Path) -> Result<Exported> {
     export.job.expect(corner_counts.sum());
 
     let mut output = Output::default();
-    let mut lost = Vec::new();
-    let mut warnings = Warnings::default();
-    match target {
-        Target::Glb => output.stage(path, |out| {
-            glb::write(export, path, out, &mut lost, &mut warnings)
-        })?,
-        Target::Obj => obj::write(export, path, &mut output, &mut lost, &mut warnings)?,
-        Target::Stl => output.stage(path, |out| stl::write(export, out, &mut lost))?,
-        Target::Ply => output.stage(path, |out| ply::write(export, out, &mut lost))?,
-    }
+    let mut images = Images::new(export.scene, export.most_texture_side, export.job);
+    let mut notes = Notes::default();
 
-    lost.extend(lost_from_scene(export, target));
+    let in_meters = Export {
+        scale: export.scale * export.scene.unit_meters.unwrap_or(1.0),
+        written_up: Axis::Z,
+        ..*export
+    };
+    match target {
+        Target::Glb | Target::Gltf => {
+            gltf::write(export, path, &mut images, &mut notes, &mut output)
+        }
+        Target::Obj if export.splits_by_material => {
+            split::write_objs(export, path, &mut images, &mut output)
+        }
+        Target::Obj => obj::write(export, path, "", &mut images, &mut output),
+        Target::Stl => output.stage(path, |out| stl::write(export, out)),
+        Target::Ply => output.stage(path, |out| ply::write(export, out, &mut notes)),
+        Target::Mujoco => mujoco::write(&in_meters, path, &mut images, &mut output),
+    }
+    .map_err(|error| error.in_file(path.display()))?;
+
+    let loses_detail = matches!(target, Target::Stl | Target::Mujoco) && export.is_far_off();
+    notes.lose_if(
+        loses_detail,
+        "fine detail, since the model is far from its origin",
+    );
+    notes.lose_if(
+        export.splits_by_material && export.instances.len() > 1,
+        "the parts' names",
+    );
+
+    let mut warnings = Warnings::default();
+    warnings.merge(images.warnings, &path.display().to_string());
+    warnings.merge(
+        warn_of_losses(export, target, notes),
+        &path.display().to_string(),
+    );
+    Ok(Exported {
+        output,
+        warnings: warnings.into_sorted(""),
+    })
+}
+
+fn warn_of_losses(export: &Export, target: Target, notes: Notes) -> Warnings {
+    let mut warnings = Warnings::default();
+
+    let lost = notes.with_table(export, target);
     if !lost.is_empty() {
-        let format = target.extension().to_uppercase();
         warnings.add(WarningKind::NotWritten, 0, || {
-            format!("left out of the {format}: {}", lost.join(", "))
+            format!("left out of the {}: {}", target.label(), lost.join(", "))
         });
     }
     if let Some(meters) = lost_unit(export, target) {
         warnings.add(WarningKind::UnitNotWritten, 0, || {
-            format!("the format has no unit, so the numbers stay in units of {meters} m; --scale {meters} gives metres")
+            format!("the format has no unit, so the numbers stay in units of {meters} m; --unit m gives metres")
         });
     }
-
-    let mut named = Warnings::default();
-    named.merge(warnings, &path.display().to_string());
-    Ok(Exported {
-        output,
-        warnings: named.into_sorted(""),
-    })
+    warnings
 }
 
 fn check_writable(export: &Export, target: Target) -> Result<()> {
     let has_content = match target {
-        Target::Stl => export
+        Target::Stl | Target::Mujoco => export
             .shapes()
             .any(|shape| shape.count(Topology::Triangles) > 0),
-        Target::Glb | Target::Obj | Target::Ply => !export.instances.is_empty(),
+        Target::Glb | Target::Gltf | Target::Obj | Target::Ply => !export.instances.is_empty(),
     };
     if !has_content {
         return Err(Error::new(
@@ -151,55 +227,39 @@ fn check_writable(export: &Export, target: Target) -> Result<()> {
     Ok(())
 }
 
-/// What the file leaves out of the scene as a whole. Each writer notes what it leaves out of shapes and materials.
-fn lost_from_scene(export: &Export, target: Target) -> Vec<&'static str> {
-    let scene = export.scene;
-    let mut lost = Vec::new();
-
-    let is_deformed = scene
-        .instances
-        .iter()
-        .any(|instance| instance.deformer.is_some());
-    note(&mut lost, !scene.animation.channels.is_empty(), "animation");
-    note(
-        &mut lost,
-        is_deformed,
-        "skins and morphs (their pose is kept)",
-    );
-    note(&mut lost, !scene.cameras.is_empty(), "cameras");
-    note(&mut lost, !scene.lights.is_empty(), "lights");
-
-    // Only a GLB has nodes.
-    if target != Target::Glb {
-        let has_copies = scene.instances.len() > scene.shapes.len();
-        let has_hierarchy = scene.nodes.iter().any(|node| node.parent.is_some());
-        let loses_names = target != Target::Obj && export.instances.len() > 1;
-        note(
-            &mut lost,
-            has_copies,
-            "instancing (each copy is written out)",
-        );
-        note(&mut lost, has_hierarchy, "the hierarchy");
-        note(&mut lost, loses_names, "the parts' names");
-    }
-    lost
-}
-
 /// The scene's unit in metres, if the file cannot state it and the user has chosen no scale.
 fn lost_unit(export: &Export, target: Target) -> Option<f64> {
     let meters = export.scene.unit_meters?;
-    let is_lost = target != Target::Glb && meters != 1.0 && export.scale == 1.0;
+    let is_lost = target.own_up_axis().is_none()
+        && meters != 1.0
+        && export.scale == 1.0
+        && !export.has_chosen_unit;
     is_lost.then_some(meters)
 }
 
-/// Notes something that a file cannot hold, once.
-fn note(lost: &mut Vec<&'static str>, applies: bool, what: &'static str) {
-    if applies && !lost.contains(&what) {
-        lost.push(what);
-    }
-}
-
 impl<'a> Export<'a> {
+    /// All that a format can hold of some instances, in the scene's own axes and size.
+    pub fn new(
+        scene: &'a Scene,
+        pose: &'a Pose,
+        instances: &'a [InstanceId],
+        job: &'a Job,
+    ) -> Self {
+        Self {
+            scene,
+            pose,
+            instances,
+            scale: 1.0,
+            has_chosen_unit: false,
+            up: scene.up_axis,
+            written_up: scene.up_axis,
+            keeps_motion: true,
+            most_texture_side: None,
+            splits_by_material: false,
+            job,
+        }
+    }
+
     fn shapes(&self) -> impl Iterator<Item = &'a Shape> + Clone {
         self.instances.iter().map(|&id| self.scene.shape_of(id))
     }
@@ -284,4 +344,10 @@ fn turned_normals<'a>(placed: &Placed<'a>) -> impl Iterator<Item = DVec3> + use<
         .normals
         .iter()
         .map(move |&normal| (turn * crate::math::widen(normal)).normalize_or_zero())
+}
+
+/// The opacity that comes nearest in a format that has no glass.
+fn apparent_opacity(material: &Material) -> f32 {
+    const GLASS_CLEARNESS: f32 = 0.8;
+    material.effective_opacity() * (1.0 - GLASS_CLEARNESS * material.transmission)
 }

@@ -3,14 +3,15 @@
 use std::cell::OnceCell;
 use std::io::Write;
 
-use super::{Export, element, note, tinted, turned_normals};
+use super::losses::Notes;
+use super::{Export, element, tinted, turned_normals};
 use crate::build::normals;
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::math::{byte_from_unit, narrow};
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::{Geometry, InstanceId, Material, Shape, Topology};
 
-pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>) -> Result<()> {
+pub fn write(export: &Export, out: &mut dyn Write, notes: &mut Notes) -> Result<()> {
     // Instances of one shape share its split vertices.
     let scene = export.scene;
     let by_shape: Vec<OnceCell<SplitShape>> =
@@ -22,7 +23,13 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
     let splits: Vec<&SplitShape> = export.instances.iter().map(split_of).collect();
 
     let header = PlyHeader::new(export, &splits)?;
-    note_losses(export, &header, lost);
+    let has_some_normals = export
+        .shapes()
+        .any(|shape| !shape.geometry.normals.is_empty());
+    notes.lose_if(
+        has_some_normals && !header.has_normals,
+        "normals, which only some parts have",
+    );
 
     header.write(out)?;
     write_vertices(export, &splits, &header, out)?;
@@ -109,26 +116,6 @@ fn write_properties(out: &mut dyn Write, data_type: &str, names: &[&str]) -> Res
 
 fn count(export: &Export, topology: Topology) -> u64 {
     export.shapes().map(|shape| shape.count(topology)).sum()
-}
-
-/// Notes what the export has that the file will not hold.
-fn note_losses(export: &Export, header: &PlyHeader, lost: &mut Vec<&'static str>) {
-    let has_materials = export.materials().next().is_some();
-    note(lost, has_materials, "materials (their colours are kept)");
-
-    let is_textured = |material: &Material| !material.maps.is_empty();
-    note(lost, export.materials().any(is_textured), "textures");
-
-    let has_some_normals = |shape: &Shape| !shape.geometry.normals.is_empty();
-    let drops_normals = !header.has_normals && export.shapes().any(has_some_normals);
-    note(lost, drops_normals, "normals (only some vertices have one)");
-
-    let has_stray_points = count(export, Topology::Points) > 0 && header.faces + header.edges > 0;
-    note(
-        lost,
-        has_stray_points,
-        "points (they stay as vertices that nothing uses)",
-    );
 }
 
 /// Writes the vertices of every instance. `splits` has an entry for each.

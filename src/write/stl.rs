@@ -2,18 +2,16 @@
 
 use std::io::Write;
 
-use super::{Export, element, note};
+use super::{Export, element};
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::math::{area_normal, narrow};
-use crate::scene::{Geometry, Topology};
+use crate::scene::Topology;
 
 const HEADER_BYTES: usize = 80;
 /// The "attribute byte count" that ends each facet.
 const NO_ATTRIBUTES: [u8; 2] = [0; 2];
 
-pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>) -> Result<()> {
-    note_losses(export, lost);
-
+pub fn write(export: &Export, out: &mut dyn Write) -> Result<()> {
     write!(out, "{:HEADER_BYTES$}", "Binary STL written by meshlens")?;
     let triangles = u32::try_from(count(export, Topology::Triangles))
         .map_err(|_| Error::new(ErrorKind::OverLimit, "there are too many triangles for STL"))?;
@@ -38,25 +36,4 @@ pub fn write(export: &Export, out: &mut dyn Write, lost: &mut Vec<&'static str>)
 
 fn count(export: &Export, topology: Topology) -> u64 {
     export.shapes().map(|shape| shape.count(topology)).sum()
-}
-
-/// Notes what the export has that STL cannot hold.
-fn note_losses(export: &Export, lost: &mut Vec<&'static str>) {
-    let any = |has: fn(&Geometry) -> bool| export.shapes().any(|shape| has(&shape.geometry));
-    let has_materials = export.materials().next().is_some();
-    let has_colors = any(|geometry| !geometry.colors.is_empty());
-    let has_texcoords = any(|geometry| !geometry.texcoords.is_empty());
-    let has_normals = any(|geometry| !geometry.normals.is_empty());
-
-    note(lost, count(export, Topology::Lines) > 0, "lines");
-    note(lost, count(export, Topology::Points) > 0, "points");
-    note(lost, has_materials, "materials and textures");
-    note(lost, has_colors, "vertex colours");
-    note(lost, has_texcoords, "texture coordinates");
-    note(lost, has_normals, "vertex normals");
-    note(
-        lost,
-        export.is_far_off(),
-        "fine detail (32-bit numbers, far from the origin)",
-    );
 }

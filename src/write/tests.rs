@@ -9,15 +9,10 @@ fn export(scene: &Scene, path: &Path) -> Result<Vec<Warning>> {
 }
 
 fn export_sparing(inputs: &Inputs, scene: &Scene, path: &Path) -> Result<Vec<Warning>> {
-    let export = Export {
-        scene,
-        pose: &Pose::new(scene, None),
-        instances: &scene.instance_ids().collect::<Vec<_>>(),
-        scale: 1.0,
-        up: scene.up_axis,
-        written_up: scene.up_axis,
-        job: &Job::default(),
-    };
+    let pose = Pose::new(scene, None);
+    let instances: Vec<_> = scene.instance_ids().collect();
+    let job = Job::default();
+    let export = Export::new(scene, &pose, &instances, &job);
 
     let exported = write(&export, path)?;
     exported.output.commit(inputs)?;
@@ -45,7 +40,13 @@ fn every_case_keeps_its_count_area_and_bounds_in_every_format() {
         .filter_map(|file| Some((file, open(file).ok()?)))
     {
         let before = stats(&scene);
-        for target in Target::ALL {
+        for target in [
+            Target::Glb,
+            Target::Gltf,
+            Target::Obj,
+            Target::Stl,
+            Target::Ply,
+        ] {
             let (path, about) = (
                 folder.path().join("out").with_extension(target.extension()),
                 format!("{file:?} as {target:?}"),

@@ -11,6 +11,7 @@ mod messages;
 mod outline;
 mod overlay;
 mod picture_dialog;
+mod simplify;
 mod stats;
 mod theme;
 mod timeline;

@@ -61,6 +61,7 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     }
     gizmo::show(ui, picture, board);
     card::show(ui, picture, shown, board);
+    super::simplify::show(ui, picture, shown, board);
 }
 
 fn origin(canvas: &Canvas) {

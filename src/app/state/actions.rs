@@ -7,6 +7,8 @@ use crate::app::shot::PictureOptions;
 use crate::math::Axis;
 use crate::view::{InstanceSet, Overlay, Section, Shading};
 
+const FIRST_SIMPLIFIED_SHARE: f64 = 0.25;
+
 impl State {
     pub fn can(&self, action: Action) -> bool {
         let scene = self.shown.as_ref().map(|shown| shown.scene());
@@ -26,6 +28,10 @@ impl State {
             Action::Reload => scene.is_some() || has_files,
             Action::FrameSelection | Action::HideSelection => has_selection,
             Action::Isolate => has_selection || self.focus.is_isolating(),
+            Action::Simplify => self
+                .shown
+                .as_ref()
+                .is_some_and(|shown| shown.loaded.stats.triangles > 0),
             Action::CopyCommand => scene.is_some() && has_files,
             Action::UvLayout => self
                 .shown
@@ -57,6 +63,7 @@ impl State {
             Action::IgnoreTextureAlpha => self.view.switches.ignores_texture_alpha,
             Action::MultiplyVertexColors => self.view.switches.multiplies_vertex_colors,
             Action::UvLayout => self.shows_uv_layout,
+            Action::Simplify => self.simplified_share.is_some(),
             Action::Section => self.view.section.is_some(),
             Action::Measure => self.focus.tape.is_some(),
             Action::Isolate => self.focus.is_isolating(),
@@ -119,7 +126,11 @@ impl State {
             // Inspection
             Action::Section => self.view.section = on.then(|| self.section_facing_viewer()),
             Action::Measure => self.focus.tape = on.then(Vec::new),
-            Action::UvLayout => self.shows_uv_layout = on,
+            Action::UvLayout => {
+                self.set_simplified_share(None);
+                self.shows_uv_layout = on;
+            }
+            Action::Simplify => self.set_simplified_share(on.then_some(FIRST_SIMPLIFIED_SHARE)),
             Action::FrameSelection => self.frame_selection(),
             Action::Isolate => self.toggle_isolation(),
             Action::HideSelection => self.hide_selection(),
@@ -192,6 +203,8 @@ impl State {
             self.notice = None;
         } else if self.focus.tape.is_some() {
             self.focus.tape = None;
+        } else if self.simplified_share.is_some() {
+            self.set_simplified_share(None);
         } else if self.navigation.is_walking {
             self.set_walking(false);
         } else if self.focus.selection.is_some() {

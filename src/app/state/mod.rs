@@ -58,6 +58,8 @@ pub struct State {
     pub crease_degrees: u8,
     pub shows_interface: bool,
     pub shows_help: bool,
+    /// While the user simplifies: the share of the triangles to keep.
+    pub simplified_share: Option<f64>,
     pub shows_uv_layout: bool,
     pub shows_picture_dialog: bool,
     pub picture_options: PictureOptions,
@@ -99,6 +101,7 @@ impl State {
             crease_degrees: DEFAULT_CREASE_DEGREES,
             shows_interface: true,
             shows_help: false,
+            simplified_share: None,
             shows_uv_layout: false,
             shows_picture_dialog: false,
             picture_options: PictureOptions::AS_IN_WINDOW,
@@ -152,6 +155,7 @@ impl State {
             }
             Command::SetCreaseAngle(degrees) => self.set_crease_angle(degrees),
 
+            Command::SetSimplifiedShare(share) => self.set_simplified_share(Some(share)),
             Command::SetTexcoordSet(set) => self.view.texcoord_set = set,
             Command::SetLighting(lighting) => {
                 self.view.lighting = lighting;
@@ -233,6 +237,7 @@ impl State {
             let wants_health = self.tab == Tab::Health;
             shown.work(&self.view, wants_preview, wants_health, &self.workers);
 
+            shown.update_simplified(self.simplified_share, &self.workers);
             if self.shows_uv_layout {
                 shown.update_uv_layout(&self.view, &self.workers);
             }
@@ -335,6 +340,14 @@ impl State {
         let overlays = &mut self.view.overlays;
         overlays.retain(|overlay| !matches!(overlay, Overlay::Smoothed(_)));
         overlays.push(Overlay::Smoothed(degrees));
+    }
+
+    fn set_simplified_share(&mut self, share: Option<f64>) {
+        self.simplified_share = share;
+        self.set_overlay(Overlay::Simplified, share.is_some());
+
+        // The two cards have one place.
+        self.shows_uv_layout &= share.is_none();
     }
 
     fn set_query(&mut self, query: Query) {

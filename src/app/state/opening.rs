@@ -410,6 +410,7 @@ impl State {
             ..Query::default()
         });
         self.view.section = None;
+        self.set_simplified_share(None);
         self.view.up = scene.up_axis;
         self.start_looking();
     }

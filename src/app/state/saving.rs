@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::State;
 use crate::app::command::Purpose;
+use crate::scene::Pose;
 use crate::write::output::{Inputs, unused_path};
-use crate::write::{self, Export, Exported};
+use crate::write::{self, Export, Exported, Target};
 
 /// The absolute path of the folder that holds a file.
 fn folder_of(file: &Path) -> Option<PathBuf> {
@@ -44,7 +45,9 @@ impl State {
 
         match purpose {
             Purpose::Open | Purpose::Environment | Purpose::Texture(_) => folder.join(""),
-            Purpose::Export { .. } => unused_path(&folder.join(name).with_extension("glb")),
+            Purpose::Export { .. } | Purpose::ExportSimplified => {
+                unused_path(&folder.join(name).with_extension("glb"))
+            }
             Purpose::Picture => {
                 let pictures = dirs::picture_dir()
                     .filter(|pictures| pictures.is_dir())
@@ -68,14 +71,25 @@ impl State {
             Purpose::Texture(name) => self.replace_texture(name, first),
             Purpose::Environment => self.load_environment(first),
             Purpose::Picture => self.shoot(self.picture_options, Some(first)),
-            Purpose::Export { is_all } => self.export(first, is_all),
+            Purpose::Export { .. } | Purpose::ExportSimplified => self.export(first, &purpose),
         }
     }
 
-    fn export(&mut self, path: PathBuf, is_all: bool) {
+    fn export(&mut self, path: PathBuf, purpose: &Purpose) {
         let Some(shown) = &self.shown else { return };
-        let scene = shown.scene().clone();
-        let pose = shown.pose.clone();
+        let simplified = shown
+            .simplified()
+            .filter(|_| *purpose == Purpose::ExportSimplified);
+        let scene = simplified
+            .map_or(shown.scene(), |copy| &copy.prepared.scene)
+            .clone();
+        let is_all = *purpose != Purpose::Export { is_all: false };
+
+        // glTF keeps the whole animation, and so needs the pose as written. The other formats get the one that is shown.
+        let keeps_clips = matches!(Target::of(&path), Ok(Target::Glb | Target::Gltf));
+        let moment = shown.pose.moment.filter(|_| !keeps_clips);
+        let overrides = shown.pose.overrides.clone();
+
         let up = self.view.up;
         let warn = self.console.warn;
         let instances = if is_all {
@@ -86,15 +100,13 @@ impl State {
         let disk = shown.loaded.disk.clone();
 
         let task = self.workers.start(move |job| {
+            let pose = Pose::default().changed(&scene, moment, overrides);
             let export = Export {
-                scene: &scene,
-                pose: &pose,
-                instances: &instances,
-                scale: 1.0,
                 up,
                 written_up: up,
-                job,
+                ..Export::new(&scene, &pose, &instances, job)
             };
+
             let Exported { output, warnings } = write::write(&export, &path)?;
             output.commit(&Inputs::named_on(&disk))?;
 

@@ -238,7 +238,9 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
 
     if batch::is_folder(output) || (!is_one && output.extension().is_none()) {
         let extension = if arguments.turntable { "gif" } else { "png" };
-        let outputs = batch::paths_in_folder(&files, output, extension)?;
+        let outputs = arguments
+            .models
+            .paths_in_folder(&files, output, extension)?;
         return picture_each(&files, &outputs, arguments, &loader);
     }
 

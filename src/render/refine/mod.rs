@@ -28,6 +28,9 @@ use shadows::{LightPlan, ShadowMaps, TILES_ACROSS};
 pub use targets::Targets;
 use targets::{GROUND_SIDE, SURVEY_SIDE};
 
+/// The studio keeps this share of the bounce light, so that the pockets of a white part stay darker than its top.
+const STUDIO_BOUNCE_SHARE: f32 = 0.55;
+
 /// In the studio the bounce light is at least this, so that a closed room is dim and not black.
 const STUDIO_LEAST_BOUNCE: f32 = 0.3;
 
@@ -323,6 +326,7 @@ impl Refinement {
         self.bounce = weighted_mean(direct) / (1.0 - returned);
 
         if bench.frame.environment.origin == Origin::Studio {
+            self.bounce *= STUDIO_BOUNCE_SHARE;
             self.bounce += (STUDIO_LEAST_BOUNCE - self.bounce.max_element()).max(0.0);
         }
         Ok(())

@@ -64,6 +64,8 @@ impl Loader {
         let scene = console::with_progress("Reading", |job| {
             read::load_on(&self.disk, path, &self.options, job)
         })?;
+        let joint_names = self.options.robot.check_joint_names(&scene);
+        joint_names.map_err(|error| error.in_file(path.display()))?;
         console::warn(&scene.warnings);
         Ok(scene)
     }
@@ -118,9 +120,7 @@ pub fn for_each<T>(
 ) -> Status {
     let mut worst = Status::Done;
     for item in items {
-        let status = work(item)
-            .inspect_err(console::error)
-            .unwrap_or(Status::Failed);
+        let status = work(item).unwrap_or_else(Status::after);
         worst = worst.max(status);
     }
     worst

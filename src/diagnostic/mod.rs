@@ -15,6 +15,7 @@ pub struct Error {
     file: String,
     line: Option<u32>,
     message: String,
+    subject: Option<String>,
 }
 
 impl Error {
@@ -24,6 +25,7 @@ impl Error {
             file: String::new(),
             line: None,
             message: message.to_string(),
+            subject: None,
         }
     }
 
@@ -44,6 +46,19 @@ impl Error {
             self.file = file.to_string();
         }
         self
+    }
+
+    /// Names the package that it is about.
+    pub(crate) fn about(mut self, subject: &str) -> Self {
+        self.subject = Some(subject.to_owned());
+        self
+    }
+
+    /// The name of the package, for [`ErrorKind::MissingPackage`].
+    pub fn missing_package(&self) -> Option<&str> {
+        self.subject
+            .as_deref()
+            .filter(|_| self.kind == ErrorKind::MissingPackage)
     }
 
     /// What sort of fault it is.

@@ -62,6 +62,32 @@ pub const ELEMENTS: Limit = Limit {
     what: "vertices or corners in one list",
 };
 
+/// Lower than [`DEPTH`], since these trees are walked by recursion.
+pub const ROBOT_DEPTH: Limit = Limit {
+    most: 100,
+    what: "levels of nesting in a robot description",
+};
+
+pub const ROBOT_INCLUDES: Limit = Limit {
+    most: 20_000,
+    what: "includes in one robot description",
+};
+
+pub const XACRO_DEPTH: Limit = Limit {
+    most: 400,
+    what: "levels of recursion in xacro's macros, includes and expressions",
+};
+
+pub const XACRO_BYTES: Limit = Limit {
+    most: 256 * MEGABYTE,
+    what: "bytes that xacro expands to",
+};
+
+pub const XACRO_TOKENS: Limit = Limit {
+    most: 2000,
+    what: "names, numbers and signs in one expression",
+};
+
 /// How much an archive of `packed_bytes` may expand to, over all that is read from it.
 pub fn unpacked_bytes(packed_bytes: u64) -> Limit {
     Limit {

@@ -1,6 +1,6 @@
 //! `meshlens info`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::batch::Loader;
 use super::moment::When;
@@ -8,11 +8,13 @@ use super::{Status, console, json};
 use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::{self, Ruler, Unit, counted};
+use crate::read::robot::robots_in_folder;
+use crate::scene::robot::{Joint, Motion, Robot};
 use crate::scene::{Material, Pose, Scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A model, or an archive that holds one
+    /// A model, an archive that holds one, or the folder of a robot
     #[arg(value_parser = super::model_path())]
     file: PathBuf,
     /// Print one JSON object
@@ -29,27 +31,44 @@ pub struct Arguments {
 type Row<'a> = (&'a str, String);
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
+    let path = model_in(&arguments.file);
+
     // The process ends next, which is faster than freeing the scene piece by piece.
-    let scene = std::mem::ManuallyDrop::new(loader.load_and_check_images(&arguments.file)?);
+    let scene = std::mem::ManuallyDrop::new(loader.load_and_check_images(&path)?);
     let moment = arguments
         .when
         .moment(&scene)
-        .map_err(|error| error.in_file(arguments.file.display()))?;
-    let stats = Stats::of(&scene, &Pose::new(&scene, moment));
-    let file = arguments.file.display().to_string();
+        .map_err(|error| error.in_file(path.display()))?;
+    let pose = Pose::new(&scene, moment);
+    let stats = Stats::of(&scene, &pose);
+    let file = path.display().to_string();
 
     if arguments.json {
-        let info = json::Info::new(&file, &scene, &stats, arguments.elements);
+        let info = json::Info::new(&file, &scene, &pose, &stats, arguments.elements);
         return console::print(&json::text(&info, false)?);
     }
 
     let table = console::table(&facts(&scene, &stats));
     let mut text = format!("{}\n{table}", printable(&file));
+    if let Some(robot) = &scene.robot {
+        add_section(&mut text, "Robot", &robot_rows(robot, &pose));
+        add_section(&mut text, "Joints", &joint_rows(robot, &pose));
+    }
     add_section(&mut text, "Materials", &material_rows(&scene));
     if arguments.elements {
         add_section(&mut text, "Elements", &element_rows(&scene));
     }
     console::print(&text)
+}
+
+/// The folder of a package or of a Gazebo model stands for its robot.
+fn model_in(path: &Path) -> PathBuf {
+    let robots = if path.is_dir() {
+        robots_in_folder(path)
+    } else {
+        Vec::new()
+    };
+    robots.into_iter().next().unwrap_or_else(|| path.to_owned())
 }
 
 fn add_section(text: &mut String, title: &str, rows: &[Row]) {
@@ -158,6 +177,53 @@ fn animation_and_camera_rows(scene: &Scene) -> Vec<Row<'static>> {
         ("Clips", clips.collect::<Vec<_>>().join(", ")),
         ("Cameras", cameras.collect::<Vec<_>>().join(", ")),
     ]
+}
+
+fn robot_rows(robot: &Robot, pose: &Pose) -> Vec<Row<'static>> {
+    let parts = list_counts(&[
+        (robot.links.len() as u64, "link", "links"),
+        (robot.joints.len() as u64, "joint", "joints"),
+    ]);
+    let mut rows = vec![("Parts", parts)];
+
+    if let Some(center) = robot.center_of_mass(pose) {
+        rows.push(("Mass", format!("{} kg", words::rounded(robot.mass(), 4))));
+        rows.push((
+            "Centre of mass",
+            format!("({})", words::coordinates(center, 1.0)),
+        ));
+    }
+    if !robot.missing_packages.is_empty() {
+        rows.push(("Missing packages", robot.missing_packages.join(", ")));
+    }
+    rows
+}
+
+/// The joints that move.
+fn joint_rows<'a>(robot: &'a Robot, pose: &Pose) -> Vec<Row<'a>> {
+    let joints = robot.joints.iter().zip(robot.values(pose));
+    let moving = joints.filter(|(joint, _)| joint.parameter.is_some());
+    moving
+        .map(|(joint, value)| (joint.name.as_str(), describe_joint(joint, value, robot)))
+        .collect()
+}
+
+fn describe_joint(joint: &Joint, value: f64, robot: &Robot) -> String {
+    let number = |value| words::rounded(value, 4);
+    let unit = if joint.kind.motion() == Some(Motion::Turn) {
+        "rad"
+    } else {
+        "m"
+    };
+    let mut text = format!("{}, at {} {unit}", joint.kind.name(), number(value));
+
+    if let Some((lower, upper)) = joint.lower.zip(joint.upper) {
+        text += &format!(", from {} to {}", number(lower), number(upper));
+    }
+    if let Some(mimic) = joint.mimic {
+        text += &format!(", follows {}", robot.joints[mimic.leader].name);
+    }
+    text
 }
 
 fn material_rows(scene: &Scene) -> Vec<Row<'_>> {

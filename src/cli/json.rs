@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use crate::diagnostic::{Error, ErrorKind, Result, is_unprintable};
 use crate::inspect::health::{Defect, Report};
+use crate::inspect::robot::{self, Fault};
 use crate::inspect::stats::Stats;
-use crate::scene::{Map, MapKind, Scene};
+use crate::scene::robot::Robot;
+use crate::scene::{Map, MapKind, Pose, Scene};
 
 #[derive(Serialize)]
 pub struct Info<'a> {
@@ -25,6 +27,8 @@ pub struct Info<'a> {
     animation_seconds: f64,
     cameras: Vec<&'a str>,
     clips: Vec<&'a str>,
+    #[serde(flatten)]
+    robot: Option<RobotJson<'a>>,
     warnings: Vec<WarningJson<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     elements: Option<Vec<ElementJson<'a>>>,
@@ -78,6 +82,45 @@ struct MaterialJson<'a> {
 struct SkinJson<'a> {
     name: &'a str,
     joints: usize,
+}
+
+#[derive(Serialize)]
+struct RobotJson<'a> {
+    joints: Vec<JointJson<'a>>,
+    links: Vec<LinkJson<'a>>,
+    mass: f64,
+    center_of_mass: Option<[f64; 3]>,
+    missing_packages: &'a [String],
+}
+
+#[derive(Serialize)]
+struct JointJson<'a> {
+    name: &'a str,
+    #[serde(rename = "type")]
+    kind: &'static str,
+    parent: &'a str,
+    child: &'a str,
+    value: f64,
+    lower: Option<f64>,
+    upper: Option<f64>,
+    position: [f64; 3],
+    axis: Option<[f64; 3]>,
+}
+
+#[derive(Serialize)]
+struct LinkJson<'a> {
+    name: &'a str,
+    mass: f64,
+    position: [f64; 3],
+}
+
+/// One of a robot's own faults, in `check --json`.
+#[derive(Serialize)]
+pub struct FaultJson {
+    pub kind: &'static str,
+    pub file: String,
+    pub line: u32,
+    pub message: String,
 }
 
 #[derive(Serialize)]
@@ -141,6 +184,55 @@ fn skins(scene: &Scene) -> Vec<SkinJson<'_>> {
     skins.collect()
 }
 
+impl<'a> RobotJson<'a> {
+    fn new(robot: &'a Robot, pose: &Pose) -> Self {
+        let joints = robot
+            .joints
+            .iter()
+            .zip(robot.values(pose))
+            .map(|(joint, value)| {
+                let world_from_joint = robot.world_from_joint(joint, pose);
+                let axis = world_from_joint
+                    .transform_vector3(joint.axis)
+                    .normalize_or_zero();
+                JointJson {
+                    name: &joint.name,
+                    kind: joint.kind.name(),
+                    parent: robot.parent_name(joint),
+                    child: &robot.links[joint.child].name,
+                    value,
+                    lower: joint.lower,
+                    upper: joint.upper,
+                    position: world_from_joint.translation.to_array(),
+                    axis: joint.kind.motion().map(|_| axis.to_array()),
+                }
+            });
+        let links = robot.links.iter().map(|link| LinkJson {
+            name: &link.name,
+            mass: link.mass(),
+            position: link.world_from_link(pose).translation.to_array(),
+        });
+
+        Self {
+            joints: joints.collect(),
+            links: links.collect(),
+            mass: robot.mass(),
+            center_of_mass: robot.center_of_mass(pose).map(Into::into),
+            missing_packages: &robot.missing_packages,
+        }
+    }
+}
+
+pub fn robot_faults(scene: &Scene) -> Vec<FaultJson> {
+    let json = |fault: Fault| FaultJson {
+        kind: fault.kind.id(),
+        file: scene.files[fault.place.file].name.clone(),
+        line: fault.place.spot.line(),
+        message: fault.message,
+    };
+    robot::faults(scene).into_iter().map(json).collect()
+}
+
 fn elements(scene: &Scene) -> Vec<ElementJson<'_>> {
     let Some(document) = &scene.document else {
         return Vec::new();
@@ -161,7 +253,13 @@ pub fn buffers_name(scene: &Scene) -> &'static str {
 }
 
 impl<'a> Info<'a> {
-    pub fn new(file: &'a str, scene: &'a Scene, stats: &Stats, lists_elements: bool) -> Self {
+    pub fn new(
+        file: &'a str,
+        scene: &'a Scene,
+        pose: &Pose,
+        stats: &Stats,
+        lists_elements: bool,
+    ) -> Self {
         let source = SourceJson {
             positions: stats.source_positions,
             texcoords: stats.source_texcoords,
@@ -207,6 +305,10 @@ impl<'a> Info<'a> {
             animation_seconds: scene.animation.seconds(),
             cameras: camera_names.collect(),
             clips: clip_names.collect(),
+            robot: scene
+                .robot
+                .as_ref()
+                .map(|robot| RobotJson::new(robot, pose)),
             warnings: warnings(scene),
             elements: lists_elements.then(|| elements(scene)),
         }
@@ -219,6 +321,8 @@ pub struct Check<'a> {
     watertight: bool,
     volume: Option<f64>,
     counts: CountsJson,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    robot_faults: Option<&'a [FaultJson]>,
     warnings: Vec<WarningJson<'a>>,
 }
 
@@ -236,7 +340,13 @@ struct CountsJson {
 }
 
 impl<'a> Check<'a> {
-    pub fn new(file: &'a str, scene: &'a Scene, report: &Report, volume: Option<f64>) -> Self {
+    pub fn new(
+        file: &'a str,
+        scene: &'a Scene,
+        report: &Report,
+        volume: Option<f64>,
+        faults: &'a [FaultJson],
+    ) -> Self {
         let count = |kind: Defect| report.finding(kind).count;
         let counts = CountsJson {
             open_edges: count(Defect::OpenEdges),
@@ -255,6 +365,7 @@ impl<'a> Check<'a> {
             watertight: report.is_watertight(),
             volume,
             counts,
+            robot_faults: scene.robot.is_some().then_some(faults),
             warnings: warnings(scene),
         }
     }

@@ -20,11 +20,13 @@ use clap::builder::TypedValueParser;
 use clap::{CommandFactory, Parser};
 
 use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::read::robot::RobotOptions;
 use crate::read::{self, Options};
 use crate::scene::Buffers;
+use crate::scene::robot::ShownGeometry;
 use batch::Loader;
 
-/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models
+/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models, and URDF and SDF robots
 ///
 /// With no subcommand, it opens the window on the given files, or on a built-in sample.
 #[derive(Parser)]
@@ -61,6 +63,15 @@ struct Loading {
     /// Where the package of `package://NAME/…` and `model://NAME/…` lies; may repeat
     #[arg(long, global = true, value_name = "NAME=FOLDER", value_parser = named::<PathBuf>)]
     package: Vec<(String, PathBuf)>,
+    /// Set a robot's joint, in radians or metres; may repeat
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = joint_value)]
+    joint: Vec<(String, f64)>,
+    /// Which of a robot's geometry to load [default: visual, or collision if there is no visual]
+    #[arg(long, global = true, value_enum)]
+    geometry: Option<ShownGeometry>,
+    /// Set an argument of a xacro file; may repeat
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = named::<String>)]
+    arg: Vec<(String, String)>,
     /// The memory that one model may take [default: 1024 plus eight times the file's size]
     #[arg(long, global = true, value_name = "MB", value_parser = clap::value_parser!(u64).range(1..))]
     max_memory: Option<u64>,
@@ -73,6 +84,11 @@ impl Loading {
             visual_scene: self.scene.map(|number| number as usize - 1),
             supplied_textures: self.textures,
             packages: self.package,
+            robot: RobotOptions {
+                joints: self.joint,
+                geometry: self.geometry,
+                arguments: self.arg,
+            },
             max_memory_megabytes: self.max_memory,
             ..Options::default()
         }
@@ -109,6 +125,17 @@ enum Status {
     WrongUsage,
 }
 
+impl Status {
+    /// Tells the user of an error that ends a command, or its work on one file.
+    fn after(error: Error) -> Self {
+        console::error(&error);
+        match error.kind() {
+            ErrorKind::UnknownJoint => Self::WrongUsage,
+            _ => Self::Failed,
+        }
+    }
+}
+
 fn model_path() -> impl TypedValueParser<Value = PathBuf> {
     clap::builder::OsStringValueParser::new()
         .map(|argument: OsString| read::path_from_argument(&argument))
@@ -135,6 +162,11 @@ fn named<T: std::str::FromStr>(text: &str) -> Result<(String, T), String> {
     }
 }
 
+fn joint_value(text: &str) -> Result<(String, f64), String> {
+    let (name, value) = named::<String>(text)?;
+    Ok((name, finite(&value)?))
+}
+
 fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
     console::error(&Error::new(ErrorKind::Usage, message));
     Ok(Status::WrongUsage)
@@ -144,9 +176,7 @@ pub fn run() -> ExitCode {
     let arguments = Arguments::parse();
     console::set_verbose(arguments.verbose);
 
-    let status = dispatch(arguments)
-        .inspect_err(console::error)
-        .unwrap_or(Status::Failed);
+    let status = dispatch(arguments).unwrap_or_else(Status::after);
 
     ExitCode::from(match status {
         Status::Done => 0,

@@ -22,6 +22,10 @@ pub enum ErrorKind {
     Graphics,
     /// What was asked for is not possible, whatever the file.
     Usage,
+    /// A value is given for a joint that the robot does not have.
+    UnknownJoint,
+    /// A robot needs a package that is not found.
+    MissingPackage,
     /// The stored settings cannot be used.
     Settings,
     /// A bug in meshlens.
@@ -115,6 +119,14 @@ warning_kinds! {
     IgnoredAlpha = "ignored_alpha",
     /// A linked model is not found or cannot be read.
     MissingModel = "missing_model",
+    /// A robot's link or model has no name or that of another, or stands apart from the rest.
+    BadLink = "bad_link",
+    /// A robot's joint cannot be used as it is written.
+    BadJoint = "bad_joint",
+    /// The value that a joint is given lies past its limit, or cannot be used.
+    JointValue = "joint_value",
+    /// A xacro file gives a warning of its own.
+    Xacro = "xacro",
     /// An archive holds more models than the one that is shown.
     OtherModels = "other_models",
     /// The format that is written cannot hold something.

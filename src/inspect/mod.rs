@@ -6,6 +6,7 @@ pub mod locate;
 pub mod measure;
 pub mod outline;
 pub mod pick;
+pub mod robot;
 pub mod stats;
 #[cfg(test)]
 mod tests;

@@ -30,6 +30,11 @@ pub struct Links {
 }
 
 impl Load<'_> {
+    /// Whether another model links the one that is being read.
+    pub(super) fn is_linked(&self) -> bool {
+        self.links.depth > 0
+    }
+
     /// Reads models on every core, so that [`Self::linked`] has them at hand.
     pub(super) fn read_ahead(&mut self, paths: &[PathBuf]) -> Result<()> {
         let mut seen = HashSet::default();

@@ -13,6 +13,7 @@ pub mod obj;
 mod packages;
 mod paths;
 mod ply;
+pub mod robot;
 mod search;
 mod sniff;
 mod spelling;
@@ -51,6 +52,7 @@ pub struct Options {
     pub replaced_textures: Vec<(String, PathBuf)>,
     /// The folders that `package://` and `model://` names lead into, by the package's name.
     pub packages: Vec<(String, PathBuf)>,
+    pub robot: robot::RobotOptions,
     /// Lets a test choose the size of the chunks that text is scanned in.
     pub chunk_bytes: Option<usize>,
 }
@@ -133,6 +135,7 @@ impl<'a> Load<'a> {
             Format::Stl => stl::read(&mut self, input),
             Format::Ply => ply::read(&mut self, input),
             Format::Gltf => gltf::read(&mut self, input),
+            Format::Urdf | Format::Sdf => robot::read(&mut self, input),
         }?;
         self.finish()
     }

@@ -1,5 +1,7 @@
 //! Finds the file that a model names, though the name was written on another machine.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use super::disk::folded;
@@ -81,6 +83,41 @@ impl Files {
             rule: "with another extension",
             ..found
         })
+    }
+
+    /// The path of a file or folder exactly as it is named, whether or not it is there.
+    ///
+    /// `None` for one on another host, or in a package that is not found.
+    pub fn locate(&self, name: &str, named_in: &Path) -> Option<PathBuf> {
+        let (start, within) = match packages::split_uri(name.as_bytes()) {
+            Some((package, within)) => (self.package_folder(package, named_in)?, within),
+            None => (named_in.parent()?.to_owned(), name.as_bytes()),
+        };
+
+        let spelling = Written::from(within).spellings().into_iter().next()?;
+        (!spelling.is_remote).then(|| start.join(spelling.path))
+    }
+
+    /// The files directly inside a folder, sorted by name.
+    pub fn files_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let described = self.describe(folder);
+        let is_on_disk = described.path.is_some() && described.entry.is_none();
+
+        let names: BTreeSet<OsString> = if is_on_disk {
+            let entries = std::fs::read_dir(Path::new(".").join(folder))
+                .into_iter()
+                .flatten();
+            entries.flatten().map(|entry| entry.file_name()).collect()
+        } else {
+            self.entries()
+                .filter_map(|entry| entry.file_name())
+                .map(OsString::from)
+                .collect()
+        };
+        names
+            .iter()
+            .filter_map(|name| self.existing(&folder.join(name)))
+            .collect()
     }
 
     /// Notes the file that a model names without using it, so that no output replaces it.

@@ -283,7 +283,6 @@ fn by_root_element(name: &str) -> Content {
         "html" | "head" | "body" | "meta" | "script" | "title" | "div" => Content::WebPage,
         "kml" => Content::Foreign("KML outside a KMZ"),
         "x3d" => Content::Foreign("X3D"),
-        "robot" | "sdf" => Content::Foreign("a robot description (open the meshes that it names)"),
         _ => Content::Foreign("XML other than COLLADA"),
     }
 }

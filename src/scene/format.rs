@@ -8,6 +8,8 @@ pub enum Format {
     Stl,
     Ply,
     Gltf,
+    Urdf,
+    Sdf,
 }
 
 pub struct FormatFacts {
@@ -63,6 +65,22 @@ pub const FORMATS: &[FormatFacts] = &[
         extensions: &["gltf", "glb"],
         signatures: &[b"glTF"],
         xml_root: None,
+    },
+    FormatFacts {
+        format: Format::Urdf,
+        id: "urdf",
+        label: "URDF",
+        extensions: &["urdf", "xacro"],
+        signatures: &[],
+        xml_root: Some("robot"),
+    },
+    FormatFacts {
+        format: Format::Sdf,
+        id: "sdf",
+        label: "SDF",
+        extensions: &["sdf", "world"],
+        signatures: &[],
+        xml_root: Some("sdf"),
     },
 ];
 

@@ -2,6 +2,7 @@
 
 use super::animation::{Channel, Curve, Moment};
 use super::attribute::Attribute;
+use super::robot::Robot;
 use super::{Geometry, Instance, Material, Node, NodeId, Pose, Scene, Shape};
 
 /// How far into the animation a pose is checked, as a share of its length.
@@ -24,6 +25,9 @@ pub fn assert_sound(scene: &Scene) {
 
     for channel in &scene.animation.channels {
         assert_channel(channel);
+    }
+    if let Some(robot) = &scene.robot {
+        assert_robot(scene, robot);
     }
     let midway = Moment::on_timeline(scene.animation.seconds() * CHECKED_SHARE);
     assert_pose(scene, None);
@@ -107,6 +111,43 @@ fn assert_channel(channel: &Channel) {
     assert_eq!(channel.curves.len(), keys);
     if channel.curves.contains(&Curve::Bezier) {
         assert_eq!(channel.handles.len(), channel.values.len());
+    }
+}
+
+fn assert_robot(scene: &Scene, robot: &Robot) {
+    for link in &robot.links {
+        assert!(link.node.index() < scene.nodes.len());
+        assert!(link.place.file.index() < scene.files.len());
+    }
+
+    for joint in &robot.joints {
+        assert!(joint.parent.is_none_or(|parent| parent < robot.links.len()));
+        assert!(joint.axis.is_normalized());
+        assert!(
+            joint
+                .mimic
+                .is_none_or(|mimic| robot.joints[mimic.leader].mimic.is_none())
+        );
+
+        let steps = &scene.nodes[robot.links[joint.child].node].steps;
+        if let Some(parameter) = joint.parameter {
+            assert!(steps.iter().any(|step| {
+                (step.values.0..step.values.0 + step.kind.width()).contains(&parameter.0)
+            }));
+        }
+    }
+
+    assert!(
+        robot
+            .placements
+            .is_sorted_by_key(|placement| placement.node)
+    );
+    for placement in &robot.placements {
+        assert_eq!(
+            scene.nodes[placement.node].parent,
+            Some(robot.links[placement.link].node)
+        );
+        assert!(placement.place.file.index() < scene.files.len());
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::DAffine3;
 
 use super::material::Provenance;
-use super::{Flaw, Node, NodeId, Scene};
+use super::{Flaw, Instance, Node, NodeId, Scene};
 
 /// What is left of a scene whose shapes, materials and images another has adopted. It can be attached there many times.
 #[derive(Debug)]
@@ -16,6 +16,41 @@ impl Subtree {
     /// It has its own unit, axis, nodes and animation. Its instances point into the scene that has adopted it.
     pub fn scene(&self) -> &Scene {
         &self.0
+    }
+
+    /// What hangs on the nodes of one name, or failing that below them, standing still where it does in the file.
+    pub fn part_named(&self, name: &str) -> Option<Self> {
+        let own = &self.0;
+        let lineage = |instance: &Instance| {
+            std::iter::successors(Some(&own.nodes[instance.node]), |node| {
+                Some(&own.nodes[node.parent?])
+            })
+        };
+
+        let is_on_node = |instance: &&Instance| own.nodes[instance.node].name == name;
+        let is_below_node = |instance: &&Instance| lineage(instance).any(|node| node.name == name);
+        let mut chosen: Vec<&Instance> = own.instances.iter().filter(is_on_node).collect();
+        if chosen.is_empty() {
+            chosen.extend(own.instances.iter().filter(is_below_node));
+        }
+
+        let mut part = own.without_content();
+        for instance in chosen {
+            let node = Node {
+                name: own.nodes[instance.node].name.clone(),
+                parent_from_node: lineage(instance).fold(DAffine3::IDENTITY, |below, node| {
+                    node.parent_from_node * below
+                }),
+                ..Node::default()
+            };
+            let node = NodeId::push(&mut part.nodes, node);
+            part.instances.push(Instance {
+                node,
+                deformer: None,
+                ..instance.clone()
+            });
+        }
+        (!part.instances.is_empty()).then_some(Self(part))
     }
 
     /// Turns and scales it to the axis and unit of a scene. What either does not declare is left as it is.
@@ -119,6 +154,12 @@ impl Scene {
 
         self.animation.append(other.animation);
 
+        match (&mut self.robot, other.robot) {
+            (Some(robot), Some(further)) => robot.append(further),
+            (robot @ None, further) => *robot = further,
+            (Some(_), None) => {}
+        }
+
         root
     }
 
@@ -143,6 +184,12 @@ impl Scene {
             }
             if let Provenance::VariantOf(original) = &mut material.provenance {
                 original.0 += by.materials;
+            }
+        }
+
+        if let Some(robot) = &mut self.robot {
+            for place in robot.places_mut() {
+                place.file.0 += by.files;
             }
         }
 
@@ -174,6 +221,15 @@ impl Scene {
         for light in &mut self.lights {
             light.node.0 += by;
         }
+
+        if let Some(robot) = &mut self.robot {
+            for link in &mut robot.links {
+                link.node.0 += by;
+            }
+            for placement in &mut robot.placements {
+                placement.node.0 += by;
+            }
+        }
     }
 
     fn shift_parameters(&mut self, by: usize) {
@@ -196,6 +252,11 @@ impl Scene {
         }
         for light in &mut self.lights {
             light.color.0 += by;
+        }
+
+        let joints = self.robot.iter_mut().flat_map(|robot| &mut robot.joints);
+        for parameter in joints.filter_map(|joint| joint.parameter.as_mut()) {
+            parameter.0 += by;
         }
     }
 }

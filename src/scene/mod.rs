@@ -15,6 +15,7 @@ pub mod material;
 pub mod merge;
 pub mod node;
 pub mod pose;
+pub mod robot;
 pub mod source_map;
 pub mod stream;
 
@@ -148,6 +149,8 @@ pub struct Scene {
     pub cameras: Vec<CameraNode>,
     pub lights: Vec<Light>,
     pub animation: Animation,
+    /// The links and joints, if a robot description was read.
+    pub robot: Option<robot::Robot>,
     /// The files that hold geometry.
     pub files: Vec<SourceFile>,
     /// Every file on disk whose change or arrival would change the scene.

@@ -15,7 +15,7 @@ pub struct Node {
     pub parent: Option<NodeId>,
     /// The transform at rest, as the file writes it.
     pub parent_from_node: DAffine3,
-    /// The factors of that transform, if a channel drives one of them; else empty.
+    /// The factors of that transform, if a channel or a robot's joint drives one of them; else empty.
     pub steps: Vec<TransformStep>,
     /// Whether it is the root of a linked or merged file.
     pub is_file: bool,

@@ -1,0 +1,218 @@
+//! A robot's own faults: those of its description, and not of its meshes.
+
+use glam::DMat3;
+
+use super::words::rounded;
+use crate::math::Bounds;
+use crate::scene::robot::{Inertial, Robot, Role};
+use crate::scene::{Place, Pose, Scene};
+
+/// The share of a tensor's trace by which rounding in the file may break the rules of inertia.
+const INERTIA_TOLERANCE: f64 = 1e-3;
+
+/// From this ratio of sizes on, a unit is taken to be wrong. Millimetres for metres give 1,000, and centimetres 100.
+const SUSPECT_SIZE_RATIO: f64 = 50.0;
+
+/// Collision shapes are stray if the gap to their link's visuals is this share of the larger one's diagonal.
+const SUSPECT_GAP_SHARE: f64 = 0.5;
+
+/// Descriptions give mere frames a token box or sphere. Up to this diagonal in metres, a primitive is one of those.
+const LARGEST_TOKEN: f64 = 0.02;
+
+const SHOWN_DIGITS: i32 = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FaultKind {
+    MissingMesh,
+    ReversedLimits,
+    ImpossibleInertia,
+    StrayCollision,
+    MisscaledCollision,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub place: Place,
+    pub message: String,
+}
+
+/// All of a link's visuals, or all of its collision shapes.
+#[derive(Clone, Copy)]
+struct Extent {
+    /// In the link's frame.
+    bounds: Bounds,
+    has_mesh: bool,
+    first: Place,
+}
+
+impl FaultKind {
+    /// Its name in JSON, which never changes.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::MissingMesh => "missing_mesh",
+            Self::ReversedLimits => "reversed_limits",
+            Self::ImpossibleInertia => "impossible_inertia",
+            Self::StrayCollision => "stray_collision",
+            Self::MisscaledCollision => "misscaled_collision",
+        }
+    }
+}
+
+/// In the order of their kinds. Collision shapes are compared with visuals only if the scene holds both.
+pub fn faults(scene: &Scene) -> Vec<Fault> {
+    let Some(robot) = &scene.robot else {
+        return Vec::new();
+    };
+    let mut faults = Vec::new();
+    let mut add = |kind, place, message| {
+        faults.push(Fault {
+            kind,
+            place,
+            message,
+        })
+    };
+
+    for mesh in &robot.missing_meshes {
+        add(
+            FaultKind::MissingMesh,
+            mesh.place,
+            format!("mesh {} is missing or cannot be read", mesh.uri),
+        );
+    }
+
+    for joint in &robot.joints {
+        if let Some((lower, upper)) = joint.lower.zip(joint.upper)
+            && lower > upper
+        {
+            let message = format!(
+                "joint {} has its lower limit, {lower}, above its upper one, {upper}",
+                joint.name
+            );
+            add(FaultKind::ReversedLimits, joint.place, message);
+        }
+    }
+
+    for link in &robot.links {
+        if let Some(inertial) = &link.inertial
+            && let Some(cause) = why_impossible(inertial)
+        {
+            add(
+                FaultKind::ImpossibleInertia,
+                inertial.place,
+                format!("link {} {cause}", link.name),
+            );
+        }
+    }
+
+    let visuals = extents(scene, robot, Role::Visual);
+    let collisions = extents(scene, robot, Role::Collision);
+    for ((link, visual), collision) in robot.links.iter().zip(visuals).zip(collisions) {
+        if let Some((visual, collision)) = visual.zip(collision)
+            && let Some((kind, cause)) = mismatch(&visual, &collision)
+        {
+            add(
+                kind,
+                collision.first,
+                format!("the collision shape of link {} {cause}", link.name),
+            );
+        }
+    }
+
+    faults.sort_by_key(|fault| fault.kind as u8);
+    faults
+}
+
+fn why_impossible(inertial: &Inertial) -> Option<&'static str> {
+    if inertial.mass < 0.0 {
+        return Some("has a negative mass");
+    }
+
+    let inertia = inertial.inertia?;
+    let trace = inertia.x_axis.x + inertia.y_axis.y + inertia.z_axis.z;
+    let slack = DMat3::IDENTITY * (trace.abs() * INERTIA_TOLERANCE);
+
+    // Half the trace less the tensor is the covariance of the mass, which no body can make negative.
+    let covariance = DMat3::IDENTITY * (trace / 2.0) - inertia;
+    if has_negative_eigenvalue(inertia + slack) {
+        Some("has a negative principal moment of inertia")
+    } else if has_negative_eigenvalue(covariance + slack) {
+        Some("has a principal moment of inertia that is larger than the other two together")
+    } else {
+        None
+    }
+}
+
+/// A symmetric matrix has none exactly if the three invariants of its characteristic polynomial are not negative.
+fn has_negative_eigenvalue(matrix: DMat3) -> bool {
+    let [[xx, xy, xz], [_, yy, yz], [_, _, zz]] = matrix.to_cols_array_2d();
+    let trace = xx + yy + zz;
+    let minors = xx * yy + xx * zz + yy * zz - xy * xy - xz * xz - yz * yz;
+    trace < 0.0 || minors < 0.0 || matrix.determinant() < 0.0
+}
+
+/// One entry for each link.
+fn extents(scene: &Scene, robot: &Robot, role: Role) -> Vec<Option<Extent>> {
+    let pose = Pose::new(scene, None);
+    let mut extents = vec![None; robot.links.len()];
+
+    for instance in scene.instance_ids() {
+        let Some(placement) = robot
+            .placement_of(scene, instance)
+            .filter(|placement| placement.role == role)
+        else {
+            continue;
+        };
+        let placed = pose.placed(scene, instance);
+        let link_from_stored =
+            robot.links[placement.link].world_from_link(&pose).inverse() * placed.world_from_stored;
+
+        let empty = Extent {
+            bounds: Bounds::EMPTY,
+            has_mesh: false,
+            first: placement.place,
+        };
+        let extent = extents[placement.link].get_or_insert(empty);
+        extent.bounds = extent
+            .bounds
+            .union(placed.bounds.transformed(&link_from_stored));
+        extent.has_mesh |= scene.nodes[placement.node].is_file;
+    }
+    extents
+}
+
+impl Extent {
+    fn diagonal(&self) -> f64 {
+        self.bounds.size().length()
+    }
+
+    fn is_token(&self) -> bool {
+        !self.has_mesh && self.diagonal() <= LARGEST_TOKEN
+    }
+}
+
+fn mismatch(visual: &Extent, collision: &Extent) -> Option<(FaultKind, String)> {
+    if visual.is_token() || collision.is_token() {
+        return None;
+    }
+
+    let ratio = collision.diagonal() / visual.diagonal();
+    if ratio.max(ratio.recip()) >= SUSPECT_SIZE_RATIO {
+        let cause = format!(
+            "is {} times the size of its visual",
+            rounded(ratio, SHOWN_DIGITS)
+        );
+        return Some((FaultKind::MisscaledCollision, cause));
+    }
+
+    let apart =
+        (collision.bounds.min - visual.bounds.max).max(visual.bounds.min - collision.bounds.max);
+    let gap = apart.max(glam::DVec3::ZERO).length();
+    let is_stray = gap > SUSPECT_GAP_SHARE * visual.diagonal().max(collision.diagonal());
+    is_stray.then(|| {
+        (
+            FaultKind::StrayCollision,
+            format!("lies {} m from its visual", rounded(gap, SHOWN_DIGITS)),
+        )
+    })
+}

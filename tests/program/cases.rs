@@ -193,7 +193,8 @@ suites!(
     health,
     stl,
     ply,
-    gltf
+    gltf,
+    robots
 );
 
 fn check_suite(suite: &str) {

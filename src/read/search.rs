@@ -217,6 +217,9 @@ impl<'a> Search<'a> {
         if !spelling.is_remote && spelling.path.is_relative() {
             places.push(home.join(&spelling.path));
         }
+        if let Some((folder, within)) = &self.in_package {
+            places.extend(within.first().map(|spelling| folder.join(&spelling.path)));
+        }
         places
     }
 

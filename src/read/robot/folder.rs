@@ -25,6 +25,10 @@ const DESCRIPTION_FOLDERS: [&str; 7] = [
     "models",
     "worlds",
 ];
+
+/// Folders within those that hold parts of robots.
+const PART_FOLDERS: [&str; 3] = ["common", "inc", "include"];
+
 const DESCRIPTION_EXTENSIONS: [&str; 4] = ["urdf", "xacro", "sdf", "world"];
 
 /// The tags of xacro that place nothing themselves.
@@ -101,12 +105,12 @@ fn candidates(files: &Files, folder: &Path) -> Vec<PathBuf> {
     for name in DESCRIPTION_FOLDERS {
         let inner = folder.join(name);
         paths.extend(files.files_in(&inner));
-        paths.extend(
-            files
-                .subfolders(&inner)
-                .iter()
-                .flat_map(|deeper| files.files_in(deeper)),
-        );
+
+        for deeper in files.subfolders(&inner) {
+            if !PART_FOLDERS.iter().any(|name| deeper.ends_with(name)) {
+                paths.extend(files.files_in(&deeper));
+            }
+        }
     }
     paths.retain(|path| has_extension(path, &DESCRIPTION_EXTENSIONS));
     paths

@@ -237,16 +237,23 @@ impl Faces {
     fn add_revolution(&mut self, rings: &[Ring], scale: DVec3) {
         let corner = |ring: usize, segment: i32| {
             let Ring { position, normal } = rings[ring];
+            let is_cap = rings.iter().all(|other| other.position.y == position.y);
+
             // The last segment ends on the very points on which the first one starts.
             let outward =
                 DVec2::from_angle(TAU * f64::from(segment % SEGMENTS) / f64::from(SEGMENTS));
+
+            // An image is wrapped around the sides, and lies flat on a cap.
+            let texcoord = if is_cap {
+                (outward * position.x).normalize_or_zero() / 2.0 + 0.5
+            } else {
+                let around = f64::from(segment) / f64::from(SEGMENTS);
+                DVec2::new(around, ring as f64 / (rings.len() - 1) as f64)
+            };
             Corner {
                 position: (outward * position.x).extend(position.y) * scale,
                 normal: (outward * normal.x).extend(normal.y) / scale,
-                texcoord: DVec2::new(
-                    f64::from(segment) / f64::from(SEGMENTS),
-                    ring as f64 / (rings.len() - 1) as f64,
-                ),
+                texcoord,
             }
         };
 

@@ -79,7 +79,7 @@ impl Expander<'_, '_, '_> {
         let name = name.strip_prefix(PREFIX).unwrap_or(name);
 
         let list = element.attribute("params");
-        let text = list.map_or("", |list| list.text).replace(" :=", ":=");
+        let text = list.map_or("", |list| list.text).replace(" := ", ":=");
         let parameters: Vec<Parameter> = split_parameters(&text).map(Parameter::parse).collect();
         self.spend(name.len() + text.len() + BYTES_PER_ATTRIBUTE * parameters.len())?;
 

@@ -49,6 +49,10 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
     if let Ok(report) = Report::new(scene, &job) {
         report.volume(scene, pose, &scene.instance_ids().collect::<Vec<_>>());
     }
+    for fault in crate::inspect::robot::faults(scene) {
+        assert!(fault.place.file.index() < scene.files.len());
+    }
+
     let row_count = Outline::new(scene).rows(scene, &Query::default()).len();
     assert_eq!(row_count, scene.nodes.len());
 

@@ -128,11 +128,7 @@ impl Budget {
         let before = self.used.fetch_add(bytes, Relaxed);
         let after = before.saturating_add(bytes);
         if after > self.most() {
-            fail!(
-                OverLimit,
-                "over the memory limit of {} MB; --max-memory raises it",
-                thousands(self.most() / MEGABYTE)
-            );
+            return self.refuse();
         }
 
         if after / SHARE_STEP > before / SHARE_STEP {
@@ -141,6 +137,23 @@ impl Budget {
             lock(&self.share).grow_to(share, &self.job)?;
         }
         Ok(())
+    }
+
+    /// Fails as a charge beyond the limit does.
+    pub fn refuse<T>(&self) -> Result<T> {
+        self.is_spent.store(true, Relaxed);
+        fail!(
+            OverLimit,
+            "over the memory limit of {} MB; --max-memory raises it",
+            thousands(self.most() / MEGABYTE)
+        );
+    }
+
+    /// What may still be charged, for a decoder that takes a limit and does its own counting.
+    #[cfg(any(feature = "fbx", feature = "draco"))]
+    pub fn left(&self) -> usize {
+        let left = self.most().saturating_sub(self.used.load(Relaxed));
+        left.min(LARGEST_AMOUNT) as usize
     }
 
     /// Whether a charge has been refused: an error that no reader may turn into a warning.

@@ -115,7 +115,10 @@ objects! {
         material: Option<usize>,
         mode: Option<u32>,
         targets: Vec<Attributes>,
+        extensions: PrimitiveExtensions,
     }
+    PrimitiveExtensions { draco as "KHR_draco_mesh_compression": Option<DracoStream> }
+    DracoStream { buffer_view: usize, attributes: Attributes }
     Accessor {
         buffer_view: Option<usize>,
         byte_offset: usize,
@@ -135,6 +138,20 @@ objects! {
         byte_length: usize,
         byte_stride: Option<usize>,
         target: Option<u32>,
+        extensions: BufferViewExtensions,
+    }
+    BufferViewExtensions {
+        meshopt as "KHR_meshopt_compression": Option<MeshoptStream>,
+        older_meshopt as "EXT_meshopt_compression": Option<MeshoptStream>,
+    }
+    MeshoptStream {
+        buffer: usize,
+        byte_offset: usize,
+        byte_length: usize,
+        byte_stride: usize,
+        count: usize,
+        mode: String,
+        filter: String,
     }
     Buffer { uri: Option<String>, byte_length: usize }
 }
@@ -216,6 +233,7 @@ objects! {
     TextureExtensions {
         webp as "EXT_texture_webp": Option<OtherSource>,
         dds as "MSFT_texture_dds": Option<OtherSource>,
+        basisu as "KHR_texture_basisu": Option<OtherSource>,
     }
     OtherSource { source: usize }
     Image { name: String, uri: Option<String>, buffer_view: Option<usize>, mime_type: String }

@@ -2,6 +2,8 @@
 
 mod dds;
 mod faults;
+#[cfg(feature = "ktx2")]
+mod ktx2;
 mod tiff;
 
 use std::fs::File;
@@ -21,8 +23,8 @@ use crate::scene::{ImageId, Scene};
 
 pub use faults::{check_all, warning_for};
 
-pub const IMAGE_EXTENSIONS: [&str; 12] = [
-    "png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "dds", "webp", "gif", "exr", "hdr",
+pub const IMAGE_EXTENSIONS: [&str; 13] = [
+    "png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "dds", "webp", "gif", "exr", "hdr", "ktx2",
 ];
 
 /// An alpha that nothing asks for is not transparency if it leaves less than this share of an image.
@@ -156,6 +158,17 @@ fn looks_like_normals(texels: &[[u8; 4]]) -> bool {
     blue > red.max(green) + MARGIN && (red - green).abs() < MARGIN
 }
 
+const KTX2_SIGNATURE: &[u8] = b"\xabKTX 20\xbb";
+
+/// A kind of image file.
+#[derive(Clone, Copy)]
+enum Container {
+    /// One that the `image` crate has a name for.
+    Named(ImageFormat),
+    #[cfg(feature = "ktx2")]
+    Ktx2,
+}
+
 trait ImageStream: BufRead + Seek {}
 
 impl<T: BufRead + Seek> ImageStream for T {}
@@ -163,7 +176,7 @@ impl<T: BufRead + Seek> ImageStream for T {}
 type Stream<'a> = Box<dyn ImageStream + 'a>;
 
 /// Reading fails once the job is cancelled, which ends any decoder at once.
-fn open<'a>(data: &'a ImageData, job: &'a Job) -> Result<(Stream<'a>, ImageFormat)> {
+fn open<'a>(data: &'a ImageData, job: &'a Job) -> Result<(Stream<'a>, Container)> {
     let mut source: Stream = match data {
         ImageData::File(path) => Box::new(BufReader::new(job.watch(File::open(path)?))),
         ImageData::Bytes(bytes) => Box::new(BufReader::new(job.watch(Cursor::new(&bytes[..])))),
@@ -174,16 +187,26 @@ fn open<'a>(data: &'a ImageData, job: &'a Job) -> Result<(Stream<'a>, ImageForma
         fail!(Unsupported, "it is a Git LFS pointer");
     }
 
+    if head.starts_with(KTX2_SIGNATURE) {
+        #[cfg(feature = "ktx2")]
+        return Ok((source, Container::Ktx2));
+        #[cfg(not(feature = "ktx2"))]
+        fail!(
+            Unsupported,
+            "it is KTX2, and meshlens was built without the feature \"ktx2\""
+        );
+    }
+
     let format = match image::guess_format(head) {
         Ok(format) if format == ImageFormat::Dds || format.reading_enabled() => format,
         // TGA has no signature: only a flag for its palette and a small number for its type.
         _ if matches!(head, [_, 0 | 1, 1..=3 | 9..=11, ..]) => ImageFormat::Tga,
         _ => fail!(
             Unsupported,
-            "it is not a PNG, JPEG, TGA, BMP, TIFF, DDS, WebP, GIF, EXR or HDR image"
+            "it is not a PNG, JPEG, TGA, BMP, TIFF, DDS, WebP, GIF, EXR, HDR or KTX2 image"
         ),
     };
-    Ok((source, format))
+    Ok((source, Container::Named(format)))
 }
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -193,9 +216,11 @@ fn damaged(cause: impl std::fmt::Display) -> Error {
 /// The size of an image that is readable and within the limit, from its header.
 pub fn probe(data: &ImageData) -> Result<[u32; 2]> {
     let [width, height] = match open(data, &Job::default())? {
-        (source, ImageFormat::Dds) => dds::size(source)?,
-        (source, ImageFormat::Tiff) => tiff::size(source)?,
-        (source, format) => {
+        #[cfg(feature = "ktx2")]
+        (source, Container::Ktx2) => ktx2::size(source)?,
+        (source, Container::Named(ImageFormat::Dds)) => dds::size(source)?,
+        (source, Container::Named(ImageFormat::Tiff)) => tiff::size(source)?,
+        (source, Container::Named(format)) => {
             let reader = ImageReader::with_format(source, format);
             reader.into_dimensions().map_err(damaged)?.into()
         }
@@ -220,17 +245,21 @@ pub fn with_decoded<T>(
 ) -> Result<T> {
     // The file may have changed since it was found.
     let [width, height] = probe(data)?;
-    let (source, format) = open(data, job)?;
+    let (source, container) = open(data, job)?;
 
-    let bytes_per_pixel = match format {
-        ImageFormat::OpenExr | ImageFormat::Hdr => DECODING_BYTES_PER_FLOAT_PIXEL,
+    let bytes_per_pixel = match container {
+        Container::Named(ImageFormat::OpenExr | ImageFormat::Hdr) => DECODING_BYTES_PER_FLOAT_PIXEL,
         _ => DECODING_BYTES_PER_PIXEL,
     };
     let _share =
         memory::allowance().take(bytes_per_pixel * u64::from(width) * u64::from(height), job)?;
 
     // The decoders are not ours, and no file may end the program.
-    let decode = std::panic::AssertUnwindSafe(|| decode_as(format, source));
+    let decode = std::panic::AssertUnwindSafe(|| match container {
+        Container::Named(format) => decode_as(format, source),
+        #[cfg(feature = "ktx2")]
+        Container::Ktx2 => ktx2::decode(source).map(DynamicImage::from),
+    });
     let image = std::panic::catch_unwind(decode).map_err(|_| damaged("it is damaged"))??;
     Ok(convert(image))
 }

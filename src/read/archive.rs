@@ -9,7 +9,7 @@ use quick_xml::events::Event;
 use super::files::Files;
 use super::images::Alias;
 use super::paths::{has_extension, has_model_name};
-use super::{Load, Options, sniff};
+use super::{Load, Options, foreign, sniff};
 use crate::diagnostic::{Error, ErrorKind, Result, WarningKind, Warnings};
 use crate::job::Job;
 use crate::limits::Budget;
@@ -20,6 +20,10 @@ use crate::text::{encoding, number};
 
 /// An estimate of memory, for the budget.
 const BYTES_PER_CHOICE: usize = 1000;
+
+/// The part of a 3MF package that names its root part, and the name that nearly all writers give that.
+pub const PACKAGE_RELATIONSHIPS: &str = "_rels/.rels";
+pub const USUAL_3MF_ROOT: &str = "3D/3dmodel.model";
 
 /// An `<Alias>` of a KML.
 #[derive(Default)]
@@ -52,7 +56,27 @@ struct Anchor<'a> {
     meters_from_model: DMat3,
 }
 
-pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Result<Scene> {
+/// Whether an archive is laid out as a 3MF package, whatever it is named.
+pub fn is_3mf(files: &Files) -> bool {
+    let has = |name: &str| {
+        files.entries().any(|path| {
+            path.as_os_str()
+                .eq_ignore_ascii_case(Path::new(name).iter().collect::<PathBuf>())
+        })
+    };
+    let is_model_part = |path: &PathBuf| has_extension(path, &["model"]) || path.starts_with("3D");
+
+    has(USUAL_3MF_ROOT) || (has(PACKAGE_RELATIONSHIPS) && files.entries().any(is_model_part))
+}
+
+/// Reads the models among the `files` of the archive at `path`.
+pub fn read(
+    files: &Files,
+    path: &Path,
+    options: &Options,
+    job: &Job,
+    budget: &Budget,
+) -> Result<Scene> {
     let mut entries: Vec<&Path> = files
         .entries()
         .map(PathBuf::as_path)
@@ -67,7 +91,7 @@ pub fn read(files: &Files, options: &Options, job: &Job, budget: &Budget) -> Res
         None => Vec::new(),
     };
     if chosen.is_empty() {
-        chosen.push(first_model(&entries, &mut warnings)?);
+        chosen.push(first_model(path, &entries, &mut warnings)?);
     }
 
     let index = index.unwrap_or(Path::new(""));
@@ -170,10 +194,10 @@ fn linked_models(
 }
 
 /// The first entry that is named like a model. It warns if there are more.
-fn first_model(entries: &[&Path], warnings: &mut Warnings) -> Result<Chosen> {
+fn first_model(archive: &Path, entries: &[&Path], warnings: &mut Warnings) -> Result<Chosen> {
     let mut models = entries.iter().filter(|path| has_model_name(path));
     let Some(first) = models.next() else {
-        return Err(why_no_model(entries));
+        return Err(why_no_model(archive, entries));
     };
 
     let count = 1 + models.count();
@@ -191,22 +215,25 @@ fn first_model(entries: &[&Path], warnings: &mut Warnings) -> Result<Chosen> {
     })
 }
 
-fn why_no_model(entries: &[&Path]) -> Error {
-    let clue = entries
+fn why_no_model(archive: &Path, entries: &[&Path]) -> Error {
+    // Such formats as USDZ are zip archives themselves.
+    if let Some(format) = foreign::by_extension(archive) {
+        return format.error();
+    }
+
+    if let Some(path) = entries
         .iter()
-        .find(|path| has_extension(path, &["model", "zip", "rar", "7z"]));
-    match clue {
-        Some(path) if has_extension(path, &["model"]) => Error::new(
-            ErrorKind::Unsupported,
-            "this is 3MF, a format that meshlens does not read",
-        ),
-        Some(path) => Error::new(
-            ErrorKind::Empty,
-            format!(
-                "the archive holds no model, but another archive, {}; unpack the outer one first",
-                path.display()
-            ),
-        ),
+        .find(|path| has_extension(path, &["zip", "rar", "7z"]))
+    {
+        let message = format!(
+            "the archive holds no model, but another archive, {}; unpack the outer one first",
+            path.display()
+        );
+        return Error::new(ErrorKind::Empty, message);
+    }
+
+    match entries.iter().find_map(|path| foreign::by_extension(path)) {
+        Some(format) => format.error_in_archive(),
         None => Error::new(
             ErrorKind::Empty,
             format!("the archive holds no {} model", listed_formats("or")),

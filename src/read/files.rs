@@ -25,7 +25,7 @@ const HEAD_BYTES: u64 = 64 << 10;
 const MOST_INDEXED_FOLDERS: usize = 32;
 /// The signature of gzip, and its number for Deflate.
 const GZIP_START: [u8; 3] = [0x1f, 0x8b, 8];
-/// Limits and cancellation are checked after each step of unpacking.
+/// The budget is charged after each step of unpacking.
 const UNPACK_STEP_BYTES: u64 = 1 << 20;
 
 /// An open file, with its start at hand for telling the format.
@@ -105,7 +105,13 @@ struct Unpacker {
 }
 
 impl Archive {
-    fn read_entry(&self, number: usize, job: &Job, budget: &Budget) -> Result<Vec<u8>> {
+    /// Hands `read` an entry's bytes as they are unpacked, and the size that the entry states.
+    fn with_entry<T>(
+        &self,
+        number: usize,
+        job: &Job,
+        read: impl FnOnce(&mut (dyn Read + Send), u64) -> Result<T>,
+    ) -> Result<T> {
         let Unpacker { zip, unpacked } = &mut *lock(&self.unpacker);
         let entry = zip.by_index(number).map_err(|cause| {
             Error::new(ErrorKind::Malformed, format!("cannot be unpacked: {cause}"))
@@ -118,7 +124,46 @@ impl Archive {
                 "it is packed by a method that meshlens does not read; it reads Deflate"
             );
         }
-        unpack(entry, self.limit, unpacked, job, budget)
+
+        let stated_size = entry.size().min(self.limit.most);
+        let mut source = Unpacking {
+            packed: entry,
+            limit: self.limit,
+            unpacked,
+            job,
+        };
+        read(&mut source, stated_size)
+    }
+}
+
+/// A compressed stream, whose stated size is not to be trusted. It fails at its limit, or once the job is cancelled.
+struct Unpacking<'a, R> {
+    packed: R,
+    limit: Limit,
+    unpacked: &'a mut usize,
+    job: &'a Job,
+}
+
+impl<R: Read> Unpacking<'_, R> {
+    fn step(&mut self, buffer: &mut [u8]) -> Result<usize> {
+        let outcome = self.packed.read(buffer);
+        self.job.check()?;
+        let count = outcome.map_err(|cause| {
+            Error::new(
+                ErrorKind::Malformed,
+                format!("the archive is damaged or truncated ({cause})"),
+            )
+        })?;
+
+        *self.unpacked += count;
+        self.limit.check(*self.unpacked)?;
+        Ok(count)
+    }
+}
+
+impl<R: Read> Read for Unpacking<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.step(buffer).map_err(std::io::Error::other)
     }
 }
 
@@ -376,10 +421,42 @@ impl Files {
         }
 
         let limit = limits::unpacked_bytes(input.size);
-        let decoder = flate2::read::MultiGzDecoder::new(input.bytes());
-        let bytes = unpack(decoder, limit, &mut 0, job, budget)?;
+        let source = Unpacking {
+            packed: flate2::read::MultiGzDecoder::new(input.bytes()),
+            limit,
+            unpacked: &mut 0,
+            job,
+        };
+        let bytes = read_under_budget(source, budget)?;
         let size = bytes.len() as u64;
         watched(Box::new(Cursor::new(bytes)), size)
+    }
+
+    /// Hands `read` an open file. An archive's entry is unpacked as it is read, and no other can be opened meanwhile.
+    #[cfg(feature = "3mf")]
+    pub fn stream<T>(
+        &self,
+        path: &Path,
+        job: &Job,
+        budget: &Budget,
+        read: impl FnOnce(Input) -> Result<T>,
+    ) -> Result<T> {
+        if let Root::Zip(archive) = &self.root
+            && let Some(&number) = archive.entries.get(path)
+        {
+            return archive.with_entry(number, job, |source, size| {
+                job.expect(size);
+                read(Input::new(Box::new(job.watch(source)), size)?)
+            });
+        }
+
+        read(self.open(path, job, budget)?)
+    }
+
+    /// Whether these are the files of an archive that lies in another. Their lines cannot be looked up later.
+    #[cfg(feature = "3mf")]
+    pub fn is_nested_archive(&self) -> bool {
+        matches!(&self.root, Root::Zip(archive) if archive.file.entry.is_some())
     }
 
     pub fn image_data(&self, path: &Path, job: &Job, budget: &Budget) -> Result<ImageData> {
@@ -395,7 +472,9 @@ impl Files {
         match &self.root {
             Root::Memory(files) if let Some(bytes) = files.get(path) => Ok(bytes.clone()),
             Root::Zip(archive) if let Some(&number) = archive.entries.get(path) => {
-                Ok(archive.read_entry(number, job, budget)?.into())
+                let bytes = archive
+                    .with_entry(number, job, |source, _| read_under_budget(source, budget))?;
+                Ok(bytes.into())
             }
             _ => fail!(NotFound, "no such file"),
         }
@@ -421,33 +500,17 @@ impl Files {
     }
 }
 
-/// Reads a compressed stream, whose stated size is not to be trusted.
-fn unpack(
-    mut packed: impl Read,
-    limit: Limit,
-    unpacked: &mut usize,
-    job: &Job,
-    budget: &Budget,
-) -> Result<Vec<u8>> {
+/// Reads a stream of unknown length to its end.
+fn read_under_budget(mut source: impl Read, budget: &Budget) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     loop {
-        let step = packed
+        let count = source
             .by_ref()
             .take(UNPACK_STEP_BYTES)
-            .read_to_end(&mut bytes);
-        job.check()?;
-        let count = step.map_err(|cause| {
-            Error::new(
-                ErrorKind::Malformed,
-                format!("the archive is damaged or truncated ({cause})"),
-            )
-        })?;
+            .read_to_end(&mut bytes)?;
         if count == 0 {
             return Ok(bytes);
         }
-
-        *unpacked += count;
-        limit.check(*unpacked)?;
         budget.charge(count, 2)?;
     }
 }

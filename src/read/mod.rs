@@ -4,7 +4,10 @@ mod archive;
 mod collada;
 mod disk;
 pub mod excerpt;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod files;
+mod foreign;
 mod gltf;
 mod images;
 mod link;
@@ -19,6 +22,8 @@ mod spelling;
 mod stl;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "3mf")]
+mod three_mf;
 mod udim;
 
 use std::path::{Path, PathBuf};
@@ -123,9 +128,13 @@ impl<'a> Load<'a> {
 
     /// Reads a model file, and checks what all formats have in common.
     fn run(mut self, input: Input, content: Content) -> Result<Scene> {
+        if content == Content::Zip && has_extension(&self.model, &["3mf"]) {
+            let package = self.files.open_archive(&self.model, input, self.budget)?;
+            return read_3mf(&package, self.options, self.job, self.budget);
+        }
+
         let format = content.format()?;
-        self.scene.format = format;
-        self.scene.is_indexed = self.options.buffers.is_indexed_for(format);
+        self.set_format(format);
 
         match format {
             Format::Obj => obj::read(&mut self, input),
@@ -133,8 +142,20 @@ impl<'a> Load<'a> {
             Format::Stl => stl::read(&mut self, input),
             Format::Ply => ply::read(&mut self, input),
             Format::Gltf => gltf::read(&mut self, input),
+            #[cfg(feature = "fbx")]
+            Format::Fbx => fbx::read(&mut self, input),
+            #[cfg(feature = "3mf")]
+            Format::ThreeMf => three_mf::read_loose_part(&mut self, input),
+            #[cfg(not(all(feature = "fbx", feature = "3mf")))]
+            _ => Err(not_built(format)),
         }?;
+
         self.finish()
+    }
+
+    fn set_format(&mut self, format: Format) {
+        self.scene.format = format;
+        self.scene.is_indexed = self.options.buffers.is_indexed_for(format);
     }
 
     /// Mends materials that would hide the whole model. `has_plain_faces` is whether some faces have no material.
@@ -182,6 +203,33 @@ impl<'a> Load<'a> {
         self.scene.dependencies = self.files.dependencies();
         Ok(self.scene)
     }
+}
+
+/// Reads the 3MF whose parts are the files of an archive.
+#[cfg(feature = "3mf")]
+fn read_3mf(package: &Files, options: &Options, job: &Job, budget: &Budget) -> Result<Scene> {
+    let root = three_mf::root_part(package, job, budget)?;
+
+    let mut load = Load::new(package, &root, options, job, budget);
+    load.set_format(Format::ThreeMf);
+    three_mf::read_package(&mut load)?;
+    load.finish()
+}
+
+#[cfg(not(feature = "3mf"))]
+fn read_3mf(_: &Files, _: &Options, _: &Job, _: &Budget) -> Result<Scene> {
+    Err(not_built(Format::ThreeMf))
+}
+
+/// The error for a format whose cargo feature is off. The feature is named like the format.
+#[cfg(not(all(feature = "fbx", feature = "3mf")))]
+fn not_built(format: Format) -> Error {
+    let message = format!(
+        "this is {}, and meshlens was built without the feature \"{}\"",
+        format.label(),
+        format.id()
+    );
+    Error::new(ErrorKind::Unsupported, message)
 }
 
 /// The error for an empty scene. Its first warning is the likeliest cause.
@@ -282,7 +330,11 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
         match sniff::content(&input, path) {
             Content::Zip => {
                 let entries = files.open_archive(path, input, &budget)?;
-                archive::read(&entries, options, job, &budget)
+                if archive::is_3mf(&entries) {
+                    read_3mf(&entries, options, job, &budget)
+                } else {
+                    archive::read(&entries, path, options, job, &budget)
+                }
             }
             content => Load::new(files, path, options, job, &budget).run(input, content),
         }

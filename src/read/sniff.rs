@@ -6,6 +6,7 @@ use memchr::memmem;
 use quick_xml::events::Event;
 
 use super::files::Input;
+use super::foreign::{self, ForeignFormat};
 use super::paths::has_extension;
 use super::stl::{COUNT_OFFSET, HEADER_BYTES, RECORD_BYTES};
 use crate::diagnostic::{Result, fail};
@@ -21,8 +22,8 @@ pub enum Content {
     LfsPointer,
     WebPage,
     CompilerOutput,
-    /// A known format that is not read. The text completes "this is …".
-    Foreign(&'static str),
+    Foreign(&'static ForeignFormat),
+    OtherXml,
     Unknown,
 }
 
@@ -53,12 +54,11 @@ impl Content {
                     "this is a compiler's object file, not a Wavefront OBJ model"
                 )
             }
-            Self::Foreign(what) => {
-                fail!(
-                    Unsupported,
-                    "this is {what}, a format that meshlens does not read; it reads {known}"
-                )
-            }
+            Self::Foreign(format) => Err(format.error()),
+            Self::OtherXml => fail!(
+                Unsupported,
+                "this is XML other than COLLADA or 3MF, which meshlens does not read; it reads {known}"
+            ),
             Self::Unknown => fail!(
                 Unsupported,
                 "this is not a format that meshlens reads; it reads {known}"
@@ -67,39 +67,13 @@ impl Content {
     }
 }
 
-const SIGNATURES: [(&[u8], Content); 26] = [
+const SIGNATURES: [(&[u8], Content); 6] = [
     (b"PK\x03\x04", Content::Zip),
     (b"PK\x05\x06", Content::Zip),
     (b"version https://git-lfs", Content::LfsPointer),
     (b"\x7fELF", Content::CompilerOutput),
     (b"\xcf\xfa\xed\xfe", Content::CompilerOutput),
     (b"BC\xc0\xde", Content::CompilerOutput),
-    (b"Kaydara FBX", Content::Foreign("FBX")),
-    (b"; FBX", Content::Foreign("FBX")),
-    (b"BLENDER", Content::Foreign("a Blender file")),
-    (b"ISO-10303", Content::Foreign("STEP")),
-    (b"#usda", Content::Foreign("USD")),
-    (b"PXR-USDC", Content::Foreign("USD")),
-    (b"#VRML", Content::Foreign("VRML")),
-    (b"OFF", Content::Foreign("OFF")),
-    (b"3D Geometry File", Content::Foreign("a Rhino file")),
-    (
-        b"\xff\xfe\xff\x0eS\0k\0",
-        Content::Foreign("a SketchUp file"),
-    ),
-    (
-        b"\xd0\xcf\x11\xe0",
-        Content::Foreign("a 3ds Max or other compound file"),
-    ),
-    (b"DRACO", Content::Foreign("Draco")),
-    (b"LASF", Content::Foreign("LAS")),
-    (b"%PDF", Content::Foreign("PDF")),
-    (b"\x89PNG", Content::Foreign("a PNG image")),
-    (b"\xff\xd8\xff", Content::Foreign("a JPEG image")),
-    (b"Rar!", Content::Foreign("a RAR archive")),
-    (b"7z\xbc\xaf", Content::Foreign("a 7-Zip archive")),
-    (b"\xfd7zXZ", Content::Foreign("an xz archive")),
-    (b"\x28\xb5\x2f\xfd", Content::Foreign("a Zstandard archive")),
 ];
 
 /// Where a tar archive says `ustar`.
@@ -141,7 +115,7 @@ pub fn content(input: &Input, path: &Path) -> Content {
     if has_binary_stl_size(input) {
         return Content::Model(Format::Stl);
     }
-    if let Some(content) = by_signature(&input.head) {
+    if let Some(content) = by_signature(&input.head, path) {
         return content;
     }
 
@@ -152,10 +126,10 @@ pub fn content(input: &Input, path: &Path) -> Content {
     }
 }
 
-fn by_signature(head: &[u8]) -> Option<Content> {
+fn by_signature(head: &[u8], path: &Path) -> Option<Content> {
     // IFC is written in STEP's syntax, and names itself as the schema.
     if head.starts_with(b"ISO-10303") && names_ifc_schema(head) {
-        return Some(Content::Foreign("IFC"));
+        return Some(Content::Foreign(&foreign::IFC));
     }
     for facts in FORMATS {
         if facts
@@ -172,8 +146,12 @@ fn by_signature(head: &[u8]) -> Option<Content> {
         }
     }
 
+    if let Some(format) = foreign::by_signature(head, path) {
+        return Some(Content::Foreign(format));
+    }
+
     let is_tar = head.get(TAR_SIGNATURE_OFFSET..)?.starts_with(b"ustar");
-    is_tar.then_some(Content::Foreign("a tar archive"))
+    is_tar.then_some(Content::Foreign(&foreign::TAR))
 }
 
 /// Tells a file that has no sure signature. The first clue that fits decides.
@@ -187,13 +165,15 @@ fn by_clues(input: &Input, path: &Path) -> Content {
         .to_ascii_lowercase();
 
     let is_named_stl = has_extension(path, &["stl"]);
-    let is_named_gltf = has_extension(path, &["gltf", "glb"]);
+    let is_named_gltf = has_extension(path, &["gltf", "glb", "vrm"]);
     let starts_like_stl = first_word.starts_with(b"solid") || first_word == b"facet";
 
     if head.is_empty() && input.size == input.head.len() as u64 {
         Content::Empty
     } else if first_word == b"ply" {
         Content::Model(Format::Ply)
+    } else if first_word.starts_with(b"fbxheaderextension") || is_commented_fbx(head) {
+        Content::Model(Format::Fbx)
     } else if is_coff(&input.head) {
         Content::CompilerOutput
     } else if is_named_stl && is_binary(head) {
@@ -207,14 +187,19 @@ fn by_clues(input: &Input, path: &Path) -> Content {
     } else if text::lines(head).any(is_obj_geometry) {
         Content::Model(Format::Obj)
     } else if is_3ds(&input.head) {
-        Content::Foreign("3DS")
+        Content::Foreign(&foreign::THREE_DS)
     } else if has_extension(path, &["obj"]) && !is_binary(head) {
         Content::Model(Format::Obj)
     } else if text::lines(head).any(|line| text::split_word(line).0 == b"newmtl") {
-        Content::Foreign("a material library without its OBJ")
+        Content::Foreign(&foreign::MATERIAL_LIBRARY)
     } else {
-        Content::Unknown
+        foreign::by_extension(path).map_or(Content::Unknown, Content::Foreign)
     }
+}
+
+/// A text FBX may start with any comments.
+fn is_commented_fbx(head: &[u8]) -> bool {
+    head.starts_with(b";") && memmem::find(head, b"FBXHeaderExtension:").is_some()
 }
 
 /// COFF starts with its machine (x86-64, x86 or ARM64), or with the mark of a large object.
@@ -259,7 +244,7 @@ fn markup(head: &[u8], path: &Path) -> Content {
                 return Content::WebPage;
             }
             Event::Start(root) | Event::Empty(root) => {
-                return by_root_element(root.local_name().as_ref());
+                return by_root_element(root.local_name().as_ref(), head, path);
             }
             Event::Eof => break,
             _ => {}
@@ -273,7 +258,7 @@ fn markup(head: &[u8], path: &Path) -> Content {
     }
 }
 
-fn by_root_element(name: &str) -> Content {
+fn by_root_element(name: &str, head: &[u8], path: &Path) -> Content {
     let name = name.to_ascii_lowercase();
     if let Some(facts) = FORMATS.iter().find(|facts| facts.xml_root == Some(&name)) {
         return Content::Model(facts.format);
@@ -281,9 +266,14 @@ fn by_root_element(name: &str) -> Content {
 
     match name.as_str() {
         "html" | "head" | "body" | "meta" | "script" | "title" | "div" => Content::WebPage,
-        "kml" => Content::Foreign("KML outside a KMZ"),
-        "x3d" => Content::Foreign("X3D"),
-        "robot" | "sdf" => Content::Foreign("a robot description (open the meshes that it names)"),
-        _ => Content::Foreign("XML other than COLLADA"),
+        "kml" => Content::Foreign(&foreign::KML),
+        "x3d" => Content::Foreign(&foreign::X3D),
+        "robot" | "sdf" => Content::Foreign(&foreign::ROBOT),
+        "amf" => Content::Foreign(&foreign::AMF),
+        // Other formats have a `<model>` at their root too.
+        "model" if memmem::find(head, b"/3dmanufacturing/").is_some() => {
+            Content::Model(Format::ThreeMf)
+        }
+        _ => foreign::by_extension(path).map_or(Content::OtherXml, Content::Foreign),
     }
 }

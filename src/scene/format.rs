@@ -8,6 +8,8 @@ pub enum Format {
     Stl,
     Ply,
     Gltf,
+    Fbx,
+    ThreeMf,
 }
 
 pub struct FormatFacts {
@@ -60,8 +62,24 @@ pub const FORMATS: &[FormatFacts] = &[
         format: Format::Gltf,
         id: "gltf",
         label: "glTF",
-        extensions: &["gltf", "glb"],
+        extensions: &["gltf", "glb", "vrm"],
         signatures: &[b"glTF"],
+        xml_root: None,
+    },
+    FormatFacts {
+        format: Format::Fbx,
+        id: "fbx",
+        label: "FBX",
+        extensions: &["fbx"],
+        signatures: &[b"Kaydara FBX", b"; FBX"],
+        xml_root: None,
+    },
+    FormatFacts {
+        format: Format::ThreeMf,
+        id: "3mf",
+        label: "3MF",
+        extensions: &["3mf"],
+        signatures: &[],
         xml_root: None,
     },
 ];

@@ -1,15 +1,11 @@
-//! The GLB container, buffers, and accessors.
+//! The GLB container, and accessors.
 
-use std::borrow::Cow;
+use super::buffers::Buffers;
 
-use foldhash::HashSet;
-
-use crate::diagnostic::{Error, Result, fail, shortened};
+use crate::diagnostic::{Result, fail, shortened};
 use crate::gltf::codes::{component, glb};
 use crate::gltf::schema::{Root, Sparse};
 use crate::limits::{self, Budget};
-use crate::read::Load;
-use crate::read::paths::data_uri;
 
 /// The entry of a list that an index in the file names.
 pub fn item<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
@@ -59,57 +55,23 @@ fn split_chunk(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 /// A file's JSON with its buffers.
 pub struct Data<'a> {
     pub root: &'a Root,
-    /// A buffer that cannot be loaded is an error only for what uses it.
-    buffers: Vec<Result<Cow<'a, [u8]>>>,
+    buffers: Buffers<'a>,
     budget: &'a Budget,
 }
 
 impl<'a> Data<'a> {
-    pub fn new(root: &'a Root, binary: &'a [u8], load: &Load<'a>) -> Result<Self> {
-        let uris = root.buffers.iter().map(|buffer| buffer.uri.as_deref());
-        let linked = uris
-            .clone()
-            .flatten()
-            .filter(|uri| !uri.starts_with("data:"));
-        limits::LINKED_FILES.check(linked.count())?;
-
-        let mut counted_files = HashSet::default();
-        let mut read_file = |uri: &str| {
-            let Some(found) = load.files.find(uri.into(), &load.model, &load.model) else {
-                fail!(NotFound, "its buffer {} was not found", shortened(uri, 300));
-            };
-            // A file raises the memory limit only once, however many buffers name it.
-            if counted_files.insert(load.files.identity(&found.path)) {
-                load.budget.add_file(load.files.size(&found.path)?);
-            }
-            load.open(&found.path)?.read_all(load.budget)
-        };
-
-        let buffers = uris.map(|uri| match uri {
-            Some(uri) => data_uri(uri)
-                .unwrap_or_else(|| read_file(uri))
-                .map(Cow::Owned),
-            None => Ok(Cow::Borrowed(binary)),
-        });
-        Ok(Self {
+    pub fn new(root: &'a Root, buffers: Buffers<'a>, budget: &'a Budget) -> Self {
+        Self {
             root,
-            buffers: buffers.collect(),
-            budget: load.budget,
-        })
+            buffers,
+            budget,
+        }
     }
 
     /// A buffer view's bytes, and its stride or 0.
     pub fn view(&self, index: usize) -> Result<(&[u8], usize)> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
-        let buffer = item(&self.buffers, view.buffer, "buffer")?;
-        let buffer = buffer.as_ref().map_err(Error::clone)?;
-
-        let Some(bytes) = subslice(buffer, view.byte_offset, view.byte_length) else {
-            fail!(
-                NotFound,
-                "buffer view {index} reaches beyond its buffer, which may be truncated"
-            );
-        };
+        let bytes = self.buffers.view(index, view)?;
         Ok((bytes, view.byte_stride.unwrap_or(0)))
     }
 
@@ -272,7 +234,7 @@ impl<'a> Data<'a> {
     }
 }
 
-fn subslice(bytes: &[u8], offset: usize, length: usize) -> Option<&[u8]> {
+pub fn subslice(bytes: &[u8], offset: usize, length: usize) -> Option<&[u8]> {
     bytes.get(offset..)?.get(..length)
 }
 

@@ -14,8 +14,34 @@ const READ: &[&str] = &[
     "KHR_materials_transmission",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_texture_dds",
+];
+
+/// An extension that is read only with a cargo feature.
+struct Optional {
+    name: &'static str,
+    feature: &'static str,
+    is_built: bool,
+}
+
+const OPTIONAL: [Optional; 3] = [
+    Optional {
+        name: "KHR_draco_mesh_compression",
+        feature: "draco",
+        is_built: cfg!(feature = "draco"),
+    },
+    Optional {
+        name: "EXT_meshopt_compression",
+        feature: "meshopt-compression",
+        is_built: cfg!(feature = "meshopt-compression"),
+    },
+    Optional {
+        name: "KHR_meshopt_compression",
+        feature: "meshopt-compression",
+        is_built: cfg!(feature = "meshopt-compression"),
+    },
 ];
 
 /// An extension whose name, after its vendor's prefix, starts with one of these changes no geometry.
@@ -31,7 +57,28 @@ const HARMLESS_SUBJECTS: [&str; 7] = [
 
 /// Refuses a file whose geometry needs an unknown extension, and warns of the other unknown ones.
 pub fn check(root: &Root, warnings: &mut Warnings) -> Result<()> {
-    let is_unknown = |name: &&str| !READ.contains(name);
+    for Optional {
+        name,
+        feature,
+        is_built,
+    } in OPTIONAL
+    {
+        if !is_built
+            && root
+                .extensions_required
+                .iter()
+                .any(|required| required == name)
+        {
+            fail!(
+                Unsupported,
+                "the file requires the extension {name}, and meshlens was built without the feature \"{feature}\""
+            );
+        }
+    }
+
+    let is_unknown = |name: &&str| {
+        !READ.contains(name) && OPTIONAL.iter().all(|optional| optional.name != *name)
+    };
     let required = root.extensions_required.iter().map(String::as_str);
 
     if let Some(lacking) = required
@@ -63,7 +110,10 @@ pub fn check(root: &Root, warnings: &mut Warnings) -> Result<()> {
 }
 
 fn is_harmless(name: &str) -> bool {
-    name.split('_')
-        .nth(1)
-        .is_some_and(|subject| HARMLESS_SUBJECTS.contains(&subject))
+    // VRM's extensions describe an avatar that is whole without them.
+    name.starts_with("VRM")
+        || name
+            .split('_')
+            .nth(1)
+            .is_some_and(|subject| HARMLESS_SUBJECTS.contains(&subject))
 }

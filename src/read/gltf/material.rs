@@ -65,7 +65,11 @@ impl GltfReader<'_, '_> {
         let root = self.data.root;
         let texture = item(&root.textures, used.index, "texture")?;
 
-        let others = [&texture.extensions.webp, &texture.extensions.dds];
+        let others = [
+            &texture.extensions.webp,
+            &texture.extensions.dds,
+            &texture.extensions.basisu,
+        ];
         let other_source = others
             .into_iter()
             .flatten()

@@ -2,11 +2,16 @@
 
 mod animation;
 mod attachments;
+mod buffers;
 mod data;
+#[cfg(feature = "draco")]
+mod draco;
 mod extensions;
 mod json;
 mod material;
 mod mesh;
+#[cfg(feature = "meshopt-compression")]
+mod meshopt;
 
 use std::sync::Arc;
 
@@ -21,6 +26,7 @@ use crate::limits;
 use crate::scene::animation::{Parameter, StepKind, TransformStep};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
 use crate::scene::{ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
+use buffers::Buffers;
 use data::{Data, item};
 use mesh::{BuiltMesh, JointWeights, UsedPositions};
 
@@ -82,7 +88,8 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
     load.scene.declares_up_axis = true;
-    let data = Data::new(&root, binary, load)?;
+    let (root, buffers) = Buffers::load(root, binary, load)?;
+    let data = Data::new(&root, buffers, load.budget);
 
     // Nodes come first, since a skin may name any of them as a joint.
     let mut reader = GltfReader::new(load, &data);

@@ -1,7 +1,7 @@
 //! Each take as a clip. ufbx bakes its layers, curves and Euler angles into linear keys like glTF's.
 
 use foldhash::{HashMap, HashSet};
-use ufbx::{BakeOpts, BakedAnimRoot, BakedVec3};
+use ufbx::{BakeOpts, BakedAnimRoot, BakedVec3, ElementType, PropFlags};
 
 use super::deform::{self, AnimatedMorph};
 use super::nodes::Tree;
@@ -162,15 +162,17 @@ fn add_channel(channel: Channel, load: &mut Load) -> Result<()> {
 
 /// Picks the blend weights from the properties that a take drives, and warns of the others that change.
 fn blend_keys<'a>(file: &ufbx::Scene, take: &'a Take, load: &mut Load) -> BlendKeys<'a> {
-    let mut keys = BlendKeys::default();
-    for element in &take.baked.elements {
-        let is_blend_channel =
-            ufbx::as_blend_channel(&file.elements[element.element_id as usize]).is_some();
+    let mut keys_by_property = HashMap::default();
+    for baked in &take.baked.elements {
+        let element = &file.elements[baked.element_id as usize];
+        for property in baked
+            .props
+            .iter()
+            .filter(|property| !property.keys.is_empty())
+        {
+            keys_by_property.insert((baked.element_id, &*property.name), &*property.keys);
 
-        for property in &element.props {
-            if is_blend_channel && property.name == BLEND_WEIGHT && !property.keys.is_empty() {
-                keys.insert(element.element_id, &*property.keys);
-            } else if !property.constant_value {
+            if !property.constant_value && is_missed(element, &property.name) {
                 load.warnings
                     .add_about(WarningKind::NotShown, "properties", 0, || {
                         format!(
@@ -181,7 +183,36 @@ fn blend_keys<'a>(file: &ufbx::Scene, take: &'a Take, load: &mut Load) -> BlendK
             }
         }
     }
-    keys
+
+    let keys_of = |channel: &ufbx::BlendChannel| {
+        // Older files animate a property of the mesh, and connect that to the channel.
+        let id = channel.element.element_id;
+        let inputs = channel
+            .element
+            .connections_dst
+            .iter()
+            .filter(|input| input.dst_prop == BLEND_WEIGHT);
+        let connected = inputs.map(|input| (input.src.element_id, &*input.src_prop));
+
+        let mut properties = std::iter::once((id, BLEND_WEIGHT)).chain(connected);
+        Some((
+            id,
+            properties.find_map(|property| keys_by_property.get(&property).copied())?,
+        ))
+    };
+    file.blend_channels
+        .into_iter()
+        .filter_map(keys_of)
+        .collect()
+}
+
+/// Whether a property that is not played would have changed the picture. Those of a mesh only repeat its blend weights.
+fn is_missed(element: &ufbx::Element, property: &str) -> bool {
+    let is_users_own = element
+        .props
+        .find_prop(property)
+        .is_some_and(|found| found.flags.has_any(PropFlags::USER_DEFINED));
+    !is_users_own && !matches!(element.type_, ElementType::BlendChannel | ElementType::Mesh)
 }
 
 /// One channel for all the weights of a morph. Returns `None` if the take drives none of them.

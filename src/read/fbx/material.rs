@@ -155,6 +155,10 @@ fn read_material<'a>(
         maps.push(unbound);
     }
 
+    // Many materials emit white with a strength of 0. The strength is kept for what a colour cannot hold.
+    material.emission *= material.emission_strength.clamp(0.0, 1.0);
+    material.emission_strength = material.emission_strength.max(1.0);
+
     Ok(ReadMaterial {
         without_maps: material,
         maps,

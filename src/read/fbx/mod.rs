@@ -7,6 +7,7 @@ mod animation;
 mod attachments;
 mod convert;
 mod deform;
+mod folds;
 mod instances;
 mod material;
 mod mesh;
@@ -39,7 +40,12 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let takes = animation::bake(&file, load)?;
     let tree = nodes::add_all(&file, &animation::moved_nodes(&takes), load)?;
     let morphs = instances::add_all(&file, &tree, load)?;
-    animation::add_clips(&file, &takes, &tree, &morphs, load)
+    if load.scene.instances.is_empty() {
+        return Ok(());
+    }
+
+    animation::add_clips(&file, &takes, &tree, &morphs, load)?;
+    folds::avoid(&mut load.scene, load.job)
 }
 
 fn take_conventions(settings: &ufbx::SceneSettings, load: &mut Load) {

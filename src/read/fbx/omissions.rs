@@ -2,13 +2,28 @@
 
 use ufbx::WarningType;
 
-use crate::diagnostic::{WarningKind, Warnings};
+use crate::diagnostic::{WarningKind, Warnings, quoted};
 
 pub fn warn_of_all(file: &ufbx::Scene, warnings: &mut Warnings) {
     for warning in &file.metadata.warnings {
         if let Some((kind, message)) = meaning(warning.type_) {
             warnings.add_many(kind, 0, warning.count.max(1) as u64, || message.to_owned());
         }
+    }
+
+    // ufbx also reports text that is never shown, such as MotionBuilder's settings.
+    let nodes = file.nodes.iter().map(|node| &node.element.name);
+    let materials = file.materials.iter().map(|material| &material.element.name);
+    for name in nodes
+        .chain(materials)
+        .filter(|name| name.contains(char::REPLACEMENT_CHARACTER))
+    {
+        warnings.add(WarningKind::WrongEncoding, 0, || {
+            format!(
+                "the name {} is not UTF-8, and is garbled",
+                quoted(name.as_bytes())
+            )
+        });
     }
 
     let counts = [
@@ -51,10 +66,7 @@ fn meaning(repair: WarningType) -> Option<(WarningKind, &'static str)> {
             WarningKind::NotShown,
             "this version of FBX is unknown, so something may be missing",
         ),
-        WarningType::BadUnicode => (
-            WarningKind::WrongEncoding,
-            "a name is not UTF-8, and is garbled",
-        ),
+
         WarningType::BadBase64Content => (
             WarningKind::UnreadableTexture,
             "an embedded file is damaged",

@@ -11,7 +11,7 @@ use crate::read::Load;
 use crate::read::files::Input;
 
 /// A smaller file is parsed before threads would have started.
-const PARALLEL_BYTES: usize = 1 << 20;
+pub const PARALLEL_BYTES: usize = 1 << 20;
 
 /// Cameras and lights are turned to look along -Z, as the scene's do.
 const LOOKING_ALONG_NEGATIVE_Z: CoordinateAxes = CoordinateAxes {

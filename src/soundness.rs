@@ -4,6 +4,7 @@ use crate::inspect::health::Report;
 use crate::inspect::outline::{Outline, Query};
 use crate::inspect::stats::Stats;
 use crate::job::Job;
+use crate::picture;
 use crate::read::{self, Options};
 use crate::render::Prepared;
 use crate::scene::{Buffers, invariants};
@@ -16,6 +17,9 @@ const OVERLAYS: [Overlay; 5] = [
     Overlay::Smoothed(30),
     Overlay::Skeleton,
 ];
+
+/// A damaged header may state any size, and decoding that much would only be slow.
+const LONGEST_DECODED_SIDE: u32 = 512;
 
 /// Loads the first of some files, and panics if the scene breaks a promise. Returns whether there was a scene.
 pub fn exercise(files: &[(&str, &[u8])]) -> bool {
@@ -39,6 +43,13 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
         return false;
     };
     invariants::assert_sound(&scene);
+    for image in scene.images.iter().filter_map(|image| image.found.as_ref()) {
+        if image.size.iter().all(|&side| side <= LONGEST_DECODED_SIDE)
+            && let Ok(picture) = picture::decode(&image.data, &job)
+        {
+            assert!(!picture.pixels.is_empty());
+        }
+    }
 
     let prepared = Prepared::at_rest(scene);
     prepared.assert_draws_stay_in_buffers();

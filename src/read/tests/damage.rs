@@ -4,13 +4,13 @@ use proptest::prelude::*;
 use rayon::prelude::*;
 
 use crate::soundness::exercise;
-use crate::testing::{case_files, seeded};
+use crate::testing::{case, case_files, seeded};
 
 const USER_OF_MATERIALS: &[u8] = b"mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nusemtl red\nf 1 2 3\n";
 
 /// The name to load each small case under, and its bytes.
 fn samples() -> Vec<(String, Vec<u8>)> {
-    let files = case_files(&[&crate::read::model_extensions()[..], &["mtl"]].concat());
+    let files = case_files(&[&crate::read::model_extensions()[..], &["mtl", "model"]].concat());
     let named = |file: &std::path::PathBuf| format!("a.{}", file.extension().unwrap().display());
     files
         .iter()
@@ -39,6 +39,36 @@ fn every_case_cut_at_every_length() {
         samples().par_iter().map(cuts_that_load).sum::<usize>() > 1000,
         "many cuts of an OBJ leave a model"
     );
+}
+
+/// A change of length rarely gets past a binary container, so these keep theirs, and the damage reaches the decoders.
+#[test]
+fn every_byte_of_compressed_data_changed() {
+    for path in [
+        "fbx/binary-grid/model.fbx",
+        "gltf-compressed/draco-edgebreaker/model.glb",
+        "gltf-compressed/draco-vertex-colours/model.glb",
+        "gltf-compressed/meshopt-khr-colour/model.glb",
+        "gltf-compressed/meshopt-lines/model.glb",
+        "gltf-compressed/ktx2-etc1s/model.glb",
+        "gltf-compressed/ktx2-uastc-zstd/model.glb",
+    ] {
+        let whole = std::fs::read(case(path)).unwrap();
+        let loads_when_changed_at = |&at: &usize| {
+            let mut bytes = whole.clone();
+            bytes[at] ^= 1 << (at % 8);
+            loads("a", &bytes)
+        };
+
+        let loaded = (0..whole.len())
+            .into_par_iter()
+            .filter(loads_when_changed_at)
+            .count();
+        assert!(
+            0 < loaded && loaded < whole.len(),
+            "some changes to {path} are harmless, and some are errors"
+        );
+    }
 }
 
 #[test]

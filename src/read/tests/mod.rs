@@ -45,6 +45,7 @@ fn a_chunk_border_at_any_byte_changes_nothing() {
         [
             "collada-basic/cube-polylist/model.dae",
             "collada/comments-and-cdata/model.dae",
+            "3mf/loose-part/square.model",
         ]
         .map(case),
     );
@@ -100,6 +101,9 @@ fn the_content_decides_the_format() {
         (read("stl/tetrahedron/binary.stl"), Format::Stl),
         (read("ply/tetrahedron/big.ply"), Format::Ply),
         (read("gltf/skinned-square/square.glb"), Format::Gltf),
+        (read("fbx/binary-grid/model.fbx"), Format::Fbx),
+        (read("fbx/vertex-colours/model.fbx"), Format::Fbx),
+        (read("3mf/colour-group/model.3mf"), Format::ThreeMf),
     ] {
         for name in ["download", "a.obj", "a.dae", "a.txt"] {
             assert_eq!(
@@ -126,8 +130,8 @@ fn what_is_no_model_is_named() {
             "tar archive",
         ),
         (
-            b"Kaydara FBX Binary  \0",
-            "FBX, a format that meshlens does not read",
+            b"ISO-10303-21;",
+            "STEP, a format that meshlens does not read; export a mesh of it as STL",
         ),
     ] {
         let error = error_of("a.obj", bytes);
@@ -136,6 +140,53 @@ fn what_is_no_model_is_named() {
             "{error}"
         );
     }
+}
+
+#[test]
+fn a_format_that_is_not_read_is_named_with_a_way_out() {
+    let usd_archive = testing::zip(&[("scene.usdc", b"PXR-USDC")]);
+    for (name, bytes, words) in [
+        (
+            "a.blend",
+            &b"\x28\xb5\x2f\xfd"[..],
+            ["a Blender file", "export it from Blender"],
+        ),
+        (
+            "a.zst",
+            b"\x28\xb5\x2f\xfd",
+            ["a Zstandard archive", "unpack"],
+        ),
+        ("a.SLDPRT", b"\x01\x02\0", ["a SolidWorks file", "as STL"]),
+        ("a.usdz", &usd_archive, ["this is USD", "as glTF"]),
+        ("a.zip", &usd_archive, ["the archive holds USD", "as glTF"]),
+    ] {
+        let error = error_of(name, bytes);
+        assert!(words.iter().all(|words| error.contains(words)), "{error}");
+    }
+}
+
+#[test]
+fn a_vrm_is_a_model() {
+    let bytes = std::fs::read(case("gltf/skinned-square/square.glb")).unwrap();
+    let download = testing::zip(&[("avatar.vrm", &bytes)]);
+
+    let scene = try_load(&[("a.zip", &download)], &Options::default()).unwrap();
+    assert_eq!(scene.format, Format::Gltf);
+}
+
+#[test]
+fn compressed_meshes_keep_to_the_memory_limit() {
+    // The stream is not looked at before its size is charged.
+    let json = r#"{"asset": {"version": "2.0"}, "buffers": [{"uri": "data:,abcd"}], "bufferViews": [{"extensions":
+        {"EXT_meshopt_compression": {"byteLength": 4, "byteStride": 256, "count": 1000000000, "mode": "ATTRIBUTES"}}}]}"#;
+    assert!(error_of("a.gltf", json.as_bytes()).contains("memory limit"));
+
+    // Draco's header, for a point cloud of a thousand million.
+    let json = r#"{"asset": {"version": "2.0"}, "bufferViews": [{"byteLength": 16}],
+        "buffers": [{"uri": "data:,DRACO%02%03%00%00%00%00%00%CA%9A%3B%01"}],
+        "meshes": [{"primitives": [{"extensions": {"KHR_draco_mesh_compression": {"bufferView": 0}}}]}]}"#;
+    let error = error_of("a.gltf", json.as_bytes());
+    assert!(error.contains("memory limit"), "{error}");
 }
 
 #[test]
@@ -197,6 +248,12 @@ fn several_files_take_the_axis_and_unit_of_the_first() {
 fn a_cancelled_load_stops() {
     let job = crate::job::Job::default();
     job.cancel();
-    let outcome = super::load_from_memory(&[("a.obj", CUBE.as_bytes())], &Options::default(), &job);
-    assert_eq!(outcome.map(drop).unwrap_err().message(), "cancelled");
+    for path in testing::case_files(&super::model_extensions()) {
+        let outcome = super::load(&path, &Options::default(), &job);
+        assert_eq!(
+            outcome.map(drop).unwrap_err().message(),
+            "cancelled",
+            "{path:?}"
+        );
+    }
 }

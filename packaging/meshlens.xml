@@ -32,4 +32,21 @@
     <comment>Binary glTF model</comment>
     <glob pattern="*.glb" weight="60"/>
   </mime-type>
+  <mime-type type="model/x-vrm">
+    <comment>VRM avatar</comment>
+    <sub-class-of type="model/gltf-binary"/>
+    <glob pattern="*.vrm" weight="60"/>
+  </mime-type>
+  <mime-type type="application/x-fbx">
+    <comment>FBX model</comment>
+    <magic priority="60">
+      <match type="string" offset="0" value="Kaydara FBX Binary"/>
+    </magic>
+    <glob pattern="*.fbx" weight="60"/>
+  </mime-type>
+  <mime-type type="model/3mf">
+    <comment>3MF model</comment>
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.3mf" weight="60"/>
+  </mime-type>
 </mime-info>

@@ -1,4 +1,4 @@
-//! The loaders of the meshlens model viewer: from an OBJ, COLLADA, STL, PLY or glTF file to GPU buffers and stats.
+//! The loaders of the meshlens model viewer: from an OBJ, COLLADA, STL, PLY, glTF, FBX or 3MF file to GPU buffers and stats.
 //!
 //! ```
 //! let model = meshlens::Model::load("assets/sample.obj")?;

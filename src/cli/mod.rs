@@ -24,7 +24,7 @@ use crate::read::{self, Options};
 use crate::scene::Buffers;
 use batch::Loader;
 
-/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models
+/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY, glTF, FBX and 3MF models
 ///
 /// With no subcommand, it opens the window on the given files, or on a built-in sample.
 #[derive(Parser)]

@@ -61,7 +61,7 @@ pub struct Model {
 }
 
 impl Model {
-    /// Loads an OBJ, COLLADA, STL, PLY or glTF file, or an archive that holds one. The content decides the format.
+    /// Loads an OBJ, COLLADA, STL, PLY, glTF, FBX or 3MF file, or an archive that holds one. The content decides the format.
     ///
     /// # Errors
     ///

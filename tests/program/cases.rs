@@ -193,8 +193,15 @@ suites!(
     health,
     stl,
     ply,
-    gltf
+    gltf,
+    gltf_compressed,
+    fbx
 );
+
+#[test]
+fn three_mf() {
+    check_suite("3mf");
+}
 
 fn check_suite(suite: &str) {
     let (mut count, mut faults) = (0, Vec::new());

@@ -126,7 +126,7 @@ fn welcome(ui: &mut Ui, board: &mut Board) {
     ui.vertical_centered(|ui| {
         ui.add_space(10.0);
         ui.heading(invitation(board));
-        widgets::note(ui, "OBJ, COLLADA, STL, PLY or glTF");
+        widgets::note(ui, "OBJ, COLLADA, STL, PLY, glTF, FBX or 3MF");
         ui.add_space(6.0);
         board.button(ui, Action::Open);
         ui.add_space(10.0);

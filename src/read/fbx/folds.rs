@@ -22,6 +22,9 @@ const OUTLINE: [usize; 4] = [0, 1, 2, 5];
 /// The same six corners as `abd` and `bcd`.
 const OTHER_SPLIT: [usize; 6] = [0, 1, 5, 1, 2, 5];
 
+/// Two triangles within 60 degrees of each other count as one flat face.
+const FLAT_COSINE: f64 = 0.5;
+
 struct Quad {
     first_corner: usize,
     /// How much more area has folded over with its own diagonal than with the other, in the poses so far.
@@ -94,7 +97,7 @@ fn convex_quads(shape: &Shape) -> Vec<Quad> {
     let point_at = |corner: usize| geometry.points[geometry.vertex(corner)];
     let is_convex = |&first: &usize| {
         let [a, b, c, d] = outline(geometry, &geometry.positions, first);
-        point_at(first) == point_at(first + 3) && folded_area([b, c, d, a]) == 0.0
+        point_at(first) == point_at(first + 3) && cosine(halves([b, c, d, a])) > 0.0
     };
 
     let quads = shape
@@ -122,12 +125,23 @@ fn measure_folds(quads: &mut [Quad], geometry: &Geometry, positions: &[[f32; 3]]
     }
 }
 
-/// Twice the area by which the halves of a quad overlap if they face opposite ways, with its diagonal from `a` to `c`.
+/// The normals of a quad's halves, with its diagonal from `a` to `c`. Each is as long as twice its half's area.
+fn halves([a, b, c, d]: [DVec3; 4]) -> [DVec3; 2] {
+    [area_normal([a, b, c]), area_normal([a, c, d])]
+}
+
+fn cosine([first, second]: [DVec3; 2]) -> f64 {
+    first.normalize_or_zero().dot(second.normalize_or_zero())
+}
+
+/// Twice the area that folds over with the diagonal from `a` to `c`, and would lie flat with the other.
+///
+/// A quad that is twisted is bent along both diagonals, and neither is better.
 fn folded_area([a, b, c, d]: [DVec3; 4]) -> f64 {
-    let first = area_normal([a, b, c]);
-    let second = area_normal([a, c, d]);
-    if first.dot(second) < 0.0 {
-        first.length().min(second.length())
+    let own = halves([a, b, c, d]);
+    let is_folded = cosine(own) < -FLAT_COSINE && cosine(halves([b, c, d, a])) > FLAT_COSINE;
+    if is_folded {
+        own[0].length().min(own[1].length())
     } else {
         0.0
     }

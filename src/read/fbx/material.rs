@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 use glam::Vec3;
 use ufbx::{MaterialMap, ShaderType};
 
-use super::convert;
 use super::texture::{Textures, UnboundMap};
+use super::{convert, nodes};
 use crate::diagnostic::{Result, WarningKind, shortened};
 use crate::math::linear_color;
 use crate::read::Load;
@@ -57,11 +57,11 @@ impl<'a> Materials<'a> {
         shape: ShapeId,
         load: &mut Load,
     ) -> Result<Arc<[Option<MaterialId>]>> {
-        let written = if node.materials.is_empty() {
-            &mesh.materials
-        } else {
-            &node.materials
-        };
+        let lists = [&nodes::original(node).materials, &node.materials];
+        let written = lists
+            .into_iter()
+            .find(|list| !list.is_empty())
+            .unwrap_or(&mesh.materials);
         load.budget
             .charge(written.len(), size_of::<Option<MaterialId>>())?;
 

@@ -83,14 +83,18 @@ fn push_children<'a>(
     pending.extend(node.children.iter().rev().map(|child| (&**child, placed)));
 }
 
-/// The name of a node, or for a helper that of the node which it helps.
-pub fn name_of(node: &ufbx::Node) -> String {
+/// The node that the file has: this one, or for a helper the node that it helps.
+pub fn original(node: &ufbx::Node) -> &ufbx::Node {
     match &node.parent {
         Some(parent) if node.is_geometry_transform_helper || node.is_scale_helper => {
-            name_of(parent)
+            original(parent)
         }
-        _ => convert::name(&node.element, "node"),
+        _ => node,
     }
+}
+
+pub fn name_of(node: &ufbx::Node) -> String {
+    convert::name(&original(node).element, "node")
 }
 
 fn add_node(

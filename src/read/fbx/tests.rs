@@ -54,9 +54,16 @@ fn takes_become_linear_keys_on_translation_rotation_and_scale() {
 }
 
 #[test]
-fn a_bad_index_costs_its_face() {
-    let text =
-        text_of("blend-in-between").replace("*4 { a: 0,1,2,-4 }", "*6 { a: 0,1,-3,0,2,-100 }");
+fn a_texture_gets_the_uv_set_that_it_names() {
+    let scene = load("a.fbx", &text_of("embedded-texture"));
+    assert_eq!(scene.materials[0].maps[0].texcoord_set, 1);
+}
+
+#[test]
+fn a_position_that_is_not_finite_costs_its_face() {
+    let text = text_of("blend-in-between")
+        .replace("*4 { a: 0,1,2,-4 }", "*6 { a: 0,1,-3,0,2,-4 }")
+        .replace("0,1,0 }", "0,1e999,0 }");
     let scene = load("a.fbx", &text);
 
     assert_eq!(stats(&scene).area, 0.5);

@@ -156,7 +156,7 @@ fn a_format_that_is_not_read_is_named_with_a_way_out() {
             b"\x28\xb5\x2f\xfd",
             ["a Zstandard archive", "unpack"],
         ),
-        ("a.SLDPRT", b"\x01\x02\0", ["a SolidWorks file", "as STL"]),
+        ("a.SLDPRT", b"\xa1\x02\0", ["a SolidWorks file", "as STL"]),
         ("a.usdz", &usd_archive, ["this is USD", "as glTF"]),
         ("a.zip", &usd_archive, ["the archive holds USD", "as glTF"]),
     ] {

@@ -26,7 +26,7 @@ use crate::scene::Buffers;
 use crate::scene::robot::ShownGeometry;
 use batch::Loader;
 
-/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY and glTF models, and URDF and SDF robots
+/// A fast viewer that shows and explains OBJ, COLLADA, STL, PLY, glTF, FBX and 3MF models, and URDF and SDF robots
 ///
 /// With no subcommand, it opens the window on the given files, or on a built-in sample.
 #[derive(Parser)]

@@ -39,6 +39,7 @@ contents! {
     OtherAnimation: "the animation of cameras' lenses and lights' colours" in [],
     EarlyKeys: "animation before time 0" in [],
     Rigs: "skins and morphs (their pose is kept)" in [Glb],
+    Joints: "the robot's joints and masses (their pose is kept)" in [],
     Cameras: "cameras" in [Glb],
     Lights: "lights" in [Glb],
     AmbientLights: "ambient lights" in [],
@@ -138,6 +139,7 @@ impl Found {
             cameras,
             lights,
             animation,
+            robot,
             // These are judged through the instances that are written.
             materials: _,
             images: _,
@@ -187,6 +189,7 @@ impl Found {
         }
 
         self.add(Content::Cameras, !cameras.is_empty());
+        self.add(Content::Joints, robot.is_some());
         self.add(
             Content::Hierarchy,
             nodes.iter().any(|node| node.parent.is_some()),

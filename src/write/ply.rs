@@ -31,6 +31,12 @@ pub fn write(export: &Export, out: &mut dyn Write, notes: &mut Notes) -> Result<
         "normals, which only some parts have",
     );
 
+    let has_stray_points = count(export, Topology::Points) > 0 && header.faces + header.edges > 0;
+    notes.lose_if(
+        has_stray_points,
+        "points (they stay as vertices that nothing uses)",
+    );
+
     header.write(out)?;
     write_vertices(export, &splits, &header, out)?;
     write_elements(export, &splits, Topology::Triangles, out)?;

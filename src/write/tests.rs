@@ -56,7 +56,10 @@ fn every_case_keeps_its_count_area_and_bounds_in_every_format() {
                 continue;
             }
             let warnings = format!("{:?}", export(&scene, &path).unwrap());
-            let (after, is_glb) = (stats(&open(&path).unwrap()), target == Target::Glb);
+            let (after, is_glb) = (
+                stats(&open(&path).unwrap()),
+                matches!(target, Target::Glb | Target::Gltf),
+            );
             assert_eq!(after.drawn_triangles, before.drawn_triangles, "{about}");
             assert!(
                 after.drawn_lines == before.drawn_lines || warnings.contains("lines"),

@@ -194,8 +194,15 @@ suites!(
     stl,
     ply,
     gltf,
+    gltf_compressed,
+    fbx,
     robots
 );
+
+#[test]
+fn three_mf() {
+    check_suite("3mf");
+}
 
 fn check_suite(suite: &str) {
     let (mut count, mut faults) = (0, Vec::new());

@@ -412,6 +412,7 @@ impl<'a> Writer<'a, '_> {
                     Topology::Triangles => None,
                 },
                 targets: vertices.targets.clone(),
+                ..Default::default()
             });
         }
 

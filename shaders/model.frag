@@ -176,6 +176,19 @@ void discard_unseen(float alpha) {
 #endif
 }
 
+#ifdef HEAT
+// The sRGB colours of `RAMP` in inspect/heat.rs.
+const int RAMP_STOPS = 6;
+uniform vec3 u_ramp[RAMP_STOPS];
+
+// The ramp is read for each fragment, so that a large triangle shows all the colours between those of its corners.
+vec3 heat_color(float share) {
+    float along = clamp(share, 0.0, 1.0) * float(RAMP_STOPS - 1);
+    int stop = min(int(along), RAMP_STOPS - 2);
+    return linear_from_srgb(mix(u_ramp[stop], u_ramp[stop + 1], along - float(stop)));
+}
+#endif
+
 // The material with what the view paints over it.
 Material marked_material() {
     Material material = material_here();
@@ -185,6 +198,9 @@ Material marked_material() {
     vec2 within = fract(v_texcoords[0]);
     vec3 dark_square = vec3(0.10 + 0.5 * within.x, 0.10 + 0.4 * within.y, 0.30);
     material.base_color = mix(dark_square, vec3(0.85), mod(square.x + square.y, 2.0));
+#endif
+#ifdef HEAT
+    material.base_color = heat_color(v_texcoords[0].x);
 #endif
 #ifdef TINTED
     material.base_color = mix(material.base_color, linear_from_srgb(v_tint.rgb), v_tint.a);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::diagnostic::{Error, ErrorKind, Result, printable};
 use crate::inspect::outline::Outline;
+use crate::inspect::rig::Rig;
 use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::read::{self, Disk, Options, Stamp};
@@ -55,6 +56,7 @@ pub struct Loaded {
     /// Of the pose as written.
     pub stats: Stats,
     pub outline: Outline,
+    pub rig: Rig,
     pub texcoord_sets: usize,
     pub seconds: f64,
     ends_with_line_end: bool,
@@ -87,6 +89,7 @@ pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
         let stats = Stats::of(&prepared.scene, &prepared.pose);
         let outline = Outline::new(&prepared.scene);
         return Ok(Loaded {
+            rig: Rig::of(&prepared.scene),
             texcoord_sets: prepared.scene.texcoord_sets(),
             source,
             disk,

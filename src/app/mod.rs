@@ -5,6 +5,7 @@ mod command;
 mod dialog;
 mod drag;
 mod gpu;
+mod heat_map;
 mod loading;
 mod panels;
 mod render_command;

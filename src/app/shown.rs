@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use image::RgbaImage;
 
 use super::command::FrameStats;
+use super::heat_map::{HeatMap, Quantity};
 use super::loading::Loaded;
 use super::task::{Derived, Task, Workers};
 use super::uv_layout::{self, UvLayout};
@@ -179,6 +180,7 @@ pub struct Shown {
     preview: Derived<PreviewKey, Preview>,
     /// By the share of the triangles that it keeps.
     simplified: Derived<f64, SimplifiedCopy>,
+    heat_map: Derived<Quantity, HeatMap>,
     /// By the selection and the texcoord set.
     uv_layout: Derived<(InstanceSet, usize), Arc<UvLayout>>,
     /// Indexed by [`slot_of`].
@@ -203,6 +205,7 @@ impl Shown {
             selection: Derived::default(),
             preview: Derived::default(),
             simplified: Derived::default(),
+            heat_map: Derived::default(),
             uv_layout: Derived::default(),
             overlays: Default::default(),
         }
@@ -315,6 +318,7 @@ impl Shown {
     pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
         match overlay {
             Overlay::Simplified => Some(&self.simplified()?.prepared),
+            Overlay::Heat => Some(&self.heat_map()?.prepared),
             _ => self.overlays[slot_of(overlay)?].latest(),
         }
     }
@@ -364,6 +368,23 @@ impl Shown {
         let target = (self.loaded.stats.drawn_triangles as f64 * share).ceil() as u64;
         self.simplified.update(share, || {
             workers.start(move |job| SimplifiedCopy::build(&scene, target, job))
+        });
+    }
+
+    /// The last map that was finished, which may be of an earlier quantity.
+    pub fn heat_map(&self) -> Option<&HeatMap> {
+        self.heat_map.latest()
+    }
+
+    pub fn update_heat_map(&mut self, quantity: Option<Quantity>, workers: &Workers) {
+        let Some(quantity) = quantity else {
+            self.heat_map = Derived::default();
+            return;
+        };
+
+        let scene = self.scene().clone();
+        self.heat_map.update(quantity, || {
+            workers.start(move |_| Ok(HeatMap::of(quantity, &scene)))
         });
     }
 
@@ -473,6 +494,10 @@ fn slot_of(overlay: Overlay) -> Option<usize> {
         Overlay::NormalLines => Some(1),
         Overlay::Seams => Some(2),
         Overlay::Smoothed(_) => Some(3),
-        Overlay::Simplified | Overlay::Skeleton | Overlay::Picked | Overlay::Flagged => None,
+        Overlay::Simplified
+        | Overlay::Heat
+        | Overlay::Skeleton
+        | Overlay::Picked
+        | Overlay::Flagged => None,
     }
 }

@@ -2,10 +2,12 @@
 
 pub mod derived;
 pub mod health;
+pub mod heat;
 pub mod locate;
 pub mod measure;
 pub mod outline;
 pub mod pick;
+pub mod rig;
 pub mod robot;
 pub mod stats;
 #[cfg(test)]

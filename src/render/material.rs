@@ -9,6 +9,7 @@ use super::textures::{GpuImage, Textures};
 use super::toolkit::Toolkit;
 use crate::diagnostic::Result;
 use crate::gl::{Fill, Program};
+use crate::inspect::heat;
 use crate::math::{LUMINANCE, linear_color};
 use crate::scene::attribute::Attribute;
 use crate::scene::map::Channel;
@@ -71,6 +72,8 @@ pub struct Subject<'a> {
     pub topology: Topology,
     pub mesh: &'a GpuMesh,
     pub textures: &'a Textures,
+    /// Whether the mesh belongs to a heat map.
+    pub is_heat_map: bool,
 }
 
 pub struct Appearance<'a> {
@@ -218,7 +221,10 @@ impl<'a> Appearance<'a> {
     }
 
     fn choose_maps(&mut self, subject: Subject<'a>, view: &View, phase: Phase) {
-        if view.shading == Shading::UvChecker
+        if subject.is_heat_map && subject.mesh.has(Attribute::Texcoord(0)) {
+            self.switch(Feature::Heat, true);
+            self.texcoord_sets.push(0);
+        } else if view.shading == Shading::UvChecker
             && subject.mesh.has(Attribute::Texcoord(view.texcoord_set))
         {
             self.switch(Feature::Checker, true);
@@ -408,6 +414,11 @@ impl<'a> Appearance<'a> {
             "u_reflectance",
             ((material.ior - 1.0) / (material.ior + 1.0)).powi(2),
         );
+
+        if self.features.has(Feature::Heat) {
+            let ramp = heat::RAMP.map(|color| Vec3::from(color.map(f32::from)) / 255.0);
+            program.set("u_ramp", &ramp[..]);
+        }
 
         if let WrittenModel::SpecularGlossiness(written) = material.written {
             program.set("u_specular_color", written.specular);

@@ -140,6 +140,7 @@ impl<'a> Painter<'a> {
             topology: draw.topology,
             mesh: &task.layer.meshes[prepared.plan.batches[batch].mesh],
             textures: self.cast.textures,
+            is_heat_map: self.cast.is_heat_map,
         };
         Appearance::new(subject, self.frame.view, task.style, task.phase)
     }

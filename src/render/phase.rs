@@ -29,7 +29,7 @@ impl Style {
         };
 
         match overlay {
-            Overlay::Smoothed(_) | Overlay::Simplified => Self::Model,
+            Overlay::Smoothed(_) | Overlay::Simplified | Overlay::Heat => Self::Model,
             Overlay::Edges => on_faces([0.05, 0.06, 0.08, 0.7], 1.0),
             Overlay::NormalLines => on_faces([0.15, 0.65, 1.0, 0.95], 1.0),
             Overlay::Seams => on_faces([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0),

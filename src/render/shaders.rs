@@ -61,6 +61,8 @@ features! {
     // What is shown.
     Lit = "LIT",
     Checker = "CHECKER",
+    /// The first texcoord is a place on the heat map's ramp.
+    Heat = "HEAT",
     StoresSurface = "STORES_SURFACE",
     ShowsFaces = "SHOWS_FACES",
     ShowsNormals = "SHOWS_NORMALS",

@@ -29,6 +29,8 @@ pub struct Stage {
 pub struct Cast<'a> {
     /// The model, or what stands in for it.
     pub body: &'a Layer,
+    /// Whether the body's texcoords are the values of a heat map.
+    pub is_heat_map: bool,
     pub overlays: Vec<(&'a Layer, Style)>,
     pub textures: &'a Textures,
     /// Lets lines that lie on a face win against it.
@@ -59,6 +61,7 @@ impl Stage {
         let is_simplified = preview.is_some();
 
         let mut body = preview.unwrap_or(&mut self.model);
+        let mut is_heat_map = false;
         let mut overlays = Vec::new();
 
         for (overlay, layer) in &mut self.overlays {
@@ -74,7 +77,10 @@ impl Stage {
             }
 
             match Style::of(*overlay, view) {
-                Style::Model => body = layer,
+                Style::Model => {
+                    body = layer;
+                    is_heat_map = *overlay == Overlay::Heat;
+                }
                 style => {
                     layer.refresh(if follows {
                         Marking::hiding(&view.hidden)
@@ -100,6 +106,7 @@ impl Stage {
                 || (!is_simplified && plan.corners <= REFLECTING_CORNERS),
             limits_queue: is_software && detail == Detail::Still,
             body,
+            is_heat_map,
             overlays,
             textures: &self.textures,
         }

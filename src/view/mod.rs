@@ -100,7 +100,7 @@ pub struct MaterialSwitches {
     pub multiplies_vertex_colors: bool,
 }
 
-/// Something drawn on the model, or for `Smoothed` and `Simplified` in its place.
+/// Something drawn on the model, or for `Smoothed`, `Simplified` and `Heat` in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Overlay {
     Edges,
@@ -109,6 +109,8 @@ pub enum Overlay {
     /// With the crease angle in degrees.
     Smoothed(u8),
     Simplified,
+    /// A value for each vertex, as a colour.
+    Heat,
     Skeleton,
     /// The picked face.
     Picked,
@@ -125,7 +127,7 @@ impl Overlay {
             Self::Seams => derived::seams(scene),
             Self::Smoothed(degrees) => derived::smoothed(scene, degrees.into()),
             Self::Skeleton => derived::skeleton(scene, pose),
-            Self::Simplified | Self::Picked | Self::Flagged => Scene::default(),
+            Self::Simplified | Self::Heat | Self::Picked | Self::Flagged => Scene::default(),
         }
     }
 

@@ -6,6 +6,7 @@ mod document;
 mod gizmo;
 mod health;
 mod keys;
+mod legend;
 mod materials;
 mod messages;
 mod outline;

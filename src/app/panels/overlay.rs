@@ -60,6 +60,7 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
         });
     }
     gizmo::show(ui, picture, board);
+    super::legend::show(ui, picture, shown, state);
     card::show(ui, picture, shown, board);
     super::simplify::show(ui, picture, shown, board);
 }

@@ -1,6 +1,7 @@
 //! All that the window shows, and the only place where it changes. It needs neither a window nor OpenGL.
 
 mod actions;
+mod bones;
 mod focus;
 mod navigation;
 mod opening;
@@ -13,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
+use super::heat_map::Quantity;
 use super::loading::OpenRequest;
 use super::settings::Settings;
 use super::shot::{PictureOptions, Shot};
@@ -230,6 +232,7 @@ impl State {
         self.play(elapsed);
         self.glide();
         self.follow_focus();
+        self.follow_heat_map();
         self.apply_settings_to_view();
 
         if let Some(shown) = &mut self.shown {
@@ -243,6 +246,23 @@ impl State {
             }
         }
         self.collect_pictures();
+    }
+
+    /// What the model is coloured by, if not by its materials.
+    fn heat_quantity(&self) -> Option<Quantity> {
+        self.selected_bone().map(Quantity::Weights)
+    }
+
+    fn follow_heat_map(&mut self) {
+        let quantity = self.heat_quantity();
+        if let Some(shown) = &mut self.shown {
+            shown.update_heat_map(quantity, &self.workers);
+        }
+
+        // Setting it anew would reorder the overlays, which draws the picture again.
+        if quantity.is_some() != self.view.overlays.contains(&Overlay::Heat) {
+            self.set_overlay(Overlay::Heat, quantity.is_some());
+        }
     }
 
     fn apply_settings_to_view(&mut self) {

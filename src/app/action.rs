@@ -41,6 +41,7 @@ pub enum Action {
     Isolate,
     HideSelection,
     ShowAll,
+    RestPose,
     Cancel,
     Play,
     StepBack,
@@ -165,6 +166,7 @@ pub const TOOLS: ActionGroup = group! { "Inspect":
     Action::Isolate, "Isolate", BARE Slash;
     Action::HideSelection, "Hide", BARE X, BARE Delete;
     Action::ShowAll, "Show all", SHIFT X;
+    Action::RestPose, "Pose as written", BARE Num0;
     Action::Cancel, "Cancel or deselect", BARE Escape;
 };
 pub const ANIMATION: ActionGroup = group! { "Animation":

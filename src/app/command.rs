@@ -7,11 +7,14 @@ use glam::{DVec2, DVec3};
 use super::action::Action;
 use super::settings::Settings;
 use super::shot::PictureOptions;
+use super::state::RobotMarks;
 use crate::diagnostic::Error;
 use crate::inspect::health::Defect;
 use crate::inspect::outline::{Item, Query};
 use crate::math::Axis;
 use crate::scene::Buffers;
+use crate::scene::animation::Parameter;
+use crate::scene::robot::ShownGeometry;
 use crate::view::{Lighting, Section};
 
 /// A request to change the state.
@@ -54,6 +57,7 @@ pub enum Command {
     ToggleHidden(Item),
     ShowFinding(Defect),
     ShowWarning(usize),
+    ShowFault(usize),
     CloseCard,
     SetQuery(Query),
 
@@ -61,6 +65,16 @@ pub enum Command {
     SetClip(Option<usize>),
     SetSpeed(f64),
     SetLooping(bool),
+
+    /// An index into the robot's joints, and a value in radians or metres.
+    SetJoint(usize, f64),
+    /// Takes hold of the link at a place, for `PullLink` to move.
+    HoldLink(DVec2),
+    PullLink(DVec2),
+    ReleaseLink,
+    SetGeometry(ShownGeometry),
+    SetRobotMarks(RobotMarks),
+    SetMorphWeight(Parameter, f64),
 
     SetTab(Tab),
     SetSettings(Settings),
@@ -90,6 +104,8 @@ pub enum Purpose {
     Environment,
     /// A replacement for the missing image of this name.
     Texture(String),
+    /// The folder of the package of this name.
+    Package(String),
 }
 
 impl Purpose {
@@ -102,6 +118,7 @@ impl Purpose {
             Self::Picture => "Save the picture as PNG",
             Self::Environment => "Choose an .hdr or .exr panorama",
             Self::Texture(_) => "Choose the texture",
+            Self::Package(_) => "Choose the package's folder",
         }
     }
 
@@ -117,6 +134,8 @@ impl Purpose {
 pub enum Tab {
     #[default]
     Stats,
+    Joints,
+    Rig,
     Outline,
     Materials,
     Health,

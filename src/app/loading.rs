@@ -1,5 +1,6 @@
 //! Reads what the window is to show, away from its thread.
 
+use std::collections::BTreeMap;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -62,7 +63,49 @@ pub struct Loaded {
     ends_with_line_end: bool,
 }
 
-pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
+/// `package_folders` are tried only for packages that are not found, so that one beside the robot always wins.
+pub fn load(
+    mut source: OpenRequest,
+    package_folders: &BTreeMap<String, PathBuf>,
+    disk: Arc<Disk>,
+    job: &Job,
+) -> Result<Loaded> {
+    let mut outcome = load_settled(source.clone(), disk.clone(), job);
+    let mut untried = package_folders.clone();
+
+    // A package that is found may need another in turn.
+    while let Some((name, folder)) =
+        missing_packages(&outcome).find_map(|name| untried.remove_entry(name))
+    {
+        source.options.packages.push((name, folder.clone()));
+        let with_folder = load_settled(source.clone(), disk.clone(), job);
+        job.check()?;
+
+        // If the folder is the wrong one, the package stays missing, and the user is asked again.
+        let is_supplied = |path: &PathBuf| path.starts_with(&folder) && path.is_file();
+        if disk.dependencies().keys().any(is_supplied) {
+            outcome = with_folder;
+        } else {
+            source.options.packages.pop();
+        }
+    }
+    outcome
+}
+
+fn missing_packages(outcome: &Result<Loaded>) -> std::vec::IntoIter<&str> {
+    let names: Vec<&str> = match outcome {
+        Ok(loaded) => loaded
+            .missing_packages()
+            .iter()
+            .map(String::as_str)
+            .collect(),
+        Err(error) => error.missing_package().into_iter().collect(),
+    };
+    names.into_iter()
+}
+
+/// Reads the files again if they change meanwhile.
+fn load_settled(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
     for _ in 0..ATTEMPTS {
         disk.forget();
         let began = Instant::now();
@@ -85,7 +128,10 @@ pub fn load(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loaded> {
             continue;
         }
 
-        let prepared = Prepared::at_rest(scene?);
+        let mut scene = scene?;
+        super::robot::veil_collisions(&mut scene);
+
+        let prepared = Prepared::at_rest(scene);
         let stats = Stats::of(&prepared.scene, &prepared.pose);
         let outline = Outline::new(&prepared.scene);
         return Ok(Loaded {
@@ -121,6 +167,11 @@ fn last_byte(path: &Path) -> Option<u8> {
 }
 
 impl Loaded {
+    pub fn missing_packages(&self) -> &[String] {
+        let robot = self.prepared.scene.robot.as_ref();
+        robot.map_or(&[], |robot| &robot.missing_packages)
+    }
+
     /// Whether this looks like a half-written newer version of `good`.
     ///
     /// It is a guess, because an OBJ that is cut short is usually still valid.

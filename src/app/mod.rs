@@ -9,6 +9,7 @@ mod heat_map;
 mod loading;
 mod panels;
 mod render_command;
+mod robot;
 mod settings;
 mod shot;
 mod shown;

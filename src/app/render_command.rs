@@ -88,6 +88,9 @@ pub fn render_command(state: &State, shown: &Shown, file: &Path) -> String {
     for folder in &options.supplied_textures {
         words.option("textures", absolute(folder));
     }
+    for (name, value) in super::robot::flags(shown) {
+        words.option(name, value);
+    }
     for (name, folder) in &options.packages {
         words.option("package", format!("{name}={}", absolute(folder)));
     }

@@ -1,5 +1,6 @@
 //! What is kept between runs: one versioned JSON file in the platform's config folder.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
@@ -38,6 +39,9 @@ pub struct Settings {
     pub maximized: bool,
     /// Newest first.
     pub recent_files: Vec<PathBuf>,
+    /// By a package's name, the folder to try if it is not found otherwise.
+    pub package_folders: BTreeMap<String, PathBuf>,
+    pub shows_radians: bool,
     /// What a later release has added, kept for it.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
@@ -61,6 +65,8 @@ impl Default for Settings {
             window_size: [1400, 860],
             maximized: false,
             recent_files: Vec::new(),
+            package_folders: BTreeMap::new(),
+            shows_radians: false,
             unknown: serde_json::Map::new(),
         }
     }
@@ -285,6 +291,22 @@ mod tests {
             ..Settings::default()
         };
         assert_eq!((store.saved, complaint), (expected, None));
+    }
+
+    #[test]
+    fn package_folders_are_added_to_version_1() {
+        let (_folder, path, mut store, _) = open(r#"{"version": 1, "grid": false}"#);
+        assert!(store.saved.package_folders.is_empty() && !store.saved.shows_radians);
+
+        let mut changed = store.saved.clone();
+        changed
+            .package_folders
+            .insert("arm".into(), "/ros/arm".into());
+        store.save(&changed).unwrap();
+
+        let again = Store::open(Some(path)).0.saved;
+        assert_eq!((again.version, again.grid), (1, false));
+        assert_eq!(again.package_folders["arm"], Path::new("/ros/arm"));
     }
 
     #[test]

@@ -9,6 +9,7 @@ use image::RgbaImage;
 use super::command::FrameStats;
 use super::heat_map::{HeatMap, Quantity};
 use super::loading::Loaded;
+use super::robot::{self, RobotFault};
 use super::task::{Derived, Task, Workers};
 use super::uv_layout::{self, UvLayout};
 use crate::diagnostic::{Error, Result, Warning};
@@ -21,6 +22,7 @@ use crate::math::Bounds;
 use crate::picture::{self, Picture};
 use crate::render::Prepared;
 use crate::scene::pose::Revision;
+use crate::scene::robot::Robot;
 use crate::scene::{Image, ImageId, InstanceId, Pose, Scene};
 use crate::simplify::{self, preview};
 use crate::view::{InstanceSet, Overlay, View};
@@ -175,6 +177,7 @@ pub struct Shown {
     pub image_warnings: Vec<Warning>,
     decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
+    robot_faults: Derived<(), Vec<RobotFault>>,
     whole: Derived<MeasuresKey, Measures>,
     selection: Derived<MeasuresKey, Measures>,
     preview: Derived<PreviewKey, Preview>,
@@ -201,6 +204,7 @@ impl Shown {
             image_warnings: Vec::new(),
             decoding,
             health: Derived::default(),
+            robot_faults: Derived::default(),
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
@@ -213,6 +217,24 @@ impl Shown {
 
     pub fn scene(&self) -> &Arc<Scene> {
         &self.loaded.prepared.scene
+    }
+
+    pub fn robot(&self) -> Option<&Robot> {
+        self.scene().robot.as_ref()
+    }
+
+    /// `None` until the Health tab has asked for them and they are ready.
+    pub fn robot_faults(&self) -> Option<&[RobotFault]> {
+        self.robot_faults.latest().map(Vec::as_slice)
+    }
+
+    pub fn update_robot_faults(&mut self, workers: &Workers) {
+        let scene = self.scene().clone();
+        let source = &self.loaded.source;
+        self.robot_faults.update((), || {
+            let source = source.clone();
+            workers.start(move |job| Ok(robot::faults(&scene, source, job)))
+        });
     }
 
     /// Takes in the images that are decoded by now, and returns why some could not be.

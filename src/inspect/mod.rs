@@ -3,6 +3,7 @@
 pub mod derived;
 pub mod health;
 pub mod heat;
+pub mod inertia;
 pub mod locate;
 pub mod measure;
 pub mod outline;

@@ -95,6 +95,10 @@ impl Hit {
             .sum()
     }
 
+    pub fn nearest_vertex(&self, scene: &Scene) -> usize {
+        self.vertices(scene)[self.weights.max_position()]
+    }
+
     pub fn point(&self, scene: &Scene, pose: &Pose) -> DVec3 {
         let placed = pose.placed(scene, self.instance);
         self.interpolate(scene, |vertex| placed.point(vertex))

@@ -3,11 +3,17 @@
 //! Each link is a node. A joint moves its child's node through one parameter of the animation, so a new pose of the
 //! robot is a set of [`Overrides`] and changes no geometry.
 
+use std::f64::consts::PI;
+use std::ops::RangeInclusive;
+
 use glam::{DAffine3, DMat3, DVec3};
 
 use super::animation::Parameter;
 use super::pose::Overrides;
 use super::{InstanceId, NodeId, Place, Pose, Scene};
+
+/// Limits that lie further apart, in radians or metres, stand for none. SDF writes 1e16 for that.
+const LONGEST_TRAVEL: f64 = 1000.0;
 
 /// All links and joints of a scene. They may belong to several robots, as in a world or in merged files.
 #[derive(Clone, Debug, Default)]
@@ -175,6 +181,16 @@ impl Robot {
         found.map(|number| &self.placements[number])
     }
 
+    /// The nearest joint that moves a node, as an index into the joints.
+    pub fn mover_of(&self, scene: &Scene, node: NodeId) -> Option<usize> {
+        let mut ancestors = std::iter::successors(Some(node), |&node| scene.nodes[node].parent);
+        ancestors.find_map(|node| {
+            let moves =
+                |joint: &Joint| joint.parameter.is_some() && self.links[joint.child].node == node;
+            self.joints.iter().position(moves)
+        })
+    }
+
     /// The frame that a joint's axis is given in, which moves with the joint's child.
     pub fn world_from_joint(&self, joint: &Joint, pose: &Pose) -> DAffine3 {
         self.links[joint.child].world_from_link(pose) * joint.child_from_joint
@@ -287,6 +303,24 @@ impl Joint {
         let lower = self.lower.unwrap_or(f64::NEG_INFINITY);
         let upper = self.upper.unwrap_or(f64::INFINITY);
         value.clamp(lower.min(upper), lower.max(upper))
+    }
+
+    /// Its limits in order, if it has two that are meant as limits.
+    pub fn limits(&self) -> Option<RangeInclusive<f64>> {
+        let (lower, upper) = self.lower.zip(self.upper)?;
+        ((upper - lower).abs() <= LONGEST_TRAVEL).then(|| lower.min(upper)..=lower.max(upper))
+    }
+
+    /// The values to offer: its limits, or else half a turn or a metre to each side of its home.
+    pub fn travel(&self) -> RangeInclusive<f64> {
+        let reach = if self.turns() { PI } else { 1.0 };
+        let home = self.home_value();
+        self.limits()
+            .unwrap_or_else(|| self.clamped(home - reach)..=self.clamped(home + reach))
+    }
+
+    pub fn turns(&self) -> bool {
+        self.kind.motion() == Some(Motion::Turn)
     }
 
     /// Where it starts unless the user sets it: at 0, or at the limit nearest to 0.

@@ -2,17 +2,18 @@
 
 use egui::{Align2, Frame, Label, Margin, Rect, RichText, Ui, Vec2};
 
-use super::Board;
 use super::widgets::{self, TITLE_SIZE, fact, location, note};
+use super::{Board, bones, joints};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::app::state::{Selection, State};
-use crate::diagnostic::{printable, thousands};
+use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::pick::Hit;
 use crate::inspect::words::{coordinates, counted, rounded};
 use crate::math::Bounds;
-use crate::scene::{Spot, Topology};
+use crate::read::excerpt::Excerpt;
+use crate::scene::{SourceFile, Spot, Topology};
 
 const MAX_WIDTH: f32 = 320.0;
 /// The size for which [`coordinates`] gives three decimals, which is enough for a normal.
@@ -43,7 +44,10 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
 fn title_of(selection: Selection, shown: &Shown) -> String {
     let scene = shown.scene();
     match selection {
-        Selection::Face(hit) => widgets::name(scene.name_of(hit.instance)),
+        Selection::Face(hit) => {
+            let link = joints::link_of(shown, hit.instance);
+            widgets::name(link.map_or(scene.name_of(hit.instance), |link| &link.name))
+        }
         Selection::Item(item) => widgets::name(item.name(scene)),
         Selection::Finding(kind) => {
             let count = shown
@@ -53,6 +57,7 @@ fn title_of(selection: Selection, shown: &Shown) -> String {
             counted(count, singular, plural)
         }
         Selection::Warning(_) => "Warning".to_owned(),
+        Selection::Fault(_) => "Fault".to_owned(),
     }
 }
 
@@ -95,14 +100,32 @@ fn selection_facts(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let scene = shown.scene();
 
     match state.focus.selection {
-        Some(Selection::Face(hit)) => face_facts(ui, &hit, shown, state),
+        Some(Selection::Face(hit)) => {
+            face_facts(ui, &hit, shown, state);
+            bones::vertex_facts(ui, &hit, shown, board);
+        }
+        Some(Selection::Fault(index)) => {
+            if let Some(fault) = shown.robot_faults().and_then(|faults| faults.get(index)) {
+                ui.add(Label::new(printable(&fault.message)).wrap());
+            }
+        }
         Some(Selection::Warning(index)) => {
             let message = printable(&scene.warnings[index].message());
             ui.add(Label::new(message).wrap());
         }
         _ => {}
     }
-    source_line(ui, state);
+    if let Some(bone) = state.selected_bone() {
+        bones::bone_facts(ui, bone, shown, board);
+    }
+    joints::selection_facts(ui, shown, state);
+
+    if let Some((file, spot)) = &state.focus.written {
+        source_line(ui, file, *spot, state.focus.excerpt());
+    }
+    if let Some((file, spot)) = &state.focus.placed {
+        source_line(ui, file, *spot, state.focus.placed_excerpt());
+    }
 
     // With one part, the Stats tab says the same, and there is nothing to isolate it from.
     let is_only_part = scene.instances.len() == 1;
@@ -143,21 +166,17 @@ fn face_facts(ui: &mut Ui, hit: &Hit, shown: &Shown, state: &State) {
 }
 
 /// Where the selection is written in its file, and the text there.
-fn source_line(ui: &mut Ui, state: &State) {
-    let Some((file, spot)) = &state.focus.written else {
-        return;
-    };
-    if *spot == Spot::Nowhere {
+fn source_line(ui: &mut Ui, file: &SourceFile, spot: Spot, excerpt: Option<&Result<Excerpt>>) {
+    if spot == Spot::Nowhere {
         let name = location(&file.name, None);
         fact(ui, "File", format!("{name} (binary, so no line)"));
         return;
     }
 
     // The excerpt is read in the background, so it may not be there yet.
-    let excerpt = state.focus.excerpt();
     let line = match (excerpt, spot) {
         (Some(Ok(excerpt)), _) => Some(excerpt.line),
-        (_, Spot::Line(line)) => Some(*line),
+        (_, Spot::Line(line)) => Some(line),
         _ => None,
     };
 

@@ -11,12 +11,13 @@ use crate::app::action::{self, Action, ActionGroup};
 use crate::app::command::{Command, Purpose};
 use crate::read::path_from_argument;
 
-const GESTURES: [(&str, &str); 6] = [
+const GESTURES: [(&str, &str); 7] = [
     ("Orbit", "Drag"),
     ("Pan", "Right, middle or Shift drag"),
     ("Zoom", "Wheel or pinch"),
     ("Set the pivot", "Double-click"),
     ("Pick a face", "Click"),
+    ("Move a robot's link", "Ctrl drag"),
     ("Open", "Drop files"),
 ];
 

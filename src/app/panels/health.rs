@@ -26,6 +26,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         note(ui, "Checking the model…");
     }
 
+    super::robot_faults::show(ui, shown, board);
     warnings(ui, shown, None, board);
     for warning in &shown.image_warnings {
         warning_card(ui, warning, false, false);

@@ -3,13 +3,14 @@
 use std::time::Duration;
 
 use egui::{
-    Align2, Color32, FontId, Label, ProgressBar, Rect, RichText, Stroke, StrokeKind, Ui, Vec2, vec2,
+    Align2, Button, Color32, FontId, Label, ProgressBar, Rect, RichText, Stroke, StrokeKind, Ui,
+    Vec2, vec2,
 };
 
 use super::Board;
 use super::widgets::{self, TITLE_SIZE};
 use crate::app::action::Action;
-use crate::app::command::Command;
+use crate::app::command::{Command, Purpose};
 use crate::app::shown::Shown;
 use crate::app::state::Notice;
 use crate::diagnostic::{Error, printable};
@@ -108,6 +109,16 @@ fn failure(ui: &mut Ui, error: &Error, board: &mut Board) {
 
     let message = printable(error.message());
     ui.add(Label::new(message).wrap().selectable(true));
+
+    if let Some(package) = error.missing_package() {
+        let label = format!("Locate {}…", widgets::name(package));
+        if ui
+            .add(Button::new(label).selected(true).truncate())
+            .clicked()
+        {
+            board.send(Command::Ask(Purpose::Package(package.to_owned())));
+        }
+    }
 }
 
 fn news(ui: &mut Ui, text: &str) {
@@ -130,7 +141,7 @@ fn welcome(ui: &mut Ui, board: &mut Board) {
     ui.vertical_centered(|ui| {
         ui.add_space(10.0);
         ui.heading(invitation(board));
-        widgets::note(ui, "OBJ, COLLADA, STL, PLY, glTF, FBX or 3MF");
+        widgets::note(ui, "OBJ, COLLADA, STL, PLY, glTF, FBX, 3MF, URDF or SDF");
         ui.add_space(6.0);
         board.button(ui, Action::Open);
         ui.add_space(10.0);

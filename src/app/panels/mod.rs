@@ -1,10 +1,13 @@
 //! The user interface. A panel reads the state and asks for changes by commands; it changes nothing itself.
 
+mod bones;
 mod card;
+mod dial;
 mod dialogs;
 mod document;
 mod gizmo;
 mod health;
+mod joints;
 mod keys;
 mod legend;
 mod materials;
@@ -12,6 +15,9 @@ mod messages;
 mod outline;
 mod overlay;
 mod picture_dialog;
+mod rig;
+mod robot_faults;
+mod robot_marks;
 mod simplify;
 mod stats;
 mod theme;
@@ -32,8 +38,10 @@ use super::state::State;
 /// A narrower window has no side panel, and a lower one has no panels at all.
 const SMALLEST_WITH_PANELS: Vec2 = vec2(740.0, 240.0);
 
-const TABS: [(Tab, &str); 6] = [
+const TABS: [(Tab, &str); 8] = [
     (Tab::Stats, "Stats"),
+    (Tab::Joints, "Joints"),
+    (Tab::Rig, "Rig"),
     (Tab::Outline, "Outline"),
     (Tab::Materials, "Materials"),
     (Tab::Health, "Health"),
@@ -156,6 +164,8 @@ impl Panels {
         let mut page = |ui: &mut Ui| {
             Frame::new().inner_margin(margin).show(ui, |ui| match tab {
                 Tab::Stats => stats::show(ui, shown, board),
+                Tab::Joints => joints::show(ui, shown, board),
+                Tab::Rig => rig::show(ui, shown, board),
                 Tab::Outline => outline::show(ui, shown, board),
                 Tab::Materials => materials::show(ui, shown, &mut self.thumbnails, board),
                 Tab::Health => health::show(ui, shown, board),
@@ -185,10 +195,14 @@ fn tab_bar(ui: &mut Ui, board: &mut Board) {
     };
     Frame::new().inner_margin(margin).show(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
-        ui.spacing_mut().button_padding.x = 6.0;
+
+        // The tabs move closer to keep to one row when a model brings one of its own.
+        let state = board.state;
+        let has_more = state.has_tab(Tab::Joints) || state.has_tab(Tab::Rig);
+        ui.spacing_mut().button_padding.x = if has_more { 4.0 } else { 6.0 };
 
         ui.horizontal_wrapped(|ui| {
-            for (tab, label) in TABS {
+            for (tab, label) in TABS.into_iter().filter(|(tab, _)| state.has_tab(*tab)) {
                 let button = Button::selectable(tab == board.state.tab, label);
                 if ui.add(button).clicked() {
                     board.send(Command::SetTab(tab));

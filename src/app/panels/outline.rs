@@ -50,7 +50,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     // A part that was just clicked in the picture is scrolled to the middle of the list.
     let last_selected = widgets::remember(ui, ui.scope_id().with("chosen"), selected);
     if selected != last_selected
-        && matches!(state.focus.selection, Some(Selection::Face(_)))
+        && !ui.rect_contains_pointer(ui.max_rect())
         && let Some(index) = state.rows.iter().position(|row| Some(row.item) == selected)
     {
         let offset = index as f32 * ROW_HEIGHT - ui.available_height() / 2.0;
@@ -76,7 +76,7 @@ fn selected_item(state: &State, scene: &Scene) -> Option<Item> {
                 Listing::Materials => instance.material(hit.slot).map(Item::Material),
             }
         }
-        Selection::Finding(_) | Selection::Warning(_) => None,
+        Selection::Finding(_) | Selection::Warning(_) | Selection::Fault(_) => None,
     }
 }
 

@@ -22,17 +22,39 @@ const PLANE_MARGIN: f64 = 0.04;
 const MIN_TRACK_LENGTH: f32 = 8.0;
 
 /// Paints on the picture, and finds where points of the model appear on it.
-struct Canvas<'a> {
-    painter: Painter,
+pub struct Canvas<'a> {
+    pub painter: Painter,
     picture: Rect,
-    state: &'a State,
+    pub state: &'a State,
 }
 
 impl Canvas<'_> {
     /// Returns `None` for a point behind the eye.
-    fn project(&self, point: DVec3) -> Option<Pos2> {
+    pub fn project(&self, point: DVec3) -> Option<Pos2> {
         let place = self.state.view.camera.project(point)?;
         Some(viewport::on_screen(self.picture, place))
+    }
+
+    /// Joins points of the model, unless one lies behind the eye.
+    pub fn line(&self, points: impl IntoIterator<Item = DVec3>, stroke: Stroke) {
+        let places: Option<Vec<Pos2>> = points
+            .into_iter()
+            .map(|point| self.project(point))
+            .collect();
+        if let Some(places) = places {
+            self.painter.line(places, stroke);
+        }
+    }
+
+    /// The length in the model that is one point long on the screen, at the depth of a point.
+    pub fn point_length_at(&self, point: DVec3) -> f64 {
+        let camera = &self.state.view.camera;
+        let depth = if camera.is_orthographic {
+            camera.distance
+        } else {
+            camera.positive_depth_of(point)
+        };
+        2.0 * camera.slope * depth / f64::from(self.picture.height())
     }
 }
 
@@ -45,6 +67,8 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
         state,
     };
 
+    super::robot_marks::paint(&canvas, shown);
+    super::bones::paint(&canvas, shown);
     tape(&canvas);
     if !state.shows_interface || picture.size().min_elem() < MIN_PICTURE_SIDE {
         return;
@@ -106,7 +130,7 @@ fn tape(canvas: &Canvas) {
 }
 
 /// An outline that keeps a bright mark visible on a bright model.
-fn dark_stroke(width: f32, alpha: u8) -> Stroke {
+pub fn dark_stroke(width: f32, alpha: u8) -> Stroke {
     Stroke::new(width, Color32::from_black_alpha(alpha))
 }
 

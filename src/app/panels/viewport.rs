@@ -10,7 +10,8 @@ use egui::{
 use glam::DVec2;
 
 use super::{Board, widgets};
-use crate::app::command::Command;
+use crate::app::command::{Command, Tab};
+use crate::app::state::State;
 
 const RADIANS_PER_POINT: f64 = 0.007;
 const ZOOM_PER_NOTCH: f64 = 1.18;
@@ -74,6 +75,16 @@ fn read_drag(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
 
     let is_primary = response.dragged_by(PointerButton::Primary)
         || response.drag_stopped_by(PointerButton::Primary);
+    if pull_link(
+        ui,
+        response,
+        is_primary,
+        [from, to].map(|end| place_in(picture, end)),
+        board,
+    ) {
+        return;
+    }
+
     let is_shift_held = ui.input(|input| input.modifiers.shift);
     let is_panning = !is_primary || (is_shift_held && !board.state.navigation.is_walking);
     if is_panning && response.drag_started() {
@@ -90,6 +101,44 @@ fn read_drag(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
         let turn = DVec2::new(f64::from(-delta.x), f64::from(delta.y)) * RADIANS_PER_POINT;
         board.send(Command::Orbit(turn));
     }
+}
+
+/// Whether a drag that starts on a link moves it. It does so in the Joints tab, and Ctrl swaps that with orbiting.
+fn moves_links(ui: &Ui, state: &State) -> bool {
+    let held = ui.input(|input| input.modifiers);
+    let is_in_tab = state.tab == Tab::Joints && state.shows_interface;
+    let has_other_use = held.shift || state.navigation.is_walking || state.focus.tape.is_some();
+
+    is_in_tab != held.command && !has_other_use
+}
+
+/// Lets a drag move a robot's link. Returns whether it does, and so is not for the camera.
+fn pull_link(
+    ui: &Ui,
+    response: &Response,
+    is_primary: bool,
+    [from, to]: [DVec2; 2],
+    board: &mut Board,
+) -> bool {
+    let state = board.state;
+    if response.drag_started() {
+        if !(is_primary && moves_links(ui, state) && state.has_movable_link_at(from)) {
+            board.send(Command::ReleaseLink);
+            return false;
+        }
+        board.send(Command::HoldLink(from));
+    } else if state.held_joint().is_none() {
+        return false;
+    }
+
+    ui.ctx().set_cursor_icon(CursorIcon::Grabbing);
+    if to != from {
+        board.send(Command::PullLink(to));
+    }
+    if response.drag_stopped() {
+        board.send(Command::ReleaseLink);
+    }
+    true
 }
 
 fn read_click(picture: Rect, response: &Response, board: &mut Board) {
@@ -120,6 +169,11 @@ fn read_hover(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
 
     if state.focus.tape.is_some() {
         ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
+    } else if !response.dragged()
+        && moves_links(ui, state)
+        && state.has_movable_link_at(place_in(picture, position))
+    {
+        ui.ctx().set_cursor_icon(CursorIcon::Grab);
     }
 }
 

@@ -26,7 +26,9 @@ impl State {
             | Action::Help => true,
             Action::PreviousModel | Action::NextModel => has_files,
             Action::Reload => scene.is_some() || has_files,
-            Action::FrameSelection | Action::HideSelection => has_selection,
+            Action::FrameSelection => has_selection || self.selected_bone().is_some(),
+            Action::HideSelection => has_selection,
+            Action::RestPose => self.is_posed(),
             Action::Isolate => has_selection || self.focus.is_isolating(),
             Action::Simplify => self
                 .shown
@@ -138,6 +140,7 @@ impl State {
                 self.view.hidden = InstanceSet::default();
                 self.focus.hidden_before_isolating = None;
             }
+            Action::RestPose => self.return_to_rest(),
             Action::Cancel => self.cancel(),
 
             // Animation

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 
 use super::State;
-use crate::app::task::Derived;
+use crate::app::task::{Derived, Workers};
 use crate::diagnostic::Result;
 use crate::inspect::health::Defect;
 use crate::inspect::locate::{self, Marks};
@@ -29,6 +29,8 @@ pub enum Selection {
     Item(Item),
     Finding(Defect),
     Warning(usize),
+    /// One of a robot's own faults.
+    Fault(usize),
 }
 
 /// What the markers depend on.
@@ -44,6 +46,8 @@ pub struct Focus {
     pub selection: Option<Selection>,
     /// The file that defines the selection, and the spot in it.
     pub written: Option<(SourceFile, Spot)>,
+    /// For a face of a robot's mesh: the line of the description that placed the mesh.
+    pub placed: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
     pub tape: Option<Vec<Hit>>,
     pub(super) hidden_before_isolating: Option<InstanceSet>,
@@ -51,6 +55,7 @@ pub struct Focus {
     /// What the current markers were made for.
     markers_key: Option<MarkersKey>,
     excerpt: Derived<(), Excerpt>,
+    placed_excerpt: Derived<(), Excerpt>,
 }
 
 impl Focus {
@@ -71,14 +76,33 @@ impl Focus {
     pub fn excerpt(&self) -> Option<&Result<Excerpt>> {
         self.excerpt.outcome(&())
     }
+
+    pub fn placed_excerpt(&self) -> Option<&Result<Excerpt>> {
+        self.placed_excerpt.outcome(&())
+    }
 }
 
 fn written_at(scene: &Scene, place: Place) -> (SourceFile, Spot) {
     (scene.files[place.file].clone(), place.spot)
 }
 
+/// Reads the text at a spot in the background. Returns it as `file:line: text` once, when it has arrived.
+fn read_excerpt(
+    excerpt: &mut Derived<(), Excerpt>,
+    written: Option<&(SourceFile, Spot)>,
+    workers: &Workers,
+) -> Option<String> {
+    let (file, spot) = written.filter(|(_, spot)| *spot != Spot::Nowhere)?.clone();
+    let name = file.name.clone();
+
+    let look_up = move |job: &_| excerpt::look_up(&file, spot, job);
+    let has_arrived = excerpt.update((), || workers.start(look_up));
+    let Excerpt { line, text } = excerpt.get(&()).filter(|_| has_arrived)?;
+    Some(format!("{name}:{line}: {text}"))
+}
+
 impl State {
-    fn set_focus(
+    pub(super) fn set_focus(
         &mut self,
         selection: Option<Selection>,
         instances: InstanceSet,
@@ -87,6 +111,8 @@ impl State {
         self.focus.selection = selection;
         self.focus.written = written;
         self.focus.excerpt = Derived::default();
+        self.focus.placed = None;
+        self.focus.placed_excerpt = Derived::default();
         self.view.selected = instances;
     }
 
@@ -95,6 +121,12 @@ impl State {
     }
 
     pub(super) fn click(&mut self, place: DVec2) {
+        if self.focus.tape.is_none()
+            && let Some(bone) = self.bone_at(place)
+        {
+            return self.select_bone(bone);
+        }
+
         let hit = self.hit(place);
         let probe = self.probe(place);
         let Some(shown) = &self.shown else { return };
@@ -113,7 +145,17 @@ impl State {
                 let face = scene.shape_of(hit.instance).source.face_at(hit.corner);
                 let written = face.map(|face| written_at(scene, face.place));
                 let instances = InstanceSet::from_iter([hit.instance]);
+
+                // A primitive is written on the very line that places it.
+                let placement = shown
+                    .robot()
+                    .and_then(|robot| robot.placement_of(scene, hit.instance));
+                let placed = placement
+                    .filter(|placement| scene.nodes[placement.node].is_file)
+                    .map(|placement| written_at(scene, placement.place));
+
                 self.set_focus(Some(Selection::Face(hit)), instances, written);
+                self.focus.placed = placed;
             }
             (None, None) => self.clear_focus(),
         }
@@ -127,7 +169,35 @@ impl State {
     }
 
     pub(super) fn select_item(&mut self, item: Item) {
-        self.set_focus(Some(Selection::Item(item)), self.instances_of(item), None);
+        let Some(shown) = &self.shown else { return };
+        if let Item::Node(node) = item
+            && shown.loaded.rig.is_bone(node)
+        {
+            return self.select_bone(node);
+        }
+
+        let mut links = shown.robot().into_iter().flat_map(|robot| &robot.links);
+        let link = links.find(|link| Item::Node(link.node) == item);
+        let written = link.map(|link| written_at(shown.scene(), link.place));
+        self.set_focus(
+            Some(Selection::Item(item)),
+            self.instances_of(item),
+            written,
+        );
+    }
+
+    pub(super) fn show_fault(&mut self, number: usize) {
+        let faults = self.shown.as_ref().and_then(|shown| shown.robot_faults());
+        let Some(fault) = faults.and_then(|faults| faults.get(number)) else {
+            return;
+        };
+
+        let written = (fault.file.clone(), fault.spot);
+        self.set_focus(
+            Some(Selection::Fault(number)),
+            InstanceSet::default(),
+            Some(written),
+        );
     }
 
     pub(super) fn show_finding(&mut self, kind: Defect) {
@@ -211,21 +281,15 @@ impl State {
     }
 
     fn update_excerpt(&mut self) {
-        let Some((file, spot)) = self.focus.written.clone() else {
-            return;
-        };
-        if spot == Spot::Nowhere {
-            return;
-        }
+        let focus = &mut self.focus;
+        let workers = &self.workers;
 
-        let name = file.name.clone();
-        let look_up = move |job: &_| excerpt::look_up(&file, spot, job);
-        let has_arrived = self
-            .focus
-            .excerpt
-            .update((), || self.workers.start(look_up));
-        if has_arrived && let Some(Excerpt { line, text }) = self.focus.excerpt.get(&()) {
-            (self.console.log)(&format!("At {name}:{line}: {text}"));
+        if let Some(line) = read_excerpt(&mut focus.excerpt, focus.written.as_ref(), workers) {
+            (self.console.log)(&format!("At {line}"));
+        }
+        if let Some(line) = read_excerpt(&mut focus.placed_excerpt, focus.placed.as_ref(), workers)
+        {
+            (self.console.log)(&format!("Placed at {line}"));
         }
     }
 
@@ -272,6 +336,10 @@ impl State {
     }
 
     pub(super) fn frame_selection(&mut self) {
+        if let Some(bone) = self.selected_bone() {
+            return self.frame_bone(bone);
+        }
+
         let Some(shown) = &self.shown else { return };
         let selected: Vec<InstanceId> = self.view.selected.iter().collect();
         let bounds = measure::bounds(shown.scene(), &shown.pose, &selected);

@@ -3,10 +3,13 @@
 mod actions;
 mod bones;
 mod focus;
+mod joints;
 mod navigation;
 mod opening;
+mod packages;
 mod pictures;
 mod playback;
+mod posing;
 mod saving;
 
 use std::sync::Arc;
@@ -28,6 +31,8 @@ use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
 use crate::view::{Overlay, View};
 pub use focus::{Focus, Selection};
+use joints::HeldLink;
+pub use joints::RobotMarks;
 use navigation::Navigation;
 pub use opening::{Opening, Reason};
 pub use playback::Playback;
@@ -51,6 +56,11 @@ pub struct State {
     pub focus: Focus,
     pub navigation: Navigation,
     pub playback: Playback,
+    pub robot_marks: RobotMarks,
+    /// The link that is being dragged.
+    held_link: Option<HeldLink>,
+    /// When a joint or a morph weight was last set by hand.
+    posed_at: Option<Instant>,
     pub query: Query,
     /// The rows of the outline that match `query`.
     pub rows: Vec<OutlineRow>,
@@ -95,6 +105,9 @@ impl State {
             focus: Focus::default(),
             navigation: Navigation::default(),
             playback: Playback::default(),
+            robot_marks: RobotMarks::default(),
+            held_link: None,
+            posed_at: None,
             query: Query::default(),
             rows: Vec::new(),
             tab: Tab::default(),
@@ -169,6 +182,7 @@ impl State {
             Command::ToggleHidden(item) => self.toggle_hidden(item),
             Command::ShowFinding(kind) => self.show_finding(kind),
             Command::ShowWarning(number) => self.show_warning(number),
+            Command::ShowFault(number) => self.show_fault(number),
             Command::CloseCard => self.clear_focus(),
             Command::SetQuery(query) => self.set_query(query),
 
@@ -176,6 +190,18 @@ impl State {
             Command::SetClip(clip) => self.set_clip(clip),
             Command::SetSpeed(speed) => self.playback.speed = speed,
             Command::SetLooping(loops) => self.playback.loops = loops,
+
+            Command::SetJoint(joint, value) => self.set_joint(joint, value),
+            Command::HoldLink(place) => self.held_link = self.link_at(place),
+            Command::PullLink(place) => self.pull_link(place),
+            Command::ReleaseLink => self.held_link = None,
+            Command::SetGeometry(geometry) => self.reload(Reason::Adjusted, |options| {
+                options.robot.geometry = Some(geometry)
+            }),
+            Command::SetRobotMarks(marks) => self.robot_marks = marks,
+            Command::SetMorphWeight(parameter, weight) => {
+                self.pose_by_hand([(parameter, weight)].into())
+            }
 
             Command::SetTab(tab) => self.tab = tab,
             Command::SetSettings(settings) => self.settings = settings,
@@ -235,11 +261,16 @@ impl State {
         self.follow_heat_map();
         self.apply_settings_to_view();
 
+        // A simplified copy holds one pose, so none is made while that changes.
+        let keeps_pose = !self.playback.is_playing && !self.is_being_posed();
         if let Some(shown) = &mut self.shown {
-            let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
+            let wants_preview = self.settings.simplify_while_moving && keeps_pose;
             let wants_health = self.tab == Tab::Health;
             shown.work(&self.view, wants_preview, wants_health, &self.workers);
 
+            if wants_health && shown.robot().is_some() {
+                shown.update_robot_faults(&self.workers);
+            }
             shown.update_simplified(self.simplified_share, &self.workers);
             if self.shows_uv_layout {
                 shown.update_uv_layout(&self.view, &self.workers);
@@ -332,6 +363,16 @@ impl State {
         });
         let markers = self.focus.markers.iter();
         of_model.chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
+    }
+
+    /// Whether the shown model has anything for a tab.
+    pub fn has_tab(&self, tab: Tab) -> bool {
+        let shown = self.shown.as_ref();
+        match tab {
+            Tab::Joints => shown.is_some_and(|shown| shown.robot().is_some()),
+            Tab::Rig => shown.is_some_and(|shown| !shown.loaded.rig.is_empty()),
+            _ => true,
+        }
     }
 
     pub fn title(&self) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::{Focus, Navigation, Notice, Playback, State};
+use crate::app::command::Tab;
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::Task;
@@ -14,6 +15,7 @@ use crate::inspect::words::counted;
 use crate::picture::IMAGE_EXTENSIONS;
 use crate::read::{self, Disk, Options, Stamp, has_extension};
 use crate::scene::Scene;
+use crate::scene::robot::Joint;
 use crate::view::{InstanceSet, Overlay};
 
 /// Files that often lie beside a model, and are no models themselves.
@@ -96,9 +98,11 @@ impl SortedPaths {
     }
 }
 
+/// A package or a model folder stands for its robot, and not for the meshes beside that.
 fn first_model_in(folders: &[PathBuf]) -> Result<Option<PathBuf>, Error> {
     let mut models = Vec::new();
     for folder in folders {
+        models.extend(read::robot::robots_in_folder(folder));
         models.extend(read::models_in_folder(folder)?);
     }
     Ok(models.into_iter().next())
@@ -145,13 +149,19 @@ impl State {
         }
     }
 
-    /// Supplies missing textures if it can, and else opens the first model in the folders.
+    /// Supplies a missing package or missing textures if it can, and else opens the first model in the folders.
     fn use_images_and_folders(
         &mut self,
         sorted: &SortedPaths,
         textures: Vec<PathBuf>,
         first_path: &Path,
     ) {
+        if let [folder] = &sorted.folders[..]
+            && let Some(name) = self.missing_package_in(folder)
+        {
+            return self.supply_package(name, folder);
+        }
+
         let missing: Vec<String> = match &self.shown {
             Some(shown) => shown.missing_images().map(str::to_owned).collect(),
             None => Vec::new(),
@@ -184,8 +194,9 @@ impl State {
     fn open_models(&mut self, files: Vec<PathBuf>, textures: Vec<PathBuf>) {
         let mut options = self.options.clone();
         options.supplied_textures.extend(textures);
-        // `--scene` applies to the first model only.
+        // `--scene` and `--joint` apply to the first model only.
         self.options.visual_scene = None;
+        self.options.robot.joints.clear();
 
         self.start(OpenRequest { files, options }, Reason::Opened);
     }
@@ -251,14 +262,15 @@ impl State {
         }
     }
 
-    fn start(&mut self, source: OpenRequest, reason: Reason) {
+    pub(super) fn start(&mut self, source: OpenRequest, reason: Reason) {
         self.requested = source.clone();
         let name = source.name();
         let disk = Arc::<Disk>::default();
         let task_disk = disk.clone();
+        let package_folders = self.settings.package_folders.clone();
         let task = self
             .workers
-            .start(move |job| loading::load(source, task_disk, job));
+            .start(move |job| loading::load(source, &package_folders, task_disk, job));
 
         self.opening = Some(Opening {
             name,
@@ -326,6 +338,7 @@ impl State {
     fn show(&mut self, shown: Shown, reason: Reason) {
         let scene = shown.scene().clone();
         self.watched = Some(Arc::new(shown.loaded.disk.dependencies()));
+        let is_answer = self.asked_package().is_some();
         self.announce(&shown, reason);
 
         self.view.bounds = shown.loaded.stats.bounds();
@@ -348,15 +361,27 @@ impl State {
                 .retain(|&overlay| overlay != Overlay::Skeleton);
         }
         self.navigation.through = None;
+        self.held_link = None;
+
+        // The user has been asked already about what an earlier version lacked, unless this load is the answer.
+        let asked_before = match &before {
+            Some(before) if !is_answer => before.loaded.missing_packages().to_vec(),
+            _ => Vec::new(),
+        };
 
         match before {
             None => self.start_afresh(&scene),
             Some(before) => {
                 self.set_query(self.query.clone());
                 self.resume(earlier_playback, before.pose.moment);
+                self.carry_over_pose(&before);
                 self.compare_with(before, reason);
             }
         }
+        if !self.has_tab(self.tab) {
+            self.tab = Tab::default();
+        }
+        self.ask_for_package(&asked_before);
 
         if let Some(shown) = &self.shown
             && let Some(damage) = shown.damaged_images().next()
@@ -412,6 +437,15 @@ impl State {
         self.view.section = None;
         self.set_simplified_share(None);
         self.view.up = scene.up_axis;
+
+        // A tab that the user has chosen stays, as when stepping through a folder with Health open.
+        let mut joints = scene.robot.iter().flat_map(|robot| &robot.joints);
+        if self.tab == Tab::default() && joints.any(Joint::is_free) {
+            self.tab = Tab::Joints;
+        }
+
+        // The camera is fitted to the whole clip.
+        self.start_playing();
         self.start_looking();
     }
 

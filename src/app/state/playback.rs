@@ -132,6 +132,18 @@ impl State {
         }
     }
 
+    /// Plays a model that has just been opened. A robot waits, since its joints are what it is opened for.
+    pub(super) fn start_playing(&mut self) {
+        let is_robot = self
+            .shown
+            .as_ref()
+            .is_some_and(|shown| shown.robot().is_some());
+        if self.can(Action::Play) && !self.playback.span.is_empty() && !is_robot {
+            self.pose_at(self.playback.span.start);
+            self.playback.is_playing = true;
+        }
+    }
+
     pub(super) fn toggle_playing(&mut self) {
         self.playback.is_playing = !self.playback.is_playing;
         if self.playback.is_playing && self.playback.seconds >= self.playback.span.end {

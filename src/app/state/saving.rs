@@ -44,7 +44,9 @@ impl State {
             .unwrap_or_default();
 
         match purpose {
-            Purpose::Open | Purpose::Environment | Purpose::Texture(_) => folder.join(""),
+            Purpose::Open | Purpose::Environment | Purpose::Texture(_) | Purpose::Package(_) => {
+                folder.join("")
+            }
             Purpose::Export { .. } | Purpose::ExportSimplified => {
                 unused_path(&folder.join(name).with_extension("glb"))
             }
@@ -69,6 +71,7 @@ impl State {
         match purpose {
             Purpose::Open => self.open(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
+            Purpose::Package(name) => self.supply_package(name, &first),
             Purpose::Environment => self.load_environment(first),
             Purpose::Picture => self.shoot(self.picture_options, Some(first)),
             Purpose::Export { .. } | Purpose::ExportSimplified => self.export(first, &purpose),

@@ -146,3 +146,20 @@ pub fn zip(files: &[(&str, &[u8])]) -> Vec<u8> {
     }
     zip.finish().unwrap().into_inner()
 }
+
+/// A box as OBJ text with relative indices, so that several can be joined. `place` gets the corners of a cube from -1 to 1.
+pub fn box_obj(place: impl Fn(glam::DVec3) -> glam::DVec3) -> String {
+    let mut text = String::new();
+    for corner in (crate::math::Bounds::around([glam::DVec3::NEG_ONE, glam::DVec3::ONE])).corners()
+    {
+        let point = place(corner);
+        text += &format!("v {} {} {}\n", point.x, point.y, point.z);
+    }
+    text + "f -4 -3 -1 -2\nf -7 -8 -6 -5\nf -3 -7 -5 -1\nf -8 -4 -2 -6\nf -2 -1 -5 -6\nf -8 -7 -3 -4\n"
+}
+
+pub fn any_rotation() -> impl proptest::strategy::Strategy<Value = glam::DQuat> {
+    use proptest::strategy::Strategy;
+    proptest::array::uniform3(-3.0..3.0_f64)
+        .prop_map(|axis| glam::DQuat::from_scaled_axis(axis.into()))
+}

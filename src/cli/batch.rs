@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Status, console};
-use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::diagnostic::{Error, ErrorKind, Result, WarningKind};
 use crate::picture;
 use crate::read::{self, Disk, Options};
 use crate::scene::Scene;
@@ -130,22 +130,37 @@ impl Loader {
 
     /// With a progress bar and the model's warnings on the terminal.
     pub fn load(&self, path: &Path) -> Result<Scene> {
+        let scene = self.load_silently(path)?;
+        console::warn(&scene.warnings);
+        Ok(scene)
+    }
+
+    fn load_silently(&self, path: &Path) -> Result<Scene> {
         let scene = console::with_progress("Reading", |job| {
             read::load_on(&self.disk, path, &self.options, job)
         })?;
         let joint_names = self.options.robot.check_joint_names(&scene);
         joint_names.map_err(|error| error.in_file(path.display()))?;
-        console::warn(&scene.warnings);
         Ok(scene)
     }
 
     /// As [`Self::load`], with the warnings that only decoding the images can give.
     pub fn load_and_check_images(&self, path: &Path) -> Result<Scene> {
-        let mut scene = self.load(path)?;
-        let warnings = console::with_progress("Decoding", |job| picture::check_all(&scene, job));
+        self.load_with_warnings_of(path, |_| true)
+    }
 
-        console::warn(&warnings);
-        scene.warnings.extend(warnings);
+    /// As [`Self::load_and_check_images`], keeping only some kinds of warnings.
+    pub fn load_with_warnings_of(
+        &self,
+        path: &Path,
+        is_wanted: impl Fn(WarningKind) -> bool,
+    ) -> Result<Scene> {
+        let mut scene = self.load_silently(path)?;
+        let of_images = console::with_progress("Decoding", |job| picture::check_all(&scene, job));
+
+        scene.warnings.extend(of_images);
+        scene.warnings.retain(|warning| is_wanted(warning.kind()));
+        console::warn(&scene.warnings);
         Ok(scene)
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::batch::Loader;
+use super::batch::{self, Loader};
 use super::moment::When;
 use super::{Status, console, json};
 use crate::diagnostic::{Result, printable, thousands};
@@ -14,10 +14,10 @@ use crate::scene::{Material, Pose, Scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A model, an archive that holds one, or the folder of a robot
-    #[arg(value_parser = super::model_path())]
-    file: PathBuf,
-    /// Print one JSON object
+    /// Models, archives that hold one, or folders of robots
+    #[arg(value_name = "FILE", required = true, value_parser = super::model_path())]
+    files: Vec<PathBuf>,
+    /// Print one JSON object; for several files, one a line
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -31,34 +31,55 @@ pub struct Arguments {
 type Row<'a> = (&'a str, String);
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
-    let path = model_in(&arguments.file);
+    if let [file] = &arguments.files[..] {
+        let path = model_in(file);
 
-    // The process ends next, which is faster than freeing the scene piece by piece.
-    let scene = std::mem::ManuallyDrop::new(loader.load_and_check_images(&path)?);
+        // The process ends next, which is faster than freeing the scene piece by piece.
+        let scene = std::mem::ManuallyDrop::new(loader.load_and_check_images(&path)?);
+        return console::print(&report(&path, &scene, arguments)?);
+    }
+
+    let mut separator = "";
+    Ok(batch::for_each(&arguments.files, |file| {
+        let path = model_in(file);
+        let text = loader
+            .load_and_check_images(&path)
+            .and_then(|scene| report(&path, &scene, arguments));
+
+        if arguments.json {
+            return console::print(&json::noting_failure(&path, text)?);
+        }
+        let text = format!("{separator}{}", text?);
+        separator = "\n";
+        console::print(&text)
+    }))
+}
+
+fn report(path: &Path, scene: &Scene, arguments: &Arguments) -> Result<String> {
     let moment = arguments
         .when
-        .moment(&scene)
+        .moment(scene)
         .map_err(|error| error.in_file(path.display()))?;
-    let pose = Pose::new(&scene, moment);
-    let stats = Stats::of(&scene, &pose);
+    let pose = Pose::new(scene, moment);
+    let stats = Stats::of(scene, &pose);
     let file = path.display().to_string();
 
     if arguments.json {
-        let info = json::Info::new(&file, &scene, &pose, &stats, arguments.elements);
-        return console::print(&json::text(&info, false)?);
+        let info = json::Info::new(&file, scene, &pose, &stats, arguments.elements);
+        return json::text(&info, arguments.files.len() > 1);
     }
 
-    let table = console::table(&facts(&scene, &stats));
+    let table = console::table(&facts(scene, &stats));
     let mut text = format!("{}\n{table}", printable(&file));
     if let Some(robot) = &scene.robot {
         add_section(&mut text, "Robot", &robot_rows(robot, &pose));
         add_section(&mut text, "Joints", &joint_rows(robot, &pose));
     }
-    add_section(&mut text, "Materials", &material_rows(&scene));
+    add_section(&mut text, "Materials", &material_rows(scene));
     if arguments.elements {
-        add_section(&mut text, "Elements", &element_rows(&scene));
+        add_section(&mut text, "Elements", &element_rows(scene));
     }
-    console::print(&text)
+    Ok(text)
 }
 
 /// The folder of a package or of a Gazebo model stands for its robot.

@@ -1,11 +1,14 @@
 //! The JSON that scripts rely on. Its structs are its own, so that no rename inside can change it.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 
+use super::check::Checked;
+use super::console;
 use crate::diagnostic::{Error, ErrorKind, Result, is_unprintable};
-use crate::inspect::health::{Defect, Report};
+use crate::inspect::diff::Diff;
 use crate::inspect::robot::{self, Fault};
 use crate::inspect::stats::Stats;
 use crate::scene::robot::Robot;
@@ -320,62 +323,104 @@ pub struct Check<'a> {
     file: &'a str,
     watertight: bool,
     volume: Option<f64>,
+    /// Absent without `--print`, and else perhaps `null`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinnest_wall: Option<Option<f64>>,
     counts: CountsJson,
+    findings: Vec<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     robot_faults: Option<&'a [FaultJson]>,
     warnings: Vec<WarningJson<'a>>,
 }
 
-#[derive(Serialize)]
-struct CountsJson {
-    open_edges: u64,
-    holes: u64,
-    non_manifold_edges: u64,
-    flipped_edges: u64,
-    degenerate_faces: u64,
-    duplicate_faces: u64,
-    bad_normals: u64,
-    unused_vertices: u64,
-    missing_textures: u64,
+/// An object whose fields keep their order.
+struct CountsJson(Vec<(&'static str, u64)>);
+
+impl Serialize for CountsJson {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().copied())
+    }
 }
 
 impl<'a> Check<'a> {
-    pub fn new(
-        file: &'a str,
-        scene: &'a Scene,
-        report: &Report,
-        volume: Option<f64>,
-        faults: &'a [FaultJson],
-    ) -> Self {
-        let count = |kind: Defect| report.finding(kind).count;
-        let counts = CountsJson {
-            open_edges: count(Defect::OpenEdges),
-            holes: count(Defect::Holes),
-            non_manifold_edges: count(Defect::NonManifoldEdges),
-            flipped_edges: count(Defect::FlippedEdges),
-            degenerate_faces: count(Defect::DegenerateFaces),
-            duplicate_faces: count(Defect::DuplicateFaces),
-            bad_normals: count(Defect::BadNormals),
-            unused_vertices: count(Defect::UnusedVertices),
-            missing_textures: count(Defect::MissingTextures),
-        };
-
+    pub fn new(file: &'a str, checked: &'a Checked) -> Self {
+        let Checked { scene, report, .. } = checked;
         Self {
             file,
             watertight: report.is_watertight(),
-            volume,
-            counts,
-            robot_faults: scene.robot.is_some().then_some(faults),
+            volume: checked.volume,
+            thinnest_wall: checked.is_for_print.then(|| report.thinnest_wall()),
+            counts: CountsJson(checked.counts()),
+            findings: checked.findings(),
+            robot_faults: scene.robot.is_some().then_some(&checked.faults),
             warnings: warnings(scene),
         }
     }
 }
 
-/// The line of `check --json` for a file that could not be read.
 #[derive(Serialize)]
-pub struct Unread<'a> {
-    pub file: &'a str,
-    pub error: String,
+pub struct DiffJson<'a> {
+    old: &'a str,
+    new: &'a str,
+    same: bool,
+    unit_meters: Option<f64>,
+    distance: DistanceJson,
+    changes: Vec<ChangeJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct DistanceJson {
+    max: f64,
+    at: Option<[f64; 3]>,
+}
+
+#[derive(Serialize)]
+struct ChangeJson<'a> {
+    what: &'static str,
+    name: &'a str,
+    how: &'static str,
+    details: &'a [String],
+}
+
+impl<'a> DiffJson<'a> {
+    pub fn new([old, new]: [&'a str; 2], unit_meters: Option<f64>, diff: &'a Diff) -> Self {
+        let changes = diff.changes.iter().map(|change| ChangeJson {
+            what: change.what.id(),
+            name: &change.name,
+            how: change.how.id(),
+            details: &change.details,
+        });
+
+        Self {
+            old,
+            new,
+            same: diff.is_same(),
+            unit_meters,
+            distance: DistanceJson {
+                max: diff.distance(),
+                at: diff.farthest.map(|farthest| farthest.point.into()),
+            },
+            changes: changes.collect(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Unread {
+    file: String,
+    error: String,
+}
+
+/// Where each file has a line, prints that of one that could not be read.
+pub fn noting_failure<T>(path: &Path, outcome: Result<T>) -> Result<T> {
+    if let Err(cause) = &outcome {
+        let unread = Unread {
+            file: path.display().to_string(),
+            error: cause.to_string(),
+        };
+        console::print(&text(&unread, true)?)?;
+    }
+    outcome
 }
 
 #[derive(Serialize)]

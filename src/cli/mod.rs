@@ -5,8 +5,10 @@ mod bench;
 mod check;
 mod console;
 mod convert;
+mod diff;
 mod info;
 mod json;
+mod kinds;
 mod moment;
 mod offscreen;
 mod render;
@@ -47,7 +49,7 @@ struct Arguments {
     verbose: bool,
 }
 
-const EXIT_STATUS: &str = "Exit status: 0 done, also with warnings; 1 a file could not be read, drawn or written; 2 wrong usage; 3 findings under `check --strict`.";
+const EXIT_STATUS: &str = "Exit status: 0 done, also with warnings; 1 a file could not be read, drawn or written; 2 wrong usage; 3 findings under `check --strict`, or differences under `diff --strict`.";
 
 #[derive(clap::Args)]
 struct Loading {
@@ -105,6 +107,8 @@ enum Command {
     Bench(bench::Arguments),
     /// Report holes, flipped faces and other defects
     Check(check::Arguments),
+    /// Say what differs between two models
+    Diff(diff::Arguments),
     /// Write a model with fewer triangles
     Simplify(simplify::Arguments),
     /// Write a model as GLB, OBJ, STL or PLY
@@ -199,6 +203,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Render(arguments)) => render::run(&arguments, Loader::new(options)),
         Some(Command::Bench(arguments)) => bench::run(&arguments, Loader::new(options)),
         Some(Command::Check(arguments)) => check::run(&arguments, Loader::new(options)),
+        Some(Command::Diff(arguments)) => diff::run(&arguments, Loader::new(options)),
         Some(Command::Simplify(arguments)) => simplify::run(&arguments, Loader::new(options)),
         Some(Command::Convert(arguments)) => convert::run(&arguments, Loader::new(options)),
         Some(Command::Completions { shell }) => print_completions(shell),

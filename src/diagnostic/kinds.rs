@@ -42,6 +42,8 @@ macro_rules! warning_kinds {
         }
 
         impl WarningKind {
+            pub(crate) const ALL: &[Self] = &[$(Self::$kind,)*];
+
             /// Its name in JSON, which never changes.
             pub fn id(self) -> &'static str {
                 match self {

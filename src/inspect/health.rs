@@ -1,15 +1,18 @@
-//! Holes, flipped faces and other defects. Corners at the same position count as one point.
+//! Holes, flipped faces and other defects. Corners within rounding noise of each other count as one point.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use glam::DVec3;
 use rayon::prelude::*;
 
+use super::near::{self, NOISE_SHARE, Sets};
+use super::print::{self, Placements, Shells};
 use crate::build::weld::first_at_same_position;
 use crate::diagnostic::Result;
 use crate::job::Job;
-use crate::math::{area_normal, widen};
+use crate::math::{Bounds, area_normal, widen};
 use crate::memory;
 use crate::scene::NodeId;
 use crate::scene::geometry::triangle_points;
@@ -20,9 +23,12 @@ const MOST_MARKS: usize = 50_000;
 /// Surfaces are checked in parallel this many at a time, which bounds the memory that their marks take.
 const SURFACES_PER_BATCH: usize = 1024;
 /// About what checking takes beside the scene.
-const BYTES_PER_CORNER: u64 = 20;
+const BYTES_PER_CORNER: u64 = 24;
+const BYTES_PER_CORNER_FOR_PRINT: u64 = 48;
 /// A triangle that is thinner than this, as height over longest side, owes its area to rounded coordinates.
 const THINNEST_TRIANGLE: f64 = 3e-8;
+/// The share by which a wall may fall short of the least that is asked for.
+const WALL_TOLERANCE: f64 = 1e-4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Defect {
@@ -35,9 +41,22 @@ pub enum Defect {
     BadNormals,
     UnusedVertices,
     MissingTextures,
+    InsideOutShells,
+    IntersectingFaces,
+    ThinFaces,
 }
 
+const DEFECT_KINDS: usize = Defect::ALL.len() + Defect::FOR_PRINT.len();
+
 impl Defect {
+    /// Those that only [`Report::for_print`] looks for.
+    pub const FOR_PRINT: [Self; 3] = [
+        Self::InsideOutShells,
+        Self::IntersectingFaces,
+        Self::ThinFaces,
+    ];
+
+    /// Those that every check looks for.
     pub const ALL: [Self; 9] = [
         Self::OpenEdges,
         Self::Holes,
@@ -49,6 +68,24 @@ impl Defect {
         Self::UnusedVertices,
         Self::MissingTextures,
     ];
+
+    /// Its name in JSON and on the command line, which never changes.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::OpenEdges => "open_edges",
+            Self::Holes => "holes",
+            Self::NonManifoldEdges => "non_manifold_edges",
+            Self::FlippedEdges => "flipped_edges",
+            Self::DegenerateFaces => "degenerate_faces",
+            Self::DuplicateFaces => "duplicate_faces",
+            Self::BadNormals => "bad_normals",
+            Self::UnusedVertices => "unused_vertices",
+            Self::MissingTextures => "missing_textures",
+            Self::InsideOutShells => "inside_out_shells",
+            Self::IntersectingFaces => "intersecting_faces",
+            Self::ThinFaces => "thin_faces",
+        }
+    }
 
     /// Singular and plural.
     pub fn names(self) -> (&'static str, &'static str) {
@@ -62,6 +99,9 @@ impl Defect {
             Self::BadNormals => ("zero or NaN normal", "zero or NaN normals"),
             Self::UnusedVertices => ("unused vertex", "unused vertices"),
             Self::MissingTextures => ("missing texture", "missing textures"),
+            Self::InsideOutShells => ("inside-out shell", "inside-out shells"),
+            Self::IntersectingFaces => ("intersecting face", "intersecting faces"),
+            Self::ThinFaces => ("face of a thin wall", "faces of thin walls"),
         }
     }
 }
@@ -80,17 +120,29 @@ pub struct Finding {
     pub marks: Vec<Mark>,
 }
 
-/// What measuring a volume needs to know about a shape.
+impl Finding {
+    fn locate_first_mark(&mut self, scene: &Scene) {
+        if let Some(mark) = self.marks.first() {
+            let source = &scene.shapes[mark.shape].source;
+            let face = source.face_at(mark.corners[0] as usize);
+            self.first = face.map(|face| face.place);
+        }
+    }
+}
+
+/// What is known of one shape.
 #[derive(Clone, Debug, Default)]
 struct Verdict {
     is_closed: bool,
     /// The first corners of the duplicate faces, in rising order. They must not add to the volume.
     duplicates: Vec<u32>,
+    /// The wall behind each triangle, by its first corner over three. Infinite where there is none.
+    walls: Arc<[f32]>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
-    findings: [Finding; Defect::ALL.len()],
+    findings: [Finding; DEFECT_KINDS],
     /// One for each shape.
     verdicts: Vec<Verdict>,
 }
@@ -105,14 +157,11 @@ struct WeldedTriangle {
 
 impl WeldedTriangle {
     fn edge(&self, side: u32) -> Mark {
-        Mark {
-            shape: self.shape,
-            corners: [self.first_corner + side, self.first_corner + (side + 1) % 3],
-        }
+        self.edges()[side as usize]
     }
 
     fn edges(&self) -> [Mark; 3] {
-        [0, 1, 2].map(|side| self.edge(side))
+        triangle_marks(self.shape, self.first_corner)
     }
 
     /// Equal for triangles that have the same points in any order.
@@ -148,12 +197,25 @@ struct SurfaceVolume {
 
 impl Report {
     pub fn new(scene: &Scene, job: &Job) -> Result<Self> {
+        Self::of_scene(scene, None, job)
+    }
+
+    /// Also finds inside-out shells and intersecting faces, and measures the walls.
+    pub fn for_print(scene: &Scene, job: &Job) -> Result<Self> {
+        Self::of_scene(scene, Some(&Placements::at_rest(scene)), job)
+    }
+
+    fn of_scene(scene: &Scene, for_print: Option<&Placements>, job: &Job) -> Result<Self> {
         let corners: usize = scene
             .shapes
             .iter()
             .map(|shape| shape.geometry.corner_count())
             .sum();
-        let _share = memory::allowance().take(BYTES_PER_CORNER * corners as u64, job)?;
+        let bytes_per_corner = match for_print {
+            Some(_) => BYTES_PER_CORNER_FOR_PRINT,
+            None => BYTES_PER_CORNER,
+        };
+        let _share = memory::allowance().take(bytes_per_corner * corners as u64, job)?;
 
         let ids: Vec<ShapeId> = (0..scene.shapes.len() as u32).map(ShapeId).collect();
         let share_a_surface = |&a: &ShapeId, &b: &ShapeId| {
@@ -167,7 +229,7 @@ impl Report {
         for batch in surfaces.chunks(SURFACES_PER_BATCH) {
             let surface_reports: Vec<Self> = batch
                 .par_iter()
-                .map(|surface| job.advance(1).map(|()| Self::of_surface(scene, surface)))
+                .map(|surface| Self::of_surface(scene, surface, for_print, job))
                 .collect::<Result<_>>()?;
 
             for surface_report in surface_reports {
@@ -181,7 +243,7 @@ impl Report {
         Ok(report)
     }
 
-    fn merge_findings(&mut self, findings: [Finding; Defect::ALL.len()]) {
+    fn merge_findings(&mut self, findings: [Finding; DEFECT_KINDS]) {
         for (total, finding) in self.findings.iter_mut().zip(findings) {
             let room = MOST_MARKS.saturating_sub(total.marks.len());
             total.count += finding.count;
@@ -192,11 +254,7 @@ impl Report {
     /// Looks up where in its file each finding first occurs.
     fn locate_first_marks(&mut self, scene: &Scene) {
         for finding in &mut self.findings {
-            if let Some(mark) = finding.marks.first() {
-                let source = &scene.shapes[mark.shape].source;
-                let face = source.face_at(mark.corners[0] as usize);
-                finding.first = face.map(|face| face.place);
-            }
+            finding.locate_first_mark(scene);
         }
     }
 
@@ -234,14 +292,69 @@ impl Report {
         self.verdicts.iter().all(|verdict| verdict.is_closed)
     }
 
-    fn of_surface(scene: &Scene, surface: &[ShapeId]) -> Self {
+    /// The wall behind the triangle that starts at a corner, in the file's units, where the shape is placed smallest.
+    pub fn wall(&self, shape: ShapeId, corner: usize) -> Option<f32> {
+        let wall = *self.verdicts[shape.index()].walls.get(corner / 3)?;
+        wall.is_finite().then_some(wall)
+    }
+
+    /// Every wall that was measured.
+    pub fn walls(&self) -> impl Iterator<Item = f32> {
+        let all = self.verdicts.iter().flat_map(|verdict| &*verdict.walls);
+        all.copied().filter(|wall| wall.is_finite())
+    }
+
+    /// `None` unless the model is watertight.
+    pub fn thinnest_wall(&self) -> Option<f64> {
+        let thinnest = self.walls().reduce(f32::min)?;
+        self.is_watertight().then_some(thinnest.into())
+    }
+
+    /// The same report, in which the faces of walls under `least` are a finding.
+    pub fn with_min_wall(&self, scene: &Scene, least: f64) -> Self {
+        // A wall that was drawn at just the limit must not fail by its rounding.
+        let limit = (least * (1.0 - WALL_TOLERANCE)) as f32;
+
+        let mut thin = Finding::default();
+        for (id, shape) in (0..).map(ShapeId).zip(&scene.shapes) {
+            let is_thin = |&corner: &usize| self.wall(id, corner).is_some_and(|wall| wall < limit);
+            for corner in shape.triangle_starts().filter(is_thin) {
+                thin.count += 1;
+                if thin.marks.len() < MOST_MARKS {
+                    thin.marks.extend(triangle_marks(id, corner as u32));
+                }
+            }
+        }
+
+        let mut report = self.clone();
+        thin.locate_first_mark(scene);
+        *report.finding_mut(Defect::ThinFaces) = thin;
+        report
+    }
+
+    fn of_surface(
+        scene: &Scene,
+        surface: &[ShapeId],
+        for_print: Option<&Placements>,
+        job: &Job,
+    ) -> Result<Self> {
         let mut report = Self {
             verdicts: vec![Verdict::default(); surface.len()],
             ..Self::default()
         };
         let mut triangles = report.sound_triangles(scene, surface);
+        job.check()?;
         report.remove_duplicates(&mut triangles, surface[0]);
-        report.check_edges(&triangles);
+
+        let mut shells = for_print.map(|_| Shells::new(triangles.len()));
+        report.check_edges(&triangles, shells.as_mut());
+
+        if let Some((placements, shells)) = for_print.zip(shells) {
+            let corners: Vec<[u32; 3]> = triangles.iter().map(|each| each.points).collect();
+            let found = print::examine(placements, surface, &corners, shells, job)?;
+            report.add_print_findings(scene, surface, &triangles, &found);
+        }
+        job.advance(1)?;
 
         let is_closed = [
             Defect::OpenEdges,
@@ -265,7 +378,39 @@ impl Report {
             let rims = report.finding(Defect::OpenEdges).marks.clone();
             report.finding_mut(Defect::Holes).marks = rims;
         }
-        report
+        Ok(report)
+    }
+
+    fn add_print_findings(
+        &mut self,
+        scene: &Scene,
+        surface: &[ShapeId],
+        triangles: &[WeldedTriangle],
+        found: &print::Found,
+    ) {
+        let inside_out = self.finding_mut(Defect::InsideOutShells);
+        inside_out.count = found.inside_out_shells;
+
+        // A shell of too many faces is marked all over but thinly, and not in one patch.
+        let step = 3 * found.inside_out_faces.len() / MOST_MARKS + 1;
+        for &face in found.inside_out_faces.iter().step_by(step) {
+            inside_out.marks.extend(triangles[face].edges());
+        }
+
+        for &face in &found.intersecting_faces {
+            self.add(Defect::IntersectingFaces, triangles[face].edges());
+        }
+
+        let unmeasured =
+            |&id: &ShapeId| vec![f32::INFINITY; scene.shapes[id].geometry.corner_count() / 3];
+        let mut walls: Vec<Vec<f32>> = surface.iter().map(unmeasured).collect();
+        for (triangle, &wall) in triangles.iter().zip(&found.walls) {
+            let shape = triangle.shape.index() - surface[0].index();
+            walls[shape][triangle.first_corner as usize / 3] = wall;
+        }
+        for (verdict, walls) in self.verdicts.iter_mut().zip(walls) {
+            verdict.walls = walls.into();
+        }
     }
 
     fn add(&mut self, kind: Defect, marks: impl IntoIterator<Item = Mark>) {
@@ -281,7 +426,7 @@ impl Report {
             .flat_map(|&shape| &scene.shapes[shape].geometry.positions)
             .copied()
             .collect();
-        let points = first_at_same_position(&positions, &origin_tags(scene, surface));
+        let points = welded_points(scene, surface, &positions);
 
         let mut triangles = Vec::new();
         let mut base_vertex = 0;
@@ -298,7 +443,9 @@ impl Report {
                     first_corner: corner as u32,
                 };
 
-                if has_area(triangle_points(&positions, vertices)) {
+                let [a, b, c] = triangle.points;
+                let is_collapsed = a == b || b == c || c == a;
+                if !is_collapsed && has_area(triangle_points(&positions, vertices)) {
                     triangles.push(triangle);
                 } else {
                     self.add(Defect::DegenerateFaces, triangle.edges());
@@ -331,7 +478,7 @@ impl Report {
     }
 
     /// Reports each edge that does not have exactly two triangles running along it in opposite directions.
-    fn check_edges(&mut self, triangles: &[WeldedTriangle]) {
+    fn check_edges(&mut self, triangles: &[WeldedTriangle], mut shells: Option<&mut Shells>) {
         let directed_ends = |index: u32| {
             let points = triangles[index as usize / 3].points;
             (points[index as usize % 3], points[(index as usize + 1) % 3])
@@ -353,20 +500,27 @@ impl Report {
 
         let mut loops = Loops::default();
         for edge in half_edges.chunk_by(|a, b| a.edge_key() == b.edge_key()) {
-            let mark = edge.iter().map(mark_of).max();
+            if let Some(shells) = &mut shells {
+                shells.add_edge(edge.iter().map(|half| print::Side {
+                    face: half.index / 3,
+                    is_rising: directed_ends(half.index).0 == half.low,
+                }));
+            }
+
+            let mark = || edge.iter().map(mark_of).max();
             match edge {
                 [only] => {
-                    self.add(Defect::OpenEdges, mark);
+                    self.add(Defect::OpenEdges, mark());
                     if loops.add_edge(only.low, only.high) {
                         self.finding_mut(Defect::Holes).count += 1;
                     }
                 }
                 [one, other] => {
                     if directed_ends(one.index) == directed_ends(other.index) {
-                        self.add(Defect::FlippedEdges, mark);
+                        self.add(Defect::FlippedEdges, mark());
                     }
                 }
-                _ => self.add(Defect::NonManifoldEdges, mark),
+                _ => self.add(Defect::NonManifoldEdges, mark()),
             }
         }
     }
@@ -428,6 +582,41 @@ impl Report {
         let of_surfaces: f64 = surfaces.values().map(|sum| sum.signed.abs()).sum();
         Some(total + of_surfaces)
     }
+}
+
+fn triangle_marks(shape: ShapeId, first_corner: u32) -> [Mark; 3] {
+    [0, 1, 2].map(|side| Mark {
+        shape,
+        corners: [first_corner + side, first_corner + (side + 1) % 3],
+    })
+}
+
+/// For each vertex of a surface, the first one that lies within rounding noise of it. `positions` are those of all its shapes.
+fn welded_points(scene: &Scene, surface: &[ShapeId], positions: &[[f32; 3]]) -> Vec<u32> {
+    let exact = first_at_same_position(positions, &origin_tags(scene, surface));
+
+    // Only one vertex at each position needs the slower search.
+    let mut vertices = Vec::new();
+    let mut points = Vec::new();
+    let mut first_vertex = 0;
+    for &id in surface {
+        let shape = &scene.shapes[id];
+        let offset = shape.origin - scene.shapes[surface[0]].origin;
+        let own = first_vertex..first_vertex + shape.geometry.positions.len();
+        first_vertex = own.end;
+
+        for vertex in own.filter(|&vertex| exact[vertex] as usize == vertex) {
+            vertices.push(vertex as u32);
+            points.push(offset + widen(positions[vertex]));
+        }
+    }
+
+    let diagonal = Bounds::around(points.iter().copied()).size().length();
+    let mut sets = Sets::new(positions.len());
+    near::each_pair(&points, diagonal * NOISE_SHARE, |a, b| {
+        sets.join(vertices[a], vertices[b])
+    });
+    exact.into_iter().map(|vertex| sets.first(vertex)).collect()
 }
 
 /// For each vertex of a surface, a number that stands for its shape's origin. Empty if there is only one shape.

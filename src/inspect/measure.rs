@@ -1,4 +1,4 @@
-//! Tight bounds and area of posed instances, in the file's units.
+//! Tight bounds and area of posed instances, in the file's units, and the angle and circle of three points.
 
 use std::sync::OnceLock;
 
@@ -114,4 +114,51 @@ fn sum_areas(
 
     let parts = shape.parts_of(Topology::Triangles);
     parts.map(doubled_area_of).sum::<f64>() / 2.0
+}
+
+/// The angle at `corner`, in degrees. `None` if an arm has no length.
+pub fn angle_degrees([from, corner, to]: [DVec3; 3]) -> Option<f64> {
+    let first = (from - corner).try_normalize()?;
+    let second = (to - corner).try_normalize()?;
+
+    // Unlike the arc cosine, this stays exact near 0 and 180 degrees.
+    let radians = first.cross(second).length().atan2(first.dot(second));
+    Some(radians.to_degrees())
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Circle {
+    pub center: DVec3,
+    pub radius: f64,
+    /// Of unit length.
+    pub axis: DVec3,
+}
+
+impl Circle {
+    /// `None` if the points lie on a line.
+    pub fn through([a, b, c]: [DVec3; 3]) -> Option<Self> {
+        const SMALLEST_SINE: f64 = 1e-6;
+
+        let ab = b - a;
+        let ac = c - a;
+        let normal = ab.cross(ac);
+        if normal.length() <= SMALLEST_SINE * ab.length() * ac.length() {
+            return None;
+        }
+
+        let across = ab.length_squared() * ac - ac.length_squared() * ab;
+        let to_center = across.cross(normal) / (2.0 * normal.length_squared());
+        Some(Self {
+            center: a + to_center,
+            radius: to_center.length(),
+            axis: normal.normalize(),
+        })
+    }
+
+    /// The point at some share of a whole turn.
+    pub fn at(&self, turns: f64) -> DVec3 {
+        let (x, y) = self.axis.any_orthonormal_pair();
+        let (sine, cosine) = (turns * std::f64::consts::TAU).sin_cos();
+        self.center + (x * cosine + y * sine) * self.radius
+    }
 }

@@ -47,6 +47,14 @@ struct Extent {
 }
 
 impl FaultKind {
+    pub const ALL: [Self; 5] = [
+        Self::MissingMesh,
+        Self::ReversedLimits,
+        Self::ImpossibleInertia,
+        Self::StrayCollision,
+        Self::MisscaledCollision,
+    ];
+
     /// Its name in JSON, which never changes.
     pub fn id(self) -> &'static str {
         match self {

@@ -62,7 +62,7 @@ impl Unit {
         }
     }
 
-    fn symbol(self) -> &'static str {
+    pub fn symbol(self) -> &'static str {
         match self {
             Self::File => "units",
             Self::Millimetres => "mm",
@@ -84,6 +84,12 @@ impl Unit {
             Self::Inches => Some(0.0254),
             Self::Feet => Some(0.3048),
         }
+    }
+
+    /// The unit that is written "mm", "in" and so on.
+    pub fn of_symbol(symbol: &str) -> Option<Self> {
+        let mut real = Self::ALL.into_iter().filter(|&unit| unit != Self::File);
+        real.find(|unit| unit.symbol() == symbol)
     }
 
     /// The known unit that is this many metres long.
@@ -121,6 +127,15 @@ impl Ruler {
             unit,
             factor: file_meters / unit.meters().unwrap_or(1.0),
         }
+    }
+
+    /// What a length in the file's units is multiplied with to be shown.
+    pub fn factor(self) -> f64 {
+        self.factor
+    }
+
+    pub fn symbol(self) -> &'static str {
+        self.unit.symbol()
     }
 
     /// A length, area or volume, for a `power` of 1, 2 or 3.

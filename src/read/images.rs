@@ -148,6 +148,7 @@ impl Load<'_> {
         Some(Found {
             path,
             rule: "among the files that you supplied",
+            is_fallback: true,
         })
     }
 
@@ -196,6 +197,7 @@ impl Load<'_> {
         let found = Found {
             path: name.into(),
             rule: "embedded in the model",
+            is_fallback: false,
         };
         let data = bytes.map(|bytes| ImageData::Bytes(bytes.into()));
         self.add_image(
@@ -220,6 +222,7 @@ impl Load<'_> {
             Ok(FoundImage {
                 path: found.path.display().to_string(),
                 rule: found.rule,
+                is_fallback: found.is_fallback,
                 size: picture::probe(&data)?,
                 data,
             })

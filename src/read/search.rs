@@ -33,6 +33,8 @@ pub struct Found {
     pub path: PathBuf,
     /// In words that follow "found".
     pub rule: &'static str,
+    /// Whether it is not where its name says, so that other programs may not find it.
+    pub is_fallback: bool,
 }
 
 /// The search for one name.
@@ -81,6 +83,7 @@ impl Files {
         self.depend_on(&found.path);
         Some(Found {
             rule: "with another extension",
+            is_fallback: true,
             ..found
         })
     }
@@ -242,7 +245,11 @@ impl<'a> Search<'a> {
             .spellings
             .iter()
             .find_map(|spelling| look(self, spelling))?;
-        Some(Found { path, rule })
+        Some(Found {
+            path,
+            rule,
+            is_fallback: true,
+        })
     }
 
     fn as_written(&self) -> Option<Found> {
@@ -256,20 +263,21 @@ impl<'a> Search<'a> {
             Some(Found {
                 path,
                 rule: spelling.rule,
+                is_fallback: spelling.is_fallback,
             })
         })
     }
 
     fn within_package(&self) -> Option<Found> {
         let (folder, spellings) = self.in_package.as_ref()?;
-        let path = spellings.iter().find_map(|spelling| {
-            let exact = self.files.existing(&folder.join(&spelling.path));
-            exact.or_else(|| self.files.ignoring_case(folder, &spelling.path))
-        })?;
 
-        Some(Found {
-            path,
-            rule: "in its package",
+        spellings.iter().find_map(|spelling| {
+            let exact = self.files.existing(&folder.join(&spelling.path));
+            Some(Found {
+                is_fallback: exact.is_none() || spelling.is_fallback,
+                path: exact.or_else(|| self.files.ignoring_case(folder, &spelling.path))?,
+                rule: "in its package",
+            })
         })
     }
 

@@ -54,6 +54,8 @@ pub struct Spelling {
     pub is_remote: bool,
     /// In words that follow "found".
     pub rule: &'static str,
+    /// Whether it is a guess that other programs may not make.
+    pub is_fallback: bool,
 }
 
 impl Written<'_> {
@@ -103,7 +105,11 @@ fn in_all_code_pages(name: &[u8], rule: &'static str) -> impl Iterator<Item = Sp
         })
         .map(|text| Spelling::new(text.as_bytes(), "with its name read in a legacy code page"));
 
-    std::iter::once(Spelling::new(name, rule)).chain(decoded)
+    let guesses = decoded.map(|spelling| Spelling {
+        is_fallback: true,
+        ..spelling
+    });
+    std::iter::once(Spelling::new(name, rule)).chain(guesses)
 }
 
 impl Spelling {
@@ -138,6 +144,7 @@ impl Spelling {
             path: path_from_bytes(path.to_vec()),
             is_remote,
             rule,
+            is_fallback: name.contains(&b'\\'),
         }
     }
 }

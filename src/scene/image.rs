@@ -21,6 +21,8 @@ pub struct FoundImage {
     pub path: String,
     /// How it was found, in words that follow "found".
     pub rule: &'static str,
+    /// Whether it is not where its name says, so that other programs may not find it.
+    pub is_fallback: bool,
     pub size: [u32; 2],
     pub data: ImageData,
 }

@@ -55,22 +55,26 @@ impl Subtree {
 
     /// Turns and scales it to the axis and unit of a scene. What either does not declare is left as it is.
     pub fn converted_to(&self, whole: &Scene) -> DAffine3 {
-        let own = &self.0;
-        let scale = match (own.unit_meters, whole.unit_meters) {
-            (Some(own), Some(wanted)) => own / wanted,
-            _ => 1.0,
-        };
-        let own_axis = if own.declares_up_axis {
-            own.up_axis
-        } else {
-            whole.up_axis
-        };
-
-        DAffine3::from_mat3(own_axis.turned_to(whole.up_axis) * scale)
+        self.0.converted_to(whole)
     }
 }
 
 impl Scene {
+    /// Turns and scales it to the axis and unit of another scene. What either does not declare is left as it is.
+    pub fn converted_to(&self, other: &Self) -> DAffine3 {
+        let scale = match (self.unit_meters, other.unit_meters) {
+            (Some(own), Some(wanted)) => own / wanted,
+            _ => 1.0,
+        };
+        let own_axis = if self.declares_up_axis {
+            self.up_axis
+        } else {
+            other.up_axis
+        };
+
+        DAffine3::from_mat3(own_axis.turned_to(other.up_axis) * scale)
+    }
+
     /// Hangs each scene under a node named after its file, in the first axis and unit that any of them declares.
     pub fn merged(scenes: Vec<Self>) -> Self {
         let mut whole = Self::default();

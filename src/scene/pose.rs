@@ -180,7 +180,7 @@ impl Pose {
 }
 
 /// Each node's `world_from_node`. A node whose transform would be too large stays where its parent is.
-fn world_transforms(scene: &Scene, parameters: &[f64]) -> Vec<DAffine3> {
+pub fn world_transforms(scene: &Scene, parameters: &[f64]) -> Vec<DAffine3> {
     let mut transforms: Vec<DAffine3> = Vec::with_capacity(scene.nodes.len());
     for node in &scene.nodes {
         let world_from_parent = match node.parent {

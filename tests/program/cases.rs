@@ -157,11 +157,20 @@ fn faults_of(folder: &Path, case: &Value) -> Vec<String> {
     compare(&info, &case["info"], tolerance, &mut faults);
     if let Some(expected) = case.get("check") {
         compare(
-            &run_in(folder, &["check", file, "--json"]).json(),
+            &run_in(
+                folder,
+                &[&["check", file, "--json"], &words(&case["check_args"])[..]].concat(),
+            )
+            .json(),
             expected,
             tolerance,
             &mut faults,
         );
+    }
+    if let Some(expected) = case.get("diff") {
+        let against = case["against"].as_str().unwrap();
+        let diff = run_in(folder, &["diff", file, against, "--json"]).json();
+        compare(&diff, expected, tolerance, &mut faults);
     }
     let warns_as_it_should = match &case["warning"] {
         Value::Null => true,
@@ -191,6 +200,8 @@ suites!(
     collada,
     collada_animation,
     health,
+    print,
+    diff,
     stl,
     ply,
     gltf,

@@ -1,5 +1,6 @@
 //! The built program, used as scripts and people use it.
 
+mod answers;
 mod cases;
 mod command_line;
 #[cfg(target_os = "linux")]

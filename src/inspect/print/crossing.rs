@@ -1,0 +1,53 @@
+//! Triangles that pass through each other.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use glam::DVec3;
+
+use crate::bvh::Bvh;
+use crate::diagnostic::Result;
+use crate::job::Job;
+use crate::math::area_normal;
+
+/// The ids of the triangles that reach through another by more than `noise`, in rising order.
+pub fn faces(tree: &Bvh, noise: f64, job: &Job) -> Result<Vec<usize>> {
+    let crossed: Vec<AtomicBool> = (0..tree.count()).map(|_| AtomicBool::new(false)).collect();
+
+    tree.each_close_pair(job, |a, b| {
+        if cross(&tree.points(a), &tree.points(b), noise) {
+            crossed[tree.id(a)].store(true, Relaxed);
+            crossed[tree.id(b)].store(true, Relaxed);
+        }
+    })?;
+    Ok((0..tree.count())
+        .filter(|&id| crossed[id].load(Relaxed))
+        .collect())
+}
+
+/// Whether no shift of `noise` would part two triangles.
+///
+/// The shortest such shift runs along a normal, or across an edge of each: the separating axes. So neighbours, which
+/// only touch, need no rule of their own.
+fn cross(a: &[DVec3; 3], b: &[DVec3; 3], noise: f64) -> bool {
+    let overlap_along = |axis: DVec3| {
+        let (a_low, a_high) = extent(a, axis);
+        let (b_low, b_high) = extent(b, axis);
+        let depth = (a_high - b_low).min(b_high - a_low);
+        depth > 0.0 && depth * depth > noise * noise * axis.length_squared()
+    };
+    if !overlap_along(area_normal(*a)) || !overlap_along(area_normal(*b)) {
+        return false;
+    }
+
+    let edges = |&[p, q, r]: &[DVec3; 3]| [q - p, r - q, p - r];
+    edges(a).into_iter().all(|of_a| {
+        let mut axes = edges(b).into_iter().map(|of_b| of_a.cross(of_b));
+        axes.all(|axis| axis == DVec3::ZERO || overlap_along(axis))
+    })
+}
+
+#[inline]
+fn extent([a, b, c]: &[DVec3; 3], axis: DVec3) -> (f64, f64) {
+    let [a, b, c] = [a.dot(axis), b.dot(axis), c.dot(axis)];
+    (a.min(b).min(c), a.max(b).max(c))
+}

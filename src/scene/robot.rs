@@ -108,6 +108,8 @@ pub struct Placement {
     /// An index into the links.
     pub link: usize,
     pub role: Role,
+    /// Whether it is SDF's `<plane>`, which a world has for its ground.
+    pub is_plane: bool,
     /// The line that names its mesh or primitive, in the file where that was written.
     pub place: Place,
 }

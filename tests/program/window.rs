@@ -88,6 +88,44 @@ fn a_change_to_the_model_its_library_or_its_texture_reloads() {
 }
 
 #[test]
+fn a_drag_moves_a_joint_which_keeps_its_value_over_a_reload() {
+    const ROBOT: &str = r#"<robot name="box" xmlns:xacro="http://www.ros.org/wiki/xacro">
+        <xacro:include filename="paint.xacro"/>
+        <link name="core"><visual><geometry><box size="0.98 0.98 0.98"/></geometry><material name="core"/></visual></link>
+        <link name="cover"><visual><geometry><box size="1 1 1"/></geometry>
+            <material name="red"><color rgba="1 0 0 1"/></material></visual></link>
+        <joint name="lift" type="prismatic"><parent link="core"/><child link="cover"/>
+            <axis xyz="0 0 1"/><limit lower="0" upper="1.2"/></joint></robot>"#;
+
+    let home = tempfile::tempdir().unwrap();
+    let paint = |rgb: &str| {
+        let text =
+            format!(r#"<robot><material name="core"><color rgba="{rgb} 1"/></material></robot>"#);
+        write(&home, "paint.xacro", text)
+    };
+    paint("0 1 0");
+    write(&home, "box.urdf.xacro", ROBOT);
+
+    let desktop = Desktop::open(home.path(), &[home.path()]);
+    desktop.expect_title("box.urdf.xacro - meshlens");
+    expect_colour(&desktop, 2);
+
+    // No orbit could show the green core.
+    desktop.xdotool(
+        "mousemove --window WINDOW 250 440 mousedown 1 mousemove_relative -- 0 -430 mouseup 1",
+    );
+    desktop.expect("Moved lift to 1.");
+    expect_colour(&desktop, 1);
+
+    paint("0 0 1");
+    expect_colour(&desktop, 0);
+
+    desktop.xdotool("key 0");
+    expect_colour(&desktop, 2);
+    desktop.wait_for_rest();
+}
+
+#[test]
 fn arrows_step_through_the_folder_and_past_a_bad_file() {
     let home = tempfile::tempdir().unwrap();
     let files = [

@@ -73,11 +73,12 @@ impl Dial<'_> {
 
         // Until the pointer is on it, it looks like text.
         let mut ui = ui.new_child(UiBuilder::new().id_salt("number").max_rect(rect));
-        ui.spacing_mut().interact_size.y = TEXT_HEIGHT;
         ui.spacing_mut().button_padding = vec2(3.0, 0.0);
-        ui.spacing_mut().interact_size.x = 0.0;
+        ui.spacing_mut().interact_size = vec2(0.0, TEXT_HEIGHT);
         ui.visuals_mut().widgets.inactive.weak_bg_fill = egui::Color32::TRANSPARENT;
+
         widgets::from_right(&mut ui, |ui| {
+            // While it is typed in, it needs room to grow.
             if ui.memory(|memory| memory.has_focus(ui.next_auto_id())) {
                 ui.spacing_mut().interact_size.x = VALUE_WIDTH - 8.0;
             }

@@ -1,6 +1,6 @@
 //! The Joints tab: what is shown of a robot, and a slider for each joint that moves.
 
-use egui::{Button, Ui};
+use egui::{Button, ScrollArea, Ui};
 
 use super::Board;
 use super::dial::{self, Dial};
@@ -61,7 +61,13 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     note(ui, "Drag a link to move it. Drag beside it to orbit.");
 
     ui.add_space(2.0);
-    sliders(ui, robot, shown, board);
+    ScrollArea::vertical()
+        .id_salt("joints")
+        .auto_shrink(false)
+        .show(ui, |ui| {
+            ui.add_space(2.0);
+            sliders(ui, robot, shown, board);
+        });
 }
 
 fn geometry_choice(ui: &mut Ui, robot: &Robot, board: &mut Board) {

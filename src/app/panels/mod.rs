@@ -174,8 +174,8 @@ impl Panels {
             });
         };
 
-        // These two lay out only the rows in sight, so they scroll by themselves.
-        if matches!(tab, Tab::Outline | Tab::Materials) {
+        // These keep their controls in place, and scroll only their rows.
+        if matches!(tab, Tab::Joints | Tab::Outline | Tab::Materials) {
             page(ui);
         } else {
             ScrollArea::vertical()

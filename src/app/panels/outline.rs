@@ -47,7 +47,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut area = ScrollArea::vertical().auto_shrink(false);
 
-    // A part that was just clicked in the picture is scrolled to the middle of the list.
+    // A part or a bone that was just clicked in the picture is scrolled to the middle of the list.
     let last_selected = widgets::remember(ui, ui.scope_id().with("chosen"), selected);
     if selected != last_selected
         && !ui.rect_contains_pointer(ui.max_rect())

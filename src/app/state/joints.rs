@@ -6,6 +6,7 @@ use glam::{DQuat, DVec2, DVec3};
 
 use super::{Selection, State};
 use crate::app::shown::Shown;
+use crate::diagnostic::printable;
 use crate::inspect::outline::Item;
 use crate::scene::pose::Overrides;
 use crate::scene::robot::{Joint, Robot};
@@ -169,6 +170,17 @@ impl State {
             value = (value + PI).rem_euclid(TAU) - PI;
         }
         self.set_joint(held.leader, value);
+    }
+
+    pub(super) fn release_link(&mut self) {
+        if let Some(held) = self.held_link.take()
+            && let Some(shown) = &self.shown
+            && let Some(robot) = shown.robot()
+        {
+            let name = printable(&robot.joints[held.leader].name);
+            let value = robot.values(&shown.pose)[held.leader];
+            (self.console.log)(&format!("Moved {name} to {value:.4}"));
+        }
     }
 
     pub fn held_joint(&self) -> Option<usize> {

@@ -194,7 +194,7 @@ impl State {
             Command::SetJoint(joint, value) => self.set_joint(joint, value),
             Command::HoldLink(place) => self.held_link = self.link_at(place),
             Command::PullLink(place) => self.pull_link(place),
-            Command::ReleaseLink => self.held_link = None,
+            Command::ReleaseLink => self.release_link(),
             Command::SetGeometry(geometry) => self.reload(Reason::Adjusted, |options| {
                 options.robot.geometry = Some(geometry)
             }),

@@ -161,6 +161,10 @@ impl State {
 
     /// The box around the visible parts, or around the whole model if there are none.
     fn visible_bounds(&self) -> Bounds {
+        if let Some(bounds) = self.bounds_without_ground() {
+            return bounds;
+        }
+
         if let Some(shown) = &self.shown
             && !self.view.hidden.is_empty()
         {
@@ -173,6 +177,28 @@ impl State {
         self.view.bounds
     }
 
+    /// The box around the visible parts of a world that has a ground plane, beside which they would be specks.
+    fn bounds_without_ground(&self) -> Option<Bounds> {
+        let shown = self.shown.as_ref()?;
+        let scene = shown.scene();
+        let robot = shown.robot()?;
+        if !robot.placements.iter().any(|placement| placement.is_plane) {
+            return None;
+        }
+
+        let is_plane = |id| {
+            robot
+                .placement_of(scene, id)
+                .is_some_and(|placement| placement.is_plane)
+        };
+        let rest = self
+            .view
+            .shown(scene)
+            .into_iter()
+            .filter(|&id| !is_plane(id));
+        Some(shown.pose.loose_bounds(scene, rest)).filter(|bounds| !bounds.is_empty())
+    }
+
     pub(super) fn start_looking(&mut self) {
         let camera = Camera {
             is_orthographic: self.goal().is_orthographic,
@@ -180,7 +206,7 @@ impl State {
         };
         self.view.camera = camera
             .seen_from(Side::Iso, self.view.up)
-            .fitted(&self.view.bounds, self.aspect());
+            .fitted(&self.visible_bounds(), self.aspect());
         self.navigation = Navigation {
             is_fitted: true,
             ..Navigation::default()

@@ -6,6 +6,7 @@ use super::*;
 use crate::testing::{CUBE, animation, case, collada, cube_node};
 
 /// A cube that slides from 0 to 4 in two seconds, past a camera that does the same, under a red light.
+/// It stands as written.
 fn sliding_cube() -> App {
     let libraries = animation("slide", "a/t.X", "0 2", &[("OUTPUT", "0 4")])
         + &animation("track", "eye/t.X", "0 2", &[("OUTPUT", "0 4")])
@@ -14,7 +15,9 @@ fn sliding_cube() -> App {
               <camera id="lens"><optics><technique_common><perspective><yfov>90</yfov></perspective></technique_common></optics></camera>
               <light id="lamp"><technique_common><directional><color>1 0 0</color></directional></technique_common></light>"##;
     let eye = r##"<node id="eye"><translate sid="t">0 0 5</translate><instance_camera url="#lens"/><instance_light url="#lamp"/></node>"##;
-    App::showing("a.dae", &collada(&libraries, &(cube_node("a", 0.0) + eye)))
+    let mut app = App::showing("a.dae", &collada(&libraries, &(cube_node("a", 0.0) + eye)));
+    app.press(Key::Num0);
+    app
 }
 
 fn left_end(app: &App) -> f64 {

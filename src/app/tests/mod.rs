@@ -2,9 +2,11 @@
 //! tested in tests/program.
 
 mod animating;
+mod bones;
 mod inspecting;
 mod looking;
 mod opening;
+mod robots;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -95,6 +95,7 @@ impl<'d> Placer<'d> {
                     node,
                     link,
                     role: solid.role,
+                    is_plane: matches!(solid.form, Form::Primitive(Primitive::Plane { .. })),
                     place: solid.at,
                 });
             } else if let Form::Mesh(mesh) = &solid.form {

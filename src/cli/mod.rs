@@ -186,6 +186,13 @@ pub fn run() -> ExitCode {
     })
 }
 
+/// Runs a command line in this process, and expects it to succeed.
+#[cfg(test)]
+pub fn run_words(words: &[String]) {
+    let status = dispatch(Arguments::parse_from(words)).unwrap();
+    assert!(matches!(status, Status::Done));
+}
+
 fn dispatch(arguments: Arguments) -> Result<Status> {
     if arguments.version {
         return print_version();

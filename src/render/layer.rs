@@ -31,7 +31,7 @@ const INSTANCE_FORMATS: [AttributeFormat; 4] = [
 
 pub const NO_TINT: [u8; 4] = [0; 4];
 /// A faint wash of orange, within the outline.
-pub const SELECTED_TINT: [u8; 4] = [255, 130, 0, 48];
+pub const SELECTED_TINT: [u8; 4] = [255, 130, 0, 24];
 /// Solid orange, since a wash would not stand out among coloured parts.
 const SELECTED_PART_TINT: [u8; 4] = [255, 130, 0, 255];
 
@@ -118,7 +118,9 @@ fn arrays(geometry: &Geometry) -> impl Iterator<Item = &[u8]> {
 /// Where shaders/model.vert reads an attribute. Texcoords go to a slot of the draw's choice.
 fn binding(attribute: Attribute, slot: usize) -> gl::Attribute {
     let (location, kind) = match attribute {
-        Attribute::Position | Attribute::Point => (0, AttributeFormat::Floats(3)),
+        Attribute::Position | Attribute::Point | Attribute::FineColor => {
+            (0, AttributeFormat::Floats(3))
+        }
         Attribute::Normal => (1, AttributeFormat::Floats(3)),
         Attribute::Color => (2, AttributeFormat::Color),
         Attribute::Tangent => (3, AttributeFormat::Floats(4)),

@@ -12,6 +12,7 @@ pub enum Attribute {
     Position,
     Normal,
     Color,
+    FineColor,
     Tangent,
     Point,
     /// With the number of its set.
@@ -83,10 +84,11 @@ impl<T: Pod + Send + Sync> Column for Vec<T> {
 impl Geometry {
     /// All vertex arrays, the absent ones too.
     pub fn columns(&self) -> impl Iterator<Item = (Attribute, &dyn Column)> {
-        let fixed: [(Attribute, &dyn Column); 6] = [
+        let fixed: [(Attribute, &dyn Column); 7] = [
             (Attribute::Position, &self.positions),
             (Attribute::Normal, &self.normals),
             (Attribute::Color, &self.colors),
+            (Attribute::FineColor, &self.fine_colors),
             (Attribute::Tangent, &self.tangents),
             (Attribute::Point, &self.points),
             (Attribute::Texcoord(0), &self.texcoords),
@@ -100,10 +102,11 @@ impl Geometry {
 
     /// In the order of [`Self::columns`].
     pub fn columns_mut(&mut self) -> impl Iterator<Item = &mut dyn Column> {
-        let fixed: [&mut dyn Column; 6] = [
+        let fixed: [&mut dyn Column; 7] = [
             &mut self.positions,
             &mut self.normals,
             &mut self.colors,
+            &mut self.fine_colors,
             &mut self.tangents,
             &mut self.points,
             &mut self.texcoords,
@@ -119,7 +122,8 @@ impl Geometry {
     /// The arrays that go to the GPU.
     pub fn uploaded_columns(&self) -> impl Iterator<Item = (Attribute, &dyn Column)> {
         self.columns().filter(|(attribute, column)| {
-            *attribute != Attribute::Point && !column.bytes().is_empty()
+            !matches!(attribute, Attribute::Point | Attribute::FineColor)
+                && !column.bytes().is_empty()
         })
     }
 

@@ -27,6 +27,8 @@ pub struct Geometry {
     pub tangents: Vec<[f32; 4]>,
     /// sRGB and alpha.
     pub colors: Vec<[u8; 4]>,
+    /// The same colours in linear light, where the file has them finer than bytes. Only an export reads them.
+    pub fine_colors: Vec<[u16; 4]>,
     /// For a shape that is skinned or morphed: the file's position that each vertex came from.
     pub points: Vec<u32>,
     /// `None` for flat buffers, where corner and vertex are the same number.

@@ -58,7 +58,10 @@ fn assert_geometry(geometry: &Geometry) {
     for (attribute, column) in geometry.columns() {
         assert!([0, vertices].contains(&column.count()));
 
-        if !matches!(attribute, Attribute::Color | Attribute::Point) {
+        if !matches!(
+            attribute,
+            Attribute::Color | Attribute::FineColor | Attribute::Point
+        ) {
             let numbers: &[f32] = bytemuck::cast_slice(column.bytes());
             assert!(numbers.iter().all(|number| number.is_finite()));
         }

@@ -6,6 +6,8 @@
 
 mod cluster;
 mod collapse;
+mod collapsible;
+mod distortion;
 mod paint;
 pub mod preview;
 mod quadric;
@@ -216,3 +218,9 @@ fn estimate_cell_size(size: f64, ratio: f64) -> f64 {
 
 #[cfg(test)]
 mod tests;
+fn tune(name: &str, or: f64) -> f64 {
+    std::env::var(name)
+        .ok()
+        .and_then(|v| v.parse().ok())
+        .unwrap_or(or)
+}

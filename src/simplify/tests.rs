@@ -150,3 +150,99 @@ fn a_stray_first_vertex_costs_a_survey_no_detail() {
         .unwrap();
     assert_eq!(places.len(), 42);
 }
+
+/// A closed, bumpy ring as OBJ text, of two materials and with a texture seam.
+fn ring(side: usize) -> Scene {
+    let mut text = String::from("mtllib a.mtl\n");
+    for vertex in 0..side * side {
+        let [around, across] = [vertex / side, vertex % side]
+            .map(|step| step as f64 / side as f64 * std::f64::consts::TAU);
+        let reach = 3.0 + across.cos() * (1.0 + 0.1 * (5.0 * around).sin());
+        text += &format!(
+            "v {} {} {}\n",
+            reach * around.cos(),
+            reach * around.sin(),
+            across.sin()
+        );
+    }
+    for corner in 0..(side + 1) * (side + 1) {
+        let [u, v] =
+            [corner / (side + 1), corner % (side + 1)].map(|step| step as f64 / side as f64);
+        text += &format!("vt {u} {v}\n");
+    }
+    for quad in 0..side * side {
+        let (row, column) = (quad / side, quad % side);
+        let corners = [
+            (row, column),
+            (row + 1, column),
+            (row + 1, column + 1),
+            (row, column + 1),
+        ]
+        .map(|(row, column)| {
+            format!(
+                "{}/{}",
+                row % side * side + column % side + 1,
+                row * (side + 1) + column + 1
+            )
+        });
+        text += &format!("usemtl m{}\nf {}\n", 2 * row / side, corners.join(" "));
+    }
+
+    let png = crate::testing::png(1, 1, |_, _| [255; 4]);
+    let files = [
+        ("a.obj", text.as_bytes()),
+        ("a.mtl", b"newmtl m0\nmap_Kd a.png\nnewmtl m1\nKd 1 0 0"),
+        ("a.png", &png),
+    ];
+    crate::testing::try_load(&files, &Default::default()).unwrap()
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(6))]
+
+    #[test]
+    fn collapsing_meets_the_count_and_keeps_a_ring_closed_with_its_seams(target in 300..2000_u64) {
+        let scene = ring(40);
+        let fewer = collapse(&scene, target, &Job::default()).unwrap();
+        let shape = &fewer.shapes[0];
+        prop_assert!(shape.count(Topology::Triangles).abs_diff(target) <= target / 10);
+        prop_assert_eq!(shape.parts.len(), 2);
+        prop_assert!(deviation(&scene, &fewer) < 0.3);
+
+        let mut edges = std::collections::BTreeSet::new();
+        for start in shape.triangle_starts() {
+            let vertices = shape.geometry.triangle(start);
+            let [a, b, c] = vertices.map(|vertex| shape.geometry.positions[vertex].map(f32::to_bits));
+            edges.extend([(a, b), (b, c), (c, a)]);
+
+            // A torn seam would stretch a triangle across the whole texture.
+            let [a, b, c] = vertices.map(|vertex| glam::Vec2::from(shape.geometry.texcoords[vertex]));
+            prop_assert!((a.max(b).max(c) - a.min(b).min(c)).max_element() < 0.6);
+        }
+        prop_assert!(edges.iter().all(|&(from, to)| edges.contains(&(to, from))));
+    }
+}
+
+#[test]
+fn collapsing_keeps_every_part_and_a_skin() {
+    let text = format!(
+        "o land\n{}o flag\nv 0 0 1\nv 0.001 0 1\nv 0 0.001 1\nf -3 -2 -1\n",
+        crate::testing::terrain(30, hills)
+    );
+    let fewer = collapse(&crate::testing::load("a.obj", &text), 200, &Job::default()).unwrap();
+    let parts: Vec<_> = fewer
+        .shapes
+        .iter()
+        .map(|shape| (shape.name.as_str(), shape.count(Topology::Triangles) > 0))
+        .collect();
+    assert_eq!(parts, [("land", true), ("flag", true)]);
+
+    let path = crate::testing::case("collada-animation/skin-bind-shape/model.dae");
+    let skinned = crate::read::load(&path, &Default::default(), &Job::default()).unwrap();
+    let fewer = collapse(&skinned, 1, &Job::default()).unwrap();
+    assert!(fewer.instances[0].deformer.is_some());
+    assert_eq!(
+        fewer.shapes[0].geometry.points.len(),
+        fewer.shapes[0].geometry.positions.len()
+    );
+}

@@ -22,6 +22,9 @@ macro_rules! contents {
         pub enum Content { $($content),* }
 
         impl Content {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$content),*];
+
             pub fn words(self) -> &'static str {
                 match self { $(Self::$content => $words),* }
             }
@@ -232,6 +235,8 @@ impl Found {
             further_texcoords,
             tangents,
             colors,
+            // Whatever holds colours holds them as finely as it can.
+            fine_colors: _,
             positions: _,
             points: _,
             indices: _,

@@ -194,6 +194,9 @@ suites!(
     stl,
     ply,
     gltf,
+    surfaces,
+    exporters,
+    export,
     gltf_compressed,
     fbx,
     robots

@@ -5,6 +5,7 @@ mod animating;
 mod inspecting;
 mod looking;
 mod opening;
+mod picturing;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

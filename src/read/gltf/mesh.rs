@@ -22,7 +22,7 @@ const NO_VERTEX: u32 = u32::MAX;
 const LARGE_POOL_RATIO: usize = 4;
 
 /// The memory charged for a vertex's position, normal, texcoord and colour.
-const VERTEX_BYTES: usize = 36;
+const VERTEX_BYTES: usize = 44;
 /// The memory charged for a vertex's offsets in one morph target.
 const MORPH_TARGET_BYTES: usize = 2 * size_of::<Vec3>();
 /// The memory charged for one set of four joints and weights of a vertex.
@@ -223,6 +223,7 @@ impl<'a> MeshBuilder<'a> {
             texcoords.push(reader.read(&format!("TEXCOORD_{set}"), flipped_texcoord)?);
         }
         let colors = reader.read("COLOR_0", srgb_color)?;
+        let fine_colors = reader.read("COLOR_0", fine_color)?;
         let targets = reader.morph_offsets(accessors.targets)?;
 
         // A morph target may have to be padded for the earlier vertices too.
@@ -263,6 +264,7 @@ impl<'a> MeshBuilder<'a> {
             range.append(geometry.texcoord_set_mut(set), own, [0.0; 2]);
         }
         range.append(&mut geometry.colors, colors, NO_COLOR);
+        range.append(&mut geometry.fine_colors, fine_colors, [0; 4]);
         range.append(&mut self.weights, weights, Vec::new());
         self.add_morph_offsets(targets, range);
         Ok(range)
@@ -523,6 +525,10 @@ fn srgb_color([red, green, blue, alpha]: [f64; 4]) -> [u8; 4] {
     // An alpha of 0 is reserved for `NO_COLOR`.
     let alpha = byte_from_unit(alpha as f32).max(1);
     [encode(red), encode(green), encode(blue), alpha]
+}
+
+fn fine_color(color: [f64; 4]) -> [u16; 4] {
+    color.map(|value| (value * f64::from(u16::MAX)).round() as u16)
 }
 
 #[inline]

@@ -15,6 +15,11 @@ pub trait Curve {
     fn blend(from: &Self::Value, to: &Self::Value, share: f64) -> Self::Value;
 
     fn is_close(&self, a: &Self::Value, b: &Self::Value) -> bool;
+
+    /// Whether every player blends two keys in the same way.
+    fn can_blend(_from: &Self::Value, _to: &Self::Value) -> bool {
+        true
+    }
 }
 
 /// Times rise strictly in 32 bits, as glTF asks.
@@ -78,7 +83,7 @@ fn fill<C: Curve>(
         let exact = curve.at(start + (end - start) * share, &from);
         curve.is_close(&exact, &C::blend(&from, &to, share))
     });
-    if is_followed || halvings == 0 {
+    if (is_followed && C::can_blend(&from, &to)) || halvings == 0 {
         return to;
     }
 

@@ -17,6 +17,9 @@ use crate::scene::{InstanceId, Node, NodeId, Pose, Scene};
 /// How far a resampled track may be off: in radians, as a share of a scale or of the model's radius, or as a weight.
 const TOLERANCE: f64 = 4e-4;
 
+/// The most that a node turns between two keys, in radians.
+const WIDEST_TURN: f64 = 2.0;
+
 const TRS: [(StepKind, Path); 3] = [
     (StepKind::Translate, Path::Translation),
     (StepKind::Quaternion, Path::Rotation),
@@ -380,6 +383,12 @@ impl resample::Curve for NodeCurve<'_> {
 
     fn blend(from: &Factors, to: &Factors, share: f64) -> Factors {
         from.blended(to, share)
+    }
+
+    /// Near half a turn, rounding decides which way round a player goes.
+    fn can_blend(from: &Factors, to: &Factors) -> bool {
+        from.rotation.angle_between(to.rotation) <= WIDEST_TURN
+            && from.inner.angle_between(to.inner) <= WIDEST_TURN
     }
 
     fn is_close(&self, a: &Factors, b: &Factors) -> bool {

@@ -60,7 +60,7 @@ impl Vertices {
                 ..Accessor::default()
             };
             colors = Some(builder.add_accessor(
-                geometry.colors.iter().map(linear_color),
+                (0..geometry.colors.len()).map(|vertex| linear_color(geometry, vertex)),
                 VERTICES,
                 details,
             )?);
@@ -232,7 +232,14 @@ fn add_primitives(
     Ok(primitives)
 }
 
-fn linear_color(&color: &[u8; 4]) -> [u16; 4] {
+fn linear_color(geometry: &Geometry, vertex: usize) -> [u16; 4] {
+    if let Some(&fine) = geometry.fine_colors.get(vertex)
+        && fine != [0; 4]
+    {
+        return fine;
+    }
+
+    let color = geometry.colors[vertex];
     let stored = if color == NO_COLOR {
         [u8::MAX; 4]
     } else {

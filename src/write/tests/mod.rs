@@ -1,3 +1,5 @@
+mod keeping;
+
 use super::output::Inputs;
 use super::*;
 use crate::read::{self, Options};

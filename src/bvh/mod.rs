@@ -1,24 +1,39 @@
-//! A bounding volume hierarchy over triangles, for the nearest one to a point.
+//! A bounding volume hierarchy over triangles: the nearest one to a point, those along a ray, and those that may meet.
+//!
+//! Boxes are tested in 32 bits and triangles in 64. Segments and points are triangles with repeated corners.
+
+mod nearest;
+mod pairs;
+mod rays;
+#[cfg(test)]
+mod tests;
 
 use glam::{DVec3, Vec3A};
 
 use crate::job::PARALLEL_GRAIN;
-use crate::math::Bounds;
+use crate::math::{Bounds, widen};
+pub use nearest::distance_squared;
 
 const LEAF_TRIANGLES: usize = 4;
 
-/// Deep enough for any tree of halves.
-const STACK_DEPTH: usize = 64;
-
-/// Corners are relative to the tree's origin.
 #[derive(Clone, Copy)]
 struct Triangle {
+    /// In the tree's own space.
     corners: [[f32; 3]; 3],
+    id: u32,
 }
 
 impl Triangle {
     fn points(&self) -> [Vec3A; 3] {
         self.corners.map(Vec3A::from)
+    }
+
+    fn bounds(&self) -> Box3 {
+        let [a, b, c] = self.points();
+        Box3 {
+            min: a.min(b).min(c),
+            max: a.max(b).max(c),
+        }
     }
 
     /// Three times its middle.
@@ -57,9 +72,11 @@ impl Box3 {
     }
 
     fn distance_squared(&self, point: Vec3A) -> f32 {
-        point
-            .clamp(self.min, self.max.max(self.min))
-            .distance_squared(point)
+        point.min(self.max).max(self.min).distance_squared(point)
+    }
+
+    fn meets(&self, other: &Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
     }
 }
 
@@ -83,7 +100,12 @@ impl Node {
         }
     }
 
+    fn slots(self) -> std::ops::Range<usize> {
+        self.first..self.first + self.count
+    }
+
     /// `None` for a leaf.
+    #[inline]
     fn children(self) -> Option<[Self; 2]> {
         let boxes = self.boxes / 2;
         let half = self.count / 2;
@@ -105,20 +127,34 @@ impl Node {
     }
 }
 
+/// A triangle's *id* is its number in the order given. Its *slot* is its place in the tree, where neighbours lie together.
 pub struct Bvh {
     origin: DVec3,
+    /// The length of the tree's own unit: a power of two near the model's size, so that no square overflows.
+    unit: f64,
     triangles: Vec<Triangle>,
     boxes: Vec<Box3>,
 }
 
 impl Bvh {
+    /// About what a tree takes.
+    pub const BYTES_PER_TRIANGLE: u64 = 72;
+
     /// `bounds` is about where the triangles lie.
     pub fn new(triangles: impl Iterator<Item = [DVec3; 3]>, bounds: &Bounds) -> Self {
         let origin = bounds.center();
-        let stored = |points: [DVec3; 3]| Triangle {
-            corners: points.map(|point| (point - origin).as_vec3().into()),
+        let radius = bounds.radius();
+        let unit = if radius.is_normal() {
+            radius.log2().ceil().exp2()
+        } else {
+            1.0
         };
-        let mut triangles: Vec<Triangle> = triangles.map(stored).collect();
+
+        let stored = |(points, id): ([DVec3; 3], u32)| Triangle {
+            corners: points.map(|point| ((point - origin) / unit).as_vec3().into()),
+            id,
+        };
+        let mut triangles: Vec<Triangle> = triangles.zip(0..).map(stored).collect();
 
         let root = Node::root(triangles.len());
         let mut boxes = vec![Box3::EMPTY; root.boxes];
@@ -126,46 +162,33 @@ impl Bvh {
 
         Self {
             origin,
+            unit,
             triangles,
             boxes,
         }
     }
 
-    fn leaf(&self, node: Node) -> &[Triangle] {
-        &self.triangles[node.first..][..node.count]
+    pub fn count(&self) -> usize {
+        self.triangles.len()
     }
 
-    /// Infinite if there are no triangles.
-    pub fn distance(&self, point: DVec3) -> f64 {
-        let point = (point - self.origin).as_vec3a();
-        let mut best = f32::INFINITY;
+    pub fn id(&self, slot: usize) -> usize {
+        self.triangles[slot].id as usize
+    }
 
-        let mut stack = [(0.0, Node::root(self.triangles.len())); STACK_DEPTH];
-        let mut waiting = 1;
+    #[inline]
+    pub fn points(&self, slot: usize) -> [DVec3; 3] {
+        let [a, b, c] = self.triangles[slot].corners;
+        let point = |corner| widen(corner) * self.unit + self.origin;
+        [point(a), point(b), point(c)]
+    }
 
-        while waiting > 0 {
-            waiting -= 1;
-            let (gap, node) = stack[waiting];
-            if gap >= best {
-                continue;
-            }
+    fn root(&self) -> Node {
+        Node::root(self.triangles.len())
+    }
 
-            let Some(children) = node.children() else {
-                let distances = self
-                    .leaf(node)
-                    .iter()
-                    .map(|triangle| distance_squared(point, triangle.points()));
-                best = distances.fold(best, f32::min);
-                continue;
-            };
-
-            // The nearer child goes on top.
-            let [a, b] =
-                children.map(|child| (self.boxes[child.index].distance_squared(point), child));
-            stack[waiting..waiting + 2].copy_from_slice(&if a.0 < b.0 { [b, a] } else { [a, b] });
-            waiting += 2;
-        }
-        best.sqrt().into()
+    fn to_own_space(&self, point: DVec3) -> Vec3A {
+        ((point - self.origin) / self.unit).as_vec3a()
     }
 }
 
@@ -206,60 +229,4 @@ fn build(node: Node, triangles: &mut [Triangle], boxes: &mut [Box3]) {
         build_second();
     }
     boxes[0] = boxes[1].union(boxes[1 + first.boxes]);
-}
-
-/// The nearest point lies within the triangle, or else on one of its edges.
-fn distance_squared(point: Vec3A, [a, b, c]: [Vec3A; 3]) -> f32 {
-    let normal = (b - a).cross(c - a).normalize_or_zero();
-    let edges = [(a, b), (b, c), (c, a)];
-
-    if edges
-        .iter()
-        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) > 0.0)
-    {
-        return (point - a).dot(normal).powi(2);
-    }
-
-    let to_edge = |(from, to): (Vec3A, Vec3A)| {
-        let run = to - from;
-        let share = (point - from).dot(run) / run.length_squared().max(f32::MIN_POSITIVE);
-        (point - from).distance_squared(run * share.clamp(0.0, 1.0))
-    };
-    edges.map(to_edge).into_iter().fold(f32::INFINITY, f32::min)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use proptest::prelude::*;
-
-    fn any_point() -> impl Strategy<Value = DVec3> {
-        prop::array::uniform3(-5.0..5.0f64).prop_map(DVec3::from)
-    }
-
-    proptest! {
-        #![proptest_config(crate::testing::seeded(100))]
-
-        #[test]
-        fn the_tree_finds_what_trying_all_does(triangles in prop::collection::vec(prop::array::uniform3(any_point()), 1..70), point in any_point()) {
-            let tree = Bvh::new(triangles.iter().copied(), &Bounds::EMPTY);
-            let each = triangles.iter().map(|triangle| distance_squared(point.as_vec3a(), triangle.map(|corner| corner.as_vec3a())).sqrt());
-
-            prop_assert!((tree.distance(point) as f32 - each.fold(f32::INFINITY, f32::min)).abs() < 1e-5);
-        }
-    }
-
-    #[test]
-    fn a_point_is_nearest_to_a_face_an_edge_or_a_corner() {
-        let tree = Bvh::new(
-            [[DVec3::ZERO, DVec3::X, DVec3::Y]].into_iter(),
-            &Bounds::EMPTY,
-        );
-        let points = [[0.2, 0.2, -2.0], [0.5, -3.0, 4.0], [4.0, 0.0, 4.0]];
-
-        assert_eq!(
-            points.map(|point| tree.distance(point.into())),
-            [2.0, 5.0, 5.0]
-        );
-    }
 }

@@ -1,0 +1,192 @@
+//! How far a simplified surface is from its original, in place and in look.
+
+use glam::{DVec2, DVec3};
+
+use crate::bvh::Bvh;
+use crate::math::{area_normal, widen};
+use crate::scene::Geometry;
+use crate::scene::geometry::triangle_points;
+
+const SAMPLES_PER_TRIANGLE: usize = 8;
+const MOST_SAMPLES: usize = 8_000;
+
+/// A texture that has slid by this much counts as wholly wrong.
+const WHOLE_SLIDE: f64 = 0.05;
+
+#[derive(Clone, Copy)]
+pub struct Surface<'a> {
+    pub geometry: &'a Geometry,
+    /// The material slot of each vertex.
+    pub slots: &'a [u32],
+    pub triangles: &'a [[u32; 3]],
+}
+
+/// The slot that most of a triangle's vertices have.
+pub fn slot_of(slots: &[u32], triangle: &[u32; 3]) -> u32 {
+    let [a, b, c] = triangle.map(|vertex| slots[vertex as usize]);
+    if b == c { b } else { a }
+}
+
+/// What is at one point of a surface.
+struct Sample {
+    point: DVec3,
+    normal: DVec3,
+    texcoord: DVec2,
+    color: DVec3,
+    slot: u32,
+}
+
+impl Surface<'_> {
+    fn points(&self, triangle: usize) -> [DVec3; 3] {
+        triangle_points(
+            &self.geometry.positions,
+            self.triangles[triangle].map(|vertex| vertex as usize),
+        )
+    }
+
+    fn area_of(&self, triangle: usize) -> f64 {
+        area_normal(self.points(triangle)).length() / 2.0
+    }
+
+    fn tree(&self) -> Bvh {
+        Bvh::new(
+            (0..self.triangles.len()).map(|triangle| self.points(triangle)),
+            &self.geometry.bounds(),
+        )
+    }
+
+    fn sample(&self, triangle: usize, weights: DVec3) -> Sample {
+        let geometry = self.geometry;
+        let mut sample = Sample {
+            point: DVec3::ZERO,
+            normal: DVec3::ZERO,
+            texcoord: DVec2::ZERO,
+            color: DVec3::ZERO,
+            slot: slot_of(self.slots, &self.triangles[triangle]),
+        };
+
+        for (vertex, weight) in self.triangles[triangle].into_iter().zip(weights.to_array()) {
+            let vertex = vertex as usize;
+            sample.point += weight * widen(geometry.positions[vertex]);
+            if let Some(&normal) = geometry.normals.get(vertex) {
+                sample.normal += weight * widen(normal);
+            }
+            if let Some(texcoord) = geometry.texcoords.get(vertex) {
+                sample.texcoord += weight * DVec2::from(texcoord.map(f64::from));
+            }
+            if let Some(&[red, green, blue, _]) = geometry.colors.get(vertex) {
+                sample.color += weight * DVec3::from([red, green, blue].map(f64::from)) / 255.0;
+            }
+        }
+
+        sample.normal = sample
+            .normal
+            .normalize_or(area_normal(self.points(triangle)).normalize_or_zero());
+        sample
+    }
+
+    /// Samples that lie evenly over the surface, and the area that each stands for.
+    fn samples(&self, count: usize) -> (Vec<Sample>, f64) {
+        // Steps of the R2 sequence, which covers a square evenly.
+        const STEPS: DVec2 = DVec2::new(0.754_877_666, 0.569_840_291);
+
+        let area: f64 = (0..self.triangles.len())
+            .map(|triangle| self.area_of(triangle))
+            .sum();
+        let area_each = area / count as f64;
+
+        let mut samples = Vec::new();
+        let mut passed = 0.0;
+        for triangle in 0..self.triangles.len() {
+            passed += self.area_of(triangle);
+            while samples.len() < count && (samples.len() as f64 + 0.5) * area_each < passed {
+                let square = (0.5 + STEPS * samples.len() as f64).fract();
+                let folded = if square.element_sum() > 1.0 {
+                    1.0 - square
+                } else {
+                    square
+                };
+                samples.push(self.sample(triangle, folded.extend(1.0 - folded.element_sum())));
+            }
+        }
+        (samples, area_each)
+    }
+
+    /// The sample of a triangle that is about nearest to a point.
+    fn sample_near(&self, triangle: usize, point: DVec3) -> Sample {
+        let [a, b, c] = self.points(triangle);
+        let normal = area_normal([a, b, c]);
+        let areas = [[point, b, c], [a, point, c], [a, b, point]]
+            .map(|part| area_normal(part).dot(normal).max(0.0));
+
+        let weights = DVec3::from(areas) / DVec3::from(areas).element_sum();
+        self.sample(
+            triangle,
+            if weights.is_finite() {
+                weights
+            } else {
+                DVec3::X
+            },
+        )
+    }
+}
+
+/// Measures copies against one original.
+pub struct Gauge<'a> {
+    original: Surface<'a>,
+    tree: Bvh,
+    samples: Vec<Sample>,
+    area_each: f64,
+    look_length: f64,
+    has_texture: bool,
+}
+
+impl<'a> Gauge<'a> {
+    /// A wholly wrong normal, colour or material counts as much as being `look_length` out of place.
+    pub fn new(original: Surface<'a>, look_length: f64, has_texture: bool) -> Self {
+        let count = (SAMPLES_PER_TRIANGLE * original.triangles.len()).min(MOST_SAMPLES);
+        let (samples, area_each) = original.samples(count);
+
+        Self {
+            original,
+            tree: original.tree(),
+            samples,
+            area_each,
+            look_length,
+            has_texture,
+        }
+    }
+
+    /// The squared error, summed over both surfaces. The copy has at least one triangle.
+    pub fn distortion(&self, copy: Surface) -> f64 {
+        let (samples, area_each) = copy.samples(self.samples.len());
+
+        self.area_each * self.squared_errors(&self.samples, copy, &copy.tree())
+            + area_each * self.squared_errors(&samples, self.original, &self.tree)
+    }
+
+    fn squared_errors(&self, samples: &[Sample], other: Surface, tree: &Bvh) -> f64 {
+        let mut guess = 0;
+        let mut sum = 0.0;
+        for sample in samples {
+            let nearest = tree.nearest(sample.point, guess);
+            guess = nearest.slot;
+
+            let found = other.sample_near(tree.id(nearest.slot), sample.point);
+            sum += nearest.distance.powi(2)
+                + self.look_length.powi(2) * self.look_error(sample, &found);
+        }
+        sum
+    }
+
+    fn look_error(&self, a: &Sample, b: &Sample) -> f64 {
+        let slide = if self.has_texture {
+            (a.texcoord.distance(b.texcoord) / WHOLE_SLIDE).min(1.0)
+        } else {
+            0.0
+        };
+        let turn = a.normal.distance(b.normal) / 2.0;
+
+        (turn + slide + a.color.distance(b.color) + f64::from(a.slot != b.slot)) / 4.0
+    }
+}

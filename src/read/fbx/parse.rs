@@ -5,10 +5,11 @@ use ufbx::{
 };
 
 use super::threads;
-use crate::diagnostic::{Result, fail, shortened, thousands};
+use crate::diagnostic::{Result, WarningKind, fail, shortened, thousands};
 use crate::limits::{self, Budget};
 use crate::read::Load;
 use crate::read::files::Input;
+use crate::text;
 
 /// A smaller file is parsed before threads would have started.
 pub const PARALLEL_BYTES: usize = 1 << 20;
@@ -20,13 +21,19 @@ const LOOKING_ALONG_NEGATIVE_Z: CoordinateAxes = CoordinateAxes {
     front: CoordinateAxis::PositiveZ,
 };
 
-pub fn parse(input: Input, load: &Load) -> Result<SceneRoot> {
+pub fn parse(input: Input, load: &mut Load) -> Result<SceneRoot> {
     let is_binary = input.head.starts_with(b"Kaydara");
     let bytes = if is_binary {
         input.read_all(load.budget)?
     } else {
         input.read_text(load.budget)?
     };
+
+    if !is_binary && !ends_after_section(&bytes) {
+        load.warnings.add(WarningKind::Truncated, 0, || {
+            "the file ends inside a section: it may be truncated".into()
+        });
+    }
 
     let job = load.job;
     job.expect(bytes.len() as u64);
@@ -66,6 +73,13 @@ pub fn parse(input: Input, load: &Load) -> Result<SceneRoot> {
     };
     load.budget.charge(file.metadata.result_memory_used, 1)?;
     Ok(file)
+}
+
+/// Whether the last statement of a text is a brace that is not indented. ufbx takes any end for the end of all sections.
+fn ends_after_section(bytes: &[u8]) -> bool {
+    let mut lines_from_end = bytes.rsplit(|&byte| text::is_line_end(byte));
+    let last = lines_from_end.find(|line| !matches!(text::trim(line), [] | [b';', ..]));
+    last.is_some_and(|line| !text::is_space(line[0]) && text::trim(line).ends_with(b"}"))
 }
 
 /// ufbx counts its working memory apart from its result, so each gets half of what is left.

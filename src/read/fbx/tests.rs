@@ -113,6 +113,13 @@ fn nesting_has_a_limit() {
 }
 
 #[test]
+fn a_cut_text_is_warned_of() {
+    let text = text_of("skin-with-takes");
+    let scene = load("a.fbx", &text[..text.rfind("C: ").unwrap()]);
+    assert_eq!(scene.warnings[0].kind(), WarningKind::Truncated);
+}
+
+#[test]
 fn a_cut_binary_file_is_called_truncated() {
     let bytes = bytes_of("binary-grid");
     let error = try_load(&[("a.fbx", &bytes[..bytes.len() / 2])], &Options::default())

@@ -6,6 +6,7 @@ mod bones;
 mod inspecting;
 mod looking;
 mod opening;
+mod picturing;
 mod robots;
 
 use std::path::{Path, PathBuf};

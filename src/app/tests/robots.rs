@@ -39,7 +39,7 @@ impl App {
         joints.iter().position(|joint| joint.name == name).unwrap()
     }
 
-    fn joint(&self, name: &str) -> f64 {
+    fn joint_value(&self, name: &str) -> f64 {
         let shown = self.shown();
         shown.robot().unwrap().values(&shown.pose)[self.joint_number(name)]
     }
@@ -79,7 +79,7 @@ fn sliders_keep_to_the_limits_and_mimics_follow_until_the_reset() {
         .get_by_role_and_label(Role::Slider, "elbow")
         .rect();
     app.drag(PointerButton::Primary, slider.center(), vec2(-400.0, 0.0));
-    assert!((app.joint("elbow").to_degrees() + 120.0).abs() < 1e-9);
+    assert!((app.joint_value("elbow").to_degrees() + 120.0).abs() < 1e-9);
     assert!(app.harness.query_all_by_value("-120.0°").next().is_some());
     app.click("Radians");
     assert!(
@@ -93,15 +93,21 @@ fn sliders_keep_to_the_limits_and_mimics_follow_until_the_reset() {
     app.set_joint("right_finger", 0.0);
     app.set_joint("elbow", f64::NAN);
     assert_eq!(
-        [app.joint("left_finger"), app.joint("right_finger")],
+        [
+            app.joint_value("left_finger"),
+            app.joint_value("right_finger")
+        ],
         [0.02; 2]
     );
-    assert!(app.joint("elbow") < -2.0 && app.picture() != at_rest);
+    assert!(app.joint_value("elbow") < -2.0 && app.picture() != at_rest);
     assert!(Arc::ptr_eq(&uploaded, &app.shown().loaded.prepared));
     assert_eq!(app.state().overlays().count(), 0);
 
     app.click("Reset");
-    assert_eq!([app.joint("elbow"), app.joint("right_finger")], [0.0; 2]);
+    assert_eq!(
+        [app.joint_value("elbow"), app.joint_value("right_finger")],
+        [0.0; 2]
+    );
 }
 
 #[test]
@@ -114,15 +120,15 @@ fn a_dragged_link_follows_the_pointer_and_any_other_drag_orbits() {
     let from = app.on_screen(FOREARM);
     let to = app.on_screen(DVec3::new(0.12, 0.0, 0.6));
     app.drag(PointerButton::Primary, from, to - from);
-    assert!((app.joint("elbow").to_degrees() - 45.0).abs() < 1.5);
+    assert!((app.joint_value("elbow").to_degrees() - 45.0).abs() < 1.5);
     assert!(app.state().view.camera == camera && app.state().held_joint().is_none());
 
-    let elbow = app.joint("elbow");
+    let elbow = app.joint_value("elbow");
     let orbits_from = |app: &mut App, start: Pos2| {
         app.press(Key::Num1);
         let before = app.state().view.camera.back();
         app.drag(PointerButton::Primary, start, vec2(30.0, 0.0));
-        app.state().view.camera.back() != before && app.joint("elbow") == elbow
+        app.state().view.camera.back() != before && app.joint_value("elbow") == elbow
     };
     let base = app.on_screen(DVec3::new(0.1, -0.06, 0.015));
     assert!(orbits_from(&mut app, base));
@@ -139,7 +145,7 @@ fn a_dragged_mimic_moves_its_leader() {
     let from = app.on_screen(DVec3::new(0.0125, -0.006, 0.9));
     let to = app.on_screen(DVec3::new(0.0125, -0.021, 0.9));
     app.drag(PointerButton::Primary, from, to - from);
-    assert!((app.joint("left_finger") - 0.015).abs() < 1e-3);
+    assert!((app.joint_value("left_finger") - 0.015).abs() < 1e-3);
 }
 
 #[test]
@@ -208,7 +214,7 @@ fn collision_shapes_show_alone_or_over_the_visuals_in_the_same_pose() {
     app.click("Both");
     assert!(app.count_pixels(is_teal) > 1000);
     assert_eq!(app.triangles(), visuals + collisions);
-    assert!((app.joint("elbow") - 1.0).abs() < 1e-9);
+    assert!((app.joint_value("elbow") - 1.0).abs() < 1e-9);
 
     let path = app.folder.path().join("both.glb");
     app.choose_path(Purpose::Export { is_all: true }, &path);
@@ -232,7 +238,7 @@ fn a_reload_keeps_the_camera_and_the_joints_that_remain() {
     app.apply(Command::FilesChanged);
     app.settle();
 
-    let values = DVec3::from(["shoulder", "elbow", "cuff"].map(|name| app.joint(name)));
+    let values = DVec3::from(["shoulder", "elbow", "cuff"].map(|name| app.joint_value(name)));
     assert!(values.abs_diff_eq(DVec3::new(0.5, 1.5, 0.0), 1e-9));
     assert!(app.state().view.camera == camera && app.shown().scene().warnings.is_empty());
 }

@@ -205,6 +205,9 @@ suites!(
     stl,
     ply,
     gltf,
+    surfaces,
+    exporters,
+    export,
     gltf_compressed,
     fbx,
     robots

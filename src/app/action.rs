@@ -37,6 +37,9 @@ pub enum Action {
     Simplify,
     Section,
     Measure,
+    Thickness,
+    Compare,
+    CompareWithPrevious,
     FrameSelection,
     Isolate,
     HideSelection,
@@ -161,6 +164,9 @@ pub const OVERLAYS: ActionGroup = group! { "Show":
 pub const TOOLS: ActionGroup = group! { "Inspect":
     Action::Section, "Section", BARE C;
     Action::Measure, "Measure", BARE M;
+    Action::Thickness, "Wall thickness", SHIFT T;
+    Action::Compare, "Compare with…", CTRL D;
+    Action::CompareWithPrevious, "Compare with last version", BARE D;
     Action::UvLayout, "UV layout", CTRL U;
     Action::FrameSelection, "Frame selection", BARE Period;
     Action::Isolate, "Isolate", BARE Slash;

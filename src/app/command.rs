@@ -8,9 +8,11 @@ use super::action::Action;
 use super::settings::Settings;
 use super::shot::PictureOptions;
 use super::state::RobotMarks;
+use super::state::{Gauge, Sight};
 use crate::diagnostic::Error;
 use crate::inspect::health::Defect;
 use crate::inspect::outline::{Item, Query};
+use crate::inspect::words::Unit;
 use crate::math::Axis;
 use crate::scene::Buffers;
 use crate::scene::animation::Parameter;
@@ -46,6 +48,17 @@ pub enum Command {
     SetUp(Axis),
     LookThrough(usize),
     SetSection(Section),
+    /// Whether the next click on a face puts the section there.
+    AlignSection(bool),
+    SetGauge(Gauge),
+    /// What a file without a unit is taken to be in.
+    AssumeUnit(Unit),
+    /// In the file's units.
+    SetMinWall(f64),
+    SetSight(Sight),
+    /// Frames the place where two models lie farthest apart.
+    ShowFarthest,
+    EndComparison,
     SetCreaseAngle(u8),
     SetTexcoordSet(usize),
     SetSimplifiedShare(f64),
@@ -96,6 +109,7 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     Open,
+    Compare,
     Export {
         is_all: bool,
     },
@@ -112,6 +126,7 @@ impl Purpose {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Open => "Open a model",
+            Self::Compare => "Choose the model to compare with",
             Self::Export { .. } | Self::ExportSimplified => {
                 "Export as GLB, glTF, OBJ, STL, PLY or MuJoCo XML"
             }
@@ -139,6 +154,7 @@ pub enum Tab {
     Outline,
     Materials,
     Health,
+    Compare,
     Document,
     View,
 }

@@ -43,7 +43,7 @@ fn new_dialog(purpose: &Purpose, start: &Path) -> FileDialog {
 
 fn choose_paths(mut dialog: FileDialog, purpose: &Purpose) -> Option<Vec<PathBuf>> {
     match purpose {
-        Purpose::Open => {
+        Purpose::Open | Purpose::Compare => {
             let extensions = [&model_extensions()[..], &ARCHIVE_EXTENSIONS].concat();
             dialog
                 .add_filter("Models", &in_both_cases(&extensions))

@@ -192,7 +192,11 @@ impl Gpu {
         let mut unused = std::mem::take(&mut stage.overlays);
         for (overlay, prepared) in state.overlays() {
             let mut layer = match unused.iter().position(|(_, layer)| holds(layer, prepared)) {
-                Some(index) => unused.swap_remove(index).1,
+                Some(index) => {
+                    let (role_before, layer) = unused.swap_remove(index);
+                    has_changed |= role_before != overlay;
+                    layer
+                }
                 None if self.is_full => continue,
                 None => Layer::new(gl, prepared.clone())?,
             };

@@ -2,9 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::inspect::{heat, rig};
+use crate::diagnostic::Result;
+use crate::inspect::diff::distance_map;
+use crate::inspect::health::Report;
+use crate::inspect::words::Ruler;
+use crate::inspect::{heat, rig, thickness};
+use crate::job::Job;
 use crate::render::Prepared;
 use crate::scene::{NodeId, Scene};
+
+const LEGEND_DIGITS: i32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Quantity {
@@ -29,6 +36,36 @@ impl HeatMap {
         match quantity {
             Quantity::Weights(bone) => Self::of_weights(bone, scene),
         }
+    }
+
+    /// Walls from `thick` on have the coldest colour.
+    pub fn of_thickness(scene: &Scene, report: &Report, thick: f64, ruler: Ruler) -> Self {
+        let [thick_label, half_label] =
+            [thick, thick / 2.0].map(|wall| ruler.number(wall, LEGEND_DIGITS));
+        Self {
+            prepared: Prepared::at_rest(thickness::scene(scene, report, thick)),
+            legend: Legend {
+                title: format!("Wall thickness in {}", ruler.symbol()),
+                labels: [format!("{thick_label}+"), half_label, "0".to_owned()],
+            },
+        }
+    }
+
+    pub fn of_distance(
+        scene: &Scene,
+        other: &Scene,
+        farthest: f64,
+        ruler: Ruler,
+        job: &Job,
+    ) -> Result<Self> {
+        Ok(Self {
+            prepared: Prepared::at_rest(distance_map::scene(scene, other, farthest, job)?),
+            legend: Legend {
+                title: format!("Distance in {}", ruler.symbol()),
+                labels: [0.0, farthest / 2.0, farthest]
+                    .map(|distance| ruler.number(distance, LEGEND_DIGITS)),
+            },
+        })
     }
 
     fn of_weights(bone: NodeId, scene: &Scene) -> Self {

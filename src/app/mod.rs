@@ -8,6 +8,7 @@ mod gpu;
 mod heat_map;
 mod loading;
 mod panels;
+mod print_check;
 mod render_command;
 mod robot;
 mod settings;

@@ -180,11 +180,13 @@ fn add_display(words: &mut Words, view: &View) {
         words.option("point-width", width);
     }
     if let Some(section) = view.section {
-        let sign = if section.is_flipped { "-" } else { "" };
-        words.option(
-            "section",
-            format!("{sign}{}:{}", section.axis.name(), section.share),
-        );
+        let outward = section.cutting_plane(&view.bounds).normal;
+        let direction = match section.axis() {
+            Some(axis) if section.is_flipped => format!("-{}", axis.name()),
+            Some(axis) => axis.name().to_owned(),
+            None => format!("{},{},{}", outward.x, outward.y, outward.z),
+        };
+        words.option("section", format!("{direction}:{}", section.share));
     }
 
     for &overlay in &view.overlays {

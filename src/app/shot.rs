@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use glam::{DVec3, UVec2, Vec2};
 use image::{Pixel, Rgba, RgbaImage};
 
-use super::state::State;
+use super::state::{State, TapeDrawing};
 use crate::lettering::Lettering;
 use crate::render;
 use crate::view::{InstanceSet, Overlay, View};
@@ -42,8 +42,7 @@ pub struct Shot {
     pub view: View,
     pub size: [u32; 2],
     is_cropped: bool,
-    /// Its ends, and its length in words.
-    tape: Option<([DVec3; 2], String)>,
+    tape: Option<TapeDrawing>,
 }
 
 impl Shot {
@@ -61,12 +60,8 @@ impl Shot {
             view.lighting.shows_backdrop = false;
         }
 
-        let tape = match state.tape_ends()[..] {
-            [from, to] if options.has_tape => {
-                Some(([from, to], state.ruler().show(from.distance(to), 1)))
-            }
-            _ => None,
-        };
+        let tape =
+            Some(state.tape_drawing()).filter(|tape| options.has_tape && tape.reading.is_some());
         Self {
             path,
             view,
@@ -77,10 +72,8 @@ impl Shot {
     }
 
     pub fn finished(&self, mut image: RgbaImage) -> RgbaImage {
-        if let Some(([from, to], length)) = &self.tape
-            && let (Some(from), Some(to)) = (self.pixel_of(*from), self.pixel_of(*to))
-        {
-            draw_tape(&mut image, [from, to], length, self.view.pixel_scale);
+        if let Some(tape) = &self.tape {
+            self.draw_tape(&mut image, tape);
         }
 
         if self.is_cropped {
@@ -96,31 +89,44 @@ impl Shot {
 
         Some((size + Vec2::new(place.x, -place.y) * size.y) / 2.0)
     }
-}
 
-/// As panels/overlay.rs draws it in the window. `scale` is the pixels in a point.
-fn draw_tape(image: &mut RgbaImage, [from, to]: [Vec2; 2], length: &str, scale: f32) {
-    const SHADE: [u8; 3] = [40; 3];
+    /// As panels/tape.rs draws it in the window.
+    fn draw_tape(&self, image: &mut RgbaImage, tape: &TapeDrawing) {
+        const SHADE: [u8; 3] = [40; 3];
 
-    draw_capsule(image, [from, to], 2.0 * scale, SHADE);
-    draw_capsule(image, [from, to], scale, TAPE_COLOR);
-    for end in [from, to] {
-        draw_capsule(image, [end, end], 6.0 * scale, SHADE);
-        draw_capsule(image, [end, end], 4.5 * scale, TAPE_COLOR);
+        let scale = self.view.pixel_scale;
+        let path: Option<Vec<Vec2>> = tape
+            .path
+            .iter()
+            .map(|&point| self.pixel_of(point))
+            .collect();
+        for (radius, color) in [(2.0, SHADE), (1.0, TAPE_COLOR)] {
+            for step in path.as_deref().unwrap_or_default().windows(2) {
+                draw_capsule(image, [step[0], step[1]], radius * scale, color);
+            }
+        }
+        for end in tape.ends.iter().filter_map(|&end| self.pixel_of(end)) {
+            draw_capsule(image, [end, end], 6.0 * scale, SHADE);
+            draw_capsule(image, [end, end], 4.5 * scale, TAPE_COLOR);
+        }
+
+        if let Some((text, point)) = &tape.reading
+            && let Some(place) = self.pixel_of(*point)
+        {
+            let mut lettering = Lettering::new();
+            let label = lettering.lay_out(text.clone(), 14.0 * scale, f32::INFINITY);
+            let middle = place - Vec2::Y * 20.0 * scale;
+            let half_width = Vec2::X * label.size().x / 2.0;
+
+            draw_capsule(
+                image,
+                [middle - half_width, middle + half_width],
+                11.0 * scale,
+                TAPE_COLOR,
+            );
+            lettering.stamp(image, &label, middle, [0; 3]);
+        }
     }
-
-    let mut lettering = Lettering::new();
-    let label = lettering.lay_out(length.to_owned(), 14.0 * scale, f32::INFINITY);
-    let middle = from.midpoint(to) - Vec2::Y * 18.0 * scale;
-    let half_width = Vec2::X * label.size().x / 2.0;
-
-    draw_capsule(
-        image,
-        [middle - half_width, middle + half_width],
-        11.0 * scale,
-        TAPE_COLOR,
-    );
-    lettering.stamp(image, &label, middle, [0; 3]);
 }
 
 /// Paints all that lies within a radius of a segment.

@@ -9,6 +9,7 @@ use image::RgbaImage;
 use super::command::FrameStats;
 use super::heat_map::{HeatMap, Quantity};
 use super::loading::Loaded;
+use super::print_check::PrintCheck;
 use super::robot::{self, RobotFault};
 use super::task::{Derived, Task, Workers};
 use super::uv_layout::{self, UvLayout};
@@ -175,6 +176,7 @@ pub struct Shown {
     pub pictures: Vec<(ImageId, Picture)>,
     /// What decoding has found in the images that can be used.
     pub image_warnings: Vec<Warning>,
+    pub print: PrintCheck,
     decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
     robot_faults: Derived<(), Vec<RobotFault>>,
@@ -203,6 +205,7 @@ impl Shown {
             pictures: Vec::new(),
             image_warnings: Vec::new(),
             decoding,
+            print: PrintCheck::default(),
             health: Derived::default(),
             robot_faults: Derived::default(),
             whole: Derived::default(),
@@ -299,8 +302,10 @@ impl Shown {
             .map(|image| image.written.as_str())
     }
 
+    /// With the findings of the check for printing, once that has been made.
     pub fn health(&self) -> Option<&Report> {
-        self.health.get(&()).map(|report| &**report)
+        let report = self.print.report().or(self.health.get(&()))?;
+        Some(report)
     }
 
     pub fn measures(&self) -> Measures {
@@ -340,7 +345,6 @@ impl Shown {
     pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
         match overlay {
             Overlay::Simplified => Some(&self.simplified()?.prepared),
-            Overlay::Heat => Some(&self.heat_map()?.prepared),
             _ => self.overlays[slot_of(overlay)?].latest(),
         }
     }
@@ -516,10 +520,6 @@ fn slot_of(overlay: Overlay) -> Option<usize> {
         Overlay::NormalLines => Some(1),
         Overlay::Seams => Some(2),
         Overlay::Smoothed(_) => Some(3),
-        Overlay::Simplified
-        | Overlay::Heat
-        | Overlay::Skeleton
-        | Overlay::Picked
-        | Overlay::Flagged => None,
+        _ => None,
     }
 }

@@ -130,6 +130,11 @@ impl<K: PartialEq, T> Derived<K, T> {
         self.outcome(key)?.as_ref().ok()
     }
 
+    /// How far the work that is under way has come.
+    pub fn progress(&self) -> Option<f32> {
+        self.running.as_ref().map(|(_, task)| task.fraction())
+    }
+
     /// The last result, which may be for an earlier key.
     pub fn latest(&self) -> Option<&T> {
         let (_, outcome) = self.done.as_ref()?;

@@ -102,7 +102,7 @@ enum Command {
     /// Print a model's facts; needs no display and no OpenGL
     Info(info::Arguments),
     /// Draw a model to a PNG or GIF with the window's renderer; needs no display
-    Render(render::Arguments),
+    Render(Box<render::Arguments>),
     /// Time the load, the upload and an orbit; needs no display
     Bench(bench::Arguments),
     /// Report holes, flipped faces and other defects

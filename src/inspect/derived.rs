@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::build::{normals, weld};
 use crate::math::{Bounds, area_normal, narrow, widen};
 use crate::scene::geometry::{push_part, triangle_points};
-use crate::scene::{Geometry, Pose, Scene, Shape, Topology};
+use crate::scene::{Geometry, Part, Pose, Scene, Shape, Topology};
 
 /// A model with more triangles than this shows only every n-th normal.
 const MOST_NORMAL_LINES: usize = 200_000;
@@ -190,18 +190,32 @@ pub fn smoothed(scene: &Scene, degrees: f32) -> Scene {
 
 /// A scene of loose segments and points, given in world space.
 pub fn markers(segments: &[[DVec3; 2]], points: &[DVec3]) -> Scene {
-    let all = segments.as_flattened().iter().chain(points).copied();
-    let origin = Bounds::around(all.clone()).center();
-    let geometry = Geometry {
-        positions: all.map(|point| narrow(point - origin)).collect(),
-        ..Geometry::default()
-    };
-
+    let corners = [segments.as_flattened(), points].concat();
     let line_corners = 0..2 * segments.len();
-    let point_corners = line_corners.end..geometry.positions.len();
+    let point_corners = line_corners.end..corners.len();
+
     let mut parts = Vec::new();
     push_part(&mut parts, Topology::Lines, 0, line_corners);
     push_part(&mut parts, Topology::Points, 0, point_corners);
+    loose(&corners, parts)
+}
+
+/// A scene of triangles that are given in world space.
+pub fn loose_triangles(triangles: &[[DVec3; 3]]) -> Scene {
+    let mut parts = Vec::new();
+    push_part(&mut parts, Topology::Triangles, 0, 0..3 * triangles.len());
+    loose(triangles.as_flattened(), parts)
+}
+
+fn loose(corners: &[DVec3], parts: Vec<Part>) -> Scene {
+    let origin = Bounds::around(corners.iter().copied()).center();
+    let geometry = Geometry {
+        positions: corners
+            .iter()
+            .map(|&point| narrow(point - origin))
+            .collect(),
+        ..Geometry::default()
+    };
 
     let shape = Shape::new(String::new(), origin, geometry, parts);
     let mut scene = Scene::default();

@@ -17,4 +17,5 @@ pub mod section;
 pub mod stats;
 #[cfg(test)]
 mod tests;
+pub mod thickness;
 pub mod words;

@@ -35,6 +35,10 @@ impl Probe {
         is_near.then_some(distance)
     }
 
+    pub fn snaps_to(&self, point: DVec3) -> bool {
+        self.passes(point, Self::SNAP_PIXELS).is_some()
+    }
+
     /// How far along the ray it comes within reach of a box, if it ever does.
     fn entry(&self, bounds: Bounds) -> Option<f64> {
         let farthest = bounds.center().distance(self.ray.origin) + bounds.radius();
@@ -54,7 +58,7 @@ impl Probe {
         }
     }
 
-    fn hit_segment(&self, a: DVec3, b: DVec3) -> Option<(f64, DVec3)> {
+    pub fn hit_segment(&self, a: DVec3, b: DVec3) -> Option<(f64, DVec3)> {
         // Seen along the ray, the ray is a point. Find the place on the segment that is nearest to it.
         let flatten = |vector: DVec3| vector.reject_from_normalized(self.ray.direction);
         let start = flatten(a - self.ray.origin);
@@ -117,6 +121,12 @@ impl Hit {
         world.try_normalize()
     }
 
+    /// Of unit length, to either side. `None` for a line or a point.
+    pub fn face_normal(&self, scene: &Scene, pose: &Pose) -> Option<DVec3> {
+        let placed = pose.placed(scene, self.instance);
+        area_normal(self.vertices(scene).map(|vertex| placed.point(vertex))).try_normalize()
+    }
+
     pub fn texcoord(&self, scene: &Scene) -> Option<DVec2> {
         let texcoords = &scene.shape_of(self.instance).geometry.texcoords;
         if texcoords.is_empty() {
@@ -135,7 +145,7 @@ impl Hit {
 
         let gap = |n: usize| corners[n].distance(point);
         let nearest = (0..3)
-            .filter(|&n| probe.passes(corners[n], Probe::SNAP_PIXELS).is_some())
+            .filter(|&n| probe.snaps_to(corners[n]))
             .min_by(|&a, &b| gap(a).total_cmp(&gap(b)));
         match nearest {
             Some(n) => Self {

@@ -102,7 +102,7 @@ impl Unit {
 }
 
 /// Turns a model's numbers into text in one unit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ruler {
     unit: Unit,
     factor: f64,
@@ -136,6 +136,11 @@ impl Ruler {
 
     pub fn symbol(self) -> &'static str {
         self.unit.symbol()
+    }
+
+    /// A length without its unit.
+    pub fn number(self, length: f64, digits: i32) -> String {
+        rounded(length * self.factor, digits)
     }
 
     /// A length, area or volume, for a `power` of 1, 2 or 3.

@@ -108,7 +108,11 @@ impl<'a> Appearance<'a> {
         };
 
         match style {
-            Style::Overlay { color, .. } => {
+            Style::Overlay { color, .. } | Style::Cut(color) => {
+                appearance.color = linear_color(color.truncate().into()).extend(color.w)
+            }
+            Style::Ghost(color) => {
+                appearance.choose_output(subject, Shading::Lit, phase);
                 appearance.color = linear_color(color.truncate().into()).extend(color.w)
             }
             Style::Model => appearance.dress(subject, view, phase),
@@ -120,7 +124,10 @@ impl<'a> Appearance<'a> {
             && view.point_width.is_some();
         appearance.switch(Feature::Points, is_points);
         appearance.switch(Feature::RoundPoints, has_width);
-        appearance.switch(Feature::Section, view.section.is_some());
+        appearance.switch(
+            Feature::Section,
+            view.section.is_some() && !matches!(style, Style::Cut(_)),
+        );
         appearance
     }
 

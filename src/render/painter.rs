@@ -296,7 +296,9 @@ impl<'a> Painter<'a> {
 
         match (style, view.point_width) {
             (Style::Overlay { point_size, .. }, _) => Vec2::new(point_size * view.pixel_scale, 0.0),
-            (Style::Model, None) => Vec2::new(view.point_size * view.pixel_scale, 0.0),
+            (Style::Ghost(_) | Style::Cut(_), _) | (Style::Model, None) => {
+                Vec2::new(view.point_size * view.pixel_scale, 0.0)
+            }
             (Style::Model, Some(width)) => {
                 let pixels = width / view.camera.distance * self.frame.pixels_per_view_unit();
                 Vec2::new(view.pixel_scale, pixels as f32)
@@ -334,7 +336,8 @@ impl<'a> Painter<'a> {
             _ => (DepthTest::NearerOrEqual, Blend::Replace),
         };
 
-        let is_pushed_back = self.cast.pushes_faces_back && task.phase.has_color();
+        let is_pushed_back =
+            self.cast.pushes_faces_back && task.phase.has_color() && task.style == Style::Model;
         Pass {
             depth_test,
             writes_depth: blend == Blend::Replace,

@@ -4,9 +4,16 @@ use glam::Vec4;
 
 use crate::view::{Overlay, View};
 
+/// Overlays are drawn in the translucent phase, which passes over whatever is fully opaque.
+const ALMOST_OPAQUE: f32 = 0.9999;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Model,
+    /// Lit and translucent, in one sRGB colour with alpha.
+    Ghost(Vec4),
+    /// In one sRGB colour, unlit. It lies in the section's plane, which must not clip it.
+    Cut(Vec4),
     /// In one sRGB colour with alpha, unlit.
     Overlay {
         color: Vec4,
@@ -29,7 +36,21 @@ impl Style {
         };
 
         match overlay {
-            Overlay::Smoothed(_) | Overlay::Simplified | Overlay::Heat => Self::Model,
+            Overlay::Smoothed(_)
+            | Overlay::Simplified
+            | Overlay::Heat
+            | Overlay::Other
+            | Overlay::OtherHeat => Self::Model,
+            Overlay::Ghost => Self::Ghost(Vec4::new(0.25, 0.6, 1.0, 0.3)),
+            // Beside a heat map, a colour would read as a value.
+            Overlay::CutFace if view.shows_heat_map() => {
+                Self::Cut([0.8, 0.8, 0.8, ALMOST_OPAQUE].into())
+            }
+            Overlay::CutFace => Self::Cut([0.87, 0.58, 0.42, ALMOST_OPAQUE].into()),
+            Overlay::CutOutline if view.shading.fills_faces() => {
+                Self::Cut([0.3, 0.12, 0.06, ALMOST_OPAQUE].into())
+            }
+            Overlay::CutOutline => Self::Cut([0.95, 0.5, 0.25, ALMOST_OPAQUE].into()),
             Overlay::Edges => on_faces([0.05, 0.06, 0.08, 0.7], 1.0),
             Overlay::NormalLines => on_faces([0.15, 0.65, 1.0, 0.95], 1.0),
             Overlay::Seams => on_faces([1.0, 0.15, 0.65, 0.99], view.point_size + 3.0),

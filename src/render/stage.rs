@@ -60,6 +60,10 @@ impl Stage {
             .filter(|preview| detail == Detail::Simplified && preview.is_uploaded());
         let is_simplified = preview.is_some();
 
+        // What is said about the model's own instances does not hold for the one that it is compared with.
+        let is_other = view.overlays.contains(&Overlay::Other);
+        let has_own_instances = !is_simplified && !is_other;
+
         let mut body = preview.unwrap_or(&mut self.model);
         let mut is_heat_map = false;
         let mut overlays = Vec::new();
@@ -68,7 +72,7 @@ impl Stage {
             let follows = overlay.follows_instances();
             if !view.overlays.contains(overlay)
                 || !layer.is_uploaded()
-                || (is_simplified && follows)
+                || (follows && !has_own_instances)
             {
                 continue;
             }
@@ -79,7 +83,7 @@ impl Stage {
             match Style::of(*overlay, view) {
                 Style::Model => {
                     body = layer;
-                    is_heat_map = *overlay == Overlay::Heat;
+                    is_heat_map = matches!(overlay, Overlay::Heat | Overlay::OtherHeat);
                 }
                 style => {
                     layer.refresh(if follows {
@@ -91,10 +95,10 @@ impl Stage {
                 }
             }
         }
-        body.refresh(if is_simplified {
-            Marking::default()
-        } else {
+        body.refresh(if has_own_instances {
             Marking::of(view)
+        } else {
+            Marking::default()
         });
 
         let plan = &body.prepared.plan;

@@ -350,11 +350,7 @@ fn the_section_the_grid_and_hiding_change_what_is_covered() {
     ));
     let ends = |studio: &mut Studio| [0.2, 0.8].map(|x| studio.pixel(x, 0.5)[3]);
     assert_eq!(ends(&mut studio), [255, 255]);
-    studio.view.section = Some(Section {
-        axis: crate::math::Axis::X,
-        share: 0.5,
-        is_flipped: false,
-    });
+    studio.view.section = Some(Section::facing(glam::DVec3::X));
     assert_eq!(ends(&mut studio), [255, 0]);
     (studio.view.section, studio.view.hidden) =
         (None, [crate::scene::InstanceId(0)].into_iter().collect());

@@ -1,19 +1,17 @@
 //! How a scene is looked at. The window and `render` fill the same [`View`].
 
 pub mod camera;
+mod section;
 
 use std::sync::Arc;
-
-use glam::DVec3;
 
 use crate::environment::Environment;
 use crate::inspect::derived;
 use crate::math::{Axis, Bounds};
 use crate::scene::{InstanceId, Pose, Scene};
 pub use camera::{Camera, Side};
+pub use section::Section;
 
-/// A section's plane travels slightly further than the model is long, so that at its ends it clears the outer faces.
-const SECTION_TRAVEL: f64 = 1.002;
 /// A background counts as light if its red, green and blue add up to more than this.
 const LIGHT_BACKGROUND_SUM: u32 = 400;
 
@@ -51,6 +49,10 @@ pub enum Shading {
 }
 
 impl Shading {
+    pub fn fills_faces(self) -> bool {
+        !matches!(self, Self::Wireframe | Self::Points | Self::Outline)
+    }
+
     /// Whether faces are lit, with whatever colour.
     pub fn is_lit(self) -> bool {
         matches!(
@@ -100,7 +102,7 @@ pub struct MaterialSwitches {
     pub multiplies_vertex_colors: bool,
 }
 
-/// Something drawn on the model, or for `Smoothed`, `Simplified` and `Heat` in its place.
+/// Something drawn on the model, or for `Smoothed`, `Simplified`, `Heat`, `Other` and `OtherHeat` in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Overlay {
     Edges,
@@ -111,6 +113,15 @@ pub enum Overlay {
     Simplified,
     /// A value for each vertex, as a colour.
     Heat,
+    /// The model that it is compared with.
+    Other,
+    /// That model as a heat map.
+    OtherHeat,
+    /// One of two models that are compared, translucent.
+    Ghost,
+    /// The face that a section leaves on what is closed.
+    CutFace,
+    CutOutline,
     Skeleton,
     /// The picked face.
     Picked,
@@ -119,6 +130,12 @@ pub enum Overlay {
 }
 
 impl Overlay {
+    /// Those that show where a section cuts, in the order in which they are drawn.
+    pub fn of_section(shading: Shading) -> impl Iterator<Item = Self> {
+        let face = shading.fills_faces().then_some(Self::CutFace);
+        face.into_iter().chain([Self::CutOutline])
+    }
+
     /// Builds the scene that shows the overlay. It is empty for those that depend on more than the scene.
     pub fn derive(self, scene: &Scene, pose: &Pose) -> Scene {
         match self {
@@ -127,42 +144,29 @@ impl Overlay {
             Self::Seams => derived::seams(scene),
             Self::Smoothed(degrees) => derived::smoothed(scene, degrees.into()),
             Self::Skeleton => derived::skeleton(scene, pose),
-            Self::Simplified | Self::Heat | Self::Picked | Self::Flagged => Scene::default(),
+            Self::Simplified
+            | Self::Heat
+            | Self::Other
+            | Self::OtherHeat
+            | Self::Ghost
+            | Self::CutFace
+            | Self::CutOutline
+            | Self::Picked
+            | Self::Flagged => Scene::default(),
         }
     }
 
     /// Whether its scene has the model's own instances, to be posed and hidden with them.
     pub fn follows_instances(self) -> bool {
-        !matches!(self, Self::Skeleton | Self::Picked | Self::Flagged)
-    }
-}
-
-/// Cuts away what lies beyond a plane across an axis.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Section {
-    pub axis: Axis,
-    /// From 0 at the low end of the model to 1 at its high end.
-    pub share: f64,
-    /// Whether the high side is the one that stays.
-    pub is_flipped: bool,
-}
-
-impl Section {
-    /// A point on the plane, and the direction of the side that stays.
-    pub fn plane(&self, model: &Bounds) -> (DVec3, DVec3) {
-        let direction = self.axis.direction();
-        let from_center = direction * model.size() * (self.share - 0.5) * SECTION_TRAVEL;
-        let inward = if self.is_flipped {
-            direction
-        } else {
-            -direction
-        };
-        (model.center() + from_center, inward)
-    }
-
-    pub fn keeps(&self, point: DVec3, model: &Bounds) -> bool {
-        let (on_plane, inward) = self.plane(model);
-        (point - on_plane).dot(inward) >= 0.0
+        matches!(
+            self,
+            Self::Edges
+                | Self::NormalLines
+                | Self::Seams
+                | Self::Smoothed(_)
+                | Self::Simplified
+                | Self::Heat
+        )
     }
 }
 
@@ -263,6 +267,10 @@ impl View {
             .instance_ids()
             .filter(|&id| !self.hidden.contains(id))
             .collect()
+    }
+
+    pub fn shows_heat_map(&self) -> bool {
+        self.overlays.contains(&Overlay::Heat) || self.overlays.contains(&Overlay::OtherHeat)
     }
 
     /// Whether what is drawn over the background should be dark.

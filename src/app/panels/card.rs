@@ -11,7 +11,6 @@ use crate::app::state::{Selection, State};
 use crate::diagnostic::{Result, printable, thousands};
 use crate::inspect::pick::Hit;
 use crate::inspect::words::{coordinates, counted, rounded};
-use crate::math::Bounds;
 use crate::read::excerpt::Excerpt;
 use crate::scene::{SourceFile, Spot, Topology};
 
@@ -34,7 +33,7 @@ pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
         widgets::title_row(ui, title, |ui| close_button(ui, is_measuring, board));
 
         if is_measuring {
-            tape_facts(ui, state);
+            super::tape::facts(ui, board);
         } else {
             selection_facts(ui, shown, board);
         }
@@ -68,30 +67,6 @@ fn close_button(ui: &mut Ui, is_measuring: bool, board: &mut Board) {
         } else {
             board.send(Command::CloseCard);
         }
-    }
-}
-
-fn tape_facts(ui: &mut Ui, state: &State) {
-    let ends = state.tape_ends();
-    let ruler = state.ruler();
-    let model_radius = state.view.bounds.radius();
-
-    for (end, label) in ends.iter().zip(["From", "To"]) {
-        fact(ui, label, coordinates(*end, model_radius));
-    }
-
-    match ends[..] {
-        [from, to] => {
-            let extent = ruler.size(&Bounds::around([from, to]));
-            let distance = ruler.show(from.distance(to), 1);
-            fact(ui, "Along X, Y, Z", extent);
-            fact(ui, "Distance", RichText::new(distance).strong());
-        }
-        [_] => note(ui, "Click the second point."),
-        _ => note(
-            ui,
-            "Click two points on the model. Near a vertex, a click snaps to it.",
-        ),
     }
 }
 

@@ -20,6 +20,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     if let Some(report) = shown.health() {
         verdict(ui, report, shown);
         findings(ui, report, board);
+        super::print::show(ui, shown, board);
     } else if let Some(cause) = shown.health_failure() {
         note(ui, cause.message());
     } else {
@@ -41,19 +42,30 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 fn verdict(ui: &mut Ui, report: &Report, shown: &Shown) {
     let text = if shown.loaded.stats.triangles == 0 {
         RichText::new("There are no faces to check").color(ui.visuals().text_color())
-    } else if report.is_watertight() {
-        RichText::new("Watertight").color(theme::success_color(ui))
-    } else {
+    } else if !report.is_watertight() {
         warning_text(ui, "Not watertight")
+    } else if let Some(kind) = Defect::FOR_PRINT
+        .into_iter()
+        .find(|&kind| report.finding(kind).count > 0)
+    {
+        let fault = match kind {
+            Defect::InsideOutShells => "inside out",
+            Defect::IntersectingFaces => "it passes through itself",
+            _ => "too thin to print",
+        };
+        warning_text(ui, format!("Watertight, but {fault}"))
+    } else if shown.print.report().is_none() {
+        // Green must wait for the checks that are still running.
+        RichText::new("Watertight").color(ui.visuals().text_color())
+    } else {
+        RichText::new("Watertight").color(theme::success_color(ui))
     };
     ui.label(text.size(TITLE_SIZE));
 }
 
 fn findings(ui: &mut Ui, report: &Report, board: &mut Board) {
-    if Defect::ALL
-        .iter()
-        .any(|&kind| report.finding(kind).count > 0)
-    {
+    let mut kinds = Defect::ALL.into_iter().chain(Defect::FOR_PRINT);
+    if kinds.any(|kind| report.finding(kind).count > 0) {
         note(ui, "Click a finding to see it on the model.");
     }
 
@@ -63,7 +75,7 @@ fn findings(ui: &mut Ui, report: &Report, board: &mut Board) {
     }
 }
 
-fn finding(ui: &mut Ui, kind: Defect, count: u64, board: &mut Board) {
+pub fn finding(ui: &mut Ui, kind: Defect, count: u64, board: &mut Board) {
     let (_, plural) = kind.names();
     let label = plural[..1].to_uppercase() + &plural[1..];
 

@@ -3,7 +3,6 @@
 use egui::{Align, Align2, Color32, Mesh, Rect, RichText, Ui, Vec2, lerp, pos2, vec2};
 
 use super::widgets;
-use crate::app::shown::Shown;
 use crate::app::state::State;
 use crate::inspect::heat::RAMP;
 
@@ -12,8 +11,8 @@ const LABELS_HEIGHT: f32 = 14.0;
 /// In a narrower picture, the card about the selection needs the bottom edge.
 const ROOM_BESIDE_CARD: f32 = 580.0;
 
-pub fn show(ui: &Ui, picture: Rect, shown: &Shown, state: &State) {
-    let Some(heat_map) = shown.heat_map() else {
+pub fn show(ui: &Ui, picture: Rect, state: &State) {
+    let Some(heat_map) = state.heat_map() else {
         return;
     };
     let legend = &heat_map.legend;

@@ -20,7 +20,7 @@ const PROGRESS_DELAY: Duration = Duration::from_millis(120);
 /// A smaller picture has no room for messages.
 const MIN_PICTURE_SIDE: f32 = 100.0;
 /// How far a banner moves down to clear the section controls.
-const SECTION_CONTROLS_HEIGHT: f32 = 50.0;
+const SECTION_CONTROLS_HEIGHT: f32 = 78.0;
 
 pub fn show(ui: &Ui, picture: Rect, board: &mut Board) {
     let state = board.state;

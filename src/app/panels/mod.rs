@@ -2,6 +2,7 @@
 
 mod bones;
 mod card;
+mod compare;
 mod dial;
 mod dialogs;
 mod document;
@@ -15,11 +16,14 @@ mod messages;
 mod outline;
 mod overlay;
 mod picture_dialog;
+mod print;
 mod rig;
 mod robot_faults;
 mod robot_marks;
+mod section;
 mod simplify;
 mod stats;
+mod tape;
 mod theme;
 mod timeline;
 mod toolbar;
@@ -38,7 +42,7 @@ use super::state::State;
 /// A narrower window has no side panel, and a lower one has no panels at all.
 const SMALLEST_WITH_PANELS: Vec2 = vec2(740.0, 240.0);
 
-const TABS: [(Tab, &str); 8] = [
+const TABS: [(Tab, &str); 9] = [
     (Tab::Stats, "Stats"),
     (Tab::Joints, "Joints"),
     (Tab::Rig, "Rig"),
@@ -47,6 +51,7 @@ const TABS: [(Tab, &str); 8] = [
     (Tab::Health, "Health"),
     (Tab::Document, "File"),
     (Tab::View, "Options"),
+    (Tab::Compare, "Diff"),
 ];
 
 /// What every panel is given: the state to show, and a queue for the commands that it sends.
@@ -169,6 +174,7 @@ impl Panels {
                 Tab::Outline => outline::show(ui, shown, board),
                 Tab::Materials => materials::show(ui, shown, &mut self.thumbnails, board),
                 Tab::Health => health::show(ui, shown, board),
+                Tab::Compare => compare::show(ui, shown, board),
                 Tab::Document => document::show(ui, shown, board),
                 Tab::View => view::show(ui, shown, board),
             });
@@ -198,7 +204,9 @@ fn tab_bar(ui: &mut Ui, board: &mut Board) {
 
         // The tabs move closer to keep to one row when a model brings one of its own.
         let state = board.state;
-        let has_more = state.has_tab(Tab::Joints) || state.has_tab(Tab::Rig);
+        let has_more = [Tab::Joints, Tab::Rig, Tab::Compare]
+            .into_iter()
+            .any(|tab| state.has_tab(tab));
         ui.spacing_mut().button_padding.x = if has_more { 4.0 } else { 6.0 };
 
         ui.horizontal_wrapped(|ui| {

@@ -33,7 +33,7 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
         Checkbox::new(&mut options.has_grid, "With the grid"),
     );
     ui.add_enabled(
-        state.tape_ends().len() == 2,
+        state.tape_drawing().reading.is_some(),
         Checkbox::new(&mut options.has_tape, "With the measuring tape"),
     );
 

@@ -34,17 +34,18 @@ fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let scene = shown.scene();
     let measures = shown.measures();
     let ruler = board.state.ruler();
+    let unit_meters = board.state.unit_meters();
 
     let sentence = words::size_sentence(
         &measures.bounds,
-        scene.unit_meters,
+        unit_meters,
         board.state.view.up,
         scene.up_axis,
         ruler,
     );
     ui.add_space(4.0);
     ui.add(Label::new(RichText::new(sentence).size(TITLE_SIZE).strong()).wrap());
-    if let Some(hint) = words::scale_hint(&measures.bounds, scene.unit_meters) {
+    if let Some(hint) = words::scale_hint(&measures.bounds, unit_meters) {
         ui.add(Label::new(warning_text(ui, hint)).wrap());
     }
 
@@ -53,7 +54,8 @@ fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     fact(ui, "Area", ruler.show(measures.area, 2));
     fact(ui, "Volume", shown.volume_text(&measures, ruler));
 
-    if scene.unit_meters.is_some() {
+    super::print::assumed_unit(ui, shown, board);
+    if unit_meters.is_some() {
         widgets::setting(ui, "Show sizes in", |ui| {
             board.edit_settings(|settings| unit_choice(ui, &mut settings.unit));
         });

@@ -167,7 +167,7 @@ fn read_hover(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
         board.send(Command::Zoom(place_in(picture, position), factor));
     }
 
-    if state.focus.tape.is_some() {
+    if state.focus.tape.is_some() || state.cutting.is_aligning {
         ui.ctx().set_cursor_icon(CursorIcon::Crosshair);
     } else if !response.dragged()
         && moves_links(ui, state)

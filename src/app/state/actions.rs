@@ -30,7 +30,8 @@ impl State {
             Action::HideSelection => has_selection,
             Action::RestPose => self.is_posed(),
             Action::Isolate => has_selection || self.focus.is_isolating(),
-            Action::Simplify => self
+            Action::CompareWithPrevious => self.previous_version.is_some(),
+            Action::Simplify | Action::Thickness => self
                 .shown
                 .as_ref()
                 .is_some_and(|shown| shown.loaded.stats.triangles > 0),
@@ -68,6 +69,11 @@ impl State {
             Action::Simplify => self.simplified_share.is_some(),
             Action::Section => self.view.section.is_some(),
             Action::Measure => self.focus.tape.is_some(),
+            Action::Thickness => self.print.shows_thickness,
+            Action::CompareWithPrevious => self
+                .comparison
+                .as_ref()
+                .is_some_and(|comparison| comparison.is_with_previous),
             Action::Isolate => self.focus.is_isolating(),
             Action::Interface => self.shows_interface,
             Action::FullScreen => self.is_full_screen,
@@ -128,6 +134,10 @@ impl State {
             // Inspection
             Action::Section => self.view.section = on.then(|| self.section_facing_viewer()),
             Action::Measure => self.focus.tape = on.then(Vec::new),
+            Action::Thickness => self.show_thickness(on),
+            Action::Compare => self.apply(Command::Ask(Purpose::Compare)),
+            Action::CompareWithPrevious if on => self.compare_with_previous(),
+            Action::CompareWithPrevious => self.end_comparison(),
             Action::UvLayout => {
                 self.set_simplified_share(None);
                 self.shows_uv_layout = on;
@@ -180,11 +190,7 @@ impl State {
     fn section_facing_viewer(&self) -> Section {
         let back = self.view.camera.back();
         let axis = back.abs().max_position();
-        Section {
-            axis: Axis::ALL[axis],
-            share: 0.5,
-            is_flipped: back[axis] < 0.0,
-        }
+        Section::facing(Axis::ALL[axis].direction() * back[axis].signum())
     }
 
     /// Ends one thing, starting with the most short-lived.
@@ -204,6 +210,8 @@ impl State {
             self.tell("Stopped writing");
         } else if matches!(self.notice, Some(Notice::Failure(_))) {
             self.notice = None;
+        } else if self.cutting.is_aligning {
+            self.cutting.is_aligning = false;
         } else if self.focus.tape.is_some() {
             self.focus.tape = None;
         } else if self.simplified_share.is_some() {
@@ -212,6 +220,8 @@ impl State {
             self.set_walking(false);
         } else if self.focus.selection.is_some() {
             self.clear_focus();
+        } else if self.print.shows_thickness {
+            self.show_thickness(false);
         } else if self.is_full_screen {
             self.act(Action::FullScreen);
         } else {

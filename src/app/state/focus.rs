@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3};
+use glam::DVec2;
 
 use super::State;
+use super::tape::TapeEnd;
 use crate::app::task::{Derived, Workers};
 use crate::diagnostic::Result;
 use crate::inspect::health::Defect;
@@ -49,7 +50,7 @@ pub struct Focus {
     /// For a face of a robot's mesh: the line of the description that placed the mesh.
     pub placed: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
-    pub tape: Option<Vec<Hit>>,
+    pub tape: Option<Vec<TapeEnd>>,
     pub(super) hidden_before_isolating: Option<InstanceSet>,
     pub(super) markers: Vec<(Overlay, Arc<Prepared>)>,
     /// What the current markers were made for.
@@ -71,6 +72,10 @@ impl Focus {
             hidden_before_isolating,
             ..Self::default()
         }
+    }
+
+    pub(super) fn outdate_markers(&mut self) {
+        self.markers_key = None;
     }
 
     pub fn excerpt(&self) -> Option<&Result<Excerpt>> {
@@ -121,44 +126,38 @@ impl State {
     }
 
     pub(super) fn click(&mut self, place: DVec2) {
-        if self.focus.tape.is_none()
-            && let Some(bone) = self.bone_at(place)
-        {
+        if self.cutting.is_aligning {
+            return self.align_section(place);
+        }
+        if self.focus.tape.is_some() {
+            return self.add_tape_end(place);
+        }
+        if let Some(bone) = self.bone_at(place) {
             return self.select_bone(bone);
         }
 
-        let hit = self.hit(place);
-        let probe = self.probe(place);
-        let Some(shown) = &self.shown else { return };
+        let hit = self
+            .hit(place)
+            .filter(|hit| !self.is_behind_cut(hit, place));
+        let (Some(shown), Some(hit)) = (&self.shown, hit) else {
+            return self.clear_focus();
+        };
         let scene = shown.scene();
 
-        match (&mut self.focus.tape, hit) {
-            (Some(tape), Some(hit)) => {
-                // A third click starts a new measurement.
-                if tape.len() == 2 {
-                    tape.clear();
-                }
-                tape.push(hit.snapped(scene, &shown.pose, &probe));
-            }
-            (Some(_), None) => {}
-            (None, Some(hit)) => {
-                let face = scene.shape_of(hit.instance).source.face_at(hit.corner);
-                let written = face.map(|face| written_at(scene, face.place));
-                let instances = InstanceSet::from_iter([hit.instance]);
+        let face = scene.shape_of(hit.instance).source.face_at(hit.corner);
+        let written = face.map(|face| written_at(scene, face.place));
+        let instances = InstanceSet::from_iter([hit.instance]);
 
-                // A primitive is written on the very line that places it.
-                let placement = shown
-                    .robot()
-                    .and_then(|robot| robot.placement_of(scene, hit.instance));
-                let placed = placement
-                    .filter(|placement| scene.nodes[placement.node].is_file)
-                    .map(|placement| written_at(scene, placement.place));
+        // A primitive is written on the very line that places it.
+        let placement = shown
+            .robot()
+            .and_then(|robot| robot.placement_of(scene, hit.instance));
+        let placed = placement
+            .filter(|placement| scene.nodes[placement.node].is_file)
+            .map(|placement| written_at(scene, placement.place));
 
-                self.set_focus(Some(Selection::Face(hit)), instances, written);
-                self.focus.placed = placed;
-            }
-            (None, None) => self.clear_focus(),
-        }
+        self.set_focus(Some(Selection::Face(hit)), instances, written);
+        self.focus.placed = placed;
     }
 
     fn instances_of(&self, item: Item) -> InstanceSet {
@@ -323,16 +322,6 @@ impl State {
         self.focus.markers_key = Some(key);
         self.set_overlay(Overlay::Picked, overlay == Overlay::Picked);
         self.set_overlay(Overlay::Flagged, overlay == Overlay::Flagged);
-    }
-
-    /// The ends of the measuring tape, as the model is posed now.
-    pub fn tape_ends(&self) -> Vec<DVec3> {
-        let (Some(shown), Some(tape)) = (&self.shown, &self.focus.tape) else {
-            return Vec::new();
-        };
-        tape.iter()
-            .map(|hit| hit.point(shown.scene(), &shown.pose))
-            .collect()
     }
 
     pub(super) fn frame_selection(&mut self) {

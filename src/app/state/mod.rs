@@ -2,6 +2,7 @@
 
 mod actions;
 mod bones;
+mod compare;
 mod focus;
 mod joints;
 mod navigation;
@@ -10,14 +11,17 @@ mod packages;
 mod pictures;
 mod playback;
 mod posing;
+mod print;
 mod saving;
+mod section;
+mod tape;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
-use super::heat_map::Quantity;
+use super::heat_map::{HeatMap, Quantity};
 use super::loading::OpenRequest;
 use super::settings::Settings;
 use super::shot::{PictureOptions, Shot};
@@ -29,13 +33,18 @@ use crate::inspect::outline::{OutlineRow, Query};
 use crate::inspect::words::Ruler;
 use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
+use crate::scene::Scene;
 use crate::view::{Overlay, View};
+pub use compare::{Comparison, Sight};
 pub use focus::{Focus, Selection};
 use joints::HeldLink;
 pub use joints::RobotMarks;
 use navigation::Navigation;
 pub use opening::{Opening, Reason};
 pub use playback::Playback;
+use print::PrintSettings;
+use section::Cutting;
+pub use tape::{Gauge, TapeDrawing};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 const PROGRESS_STEP: Duration = Duration::from_millis(60);
@@ -61,6 +70,12 @@ pub struct State {
     held_link: Option<HeldLink>,
     /// When a joint or a morph weight was last set by hand.
     posed_at: Option<Instant>,
+    pub cutting: Cutting,
+    pub gauge: Gauge,
+    pub print: PrintSettings,
+    pub comparison: Option<Comparison>,
+    /// The model as it was before the last reload.
+    previous_version: Option<Arc<Scene>>,
     pub query: Query,
     /// The rows of the outline that match `query`.
     pub rows: Vec<OutlineRow>,
@@ -108,6 +123,11 @@ impl State {
             robot_marks: RobotMarks::default(),
             held_link: None,
             posed_at: None,
+            cutting: Cutting::default(),
+            gauge: Gauge::default(),
+            print: PrintSettings::default(),
+            comparison: None,
+            previous_version: None,
             query: Query::default(),
             rows: Vec::new(),
             tab: Tab::default(),
@@ -168,6 +188,13 @@ impl State {
                 self.view.section = Some(section);
                 self.navigation.moved_at = Some(self.now);
             }
+            Command::AlignSection(is_aligning) => self.cutting.is_aligning = is_aligning,
+            Command::SetGauge(gauge) => self.set_gauge(gauge),
+            Command::AssumeUnit(unit) => self.assume_unit(unit),
+            Command::SetMinWall(length) => self.set_min_wall(Some(length)),
+            Command::SetSight(sight) => self.set_sight(sight),
+            Command::ShowFarthest => self.show_farthest(),
+            Command::EndComparison => self.end_comparison(),
             Command::SetCreaseAngle(degrees) => self.set_crease_angle(degrees),
 
             Command::SetSimplifiedShare(share) => self.set_simplified_share(Some(share)),
@@ -258,7 +285,10 @@ impl State {
         self.play(elapsed);
         self.glide();
         self.follow_focus();
+        self.follow_comparison();
+        self.follow_print_check();
         self.follow_heat_map();
+        self.follow_section();
         self.apply_settings_to_view();
 
         // A simplified copy holds one pose, so none is made while that changes.
@@ -290,9 +320,23 @@ impl State {
             shown.update_heat_map(quantity, &self.workers);
         }
 
-        // Setting it anew would reorder the overlays, which draws the picture again.
-        if quantity.is_some() != self.view.overlays.contains(&Overlay::Heat) {
-            self.set_overlay(Overlay::Heat, quantity.is_some());
+        let is_own = self.other_in_place().is_none();
+        self.keep_overlay(Overlay::Heat, is_own && self.heat_map().is_some());
+    }
+
+    pub fn heat_map(&self) -> Option<&HeatMap> {
+        let shown = self.shown.as_ref()?;
+        let of_distance = || self.comparison.as_ref()?.distance_map();
+        shown
+            .heat_map()
+            .or_else(of_distance)
+            .or(shown.print.thickness_map())
+    }
+
+    /// Unlike setting it anew, this keeps the order of the overlays, so the picture is not drawn again.
+    fn keep_overlay(&mut self, overlay: Overlay, on: bool) {
+        if on != self.view.overlays.contains(&overlay) {
+            self.set_overlay(overlay, on);
         }
     }
 
@@ -330,7 +374,13 @@ impl State {
     /// When `tick` is due even if nothing happens.
     pub fn next_tick(&self) -> Option<Instant> {
         let is_animating = self.playback.is_playing || self.navigation.is_gliding();
-        let is_busy = self.opening.is_some() || !self.saving.is_empty() || self.shot.is_some();
+        let is_busy = self.opening.is_some()
+            || !self.saving.is_empty()
+            || self.shot.is_some()
+            || self
+                .comparison
+                .as_ref()
+                .is_some_and(|comparison| comparison.progress().is_some());
 
         let times = [
             is_animating.then_some(self.now),
@@ -358,11 +408,17 @@ impl State {
     /// The scenes that are drawn on the model.
     pub fn overlays(&self) -> impl Iterator<Item = (Overlay, &Arc<Prepared>)> {
         let of_model = self.view.overlays.iter().filter_map(|&overlay| {
-            let prepared = self.shown.as_ref()?.overlay(overlay)?;
+            let prepared = match overlay {
+                Overlay::Heat => &self.heat_map()?.prepared,
+                _ => self.shown.as_ref()?.overlay(overlay)?,
+            };
             Some((overlay, prepared))
         });
         let markers = self.focus.markers.iter();
-        of_model.chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
+        of_model
+            .chain(self.comparison_overlays())
+            .chain(self.section_overlays())
+            .chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
     }
 
     /// Whether the shown model has anything for a tab.
@@ -370,6 +426,7 @@ impl State {
         let shown = self.shown.as_ref();
         match tab {
             Tab::Joints => shown.is_some_and(|shown| shown.robot().is_some()),
+            Tab::Compare => self.comparison.is_some(),
             Tab::Rig => shown.is_some_and(|shown| !shown.loaded.rig.is_empty()),
             _ => true,
         }
@@ -383,9 +440,7 @@ impl State {
     }
 
     pub fn ruler(&self) -> Ruler {
-        let shown = self.shown.as_ref();
-        let unit_meters = shown.and_then(|shown| shown.scene().unit_meters);
-        Ruler::new(unit_meters, self.settings.unit)
+        Ruler::new(self.unit_meters(), self.settings.unit)
     }
 
     /// The files whose change reloads the model. One that would not open is watched too, until it is mended.

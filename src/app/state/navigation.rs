@@ -99,6 +99,9 @@ impl State {
     pub(super) fn hit(&self, place: DVec2) -> Option<Hit> {
         let shown = self.shown.as_ref()?;
         let view = &self.view;
+        if self.other_in_place().is_some() {
+            return None;
+        }
 
         let probe = self.probe(place);
         let is_visible = |id| !view.hidden.contains(id);

@@ -353,6 +353,7 @@ impl State {
         let replaced = self.shown.replace(shown);
         let before = replaced.filter(|_| reason != Reason::Opened);
         self.carry_over_focus(before.as_ref(), &scene);
+        self.carry_over_comparison(before.as_ref(), reason);
 
         let earlier_playback = std::mem::replace(&mut self.playback, Playback::new(&scene));
         if !self.playback.has_skins {
@@ -435,6 +436,7 @@ impl State {
             ..Query::default()
         });
         self.view.section = None;
+        self.print.min_wall = None;
         self.set_simplified_share(None);
         self.view.up = scene.up_axis;
 
@@ -492,12 +494,17 @@ impl State {
             }
         } else {
             shown.earlier_stats = Some(before.loaded.stats);
-            let news = format!("Reloaded {}", shown.loaded.source.name());
+            let mut news = format!("Reloaded {}", shown.loaded.source.name());
+            if self.comparison.is_none() {
+                news += "  ·  D shows what has changed";
+            }
             self.tell(news);
         }
     }
 
     pub(super) fn close(&mut self) {
+        self.end_comparison();
+        self.previous_version = None;
         self.watched = None;
         self.shown = None;
         self.shot = None;

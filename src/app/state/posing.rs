@@ -7,7 +7,6 @@ use crate::app::shown::Shown;
 use crate::math::Bounds;
 use crate::scene::animation::Parameter;
 use crate::scene::pose::Overrides;
-use crate::view::Section;
 
 impl State {
     /// Whether the model is in another pose than the one that its file writes.
@@ -58,20 +57,10 @@ impl State {
     }
 
     /// A section is a share of the bounds, so it is set anew to keep its plane where it is.
-    fn set_bounds(&mut self, bounds: Bounds) {
+    pub(super) fn set_bounds(&mut self, bounds: Bounds) {
         let before = std::mem::replace(&mut self.view.bounds, bounds);
-        let Some(section) = &mut self.view.section else {
-            return;
-        };
-
-        let level_in = |share: f64, bounds: &Bounds| {
-            let (point, _) = Section { share, ..*section }.plane(bounds);
-            point[section.axis as usize]
-        };
-        let low = level_in(0.0, &bounds);
-        let share = (level_in(section.share, &before) - low) / (level_in(1.0, &bounds) - low);
-        if share.is_finite() {
-            section.share = share.clamp(0.0, 1.0);
+        if let Some(section) = &mut self.view.section {
+            *section = section.at_level(section.level(&before), &bounds);
         }
     }
 

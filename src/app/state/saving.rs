@@ -44,9 +44,11 @@ impl State {
             .unwrap_or_default();
 
         match purpose {
-            Purpose::Open | Purpose::Environment | Purpose::Texture(_) | Purpose::Package(_) => {
-                folder.join("")
-            }
+            Purpose::Open
+            | Purpose::Compare
+            | Purpose::Environment
+            | Purpose::Texture(_)
+            | Purpose::Package(_) => folder.join(""),
             Purpose::Export { .. } | Purpose::ExportSimplified => {
                 unused_path(&folder.join(name).with_extension("glb"))
             }
@@ -70,6 +72,7 @@ impl State {
 
         match purpose {
             Purpose::Open => self.open(paths),
+            Purpose::Compare => self.compare_with_files(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
             Purpose::Package(name) => self.supply_package(name, &first),
             Purpose::Environment => self.load_environment(first),

@@ -156,7 +156,8 @@ fn every_mode_gives_a_picture_of_its_own() {
 
 #[test]
 fn a_section_is_dragged_along_its_axis_and_lets_a_click_through() {
-    let mut app = App::showing("a.obj", CUBE);
+    // Without a floor the cube is open, so the cut is not filled.
+    let mut app = App::showing("a.obj", &CUBE.replace("f 1 2 6 5\n", ""));
     app.press(Key::C);
 
     // The knobs stand off the cube by a share of its radius.
@@ -164,7 +165,7 @@ fn a_section_is_dragged_along_its_axis_and_lets_a_click_through() {
     let [from, to] = [0.0, -0.5].map(|z| app.on_screen(DVec3::new(edge, edge, z)));
     app.drag(PointerButton::Primary, from, to - from);
     let section = app.state().view.section.unwrap();
-    assert!(section.axis == Axis::Z && (section.share - 0.25).abs() < 0.03);
+    assert!(section.axis() == Some(Axis::Z) && (section.share - 0.25).abs() < 0.03);
 
     app.press(Key::Num1);
     app.click_on(DVec3::new(0.2, 0.3, -1.0));

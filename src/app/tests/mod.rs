@@ -2,6 +2,7 @@
 //! tested in tests/program.
 
 mod animating;
+mod answering;
 mod bones;
 mod inspecting;
 mod looking;

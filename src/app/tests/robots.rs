@@ -152,7 +152,7 @@ fn a_dragged_mimic_moves_its_leader() {
 fn measures_picking_sections_and_exports_follow_the_pose() {
     let mut app = arm();
     let section = Section {
-        axis: Axis::X,
+        direction: Axis::X.direction(),
         share: 0.75,
         is_flipped: false,
     };

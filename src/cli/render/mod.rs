@@ -208,20 +208,27 @@ impl Arguments {
 
 fn section(text: &str) -> Result<Section, String> {
     let (signed_axis, share) = text.split_once(':').unwrap_or((text, "0.5"));
-    let is_flipped = signed_axis.starts_with('-');
-    let axis_name = signed_axis.trim_start_matches(['-', '+']);
-    let axis = Axis::ALL
-        .into_iter()
-        .find(|axis| axis.name().eq_ignore_ascii_case(axis_name));
 
-    match (axis, share.parse()) {
-        (Some(axis), Ok(share)) if (0.0..=1.0).contains(&share) => Ok(Section {
-            axis,
+    match (direction(signed_axis), share.parse()) {
+        (Some(outward), Ok(share)) if (0.0..=1.0).contains(&share) => Ok(Section {
             share,
-            is_flipped,
+            ..Section::facing(outward)
         }),
-        _ => Err("expected an axis and a share from 0 to 1, such as x:0.5".to_owned()),
+        _ => Err("expected an axis and a share from 0 to 1, such as x:0.5 or 1,1,0:0.5".to_owned()),
     }
+}
+
+/// An axis with or without a sign, or three numbers.
+fn direction(text: &str) -> Option<glam::DVec3> {
+    let name = text.trim_start_matches(['-', '+']);
+    let is_named = |axis: &Axis| axis.name().eq_ignore_ascii_case(name);
+    if let Some(axis) = Axis::ALL.into_iter().find(is_named) {
+        let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
+        return Some(axis.direction() * sign);
+    }
+
+    let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.parse().ok()).collect();
+    glam::DVec3::from_array(numbers?.try_into().ok()?).try_normalize()
 }
 
 pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {

@@ -15,6 +15,7 @@ use crate::cli::moment::index_of_name;
 use crate::cli::{console, offscreen};
 use crate::diagnostic::{Error, ErrorKind, Result};
 use crate::inspect::measure;
+use crate::inspect::section::Cut;
 use crate::math::Bounds;
 use crate::render::{self, Capture, Layer, Prepared, Quality, Renderer, Stage};
 use crate::scene::animation::Moment;
@@ -105,6 +106,11 @@ fn requested_view(
         arguments.smooth.map(Overlay::Smoothed),
     ];
 
+    let of_section = arguments
+        .section
+        .iter()
+        .flat_map(|_| Overlay::of_section(arguments.shading));
+
     View {
         camera,
         up,
@@ -120,7 +126,7 @@ fn requested_view(
         },
         lighting: lighting.clone(),
         point_width: arguments.point_width,
-        overlays: overlays.into_iter().flatten().collect(),
+        overlays: overlays.into_iter().flatten().chain(of_section).collect(),
         section: arguments.section,
         uses_file_lights: arguments.file_lights && !scene.lights.is_empty(),
         background: arguments.background.0,
@@ -204,11 +210,30 @@ impl<'a> Studio<'a> {
         let layers = &mut self.stage.overlays;
         layers.retain(|(overlay, _)| overlay.follows_instances());
 
+        let cut = match self.view.section {
+            Some(section) => {
+                let plane = section.cutting_plane(&self.view.bounds);
+                Cut::new(
+                    scene,
+                    pose,
+                    &self.view.shown(scene),
+                    &plane,
+                    &Default::default(),
+                )?
+            }
+            None => Cut::default(),
+        };
+
         for &overlay in &self.view.overlays {
             if layers.iter().any(|(known, _)| *known == overlay) {
                 continue;
             }
-            let prepared = Prepared::at_rest(overlay.derive(scene, pose));
+            let derived = match overlay {
+                Overlay::CutFace => cut.face_scene(),
+                Overlay::CutOutline => cut.outline_scene(),
+                _ => overlay.derive(scene, pose),
+            };
+            let prepared = Prepared::at_rest(derived);
             let layer = Layer::uploaded(self.renderer.gl(), prepared)?;
             layers.push((overlay, layer));
         }

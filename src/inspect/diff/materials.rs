@@ -24,17 +24,17 @@ pub fn changes(pair: &Pair) -> Result<Vec<Change>> {
     match_by_name(What::Material, &old, &new, |old, new| {
         pair.job.check()?;
 
-        // Several materials may have one name, and come in any order.
-        let has_twin =
-            |old: &&Material| new.iter().any(|new| differences(pair, old, new).is_empty());
-        let is_twin =
-            |new: &&Material| old.iter().any(|old| differences(pair, old, new).is_empty());
-        let changed_old = old.iter().copied().find(|old| !has_twin(old));
-        let changed_new = new.iter().copied().find(|new| !is_twin(new));
+        // Several materials may have one name, and come in any order. Mostly a twin stands in the same place.
+        let lacks_twin = |own: usize, count: usize, are_twins: &dyn Fn(usize) -> bool| {
+            !(own..count).chain(0..own.min(count)).any(are_twins)
+        };
+        let are_twins = |a: usize, b: usize| differences(pair, old[a], new[b]).is_empty();
+        let changed_old = (0..old.len()).find(|&a| lacks_twin(a, new.len(), &|b| are_twins(a, b)));
+        let changed_new = (0..new.len()).find(|&b| lacks_twin(b, old.len(), &|a| are_twins(a, b)));
 
         Ok(match (changed_old, changed_new) {
             (None, None) => Vec::new(),
-            (from, to) => differences(pair, from.unwrap_or(old[0]), to.unwrap_or(new[0])),
+            (from, to) => differences(pair, old[from.unwrap_or(0)], new[to.unwrap_or(0)]),
         })
     })
 }

@@ -1,6 +1,7 @@
 //! What differs between two models: how far apart their surfaces lie, and which named things have changed.
 
 mod clips;
+pub mod distance_map;
 mod hausdorff;
 mod materials;
 mod nodes;
@@ -22,7 +23,7 @@ use crate::scene::Scene;
 pub use hausdorff::Farthest;
 use hausdorff::Interest;
 use surface::Surface;
-pub use surface::Version;
+use surface::Version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum What {

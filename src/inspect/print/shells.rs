@@ -38,8 +38,10 @@ pub struct Shells {
 pub enum Facing {
     /// The shell is not closed, or encloses nothing.
     Open,
-    /// Away from the material, as it should. So does the wall of a cavity.
+    /// Away from the material, as it should.
     Outward,
+    /// Inward, within the material of another shell.
+    Cavity,
     InsideOut,
     /// The cavity of an inside-out shell, which was turned with it.
     Turned,
@@ -47,6 +49,8 @@ pub enum Facing {
 
 pub struct Facings {
     pub faces: Vec<Facing>,
+    /// The number of each face's shell.
+    pub shell_of: Vec<u32>,
     pub inside_out_shells: u64,
 }
 
@@ -98,7 +102,8 @@ impl Shells {
             Ok(match faces_inward(shell) {
                 true if around <= 0 => Facing::InsideOut,
                 false if around < 0 => Facing::Turned,
-                _ => Facing::Outward,
+                true => Facing::Cavity,
+                false => Facing::Outward,
             })
         };
         let facings: Vec<Facing> = shells.par_iter().map(facing_of).collect::<Result<_>>()?;
@@ -112,6 +117,7 @@ impl Shells {
                 .iter()
                 .map(|&shell| facings[shell as usize])
                 .collect(),
+            shell_of,
         })
     }
 

@@ -41,7 +41,7 @@ proptest! {
 
         let report = report("a.obj", &(below + &above));
         prop_assert_eq!(faults(&report), [0, if is_sunk { 10 } else { 0 }]);
-        prop_assert!((report.thinnest_wall().unwrap() / scale - 1.0).abs() < 1e-4 || is_sunk);
+        prop_assert!((report.thinnest_wall().unwrap() / scale - 1.0).abs() < 1e-4);
     }
 
     #[test]

@@ -6,7 +6,7 @@ use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use super::middle;
-use super::shells::Facing;
+use super::shells::{Facing, Facings};
 use crate::bvh::Bvh;
 use crate::diagnostic::Result;
 use crate::job::Job;
@@ -19,7 +19,7 @@ const STRETCH_STEPS: f64 = 1e5;
 /// By id, in world units: the least among the transforms that place the surface. Infinite where there is no wall.
 pub fn measure(
     tree: &Bvh,
-    facings: &[Facing],
+    facings: &Facings,
     transforms: impl Iterator<Item = DMat3>,
     noise: f64,
     job: &Job,
@@ -74,14 +74,14 @@ fn smallest_of_each_stretch(transforms: impl Iterator<Item = DMat3>) -> Vec<DMat
 /// The way from a face's middle to the opposite wall.
 fn across(
     tree: &Bvh,
-    facings: &[Facing],
+    facings: &Facings,
     slot: usize,
     direction_from_normal: &DMat3,
     noise: f64,
 ) -> Option<DVec3> {
-    let outward = |slot: usize| match facings[tree.id(slot)] {
+    let outward = |slot: usize| match facings.faces[tree.id(slot)] {
         Facing::Open => None,
-        Facing::Outward => Some(area_normal(tree.points(slot))),
+        Facing::Outward | Facing::Cavity => Some(area_normal(tree.points(slot))),
         Facing::InsideOut | Facing::Turned => Some(-area_normal(tree.points(slot))),
     };
     let ray = Ray {
@@ -89,11 +89,24 @@ fn across(
         direction: (*direction_from_normal * -outward(slot)?).try_normalize()?,
     };
 
+    // Where two bodies overlap, leaving one does not end the material of the other.
+    let is_cavity = |slot: usize| {
+        matches!(
+            facings.faces[tree.id(slot)],
+            Facing::Cavity | Facing::Turned
+        )
+    };
+    let is_of_same_body = |met: usize| {
+        facings.shell_of[tree.id(met)] == facings.shell_of[tree.id(slot)]
+            || is_cavity(met)
+            || is_cavity(slot)
+    };
+
     // A face that lies on this one is no wall, and neither is one by which the ray enters more material.
     let mut nearest = f64::INFINITY;
     tree.cast(&ray, |met, distance| {
         let leaves = || outward(met).is_some_and(|normal| normal.dot(ray.direction) > 0.0);
-        if distance > noise && distance < nearest && leaves() {
+        if distance > noise && distance < nearest && leaves() && is_of_same_body(met) {
             nearest = distance;
         }
         nearest

@@ -1,11 +1,13 @@
 //! Where a plane cuts a model: the outline, and the filled face of whatever is closed there.
 
 mod fill;
+mod picking;
 #[cfg(test)]
 mod tests;
 
 use glam::{DVec2, DVec3};
 
+use super::derived;
 use super::near::{self, NOISE_SHARE, Sets};
 use crate::diagnostic::Result;
 use crate::job::Job;
@@ -82,6 +84,14 @@ impl Cut {
             outline,
             triangles,
         })
+    }
+
+    pub fn face_scene(&self) -> Scene {
+        derived::loose_triangles(&self.triangles)
+    }
+
+    pub fn outline_scene(&self) -> Scene {
+        derived::markers(&self.outline, &[])
     }
 }
 

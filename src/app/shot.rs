@@ -53,9 +53,13 @@ impl Shot {
         let mut view = state.view.clone();
         view.selected = InstanceSet::default();
         view.overlays.retain(|&overlay| overlay != Overlay::Picked);
-        view.grid = view.grid.filter(|_| options.has_grid);
+        view.grid = view
+            .grid
+            .filter(|_| options.has_grid && !options.is_cropped);
         view.pixel_scale *= size[1] as f32 / state.viewport[1] as f32;
 
+        // The grid and the backdrop reach to the edges, and would leave nothing to crop.
+        view.lighting.shows_backdrop &= !options.is_cropped;
         if options.is_transparent {
             view.background = None;
             view.lighting.shows_backdrop = false;

@@ -107,7 +107,7 @@ enum Command {
     Check(check::Arguments),
     /// Write a model with fewer triangles
     Simplify(simplify::Arguments),
-    /// Write a model as GLB, OBJ, STL or PLY
+    /// Write a model as GLB, glTF, OBJ, STL, PLY or a MuJoCo model
     Convert(convert::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
@@ -189,7 +189,7 @@ pub fn run() -> ExitCode {
 /// Runs a command line in this process, and expects it to succeed.
 #[cfg(test)]
 pub fn run_words(words: &[String]) {
-    let status = dispatch(Arguments::parse_from(words)).unwrap();
+    let status = dispatch(Arguments::try_parse_from(words).unwrap()).unwrap();
     assert!(matches!(status, Status::Done));
 }
 

@@ -9,7 +9,7 @@ pub struct When {
     /// The pose at this moment of the file's animation
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true, value_parser = super::finite)]
     pub time: Option<f64>,
-    /// One clip of the animation
+    /// One clip of the animation; a still pose is that at its start, unless --time is given
     #[arg(long, value_name = "NAME")]
     clip: Option<String>,
 }

@@ -219,6 +219,11 @@ fn placed_in(mut scene: Scene, clustered: Simplified, arguments: &Arguments) -> 
         console::warn_of(&format!(
             "{file}: it is too large to collapse whole, so it is clustered first, which keeps no parts, normals or rigs; --method collapse keeps them"
         ));
+    } else {
+        let file = arguments.printable_file();
+        console::warn_of(&format!(
+            "{file}: clustering keeps no parts, normals, rigs, cameras or lights"
+        ));
     }
 
     scene.place(clustered.shape, clustered.materials);

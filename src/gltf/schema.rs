@@ -85,7 +85,7 @@ objects! {
     }
     Asset { version: String, generator: String, copyright: String }
     RootExtensions { lights as "KHR_lights_punctual": Lights }
-    Scene { nodes: Vec<usize> }
+    Scene { name: String, nodes: Vec<usize> }
     Node {
         name: String,
         children: Vec<usize>,
@@ -212,6 +212,7 @@ objects! {
     Ior { ior: Option<f32> }
     Specular {
         specular_factor: Option<f32>,
+        specular_color_factor: Option<[f32; 3]>,
         specular_texture: Option<TextureUse>,
         specular_color_texture: Option<TextureUse>,
     }

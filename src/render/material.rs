@@ -283,6 +283,7 @@ impl<'a> Appearance<'a> {
             _ if is_black_stand_in && self.features.has(Feature::Lit) => PLAIN.base_color,
             _ if is_plain
                 && is_thin
+                && view.point_width.is_none()
                 && !self.features.has(Feature::Surface)
                 && view.has_light_background() =>
             {

@@ -30,6 +30,8 @@ pub struct Material {
     pub ior: f32,
     /// A factor of a non-metal's reflections.
     pub specular: f32,
+    /// Its tint, which an export keeps and the picture ignores.
+    pub specular_color: Vec3,
     /// Shown as it is, whatever the light.
     pub is_unlit: bool,
     pub is_double_sided: bool,
@@ -161,6 +163,7 @@ impl Material {
         transmission: 0.0,
         ior: 1.5,
         specular: 1.0,
+        specular_color: Vec3::ONE,
         is_unlit: false,
         is_double_sided: true,
         alpha: Alpha::Unasked,

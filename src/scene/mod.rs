@@ -131,6 +131,17 @@ pub struct FileSummary {
     pub shown_scene: usize,
 }
 
+impl FileSummary {
+    pub fn copyright(&self) -> Option<&str> {
+        let is_copyright =
+            |(label, _): &&(String, String)| label.to_lowercase().ends_with("copyright");
+        self.asset
+            .iter()
+            .find(is_copyright)
+            .map(|(_, text)| text.as_str())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Scene {
     pub format: Format,

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::collapsible::{Collapsible, Needs};
 use crate::diagnostic::{Result, fail};
 use crate::job::Job;
-use crate::scene::{Pose, Scene, Shape, Topology};
+use crate::math::{area_normal, widen};
+use crate::scene::{InstanceId, Pose, Scene, Shape, Topology};
 
 /// A wholly wrong look counts as much as being this share of the model's radius out of place.
 const LOOK_LENGTH: f64 = 0.03;
@@ -73,16 +74,12 @@ impl Role {
         let mut roles = vec![Self::default(); scene.shapes.len()];
 
         for (id, instance) in scene.instance_ids().zip(&scene.instances) {
-            let shape = scene.shape_of(id);
             let role = &mut roles[instance.shape.index()];
-            let stored_radius = shape.bounds.radius().max(f64::MIN_POSITIVE);
             role.copies += 1;
-            role.scale = role
-                .scale
-                .max(pose.placed(scene, id).world_bounds().radius() / stored_radius);
+            role.scale = role.scale.max(scale_of(scene, &pose, id));
 
             let mut materials = instance.materials.iter().flatten();
-            role.needs.texcoords |=
+            role.needs.shows_texcoords |=
                 materials.any(|&material| !scene.materials[material.index()].maps.is_empty());
         }
 
@@ -94,15 +91,31 @@ impl Role {
         let radius = pose.loose_bounds(scene, scene.instance_ids()).radius();
         for (role, shape) in roles.iter_mut().zip(&scene.shapes) {
             // A model without materials may get its texture elsewhere.
-            role.needs.texcoords |= scene.materials.is_empty();
+            role.needs.shows_texcoords |= scene.materials.is_empty();
             role.needs.border = shape
                 .surface
                 .is_some_and(|surface| surface_sizes[&surface] > 1);
-            role.needs.look_length =
-                super::tune("LOOK", LOOK_LENGTH) * radius / role.scale.max(f64::MIN_POSITIVE);
+            role.needs.look_length = LOOK_LENGTH * radius / role.scale.max(f64::MIN_POSITIVE);
         }
         roles
     }
+}
+
+/// By how much an instance enlarges its shape, from the areas of a sample of its triangles.
+fn scale_of(scene: &Scene, pose: &Pose, id: InstanceId) -> f64 {
+    const SAMPLES: usize = 64;
+
+    let (shape, placed) = (scene.shape_of(id), pose.placed(scene, id));
+    let (mut stored_area, mut placed_area) = (0.0, 0.0);
+    for start in shape.triangle_starts().take(SAMPLES) {
+        let vertices = shape.geometry.triangle(start);
+        stored_area +=
+            area_normal(vertices.map(|vertex| widen(shape.geometry.positions[vertex]))).length();
+        placed_area += area_normal(vertices.map(|vertex| placed.point(vertex))).length();
+    }
+
+    let scale = (placed_area / stored_area).sqrt();
+    if scale.is_normal() { scale } else { 1.0 }
 }
 
 /// The triangles of each shape at which one more triangle is worth the same to all, and that come to `target`.

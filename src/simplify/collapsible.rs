@@ -27,6 +27,12 @@ const CURVE_STEP: f64 = 0.75;
 /// A result may miss the count by this share.
 const COUNT_SLACK: f64 = 0.07;
 
+/// As a share of a shape's radius.
+const ROUNDING_NOISE: f32 = 1e-7;
+
+/// A torn seam is plain to see though it covers little, so a style that may tear one must be better by this factor.
+const TEARING_HANDICAP: f64 = 1.5;
+
 /// With more triangles, trying every style would take too long and too much memory.
 const MOST_FOR_ALL_STYLES: usize = 100_000;
 
@@ -68,8 +74,13 @@ impl Style {
     ];
 
     fn all() -> Vec<Self> {
-        let mut styles = Self::FALLBACKS[1..].to_vec();
-        for seams in [Seams::All, Seams::OfTextures] {
+        let mut styles = Vec::new();
+        for seams in [
+            Seams::All,
+            Seams::OfTextures,
+            Seams::OfMaterials,
+            Seams::None,
+        ] {
             styles.push(Self {
                 prunes: false,
                 ..Self::plain(seams)
@@ -91,8 +102,8 @@ impl Style {
 pub struct Needs {
     /// It is one of several that make one surface, so its border must stay.
     pub border: bool,
-    /// Its texcoords show.
-    pub texcoords: bool,
+    /// Its texcoords show, so a slide of them counts as distortion.
+    pub shows_texcoords: bool,
     /// See [`Gauge::new`].
     pub look_length: f64,
 }
@@ -118,8 +129,14 @@ pub struct Collapsible {
 impl Collapsible {
     pub fn new(shape: &Shape, needs: &Needs) -> Self {
         let mut welded = shape.geometry.clone();
-        let mut needs = needs.clone();
-        needs.texcoords &= !welded.texcoords.is_empty();
+
+        // An exporter's 1e-16 for 0 would part vertices that are meant to meet.
+        let noise = ROUNDING_NOISE * shape.bounds.radius() as f32;
+        for coordinate in welded.positions.as_flattened_mut() {
+            if coordinate.abs() < noise {
+                *coordinate = 0.0;
+            }
+        }
         weld::weld(&mut welded);
 
         let mut copies: HashMap<(u32, u32), u32> = HashMap::default();
@@ -142,9 +159,6 @@ impl Collapsible {
 
         let geometry = welded.gather(&originals);
         let places = weld::first_at_same_position(&geometry.positions, &[]);
-        if !needs.texcoords {
-            join_texture_seams(&geometry, &slots, &places, &mut indices);
-        }
 
         Self {
             has_two_sided_walls: !back_to_back(&places, indices.as_chunks().0).is_empty(),
@@ -152,7 +166,7 @@ impl Collapsible {
             geometry,
             slots,
             indices,
-            needs,
+            needs: needs.clone(),
         }
     }
 
@@ -177,7 +191,7 @@ impl Collapsible {
 
     fn gauge(&self) -> Gauge<'_> {
         let surface = self.surface(&self.geometry, self.indices.as_chunks().0);
-        Gauge::new(surface, self.needs.look_length, self.needs.texcoords)
+        Gauge::new(surface, self.needs.look_length, self.needs.shows_texcoords)
     }
 
     /// Counts of triangles from all down to the fewest, each with its distortion.
@@ -185,7 +199,7 @@ impl Collapsible {
         let gauge = self.gauge();
         let mut curve = vec![(self.triangles(), 0.0)];
 
-        for style in [Style::plain(Seams::All), Style::FALLBACKS[0]] {
+        for style in Style::FALLBACKS {
             let mut triangles = self.whole().triangles;
             loop {
                 let count = (triangles.len() as f64 * CURVE_STEP) as usize;
@@ -253,17 +267,9 @@ impl Collapsible {
                 .abs()
                 .max(COUNT_SLACK);
             let distortion = gauge.distortion(self.surface(&result.geometry, &result.triangles));
-            if super::tune("SAY", 0.0) > 0.0 {
-                eprintln!(
-                    "{count} {} {} {} {} {}: {opens} {distortion:e}",
-                    style.seams as u8,
-                    style.prunes,
-                    style.moves,
-                    style.attribute_share,
-                    result.triangles.len()
-                );
-            }
-            Some(([miss, f64::from(opens), distortion], result))
+            let may_tear = matches!(style.seams, Seams::OfMaterials | Seams::None);
+            let handicap = if may_tear { TEARING_HANDICAP } else { 1.0 };
+            Some(([miss, f64::from(opens), handicap * distortion], result))
         };
         let judged = Style::all().into_par_iter().filter_map(judge);
         let best =
@@ -272,10 +278,11 @@ impl Collapsible {
     }
 
     fn protected(&self, seams: Seams) -> Vec<SimplifyVertex> {
-        let texcoords = &self.geometry.texcoords;
+        let sets =
+            || (0..self.geometry.texcoord_set_count()).map(|set| self.geometry.texcoord_set(set));
         let is_on_seam = |a: usize, b: usize| match seams {
             Seams::All | Seams::None => false,
-            Seams::OfTextures if self.needs.texcoords && texcoords[a] != texcoords[b] => true,
+            Seams::OfTextures if sets().any(|set| set.get(a) != set.get(b)) => true,
             Seams::OfTextures | Seams::OfMaterials => self.slots[a] != self.slots[b],
         };
         let flag = |(vertex, &place): (usize, &u32)| {
@@ -298,13 +305,12 @@ impl Collapsible {
         options.set(SimplifyOptions::RegularizeLight, is_rigged);
 
         let flags = self.protected(style.seams);
-        let mut attributes =
-            Attributes::of(&self.geometry, self.needs.texcoords, style.attribute_share);
+        let mut attributes = Attributes::of(&self.geometry, style.attribute_share);
         let stride = size_of_val(&attributes.weights[..]);
         let wanted = (3 * count.max(1)).min(indices.len());
         let mut geometry = Cow::Borrowed(&self.geometry);
 
-        let fewer = if style.moves && !is_rigged {
+        let fewer = if style.moves && !is_rigged && self.geometry.texcoord_set_count() <= 1 {
             let moved = geometry.to_mut();
             let mut fewer = indices.to_vec();
             let left = meshopt::simplify_with_update(
@@ -319,7 +325,7 @@ impl Collapsible {
                 options,
                 None,
             );
-            attributes.store_in(moved, self.needs.texcoords);
+            attributes.store_in(moved);
             fewer.truncate(left);
             fewer
         } else {
@@ -409,30 +415,6 @@ impl Collapsible {
     }
 }
 
-/// Lets corners that differ only in their texcoords share a vertex.
-fn join_texture_seams(geometry: &Geometry, slots: &[u32], places: &[u32], indices: &mut [u32]) {
-    if geometry.texcoords.is_empty() {
-        return;
-    }
-
-    let mut firsts = HashMap::default();
-    for index in indices {
-        let vertex = *index as usize;
-        let normal = geometry
-            .normals
-            .get(vertex)
-            .map(|normal| normal.map(f32::to_bits));
-        let key = (
-            places[vertex],
-            slots[vertex],
-            normal,
-            geometry.colors.get(vertex),
-            geometry.points.get(vertex),
-        );
-        *index = *firsts.entry(key).or_insert(*index);
-    }
-}
-
 /// The numbers of the triangles that pair up with one on the same three places.
 fn back_to_back(places: &[u32], triangles: &[[u32; 3]]) -> HashSet<usize> {
     let mut waiting = HashMap::default();
@@ -467,18 +449,20 @@ fn is_closed(places: &[u32], triangles: &[[u32; 3]]) -> bool {
     edges.iter().all(|&(from, to)| edges.contains(&(to, from)))
 }
 
-/// Each vertex's normal, texcoord and colour in a row, and the weight of each of those numbers.
+/// Each vertex's normal, texcoord, colour and second texcoord in a row, and the weight of each of those numbers.
 struct Attributes {
     values: Vec<f32>,
     weights: Vec<f32>,
 }
 
 impl Attributes {
-    fn of(geometry: &Geometry, has_texcoords: bool, share: f32) -> Self {
+    fn of(geometry: &Geometry, share: f32) -> Self {
+        let second_set = geometry.texcoord_set(1);
         let kinds = [
             (!geometry.normals.is_empty(), &[NORMAL_WEIGHT; 3][..]),
-            (has_texcoords, &[TEXCOORD_WEIGHT; 2]),
+            (!geometry.texcoords.is_empty(), &[TEXCOORD_WEIGHT; 2]),
             (!geometry.colors.is_empty(), &[COLOR_WEIGHT; 3]),
+            (!second_set.is_empty(), &[TEXCOORD_WEIGHT; 2]),
         ];
         let present = kinds.into_iter().filter(|(is_present, _)| *is_present);
         let weights = present
@@ -489,20 +473,19 @@ impl Attributes {
         let mut values = Vec::new();
         for vertex in 0..geometry.positions.len() {
             values.extend(geometry.normals.get(vertex).into_iter().flatten());
-            if has_texcoords {
-                values.extend(geometry.texcoords[vertex]);
-            }
+            values.extend(geometry.texcoords.get(vertex).into_iter().flatten());
             let color = geometry
                 .colors
                 .get(vertex)
                 .into_iter()
                 .flat_map(|color| &color[..3]);
             values.extend(color.map(|&byte| f32::from(byte) / 255.0));
+            values.extend(second_set.get(vertex).into_iter().flatten());
         }
         Self { values, weights }
     }
 
-    fn store_in(&self, geometry: &mut Geometry, has_texcoords: bool) {
+    fn store_in(&self, geometry: &mut Geometry) {
         geometry.fine_colors.clear();
 
         for (vertex, mut row) in self.values.chunks(self.weights.len().max(1)).enumerate() {
@@ -514,8 +497,8 @@ impl Attributes {
                 }
                 row = &row[3..];
             }
-            if has_texcoords {
-                geometry.texcoords[vertex] = [row[0], row[1]];
+            if let Some(texcoord) = geometry.texcoords.get_mut(vertex) {
+                *texcoord = [row[0], row[1]];
                 row = &row[2..];
             }
             if let Some(color) = geometry.colors.get_mut(vertex) {

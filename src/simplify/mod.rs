@@ -218,9 +218,3 @@ fn estimate_cell_size(size: f64, ratio: f64) -> f64 {
 
 #[cfg(test)]
 mod tests;
-fn tune(name: &str, or: f64) -> f64 {
-    std::env::var(name)
-        .ok()
-        .and_then(|v| v.parse().ok())
-        .unwrap_or(or)
-}

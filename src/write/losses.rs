@@ -43,6 +43,7 @@ contents! {
     EarlyKeys: "animation before time 0" in [],
     Rigs: "skins and morphs (their pose is kept)" in [Glb],
     Joints: "the robot's joints and masses (their pose is kept)" in [],
+    OtherScenes: "the file's other scenes (--scene picks one)" in [],
     Cameras: "cameras" in [Glb],
     Lights: "lights" in [Glb],
     AmbientLights: "ambient lights" in [],
@@ -143,6 +144,7 @@ impl Found {
             lights,
             animation,
             robot,
+            document,
             // These are judged through the instances that are written.
             materials: _,
             images: _,
@@ -158,7 +160,7 @@ impl Found {
             source: _,
             bad_normals: _,
             unused_positions: _,
-            document: _,
+
             warnings: _,
         } = export.scene;
 
@@ -193,6 +195,12 @@ impl Found {
 
         self.add(Content::Cameras, !cameras.is_empty());
         self.add(Content::Joints, robot.is_some());
+        self.add(
+            Content::OtherScenes,
+            document
+                .as_ref()
+                .is_some_and(|summary| summary.visual_scenes.len() > 1),
+        );
         self.add(
             Content::Hierarchy,
             nodes.iter().any(|node| node.parent.is_some()),
@@ -264,6 +272,7 @@ impl Found {
             transmission,
             ior,
             specular,
+            specular_color,
             is_unlit,
             is_double_sided,
             alpha,
@@ -291,7 +300,7 @@ impl Found {
         self.add(Content::Glass, *transmission > 0.0);
         self.add(
             Content::Reflectance,
-            *ior != Material::PLAIN.ior || *specular != 1.0,
+            *ior != Material::PLAIN.ior || *specular != 1.0 || *specular_color != Vec3::ONE,
         );
         self.add(Content::Unlit, *is_unlit);
         self.add(Content::OneSidedness, !is_double_sided);

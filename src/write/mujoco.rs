@@ -26,6 +26,8 @@ struct ModelWriter<'a, 'b> {
     output: &'a mut Output,
     assets: String,
     geoms: String,
+    /// The file of each image that is written.
+    textures: foldhash::HashMap<Recipe, Option<String>>,
 }
 
 pub fn write(export: &Export, path: &Path, images: &mut Images, output: &mut Output) -> Result<()> {
@@ -38,6 +40,7 @@ pub fn write(export: &Export, path: &Path, images: &mut Images, output: &mut Out
         output,
         assets: String::new(),
         geoms: String::new(),
+        textures: Default::default(),
     };
 
     for group in groups(export, |topology| topology == Topology::Triangles) {
@@ -125,10 +128,16 @@ impl ModelWriter<'_, '_> {
             Recipe::Copy(map.image)
         };
 
+        if let Some(file) = self.textures.get(&recipe) {
+            return Ok(file.clone());
+        }
+
         let encoded = self.images.encode(recipe)?;
-        encoded
+        let file = encoded
             .map(|encoded| self.companions.stage_image(&encoded, self.output))
-            .transpose()
+            .transpose()?;
+        self.textures.insert(recipe, file.clone());
+        Ok(file)
     }
 }
 

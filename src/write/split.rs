@@ -65,10 +65,12 @@ pub fn groups<'a>(
             if let (Some(id), Some(first)) = (material, first_map) {
                 for map in &mut scene.materials[id.index()].maps {
                     map.texcoord_set = 0;
-                    map.uv_from_texcoord = if map.uv_from_texcoord == first.uv_from_texcoord {
+                    let rest = map.uv_from_texcoord * first.uv_from_texcoord.inverse();
+                    let is_taken_over = map.uv_from_texcoord == first.uv_from_texcoord;
+                    map.uv_from_texcoord = if is_taken_over || !rest.is_finite() {
                         Affine2::IDENTITY
                     } else {
-                        map.uv_from_texcoord * first.uv_from_texcoord.inverse()
+                        rest
                     };
                 }
             }

@@ -45,7 +45,9 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 
     if let Some(summary) = &scene.document {
         asset(ui, summary);
-        elements(ui, summary);
+        if !summary.elements.is_empty() {
+            elements(ui, summary);
+        }
     }
 }
 

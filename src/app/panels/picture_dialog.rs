@@ -29,7 +29,7 @@ pub fn show(ui: &mut Ui, board: &mut Board) {
     ui.checkbox(&mut options.is_transparent, "Transparent background");
     ui.checkbox(&mut options.is_cropped, "Crop to the model");
     ui.add_enabled(
-        state.view.grid.is_some(),
+        state.view.grid.is_some() && !options.is_cropped,
         Checkbox::new(&mut options.has_grid, "With the grid"),
     );
     ui.add_enabled(

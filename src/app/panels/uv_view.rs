@@ -57,7 +57,11 @@ impl UvView {
             let image = ColorImage::from_rgba_unmultiplied(size, &layout.image);
             (
                 Arc::downgrade(layout),
-                ui.ctx().load_texture("uv", image, TextureOptions::LINEAR),
+                ui.ctx().load_texture(
+                    "uv",
+                    image,
+                    TextureOptions::LINEAR.with_mipmap_mode(Some(egui::TextureFilter::Linear)),
+                ),
             )
         });
 

@@ -70,6 +70,9 @@ impl State {
             Purpose::Open => self.open(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
             Purpose::Environment => self.load_environment(first),
+            Purpose::Picture if !crate::read::has_extension(&first, &["png"]) => {
+                self.tell("A picture is saved as PNG. Give it a name that ends in .png.");
+            }
             Purpose::Picture => self.shoot(self.picture_options, Some(first)),
             Purpose::Export { .. } | Purpose::ExportSimplified => self.export(first, &purpose),
         }

@@ -172,6 +172,10 @@ fn without_maps(written: &schema::Material) -> Material {
         transmission: extensions.transmission.transmission_factor.unwrap_or(0.0),
         ior: extensions.ior.ior.unwrap_or(Material::PLAIN.ior),
         specular: extensions.specular.specular_factor.unwrap_or(1.0),
+        specular_color: extensions
+            .specular
+            .specular_color_factor
+            .map_or(Vec3::ONE, Vec3::from),
         is_unlit: extensions.unlit.is_some(),
         is_double_sided: written.double_sided,
         alpha,

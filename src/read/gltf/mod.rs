@@ -25,7 +25,7 @@ use crate::gltf::{codes, schema};
 use crate::limits;
 use crate::scene::animation::{Parameter, StepKind, TransformStep};
 use crate::scene::deform::{Deformer, Influences, Joint, Morph, MorphTarget, Skin};
-use crate::scene::{ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
+use crate::scene::{FileSummary, ImageId, Instance, MaterialId, Node, NodeId, ShapeId};
 use buffers::Buffers;
 use data::{Data, item};
 use mesh::{BuiltMesh, JointWeights, UsedPositions};
@@ -88,6 +88,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
     load.scene.declares_up_axis = true;
+    load.scene.document = Some(summary(&root, load.options.visual_scene));
     let (root, buffers) = Buffers::load(root, binary, load)?;
     let data = Data::new(&root, buffers, load.budget);
 
@@ -163,7 +164,7 @@ impl<'a, 'b> GltfReader<'a, 'b> {
     fn roots(&self) -> Result<Vec<usize>> {
         let root = self.data.root;
         if !root.scenes.is_empty() {
-            let chosen = self.load.options.visual_scene.or(root.scene).unwrap_or(0);
+            let chosen = chosen_scene(root, self.load.options.visual_scene);
             let scene = item(&root.scenes, chosen, "scene")?;
             return Ok(scene.nodes.clone());
         }
@@ -428,5 +429,31 @@ impl<'a, 'b> GltfReader<'a, 'b> {
             bind_shape: DAffine3::IDENTITY,
             influences: Arc::new(influences),
         })
+    }
+}
+
+fn chosen_scene(root: &schema::Root, wanted: Option<usize>) -> usize {
+    wanted.or(root.scene).unwrap_or(0)
+}
+
+fn summary(root: &schema::Root, wanted_scene: Option<usize>) -> FileSummary {
+    let asset = [
+        ("generator", root.asset.generator.clone()),
+        ("copyright", root.asset.copyright.clone()),
+        ("extensions", root.extensions_used.join(", ")),
+    ];
+    let stated = asset.into_iter().filter(|(_, text)| !text.is_empty());
+    let name = |(scene, number): (&schema::Scene, usize)| match scene.name.as_str() {
+        "" => format!("Scene {number}"),
+        name => name.to_owned(),
+    };
+
+    FileSummary {
+        asset: stated
+            .map(|(label, text)| (label.to_owned(), text))
+            .collect(),
+        elements: Vec::new(),
+        visual_scenes: root.scenes.iter().zip(1..).map(name).collect(),
+        shown_scene: chosen_scene(root, wanted_scene),
     }
 }

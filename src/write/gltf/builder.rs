@@ -191,7 +191,7 @@ impl GltfBuilder {
     }
 
     /// Ends the document. `uri` names the file of its binary data, unless that goes into a GLB.
-    pub fn finish(mut self, uri: Option<String>) -> Result<Document> {
+    pub fn finish(mut self, uri: Option<String>, copyright: &str) -> Result<Document> {
         self.add(
             "buffers",
             schema::Buffer {
@@ -204,7 +204,7 @@ impl GltfBuilder {
             asset: schema::Asset {
                 version: "2.0".to_owned(),
                 generator: format!("{GENERATOR} {}", env!("CARGO_PKG_VERSION")),
-                ..schema::Asset::default()
+                copyright: copyright.to_owned(),
             },
             scene: Some(0),
             extensions_used: self.extensions.into_iter().map(str::to_owned).collect(),

@@ -283,6 +283,8 @@ impl Writer<'_, '_> {
         extensions.ior.ior = unless_usual(material.ior, Material::PLAIN.ior);
         extensions.transmission.transmission_factor = unless_usual(material.transmission, 0.0);
         extensions.specular.specular_factor = unless_usual(material.specular, 1.0);
+        extensions.specular.specular_color_factor =
+            (material.specular_color != glam::Vec3::ONE).then(|| material.specular_color.into());
 
         if let Some(map) = usable
             .map(MapKind::Transmission)
@@ -311,7 +313,7 @@ impl Writer<'_, '_> {
             ("KHR_materials_transmission", material.transmission > 0.0),
             (
                 "KHR_materials_specular",
-                material.specular != 1.0 || specular_map.is_some(),
+                material.specular != 1.0 || material.specular_color != glam::Vec3::ONE || specular_map.is_some(),
             ),
         ] {
             if is_used {

@@ -114,14 +114,18 @@ fn uri_of(file_name: &str) -> String {
 impl<'a> Writer<'a, '_> {
     fn finish(mut self, path: &FilePath) -> Result<()> {
         self.tree.write(&mut self.builder)?;
+        let summary = self.export.scene.document.as_ref();
+        let copyright = summary
+            .and_then(|summary| summary.copyright())
+            .unwrap_or_default();
 
         let Some(companions) = &mut self.companions else {
-            let document = self.builder.finish(None)?;
+            let document = self.builder.finish(None, copyright)?;
             return self.output.stage(path, |out| document.write_glb(out));
         };
 
         let name = companions.name("", "bin");
-        let mut document = self.builder.finish(Some(uri_of(&name)))?;
+        let mut document = self.builder.finish(Some(uri_of(&name)), copyright)?;
         self.output.stage(&path.with_file_name(name), |out| {
             Ok(io::copy(&mut document.binary, out).map(drop)?)
         })?;

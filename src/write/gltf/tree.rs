@@ -119,7 +119,7 @@ impl<'a> Tree<'a> {
         builder
             .add(
                 "scenes",
-                schema::Scene {
+                schema::Scene { name: String::new(),
                     nodes: children_of(None),
                 },
             )

@@ -22,12 +22,19 @@ fn contents(scene: &Scene) -> BTreeSet<Content> {
 fn rarities() -> Scene {
     let mut scene = open(&case("export/every-slot/model.gltf")).unwrap();
     for material in &mut scene.materials {
+        material.specular_color = glam::Vec3::X;
         material.is_unlit = true;
         for map in &mut material.maps {
             map.sampler.wrap = [Wrap::Clamp; 2];
             map.sampler.magnification = Some(Filter::Nearest);
         }
     }
+    scene
+        .document
+        .as_mut()
+        .unwrap()
+        .visual_scenes
+        .push("another".into());
     scene
 }
 
@@ -139,6 +146,18 @@ fn every_animated_case_plays_alike_as_a_glb() {
         }
     }
     assert!(played >= 20, "only {played} cases are animated");
+}
+
+#[test]
+fn a_glb_keeps_the_credit_and_the_specular_colour() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = rarities();
+    scene.document.as_mut().unwrap().asset = vec![("copyright".into(), "CC-BY \"x\"".into())];
+    export(&scene, &folder.path().join("a.glb")).unwrap();
+
+    let again = open(&folder.path().join("a.glb")).unwrap();
+    assert_eq!(again.document.unwrap().copyright(), Some("CC-BY \"x\""));
+    assert_eq!(again.materials[0].specular_color, glam::Vec3::X);
 }
 
 #[test]

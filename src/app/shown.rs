@@ -7,7 +7,9 @@ use std::sync::mpsc::{self, Receiver};
 use image::RgbaImage;
 
 use super::command::FrameStats;
+use super::heat_map::{HeatMap, Quantity};
 use super::loading::Loaded;
+use super::robot::{self, RobotFault};
 use super::task::{Derived, Task, Workers};
 use super::uv_layout::{self, UvLayout};
 use crate::diagnostic::{Error, Result, Warning};
@@ -20,6 +22,7 @@ use crate::math::Bounds;
 use crate::picture::{self, Picture};
 use crate::render::Prepared;
 use crate::scene::pose::Revision;
+use crate::scene::robot::Robot;
 use crate::scene::{Image, ImageId, InstanceId, Pose, Scene};
 use crate::simplify::{self, preview};
 use crate::view::{InstanceSet, Overlay, View};
@@ -174,11 +177,13 @@ pub struct Shown {
     pub image_warnings: Vec<Warning>,
     decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
+    robot_faults: Derived<(), Vec<RobotFault>>,
     whole: Derived<MeasuresKey, Measures>,
     selection: Derived<MeasuresKey, Measures>,
     preview: Derived<PreviewKey, Preview>,
     /// By the share of the triangles that it keeps.
     simplified: Derived<f64, SimplifiedCopy>,
+    heat_map: Derived<Quantity, HeatMap>,
     /// By the selection and the texcoord set.
     uv_layout: Derived<(InstanceSet, usize), Arc<UvLayout>>,
     /// Indexed by [`slot_of`].
@@ -199,10 +204,12 @@ impl Shown {
             image_warnings: Vec::new(),
             decoding,
             health: Derived::default(),
+            robot_faults: Derived::default(),
             whole: Derived::default(),
             selection: Derived::default(),
             preview: Derived::default(),
             simplified: Derived::default(),
+            heat_map: Derived::default(),
             uv_layout: Derived::default(),
             overlays: Default::default(),
         }
@@ -210,6 +217,24 @@ impl Shown {
 
     pub fn scene(&self) -> &Arc<Scene> {
         &self.loaded.prepared.scene
+    }
+
+    pub fn robot(&self) -> Option<&Robot> {
+        self.scene().robot.as_ref()
+    }
+
+    /// `None` until the Health tab has asked for them and they are ready.
+    pub fn robot_faults(&self) -> Option<&[RobotFault]> {
+        self.robot_faults.latest().map(Vec::as_slice)
+    }
+
+    pub fn update_robot_faults(&mut self, workers: &Workers) {
+        let scene = self.scene().clone();
+        let source = &self.loaded.source;
+        self.robot_faults.update((), || {
+            let source = source.clone();
+            workers.start(move |job| Ok(robot::faults(&scene, source, job)))
+        });
     }
 
     /// Takes in the images that are decoded by now, and returns why some could not be.
@@ -315,6 +340,7 @@ impl Shown {
     pub fn overlay(&self, overlay: Overlay) -> Option<&Arc<Prepared>> {
         match overlay {
             Overlay::Simplified => Some(&self.simplified()?.prepared),
+            Overlay::Heat => Some(&self.heat_map()?.prepared),
             _ => self.overlays[slot_of(overlay)?].latest(),
         }
     }
@@ -364,6 +390,23 @@ impl Shown {
         let target = (self.loaded.stats.drawn_triangles as f64 * share).ceil() as u64;
         self.simplified.update(share, || {
             workers.start(move |job| SimplifiedCopy::build(&scene, target, job))
+        });
+    }
+
+    /// The last map that was finished, which may be of an earlier quantity.
+    pub fn heat_map(&self) -> Option<&HeatMap> {
+        self.heat_map.latest()
+    }
+
+    pub fn update_heat_map(&mut self, quantity: Option<Quantity>, workers: &Workers) {
+        let Some(quantity) = quantity else {
+            self.heat_map = Derived::default();
+            return;
+        };
+
+        let scene = self.scene().clone();
+        self.heat_map.update(quantity, || {
+            workers.start(move |_| Ok(HeatMap::of(quantity, &scene)))
         });
     }
 
@@ -473,6 +516,10 @@ fn slot_of(overlay: Overlay) -> Option<usize> {
         Overlay::NormalLines => Some(1),
         Overlay::Seams => Some(2),
         Overlay::Smoothed(_) => Some(3),
-        Overlay::Simplified | Overlay::Skeleton | Overlay::Picked | Overlay::Flagged => None,
+        Overlay::Simplified
+        | Overlay::Heat
+        | Overlay::Skeleton
+        | Overlay::Picked
+        | Overlay::Flagged => None,
     }
 }

@@ -1,11 +1,15 @@
 //! All that the window shows, and the only place where it changes. It needs neither a window nor OpenGL.
 
 mod actions;
+mod bones;
 mod focus;
+mod joints;
 mod navigation;
 mod opening;
+mod packages;
 mod pictures;
 mod playback;
+mod posing;
 mod saving;
 
 use std::sync::Arc;
@@ -13,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
+use super::heat_map::Quantity;
 use super::loading::OpenRequest;
 use super::settings::Settings;
 use super::shot::{PictureOptions, Shot};
@@ -26,6 +31,8 @@ use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
 use crate::view::{Overlay, View};
 pub use focus::{Focus, Selection};
+use joints::HeldLink;
+pub use joints::RobotMarks;
 use navigation::Navigation;
 pub use opening::{Opening, Reason};
 pub use playback::Playback;
@@ -49,6 +56,11 @@ pub struct State {
     pub focus: Focus,
     pub navigation: Navigation,
     pub playback: Playback,
+    pub robot_marks: RobotMarks,
+    /// The link that is being dragged.
+    held_link: Option<HeldLink>,
+    /// When a joint or a morph weight was last set by hand.
+    posed_at: Option<Instant>,
     pub query: Query,
     /// The rows of the outline that match `query`.
     pub rows: Vec<OutlineRow>,
@@ -93,6 +105,9 @@ impl State {
             focus: Focus::default(),
             navigation: Navigation::default(),
             playback: Playback::default(),
+            robot_marks: RobotMarks::default(),
+            held_link: None,
+            posed_at: None,
             query: Query::default(),
             rows: Vec::new(),
             tab: Tab::default(),
@@ -167,6 +182,7 @@ impl State {
             Command::ToggleHidden(item) => self.toggle_hidden(item),
             Command::ShowFinding(kind) => self.show_finding(kind),
             Command::ShowWarning(number) => self.show_warning(number),
+            Command::ShowFault(number) => self.show_fault(number),
             Command::CloseCard => self.clear_focus(),
             Command::SetQuery(query) => self.set_query(query),
 
@@ -174,6 +190,18 @@ impl State {
             Command::SetClip(clip) => self.set_clip(clip),
             Command::SetSpeed(speed) => self.playback.speed = speed,
             Command::SetLooping(loops) => self.playback.loops = loops,
+
+            Command::SetJoint(joint, value) => self.set_joint(joint, value),
+            Command::HoldLink(place) => self.held_link = self.link_at(place),
+            Command::PullLink(place) => self.pull_link(place),
+            Command::ReleaseLink => self.release_link(),
+            Command::SetGeometry(geometry) => self.reload(Reason::Adjusted, |options| {
+                options.robot.geometry = Some(geometry)
+            }),
+            Command::SetRobotMarks(marks) => self.robot_marks = marks,
+            Command::SetMorphWeight(parameter, weight) => {
+                self.pose_by_hand([(parameter, weight)].into())
+            }
 
             Command::SetTab(tab) => self.tab = tab,
             Command::SetSettings(settings) => self.settings = settings,
@@ -230,19 +258,42 @@ impl State {
         self.play(elapsed);
         self.glide();
         self.follow_focus();
+        self.follow_heat_map();
         self.apply_settings_to_view();
 
+        // A simplified copy holds one pose, so none is made while that changes.
+        let keeps_pose = !self.playback.is_playing && !self.is_being_posed();
         if let Some(shown) = &mut self.shown {
-            let wants_preview = self.settings.simplify_while_moving && !self.playback.is_playing;
+            let wants_preview = self.settings.simplify_while_moving && keeps_pose;
             let wants_health = self.tab == Tab::Health;
             shown.work(&self.view, wants_preview, wants_health, &self.workers);
 
+            if wants_health && shown.robot().is_some() {
+                shown.update_robot_faults(&self.workers);
+            }
             shown.update_simplified(self.simplified_share, &self.workers);
             if self.shows_uv_layout {
                 shown.update_uv_layout(&self.view, &self.workers);
             }
         }
         self.collect_pictures();
+    }
+
+    /// What the model is coloured by, if not by its materials.
+    fn heat_quantity(&self) -> Option<Quantity> {
+        self.selected_bone().map(Quantity::Weights)
+    }
+
+    fn follow_heat_map(&mut self) {
+        let quantity = self.heat_quantity();
+        if let Some(shown) = &mut self.shown {
+            shown.update_heat_map(quantity, &self.workers);
+        }
+
+        // Setting it anew would reorder the overlays, which draws the picture again.
+        if quantity.is_some() != self.view.overlays.contains(&Overlay::Heat) {
+            self.set_overlay(Overlay::Heat, quantity.is_some());
+        }
     }
 
     fn apply_settings_to_view(&mut self) {
@@ -312,6 +363,16 @@ impl State {
         });
         let markers = self.focus.markers.iter();
         of_model.chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
+    }
+
+    /// Whether the shown model has anything for a tab.
+    pub fn has_tab(&self, tab: Tab) -> bool {
+        let shown = self.shown.as_ref();
+        match tab {
+            Tab::Joints => shown.is_some_and(|shown| shown.robot().is_some()),
+            Tab::Rig => shown.is_some_and(|shown| !shown.loaded.rig.is_empty()),
+            _ => true,
+        }
     }
 
     pub fn title(&self) -> String {

@@ -142,7 +142,7 @@ fn warn_if_off_target(arguments: &Arguments, before: u64, after: u64) {
     let written = thousands(after);
     let wanted = thousands(wanted);
     console::warn_of(&format!(
-        "{file}: {written} triangles are written in place of {wanted}: the model's own repeat each other, or its parts and borders leave no choice"
+        "{file}: {written} triangles are written in place of {wanted}: the model's own repeat each other, or its parts and borders leave no choice (--method cluster joins parts)"
     ));
 }
 

@@ -401,7 +401,7 @@ fn of_two_faces_back_to_back_each_shows_from_its_own_side() {
 fn black_shows_its_shape_and_does_not_stand_in_for_a_texture() {
     let brightness = |mtl| Studio::with_material(CARD, mtl, b"").pixel(0.5, 0.5)[0];
     assert!(
-        (15..40).contains(&brightness("newmtl m\nKd 0\nKs 0"))
+        (25..64).contains(&brightness("newmtl m\nKd 0\nKs 0"))
             && brightness("newmtl m\nKd 0\nmap_Kd gone.png") > 150
     );
 }

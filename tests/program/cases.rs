@@ -86,27 +86,25 @@ fn compare_picture(folder: &Path, file: &str, render: &Value, faults: &mut Vec<S
         tempfile::NamedTempFile::with_suffix(".png").unwrap(),
         words(&render["args"]),
     );
+    let has_own_camera = own.contains(&"--camera");
     let usual = [
         ["--view", "front"],
         ["--shading", "unlit"],
         ["--background", "#202020"],
         ["--size", "160x160"],
     ];
-    let usual: Vec<&str> = usual
+    let mut usual: Vec<&str> = usual
         .into_iter()
-        .filter(|[flag, _]| !own.contains(flag))
+        .filter(|[flag, _]| !own.contains(flag) && (has_own_camera, *flag) != (true, "--view"))
         .flatten()
         .collect();
+    if !has_own_camera {
+        usual.push("--ortho");
+    }
     let run = run_in(
         folder,
         &[
-            &[
-                "render",
-                file,
-                "--ortho",
-                "-o",
-                output.path().to_str().unwrap(),
-            ],
+            &["render", file, "-o", output.path().to_str().unwrap()],
             &usual[..],
             &own,
         ]

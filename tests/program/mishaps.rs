@@ -212,7 +212,7 @@ fn simplify_repairs_what_loading_repairs() {
 #[test]
 fn a_full_temporary_folder_is_not_blamed_on_the_model() {
     let folder = folder_with(&[("a.obj", &many_parts(5000)), ("scratch/keep", "")]);
-    let line = "trap '' XFSZ; ulimit -f 8; TMPDIR=scratch exec \"$0\" simplify a.obj -o b.stl --triangles 1";
+    let line = "trap '' XFSZ; ulimit -f 8; TMPDIR=scratch exec \"$0\" simplify a.obj -o b.stl --triangles 1 --method cluster";
 
     let run = Run::of(
         Command::new("sh")

@@ -133,7 +133,7 @@ fn every_mode_gives_a_picture_of_its_own() {
         .chain(action::OVERLAYS.entries)
         .filter(is_possible)
         .collect();
-    assert_eq!(modes.len(), 12);
+    assert_eq!(modes.len(), 13);
 
     for mode in modes {
         app.press_with(mode.keys[0].modifiers, mode.keys[0].logical_key);

@@ -313,7 +313,9 @@ impl Writer<'_, '_> {
             ("KHR_materials_transmission", material.transmission > 0.0),
             (
                 "KHR_materials_specular",
-                material.specular != 1.0 || material.specular_color != glam::Vec3::ONE || specular_map.is_some(),
+                material.specular != 1.0
+                    || material.specular_color != glam::Vec3::ONE
+                    || specular_map.is_some(),
             ),
         ] {
             if is_used {

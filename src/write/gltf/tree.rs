@@ -119,7 +119,8 @@ impl<'a> Tree<'a> {
         builder
             .add(
                 "scenes",
-                schema::Scene { name: String::new(),
+                schema::Scene {
+                    name: String::new(),
                     nodes: children_of(None),
                 },
             )

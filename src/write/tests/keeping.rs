@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::inspect::stats::Stats;
 use crate::scene::animation::Moment;
-use crate::scene::map::{Filter, Wrap};
+use crate::scene::map::{Filter, Map, MapKind, Wrap};
 use crate::scene::node::LightKind;
 use crate::testing::{animation, seeded};
 use crate::write::losses::{Content, contents_of};
@@ -24,6 +24,12 @@ fn rarities() -> Scene {
     for material in &mut scene.materials {
         material.specular_color = glam::Vec3::X;
         material.is_unlit = true;
+        material.transmission = 0.5;
+        let colour = material.maps[0].clone();
+        material.maps.push(Map {
+            kind: MapKind::Transmission,
+            ..colour
+        });
         for map in &mut material.maps {
             map.sampler.wrap = [Wrap::Clamp; 2];
             map.sampler.magnification = Some(Filter::Nearest);

@@ -120,6 +120,7 @@ impl<'a> Tree<'a> {
             .add(
                 "scenes",
                 schema::Scene {
+                    name: String::new(),
                     nodes: children_of(None),
                 },
             )

@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::inspect::stats::Stats;
 use crate::scene::animation::Moment;
-use crate::scene::map::{Filter, Wrap};
+use crate::scene::map::{Filter, Map, MapKind, Wrap};
 use crate::scene::node::LightKind;
 use crate::testing::{animation, seeded};
 use crate::write::losses::{Content, contents_of};
@@ -22,12 +22,25 @@ fn contents(scene: &Scene) -> BTreeSet<Content> {
 fn rarities() -> Scene {
     let mut scene = open(&case("export/every-slot/model.gltf")).unwrap();
     for material in &mut scene.materials {
+        material.specular_color = glam::Vec3::X;
         material.is_unlit = true;
+        material.transmission = 0.5;
+        let colour = material.maps[0].clone();
+        material.maps.push(Map {
+            kind: MapKind::Transmission,
+            ..colour
+        });
         for map in &mut material.maps {
             map.sampler.wrap = [Wrap::Clamp; 2];
             map.sampler.magnification = Some(Filter::Nearest);
         }
     }
+    scene
+        .document
+        .as_mut()
+        .unwrap()
+        .visual_scenes
+        .push("another".into());
     scene
 }
 
@@ -139,6 +152,18 @@ fn every_animated_case_plays_alike_as_a_glb() {
         }
     }
     assert!(played >= 20, "only {played} cases are animated");
+}
+
+#[test]
+fn a_glb_keeps_the_credit_and_the_specular_colour() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut scene = rarities();
+    scene.document.as_mut().unwrap().asset = vec![("copyright".into(), "CC-BY \"x\"".into())];
+    export(&scene, &folder.path().join("a.glb")).unwrap();
+
+    let again = open(&folder.path().join("a.glb")).unwrap();
+    assert_eq!(again.document.unwrap().copyright(), Some("CC-BY \"x\""));
+    assert_eq!(again.materials[0].specular_color, glam::Vec3::X);
 }
 
 #[test]

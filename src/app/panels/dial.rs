@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use egui::style::HandleShape;
 use egui::{
-    Align, DragValue, Rect, RichText, Slider, SliderClamping, Ui, UiBuilder, WidgetInfo, vec2,
+    Align, DragValue, Rect, RichText, Sense, Slider, SliderClamping, Ui, UiBuilder, WidgetInfo,
+    vec2,
 };
 
 use super::widgets;
@@ -51,18 +52,29 @@ impl Dial<'_> {
         let mut value = self.value;
 
         let mut ui = ui.new_child(UiBuilder::new().id_salt(id).max_rect(rect));
-        if let Some(leader) = self.leader {
-            widgets::cell(&ui, name_rect, Align::Min, RichText::new(&name).weak());
-            ui.response()
-                .on_hover_text(format!("Follows {}", widgets::name(leader)));
+        self.label(&ui, name_rect, &name);
+        if self.leader.is_some() {
             ui.disable();
-        } else {
-            widgets::cell(&ui, name_rect, Align::Min, &name);
         }
 
         let is_typed = self.number(&mut ui, value_rect, &mut value);
         let is_slid = self.slider(&mut ui, slider_row, &name, &mut value);
         (is_typed || is_slid).then_some(value)
+    }
+
+    /// A long name is cut short, so the tooltip has all of it.
+    fn label(&self, ui: &Ui, rect: Rect, name: &str) {
+        let (text, tooltip) = match self.leader {
+            Some(leader) => (
+                RichText::new(name).weak(),
+                format!("{name} follows {}", widgets::name(leader)),
+            ),
+            None => (RichText::new(name), name.to_owned()),
+        };
+
+        widgets::cell(ui, rect, Align::Min, text);
+        ui.interact(rect, ui.scope_id().with("name"), Sense::hover())
+            .on_hover_text(tooltip);
     }
 
     fn number(&self, ui: &mut Ui, rect: Rect, value: &mut f64) -> bool {

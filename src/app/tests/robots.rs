@@ -54,7 +54,7 @@ impl App {
         self.settle();
     }
 
-    fn triangles(&self) -> u64 {
+    fn drawn_triangles(&self) -> u64 {
         self.shown().loaded.stats.drawn_triangles
     }
 }
@@ -200,11 +200,11 @@ fn a_posed_robot_can_be_simplified_and_copied_as_a_command() {
 #[test]
 fn collision_shapes_show_alone_or_over_the_visuals_in_the_same_pose() {
     let mut app = arm();
-    let visuals = app.triangles();
+    let visuals = app.drawn_triangles();
     app.set_joint("elbow", 1.0);
 
     app.click("Collision");
-    let collisions = app.triangles();
+    let collisions = app.drawn_triangles();
     assert_eq!(app.shown().loaded.stats.instances, 3);
 
     let is_teal = |[red, green, blue, _]: [u8; 4]| {
@@ -213,13 +213,13 @@ fn collision_shapes_show_alone_or_over_the_visuals_in_the_same_pose() {
     assert_eq!(app.count_pixels(is_teal), 0);
     app.click("Both");
     assert!(app.count_pixels(is_teal) > 1000);
-    assert_eq!(app.triangles(), visuals + collisions);
+    assert_eq!(app.drawn_triangles(), visuals + collisions);
     assert!((app.joint_value("elbow") - 1.0).abs() < 1e-9);
 
     let path = app.folder.path().join("both.glb");
     app.choose_path(Purpose::Export { is_all: true }, &path);
     app.open(&path);
-    assert_eq!(app.triangles(), visuals + collisions);
+    assert_eq!(app.drawn_triangles(), visuals + collisions);
 }
 
 #[test]
@@ -274,17 +274,17 @@ fn a_missing_package_is_asked_for_and_remembered() {
         app.choose_path(purpose.clone(), wrong.parent().unwrap());
         assert!(app.says("Locate parts…"));
         app.choose_path(purpose, mesh.parent().unwrap());
-        assert!(app.state().title().starts_with("r.urdf") && app.triangles() == whole);
+        assert!(app.state().title().starts_with("r.urdf") && app.drawn_triangles() == whole);
         assert!(!app.says("Locate parts…"));
 
         app.press_with(Modifiers::COMMAND, Key::W);
         app.open(&robot);
-        assert_eq!(app.triangles(), whole);
+        assert_eq!(app.drawn_triangles(), whole);
 
         // A package beside the robot beats the one that is remembered.
         app.write("parts/cube.obj", format!("{CUBE}f 1 2 3\n"));
         app.open(&robot);
-        assert_eq!(app.triangles(), whole + 1);
+        assert_eq!(app.drawn_triangles(), whole + 1);
     }
 }
 
@@ -297,7 +297,7 @@ fn health_lists_faults_of_collision_shapes_that_are_not_shown() {
         <collision><geometry><box size="1000 1000 1000"/></geometry></collision></link></robot>"#,
     );
     app.click("Health");
-    assert!(app.says("1,000 times the size") && app.triangles() == 12);
+    assert!(app.says("1,000 times the size") && app.drawn_triangles() == 12);
 
     app.click("r.urdf:3");
     assert!(app.says("1000 1000 1000"));

@@ -142,7 +142,7 @@ fn warn_if_off_target(arguments: &Arguments, before: u64, after: u64) {
     let written = thousands(after);
     let wanted = thousands(wanted);
     console::warn_of(&format!(
-        "{file}: {written} triangles are written in place of {wanted}: the model's own repeat each other, or its parts and borders leave no choice"
+        "{file}: {written} triangles are written in place of {wanted}: the model's own repeat each other, or its parts and borders leave no choice (--method cluster joins parts)"
     ));
 }
 
@@ -218,6 +218,11 @@ fn placed_in(mut scene: Scene, clustered: Simplified, arguments: &Arguments) -> 
         let file = arguments.printable_file();
         console::warn_of(&format!(
             "{file}: it is too large to collapse whole, so it is clustered first, which keeps no parts, normals or rigs; --method collapse keeps them"
+        ));
+    } else {
+        let file = arguments.printable_file();
+        console::warn_of(&format!(
+            "{file}: clustering keeps no parts, normals, rigs, cameras or lights"
         ));
     }
 

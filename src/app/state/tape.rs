@@ -8,6 +8,7 @@ use crate::inspect::pick::Hit;
 use crate::inspect::words::rounded;
 
 const CIRCLE_SEGMENTS: u32 = 96;
+const CIRCLE_SNAP_FACTOR: f64 = 3.0;
 const ANGLE_DIGITS: i32 = 4;
 
 /// What the tape measures.
@@ -72,8 +73,13 @@ impl State {
 
     fn tape_end_at(&self, place: DVec2) -> Option<TapeEnd> {
         let shown = self.shown.as_ref()?;
-        let probe = self.probe(place);
         let hit = self.hit(place);
+
+        // Of the facets that stand for a round edge only the corners lie on its circle, so they attract from farther off.
+        let mut probe = self.probe(place);
+        if self.gauge == Gauge::Radius {
+            probe.pixel = probe.pixel.map(|size| size * CIRCLE_SNAP_FACTOR);
+        }
 
         // Seen from the side that is cut away, nothing lies before the cut.
         let faces_viewer = self.view.section.is_some_and(|section| {

@@ -208,6 +208,8 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
     app.harness.run_steps(12);
     assert!(app.says("Edges  (E)"));
 
+    // The panel is hidden, so that none of its labels lies under the sheet.
+    app.press(Key::Tab);
     app.press(Key::H);
     assert_eq!(app.fact("Isolate"), "/");
 

@@ -1,14 +1,16 @@
 //! Takes arbitrary bytes through all that the program does to a file short of OpenGL, for tests and fuzzers.
 
+use crate::inspect::diff::Diff;
 use crate::inspect::health::Report;
 use crate::inspect::outline::{Outline, Query};
+use crate::inspect::section::Cut;
 use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::picture;
 use crate::read::{self, Options};
 use crate::render::Prepared;
 use crate::scene::{Buffers, invariants};
-use crate::view::Overlay;
+use crate::view::{Overlay, Section};
 
 const OVERLAYS: [Overlay; 5] = [
     Overlay::Edges,
@@ -57,9 +59,16 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
     let scene = &*prepared.scene;
     let pose = &*prepared.pose;
     assert!(Stats::of(scene, pose).area >= 0.0);
-    if let Ok(report) = Report::new(scene, &job) {
-        report.volume(scene, pose, &scene.instance_ids().collect::<Vec<_>>());
+
+    let instances: Vec<_> = scene.instance_ids().collect();
+    if let Ok(report) = Report::for_print(scene, &job) {
+        report.volume(scene, pose, &instances);
     }
+    let plane = Section::facing(glam::DVec3::X)
+        .cutting_plane(&pose.loose_bounds(scene, scene.instance_ids()));
+    _ = Cut::new(scene, pose, &instances, &plane, &job);
+    _ = Diff::new(scene, scene, &job);
+
     for fault in crate::inspect::robot::faults(scene) {
         assert!(fault.place.file.index() < scene.files.len());
     }

@@ -185,7 +185,13 @@ pub fn paint(canvas: &Canvas) {
     const RADIUS: f32 = 7.0;
 
     let state = canvas.state;
+    let view = &state.view;
+    let is_kept = |point| {
+        view.section
+            .is_none_or(|section| section.keeps(point, &view.bounds))
+    };
     let farthest = state.comparison.as_ref().and_then(Comparison::farthest);
+    let farthest = farthest.filter(|farthest| is_kept(farthest.point));
     if state.tab == Tab::Compare
         && let Some(place) = farthest.and_then(|farthest| canvas.project(farthest.point))
     {

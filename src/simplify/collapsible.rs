@@ -54,6 +54,8 @@ struct Style {
     moves: bool,
     /// A factor on the weights of the attributes.
     attribute_share: f32,
+    /// Whether triangles stay evener, at some cost in fit.
+    is_even: bool,
 }
 
 impl Style {
@@ -63,6 +65,7 @@ impl Style {
             prunes: true,
             moves: false,
             attribute_share: 1.0,
+            is_even: false,
         }
     }
 
@@ -73,7 +76,11 @@ impl Style {
         Self::plain(Seams::None),
     ];
 
-    fn all() -> Vec<Self> {
+    fn may_tear(self) -> bool {
+        matches!(self.seams, Seams::OfMaterials | Seams::None)
+    }
+
+    fn all(has_seams: bool) -> Vec<Self> {
         let mut styles = Vec::new();
         for seams in [
             Seams::All,
@@ -93,6 +100,15 @@ impl Style {
                 });
             }
         }
+        for moves in [false, true] {
+            styles.push(Self {
+                moves,
+                is_even: true,
+                ..Self::plain(Seams::OfTextures)
+            });
+        }
+
+        styles.retain(|style| has_seams || style.seams == Seams::OfTextures);
         styles
     }
 }
@@ -267,11 +283,20 @@ impl Collapsible {
                 .abs()
                 .max(COUNT_SLACK);
             let distortion = gauge.distortion(self.surface(&result.geometry, &result.triangles));
-            let may_tear = matches!(style.seams, Seams::OfMaterials | Seams::None);
-            let handicap = if may_tear { TEARING_HANDICAP } else { 1.0 };
+
+            let handicap = if style.may_tear() {
+                TEARING_HANDICAP
+            } else {
+                1.0
+            };
             Some(([miss, f64::from(opens), handicap * distortion], result))
         };
-        let judged = Style::all().into_par_iter().filter_map(judge);
+        let has_seams = self
+            .places
+            .iter()
+            .zip(0..)
+            .any(|(&place, vertex)| place != vertex);
+        let judged = Style::all(has_seams).into_par_iter().filter_map(judge);
         let best =
             judged.min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         best.map(|(_, result)| result)
@@ -302,10 +327,11 @@ impl Collapsible {
         options.set(SimplifyOptions::Prune, style.prunes && !self.needs.border);
         options.set(SimplifyOptions::LockBorder, self.needs.border);
         // Evener triangles bend better.
-        options.set(SimplifyOptions::RegularizeLight, is_rigged);
+        options.set(SimplifyOptions::RegularizeLight, is_rigged || style.is_even);
 
         let flags = self.protected(style.seams);
-        let mut attributes = Attributes::of(&self.geometry, style.attribute_share);
+        let minds_texcoords = self.needs.shows_texcoords || !style.may_tear();
+        let mut attributes = Attributes::of(&self.geometry, style.attribute_share, minds_texcoords);
         let stride = size_of_val(&attributes.weights[..]);
         let wanted = (3 * count.max(1)).min(indices.len());
         let mut geometry = Cow::Borrowed(&self.geometry);
@@ -456,13 +482,18 @@ struct Attributes {
 }
 
 impl Attributes {
-    fn of(geometry: &Geometry, share: f32) -> Self {
+    fn of(geometry: &Geometry, share: f32, minds_texcoords: bool) -> Self {
+        let texcoord_weights = [if minds_texcoords {
+            TEXCOORD_WEIGHT
+        } else {
+            0.0
+        }; 2];
         let second_set = geometry.texcoord_set(1);
         let kinds = [
             (!geometry.normals.is_empty(), &[NORMAL_WEIGHT; 3][..]),
-            (!geometry.texcoords.is_empty(), &[TEXCOORD_WEIGHT; 2]),
+            (!geometry.texcoords.is_empty(), &texcoord_weights),
             (!geometry.colors.is_empty(), &[COLOR_WEIGHT; 3]),
-            (!second_set.is_empty(), &[TEXCOORD_WEIGHT; 2]),
+            (!second_set.is_empty(), &texcoord_weights),
         ];
         let present = kinds.into_iter().filter(|(is_present, _)| *is_present);
         let weights = present

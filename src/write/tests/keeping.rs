@@ -25,7 +25,7 @@ fn rarities() -> Scene {
         material.specular_color = glam::Vec3::X;
         material.is_unlit = true;
         material.transmission = 0.5;
-        let colour = material.maps[0].clone();
+        let colour = material.maps[0];
         material.maps.push(Map {
             kind: MapKind::Transmission,
             ..colour

@@ -36,6 +36,7 @@ pub struct Moment {
 }
 
 impl Moment {
+    #[cfg(any(test, feature = "internals"))]
     pub fn on_timeline(seconds: f64) -> Self {
         Self {
             seconds,

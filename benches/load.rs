@@ -23,6 +23,6 @@ fn main() {
 
         let name = file.file_name().unwrap().display();
         let speedup = theirs / ours;
-        println!("{name}: tobj {theirs:.3} s, meshlens {ours:.3} s: {speedup:.1}x (target 6x)");
+        println!("{name}: tobj {theirs:.3} s, meshlens {ours:.3} s: {speedup:.1}x");
     }
 }

@@ -1,14 +1,15 @@
-//! Posing a skin of 50,176 vertices and 32 joints beside drawing it: `cargo bench --features internals --bench pose`
+//! A frame of a skin of 200,704 vertices and 32 joints, skinned on the CPU and on the GPU:
+//! `cargo bench --features internals --bench pose`
 
 mod common;
 
 use meshlens::internals::Bench;
 
-const SIDE: usize = 224;
+const SIDE: usize = 448;
 const VERTICES: usize = SIDE * SIDE;
 const JOINTS: usize = 32;
 const JOINTS_PER_VERTEX: usize = 4;
-const ROUNDS: usize = 60;
+const ROUNDS: usize = 20;
 
 fn words<T: ToString>(items: impl Iterator<Item = T>) -> String {
     items
@@ -69,20 +70,25 @@ fn character() -> String {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let file = tempfile::NamedTempFile::with_suffix(".dae")?;
     std::fs::write(&file, character())?;
-    let mut bench = Bench::load(file.path())?;
+    // A thread has one context at a time, so the two cannot take turns.
+    let frame_seconds = |skins_on_gpu: bool| -> Result<f64, meshlens::Error> {
+        let mut bench = Bench::load(file.path(), skins_on_gpu)?;
+        let [seconds] = common::best_of(ROUNDS, |round| {
+            [common::seconds(|| {
+                bench.pose(round as f64 + 1.0);
+                bench.draw().unwrap();
+            })]
+        });
+        let place = if skins_on_gpu { "GPU" } else { "CPU" };
+        println!(
+            "skinned on the {place}: {:.2} ms a frame ({})",
+            seconds * 1e3,
+            bench.driver()
+        );
+        Ok(seconds)
+    };
 
-    let [posing, drawing] = common::best_of(ROUNDS, |round| {
-        [
-            common::seconds(|| bench.pose(round as f64 + 1.0)),
-            common::seconds(|| bench.draw().unwrap()),
-        ]
-    });
-
-    let share = posing / drawing;
-    println!(
-        "posing {:.2} ms, drawing {:.2} ms: {share:.3} of it (target under 0.2)",
-        posing * 1e3,
-        drawing * 1e3
-    );
+    let ratio = frame_seconds(false)? / frame_seconds(true)?;
+    println!("the GPU is {ratio:.2} times as fast");
     Ok(())
 }

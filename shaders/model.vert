@@ -5,11 +5,18 @@ layout(location = 1) in vec3 a_normal;
 layout(location = 2) in vec4 a_color;
 layout(location = 3) in vec4 a_tangent;
 
+#ifdef SKINNED
+// One `VertexWeights` of render/skin.rs.
+layout(location = 4) in vec4 a_joints[2];
+layout(location = 6) in vec4 a_weights[2];
+uniform sampler2D u_joints;
+#else
 // One `InstanceRow` of render/layer.rs: the rows of the instance's matrix, and its tint.
 layout(location = 4) in vec4 a_row_x;
 layout(location = 5) in vec4 a_row_y;
 layout(location = 6) in vec4 a_row_z;
 layout(location = 7) in vec4 a_tint;
+#endif
 
 // The texcoord sets that this draw's maps use.
 #if TEXCOORD_SLOTS > 0
@@ -61,17 +68,46 @@ struct Vertex {
     vec4 tint;
 };
 
-Vertex placed_vertex() {
-#ifdef INSTANCED
-    vec3 position = vec4(a_position, 1.0) * mat3x4(a_row_x, a_row_y, a_row_z);
-
+// The vertex under a matrix, given by its top three rows.
+Vertex moved_vertex(mat3x4 matrix, vec4 tint) {
     // Divided by their size, so that the products below neither overflow nor vanish.
-    vec3 sizes = abs(a_row_x.xyz) + abs(a_row_y.xyz) + abs(a_row_z.xyz);
-    mat3 rows = mat3(a_row_x.xyz, a_row_y.xyz, a_row_z.xyz) / max(sizes.x + sizes.y + sizes.z, 1e-30);
+    vec3 sizes = abs(matrix[0].xyz) + abs(matrix[1].xyz) + abs(matrix[2].xyz);
+    mat3 rows = mat3(matrix) / max(sizes.x + sizes.y + sizes.z, 1e-30);
     mat3 cofactors = mat3(cross(rows[1], rows[2]), cross(rows[2], rows[0]), cross(rows[0], rows[1]));
     float handedness = dot(rows[0], cofactors[0]) < 0.0 ? -1.0 : 1.0;
 
-    return Vertex(position, a_normal * cofactors * handedness, a_tangent.xyz * rows, handedness, a_tint);
+    vec3 position = vec4(a_position, 1.0) * matrix;
+    return Vertex(position, a_normal * cofactors * handedness, a_tangent.xyz * rows, handedness, tint);
+}
+
+#ifdef SKINNED
+mat3x4 blended_matrix() {
+    mat4x3 sum = mat4x3(0.0);
+    for (int set = 0; set < 2; set++) {
+        for (int slot = 0; slot < 4; slot++) {
+            float weight = a_weights[set][slot];
+            if (weight == 0.0) {
+                continue;
+            }
+
+            int joint = int(a_joints[set][slot]);
+            for (int column = 0; column < 4; column++) {
+                sum[column] += texelFetch(u_joints, ivec2(column, joint), 0).xyz * weight;
+            }
+        }
+    }
+    return transpose(sum);
+}
+#endif
+
+Vertex placed_vertex() {
+#if defined(SKINNED)
+    // A skin that mirrors does not swap the sides of its faces.
+    Vertex vertex = moved_vertex(blended_matrix(), u_tint);
+    vertex.handedness = 1.0;
+    return vertex;
+#elif defined(INSTANCED)
+    return moved_vertex(mat3x4(a_row_x, a_row_y, a_row_z), a_tint);
 #else
     return Vertex(a_position, a_normal, a_tangent.xyz, 1.0, u_tint);
 #endif

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::gl::context;
 use crate::job::Job;
 use crate::read::{self, Options};
-use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
+use crate::render::{Detail, Layer, Prepared, Renderer, Skinning, Stage};
 use crate::scene::animation::Moment;
 use crate::scene::{Pose, Scene};
 use crate::view::View;
@@ -26,7 +26,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn load(path: &Path) -> Result<Self, Error> {
+    pub fn load(path: &Path, skins_on_gpu: bool) -> Result<Self, Error> {
         let prepared = Prepared::at_rest(read::load(path, &Options::default(), &Job::default())?);
         let scene = prepared.scene.clone();
         let pose = prepared.pose.clone();
@@ -42,13 +42,25 @@ impl Bench {
             .seen_from(Default::default(), view.up)
             .fitted(&view.bounds, 16.0 / 9.0);
 
+        let mut layer = Layer::new(&gl, prepared)?;
+        layer.skinning = if skins_on_gpu {
+            Skinning::Gpu
+        } else {
+            Skinning::Cpu
+        };
+        layer.upload_all()?;
+
         Ok(Self {
             renderer: Renderer::new(&gl)?,
-            stage: Stage::new(Layer::uploaded(&gl, prepared)?),
+            stage: Stage::new(layer),
             view,
             scene,
             pose,
         })
+    }
+
+    pub fn driver(&self) -> String {
+        self.renderer.gl().driver()
     }
 
     pub fn pose(&mut self, seconds: f64) {

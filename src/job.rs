@@ -46,6 +46,12 @@ impl Job {
         self.0.is_cancelled.store(true, Relaxed);
     }
 
+    /// Forgets the progress so far, for work that begins anew in another way.
+    pub fn restart(&self) {
+        self.0.done.store(0, Relaxed);
+        self.0.total.store(0, Relaxed);
+    }
+
     pub fn fraction(&self) -> f32 {
         let done = self.0.done.load(Relaxed);
         let total = self.0.total.load(Relaxed).max(1);
@@ -114,4 +120,64 @@ pub fn fold_blocks<T: Send>(
         .collect();
 
     results.into_iter().fold(start, join)
+}
+
+/// How many of `0..count` pass a test, found on every core.
+pub fn count(count: usize, passes: impl Fn(usize) -> bool + Sync) -> usize {
+    let of_block = |block: Range<usize>| block.filter(|&item| passes(item)).count();
+    fold_blocks(count, of_block, 0, |a, b| a + b)
+}
+
+/// Makes `count` results on every core, and hands them to `take` in order. Only a few are held at a time.
+pub fn in_order<T: Send>(
+    count: usize,
+    make: impl Fn(usize) -> Result<T> + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    const RESULTS_PER_THREAD: usize = 4;
+
+    if count == 1 {
+        return take(make(0)?);
+    }
+
+    let wave = RESULTS_PER_THREAD * rayon::current_num_threads();
+    let mut take_all =
+        |results: Vec<Result<T>>| results.into_iter().try_for_each(|result| take(result?));
+
+    // Each wave is made while the one before is taken.
+    let mut ready = Vec::new();
+    for first in (0..count).step_by(wave) {
+        let numbers = first..count.min(first + wave);
+        let mut next = Vec::new();
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = numbers.into_par_iter().with_max_len(1).map(&make).collect());
+            take_all(ready)
+        })?;
+        ready = next;
+    }
+    take_all(ready)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(50))]
+        #[test]
+        fn results_come_in_order_up_to_the_first_error(count in 0..200_usize, failing in 0..300_usize) {
+            let make = |number| if number == failing { fail!(Internal, "no") } else { Ok(number) };
+            let mut taken = Vec::new();
+
+            let outcome = in_order(count, make, |number| {
+                taken.push(number);
+                Ok(())
+            });
+
+            prop_assert_eq!(outcome.is_err(), failing < count);
+            prop_assert_eq!(taken, Vec::from_iter(0..count.min(failing)));
+        }
+    }
 }

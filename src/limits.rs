@@ -134,7 +134,7 @@ impl Budget {
     }
 
     /// The default grows with the file, so that a small file cannot take much and a large scan still opens.
-    fn most(&self) -> u64 {
+    pub fn most(&self) -> u64 {
         let for_files = self
             .file_bytes
             .load(Relaxed)

@@ -54,6 +54,83 @@ pub fn terrain(side: usize, height: impl Fn(f64, f64) -> f64) -> String {
     text
 }
 
+/// The triangles of an OBJ of quads in another format: `stl`, `text.stl`, `ply`, `big.ply`, `text.ply` or `dae`.
+///
+/// Each vertex of a PLY is green.
+pub fn converted(obj: &str, format: &str) -> Vec<u8> {
+    let scene = load("a.obj", obj);
+    let shape = &scene.shapes[0];
+    let positions = &shape.geometry.positions;
+    let indices = shape.geometry.indices.as_ref().unwrap();
+    let triangles: &[[u32; 3]] = indices.as_chunks().0;
+    let words = |[x, y, z]: [f32; 3]| format!("{x:.6} {y:.6} {z:.6}");
+    let ply_header = |encoding: &str| {
+        format!(
+            "ply\nformat {encoding} 1.0\nelement vertex {}\nproperty float x\nproperty float y\nproperty float z\n\
+             property uchar red\nproperty uchar green\nproperty uchar blue\nelement face {}\n\
+             property list uchar int vertex_indices\nend_header\n",
+            positions.len(),
+            triangles.len()
+        )
+    };
+
+    let mut bytes = Vec::new();
+    match format {
+        "stl" => {
+            bytes.resize(80, 0);
+            bytes.extend((triangles.len() as u32).to_le_bytes());
+            for triangle in triangles {
+                let corners = triangle.map(|vertex| positions[vertex as usize]);
+                bytes.extend([0; 12]);
+                bytes.extend(corners.as_flattened().iter().flat_map(|x| x.to_le_bytes()));
+                bytes.extend([0; 2]);
+            }
+        }
+        "text.stl" => {
+            bytes.extend(b"solid a\n");
+            for triangle in triangles {
+                let [a, b, c] = triangle.map(|vertex| words(positions[vertex as usize]));
+                let facet = format!(
+                    "facet normal 0 0 0\nouter loop\nvertex {a}\nvertex {b}\nvertex {c}\nendloop\nendfacet\n"
+                );
+                bytes.extend(facet.bytes());
+            }
+            bytes.extend(b"endsolid a\n");
+        }
+        "ply" | "big.ply" => {
+            let (encoding, to_bytes): (_, fn(u32) -> [u8; 4]) = match format {
+                "ply" => ("binary_little_endian", u32::to_le_bytes),
+                _ => ("binary_big_endian", u32::to_be_bytes),
+            };
+            bytes.extend(ply_header(encoding).bytes());
+            for position in positions {
+                bytes.extend(position.map(f32::to_bits).map(to_bytes).as_flattened());
+                bytes.extend([0, 255, 0]);
+            }
+            for triangle in triangles {
+                bytes.push(3);
+                bytes.extend(triangle.map(to_bytes).as_flattened());
+            }
+        }
+        "text.ply" => {
+            bytes.extend(ply_header("ascii").bytes());
+            for &position in positions {
+                bytes.extend(format!("{} 0 255 0\r\n", words(position)).bytes());
+            }
+            for [a, b, c] in triangles {
+                bytes.extend(format!("3 {a} {b} {c}\r\n").bytes());
+            }
+        }
+        _ => {
+            let positions: Vec<String> = positions.iter().copied().map(words).collect();
+            let indices: Vec<String> = indices.iter().map(u32::to_string).collect();
+            let library = geometry("a", &positions.join(" "), &indices.join(" "));
+            bytes.extend(collada(&library, "<node><instance_geometry url='#a'/></node>").bytes());
+        }
+    }
+    bytes
+}
+
 /// Every file under tests/cases that has one of some extensions.
 pub fn case_files(extensions: &[&str]) -> Vec<PathBuf> {
     let inside = |folder: PathBuf| {

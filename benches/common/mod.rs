@@ -117,11 +117,11 @@ pub fn seconds(work: impl FnOnce()) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// The best of each of two times over some rounds. The two take turns, so that a busy machine slows both alike.
-pub fn best_of(rounds: usize, round: impl FnMut(usize) -> [f64; 2]) -> [f64; 2] {
+/// The best of each of some times over some rounds. They take turns, so that a busy machine slows all alike.
+pub fn best_of<const N: usize>(rounds: usize, round: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
     (0..rounds)
         .map(round)
-        .fold([f64::INFINITY; 2], |best, times| {
-            [best[0].min(times[0]), best[1].min(times[1])]
+        .fold([f64::INFINITY; N], |best, times| {
+            std::array::from_fn(|racer| best[racer].min(times[racer]))
         })
 }

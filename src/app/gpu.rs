@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use glam::Vec4;
 
 use super::command::{Command, FrameStats};
+use super::glimpse::GlimpseStage;
 use super::shot::Shot;
 use super::shown::Shown;
 use super::state::{Reason, State};
-use crate::diagnostic::{Error, ErrorKind, Result};
+use crate::diagnostic::{Error, ErrorKind, Result, fail};
 use crate::gl::Gl;
 use crate::render::{Capture, Detail, Layer, Prepared, Quality, Renderer, Stage};
 use crate::scene::Pose;
@@ -21,6 +22,9 @@ const BYTES_PER_FRAME: usize = 32 << 20;
 
 /// Software GL would take a quarter of a minute for one frame of this many.
 const MOST_SOFTWARE_TRIANGLES: u64 = 100_000_000;
+
+/// Software GL would block the window for seconds with each frame of more.
+const MOST_SOFTWARE_POINTS: u64 = 6_000_000;
 
 /// Work at rest stops after this long, to let input in.
 const SLICE_TIME: Duration = Duration::from_millis(20);
@@ -68,6 +72,8 @@ pub struct Gpu {
     stage: Option<Stage>,
     /// The model that replaces it once it is uploaded.
     incoming: Option<Stage>,
+    /// What is shown until then, if nothing else is.
+    glimpse: Option<GlimpseStage>,
     /// What the current picture was drawn from; `None` forces a redraw.
     drawn: Option<DrawInputs>,
     /// Whether refining the current picture has begun.
@@ -87,6 +93,7 @@ impl Gpu {
             renderer: Renderer::new(gl)?,
             stage: None,
             incoming: None,
+            glimpse: None,
             drawn: None,
             is_refined: false,
             sitting: None,
@@ -145,6 +152,10 @@ impl Gpu {
         let Some(shown) = opening.incoming_mut() else {
             return Ok(false);
         };
+
+        if shown.loaded.stats.drawn_points > MOST_SOFTWARE_POINTS && gl.is_software() {
+            fail!(Graphics, "so many points cannot be drawn without a GPU");
+        }
 
         let prepared = &shown.loaded.prepared;
         let stage = match unfinished.filter(|stage| holds(&stage.model, prepared)) {
@@ -215,6 +226,12 @@ impl Gpu {
 
     /// Redraws the picture if it no longer matches the state. Returns whether it did.
     pub fn draw(&mut self, state: &mut State, detail: Detail) -> bool {
+        // The model's own upload will tell of a driver that refuses even the glimpse.
+        let known = self.glimpse.take();
+        if let Some(glimpse) = state.glimpse() {
+            self.glimpse = GlimpseStage::draw(known, glimpse, state, &mut self.renderer).ok();
+            return false;
+        }
         let (Some(stage), Some(shown)) = (&mut self.stage, &state.shown) else {
             return false;
         };
@@ -276,7 +293,7 @@ impl Gpu {
         gl.bind_window();
         let [red, green, blue] = background.map(|byte| f32::from(byte) / 255.0);
         gl.clear(Vec4::new(red, green, blue, 1.0), Some(1.0));
-        if self.stage.is_some() {
+        if self.stage.is_some() || self.glimpse.is_some() {
             self.renderer.show(corner);
         }
     }

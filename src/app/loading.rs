@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::stand_in::{self, Original};
 use crate::diagnostic::{Error, ErrorKind, Result, printable};
 use crate::inspect::outline::Outline;
 use crate::inspect::rig::Rig;
@@ -13,7 +14,7 @@ use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::read::{self, Disk, Options, Stamp};
 use crate::render::Prepared;
-use crate::scene::Format;
+use crate::scene::{Format, Scene};
 
 /// How often a file that changes while it is read is tried.
 const ATTEMPTS: u32 = 4;
@@ -60,6 +61,8 @@ pub struct Loaded {
     pub rig: Rig,
     pub texcoord_sets: usize,
     pub seconds: f64,
+    /// The model, if the scene only stands in for it.
+    pub original: Option<Original>,
     ends_with_line_end: bool,
 }
 
@@ -111,10 +114,7 @@ fn load_settled(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loade
         let began = Instant::now();
         let stamps = source.stamps();
 
-        let scene = match &source.files[..] {
-            [] => read::load_sample(&source.options, job),
-            files => read::load_all(&disk, files, &source.options, job),
-        };
+        let outcome = read_or_simplify(&source, &disk, job);
         let ends_with_line_end = source
             .files
             .iter()
@@ -123,27 +123,16 @@ fn load_settled(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loade
         crate::memory::release_unused();
 
         if source.stamps() != stamps {
-            drop(scene);
+            drop(outcome);
             std::thread::sleep(RETRY_PAUSE);
             continue;
         }
 
-        let mut scene = scene?;
-        super::robot::veil_collisions(&mut scene);
-
-        let prepared = Prepared::at_rest(scene);
-        let stats = Stats::of(&prepared.scene, &prepared.pose);
-        let outline = Outline::new(&prepared.scene);
+        let (scene, original) = outcome?;
         return Ok(Loaded {
-            rig: Rig::of(&prepared.scene),
-            texcoord_sets: prepared.scene.texcoord_sets(),
-            source,
-            disk,
-            prepared,
-            stats,
-            outline,
-            seconds: began.elapsed().as_secs_f64(),
+            original,
             ends_with_line_end,
+            ..Loaded::new(source, disk, scene, began)
         });
     }
 
@@ -151,6 +140,28 @@ fn load_settled(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loade
         Error::new(ErrorKind::Io, "the file keeps changing while it is read")
             .in_file(source.name()),
     )
+}
+
+/// The model, or a stand-in if it is over a limit.
+fn read_or_simplify(
+    source: &OpenRequest,
+    disk: &Arc<Disk>,
+    job: &Job,
+) -> Result<(Scene, Option<Original>)> {
+    let options = &source.options;
+    let outcome = match &source.files[..] {
+        [] => read::load_sample(options, job),
+        files => read::load_all(disk, files, options, job),
+    };
+
+    match (outcome, &source.files[..]) {
+        (Err(cause), [file]) if cause.kind() == ErrorKind::OverLimit => {
+            let (scene, original) =
+                stand_in::from_disk(disk, file, options, &cause, job)?.ok_or(cause)?;
+            Ok((scene, Some(original)))
+        }
+        (outcome, _) => Ok((outcome?, None)),
+    }
 }
 
 fn last_byte(path: &Path) -> Option<u8> {
@@ -167,6 +178,36 @@ fn last_byte(path: &Path) -> Option<u8> {
 }
 
 impl Loaded {
+    fn new(source: OpenRequest, disk: Arc<Disk>, mut scene: Scene, began: Instant) -> Self {
+        super::robot::veil_collisions(&mut scene);
+        let prepared = Prepared::at_rest(scene);
+        let Prepared { scene, pose, .. } = &*prepared;
+
+        Self {
+            source,
+            disk,
+            stats: Stats::of(scene, pose),
+            outline: Outline::new(scene),
+            rig: Rig::of(scene),
+            texcoord_sets: scene.texcoord_sets(),
+            seconds: began.elapsed().as_secs_f64(),
+            original: None,
+            ends_with_line_end: false,
+            prepared,
+        }
+    }
+
+    /// A stand-in for a model that the GPU cannot take.
+    pub fn lightened(self, cause: Error, job: &Job) -> Result<Self> {
+        let began = Instant::now() - Duration::from_secs_f64(self.seconds);
+        let (scene, original) = stand_in::from_memory(&self.prepared, &self.stats, cause, job)?;
+
+        Ok(Self {
+            original: Some(original),
+            ends_with_line_end: self.ends_with_line_end,
+            ..Self::new(self.source, self.disk, scene, began)
+        })
+    }
     pub fn missing_packages(&self) -> &[String] {
         let robot = self.prepared.scene.robot.as_ref();
         robot.map_or(&[], |robot| &robot.missing_packages)

@@ -4,6 +4,7 @@ mod action;
 mod command;
 mod dialog;
 mod drag;
+mod glimpse;
 mod gpu;
 mod heat_map;
 mod loading;
@@ -14,6 +15,7 @@ mod robot;
 mod settings;
 mod shot;
 mod shown;
+mod stand_in;
 mod state;
 mod task;
 #[cfg(test)]

@@ -371,8 +371,6 @@ impl Shown {
         if wants_health || (is_idle && is_small) {
             self.update_health(workers);
         }
-
-        self.update_measures(view, workers);
     }
 
     /// The last copy that was finished, which may be for an earlier share.
@@ -475,7 +473,7 @@ impl Shown {
         });
     }
 
-    fn update_measures(&mut self, view: &View, workers: &Workers) {
+    pub fn update_measures(&mut self, view: &View, workers: &Workers) {
         let report = self.health.get(&());
 
         // An empty set of instances stands for the whole model.

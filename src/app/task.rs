@@ -79,6 +79,10 @@ impl<T> Task<T> {
         self.outcome.recv().unwrap_or_else(|_| Err(broke_off()))
     }
 
+    pub fn job(&self) -> Job {
+        Job::clone(&self.job)
+    }
+
     pub fn fraction(&self) -> f32 {
         self.job.fraction()
     }

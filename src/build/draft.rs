@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use glam::DVec3;
 
-use super::{Triangulator, is_finite, normals, weld};
-use crate::diagnostic::{Result, WarningKind, Warnings};
+use super::faces::{self, Drawable, WhyUnusable};
+use super::{is_finite, normals, weld};
+use crate::diagnostic::{Result, Warnings};
 use crate::job;
 use crate::limits::{self, Budget};
 use crate::scene::geometry::push_part;
-use crate::scene::source_map::{SourceMap, Trail};
-use crate::scene::{Geometry, Part, Shape, Spot, Topology};
+use crate::scene::source_map::Trail;
+use crate::scene::{Geometry, Shape, Spot, Topology};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Primitive {
@@ -47,7 +48,7 @@ impl FaceRun {
         self.corners_each as usize == self.primitive.topology().corners()
     }
 
-    fn corner_count(&self) -> usize {
+    pub fn corner_count(&self) -> usize {
         self.corners_each as usize * self.faces as usize
     }
 }
@@ -63,45 +64,6 @@ pub struct Draft {
     pub holes: Vec<usize>,
     /// For each vertex, the smoothing group that is to give it a normal, or 0. May be empty.
     pub smoothing: Vec<u32>,
-}
-
-#[derive(Default)]
-struct Drawable {
-    indices: Vec<u32>,
-    parts: Vec<Part>,
-    source: SourceMap,
-}
-
-/// Consecutive faces of a run that give the same number of drawable corners. The source map records them together.
-#[derive(Default)]
-struct Stretch {
-    first_face: u32,
-    faces: u32,
-    corners_each: u32,
-}
-
-impl Stretch {
-    /// Adds a face. If it does not continue the stretch, that is recorded and the face starts another.
-    #[inline]
-    fn add(&mut self, face: u32, corners: u32, run: &FaceRun, source: &mut SourceMap) {
-        if self.first_face + self.faces != face || self.corners_each != corners {
-            self.record(run, source);
-            *self = Self {
-                first_face: face,
-                faces: 0,
-                corners_each: corners,
-            };
-        }
-        self.faces += 1;
-    }
-
-    fn record(&self, run: &FaceRun, source: &mut SourceMap) {
-        source.push(
-            self.corners_each,
-            self.faces,
-            run.trail.after(self.first_face),
-        );
-    }
 }
 
 impl Draft {
@@ -139,14 +101,12 @@ impl Draft {
     }
 
     /// Triangulates, drops what cannot be drawn, and makes buffers of the kind asked for. `None` if nothing is left.
-    ///
-    /// `why_unusable` words the fault of a vertex whose position is not finite.
     pub fn finish(
         mut self,
         is_indexed: bool,
         budget: &Budget,
         warnings: &mut Warnings,
-        why_unusable: &dyn Fn(usize) -> String,
+        why_unusable: WhyUnusable,
     ) -> Result<Option<Shape>> {
         let corners = self.most_drawable_corners()?;
         let is_sound = all_finite(&self.geometry.positions);
@@ -166,7 +126,7 @@ impl Draft {
         let Drawable { parts, source, .. } = if is_ready {
             self.describe_runs()
         } else {
-            let mut drawable = self.triangulate(is_sound, corners, warnings, why_unusable);
+            let mut drawable = faces::split(&self, is_sound, warnings, why_unusable)?;
             self.geometry.indices = Some(std::mem::take(&mut drawable.indices));
             drawable
         };
@@ -234,104 +194,6 @@ impl Draft {
         }
         drawable
     }
-
-    /// Splits faces into triangles, lines and points. `is_sound` is whether all positions are finite.
-    fn triangulate(
-        &self,
-        is_sound: bool,
-        most_corners: usize,
-        warnings: &mut Warnings,
-        why_unusable: &dyn Fn(usize) -> String,
-    ) -> Drawable {
-        let geometry = &self.geometry;
-        let in_order: Vec<u32>;
-        let mut rest: &[u32] = match &geometry.indices {
-            Some(indices) => indices,
-            None => {
-                in_order = (0..geometry.positions.len() as u32).collect();
-                &in_order
-            }
-        };
-
-        let mut indices = Vec::with_capacity(most_corners / 3 * 2);
-        let mut parts = Vec::new();
-        let mut source = SourceMap::default();
-        let mut triangulator = Triangulator::default();
-        let mut holes = self.holes.iter().peekable();
-        let mut holes_of_face = Vec::new();
-        let mut corner = 0;
-
-        for run in &self.runs {
-            let size = run.corners_each as usize;
-            let topology = run.primitive.topology();
-            let noun = noun_for(topology);
-            let run_start = indices.len();
-            let mut stretch = Stretch::default();
-
-            for number in 0..run.faces {
-                let (face, after_face) = rest.split_at(size);
-                rest = after_face;
-
-                holes_of_face.clear();
-                while let Some(hole) = holes.next_if(|&&hole| hole < corner + size) {
-                    holes_of_face.push(hole - corner);
-                }
-                corner += size;
-
-                let line = || run.trail.after(number).first;
-                if size < topology.corners() {
-                    warnings.add(WarningKind::TooFewCorners, line(), || {
-                        format!(
-                            "{noun} skipped: it has {size} of at least {} corners",
-                            topology.corners()
-                        )
-                    });
-                    continue;
-                }
-                if !is_sound
-                    && let Some(&vertex) = face
-                        .iter()
-                        .find(|&&vertex| !is_finite(&geometry.positions[vertex as usize]))
-                {
-                    warnings.add(WarningKind::BadPosition, line(), || {
-                        format!("{noun} skipped: {}", why_unusable(vertex as usize))
-                    });
-                    continue;
-                }
-
-                let start = indices.len();
-                match run.primitive {
-                    Primitive::Polygon => {
-                        let outcome = triangulator.split(
-                            &geometry.positions,
-                            face,
-                            &holes_of_face,
-                            &mut indices,
-                        );
-                        if let Err(tangled) = outcome {
-                            warnings
-                                .add(WarningKind::TangledPolygon, line(), || tangled.to_string());
-                        }
-                    }
-                    Primitive::Fan => indices.extend(fan_triangles(face)),
-                    Primitive::Strip => indices.extend(strip_triangles(face)),
-                    Primitive::Polyline => indices.extend(face.windows(2).flatten()),
-                    Primitive::Points => indices.extend(face),
-                }
-                let corners = (indices.len() - start) as u32;
-                stretch.add(number, corners, run, &mut source);
-            }
-
-            stretch.record(run, &mut source);
-            push_part(&mut parts, topology, run.slot, run_start..indices.len());
-        }
-
-        Drawable {
-            indices,
-            parts,
-            source,
-        }
-    }
 }
 
 fn all_finite(positions: &[[f32; 3]]) -> bool {
@@ -341,26 +203,4 @@ fn all_finite(positions: &[[f32; 3]]) -> bool {
             .fold(true, |all, position| all & is_finite(position))
     };
     job::fold_blocks(positions.len(), is_block_finite, true, |a, b| a & b)
-}
-
-fn noun_for(topology: Topology) -> &'static str {
-    match topology {
-        Topology::Points => "point",
-        Topology::Lines => "line",
-        Topology::Triangles => "face",
-    }
-}
-
-fn fan_triangles(fan: &[u32]) -> impl Iterator<Item = u32> {
-    fan[1..]
-        .windows(2)
-        .flat_map(|pair| [fan[0], pair[0], pair[1]])
-}
-
-/// Every second triangle has its first two corners swapped, so that all face the same way.
-fn strip_triangles(strip: &[u32]) -> impl Iterator<Item = u32> {
-    strip
-        .windows(3)
-        .enumerate()
-        .flat_map(|(n, three)| [three[n % 2], three[1 - n % 2], three[2]])
 }

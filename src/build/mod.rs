@@ -1,16 +1,24 @@
 //! From the faces of a file to the buffers of a shape. Every reader fills a [`Draft`] and ends here.
 
 mod draft;
+mod duplicates;
+mod faces;
 pub mod normals;
 mod triangulate;
+mod usage;
 pub mod weld;
 
 pub use draft::{Draft, FaceRun, Primitive};
+pub use faces::strip_triangles;
 pub use triangulate::{Tangled, Triangulator};
+pub use usage::Usage;
+
+use std::ops::Range;
 
 use glam::DVec3;
 
-use crate::math::Bounds;
+use crate::job;
+use crate::math::{Bounds, narrow};
 use crate::scene::Geometry;
 
 /// The position of a vertex that cannot be used. Faces that touch it are skipped.
@@ -30,11 +38,37 @@ pub fn origin_for(bounds: &Bounds) -> DVec3 {
     }
 }
 
+/// An origin for some points, and their 32-bit positions relative to it.
+pub fn stored(points: &[DVec3]) -> (DVec3, Vec<[f32; 3]>) {
+    let bounds_of = |block: Range<usize>| {
+        Bounds::around(
+            points[block]
+                .iter()
+                .copied()
+                .filter(|point| point.is_finite()),
+        )
+    };
+    let bounds = job::fold_blocks(points.len(), bounds_of, Bounds::EMPTY, Bounds::union);
+
+    let origin = origin_for(&bounds);
+    let positions = job::collect(points.len(), |vertex| narrow(points[vertex] - origin));
+    (origin, positions)
+}
+
 #[inline]
 pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
     values
         .iter()
         .fold(true, |all, value| all & value.is_finite())
+}
+
+/// Appends to a list. Values that go into an empty one are not copied.
+pub fn append<T>(list: &mut Vec<T>, values: Vec<T>) {
+    if list.is_empty() {
+        *list = values;
+    } else {
+        list.extend(values);
+    }
 }
 
 /// Appends a vertex for the corners whose index names none, so that their faces are skipped.

@@ -2,10 +2,11 @@
 
 use std::hash::BuildHasher;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::Usage;
+use super::duplicates::first_equal;
 use crate::job::{self, PARALLEL_GRAIN};
 use crate::scene::Geometry;
 
@@ -112,20 +113,22 @@ pub fn drop_unused(geometry: &mut Geometry) {
         return;
     };
 
-    let mut first = vec![DROPPED; geometry.positions.len()];
-    for &vertex in indices {
-        first[vertex as usize] = vertex;
-    }
+    let usage = Usage::new(geometry.positions.len());
+    usage.mark_each(indices.len(), |corner| indices[corner]);
+
+    let first = job::collect(geometry.positions.len(), |vertex| {
+        if usage.is_used(vertex) {
+            vertex as u32
+        } else {
+            DROPPED
+        }
+    });
     keep(geometry, first);
 }
 
 /// Keeps the vertices that are their own `first`, and points the indices at them.
 fn keep(geometry: &mut Geometry, first: Vec<u32>) {
-    // Unlike `all`, a fold has no early exit, so it can be vectorised.
-    let keeps_all = first
-        .iter()
-        .zip(0..)
-        .fold(true, |all, (&first, vertex)| all & (first == vertex));
+    let keeps_all = job::count(first.len(), |vertex| first[vertex] != vertex as u32) == 0;
     if keeps_all {
         geometry.indices.get_or_insert(first);
         return;
@@ -175,120 +178,6 @@ fn into_remap(mut table: Vec<u32>) -> Vec<u32> {
         kept += u32::from(is_kept);
     }
     table
-}
-
-/// For each of `count` items, the first that is equal to it.
-///
-/// Many items are divided among threads by their hash, each with an open-addressed table of its own.
-fn first_equal(
-    count: usize,
-    hash: impl Fn(usize) -> u64 + Sync,
-    equal: impl Fn(usize, usize) -> bool + Sync,
-) -> Vec<u32> {
-    // Fibonacci hashing spreads the patterns that one round of `mix` leaves.
-    const FIBONACCI_FACTOR: u64 = 0x9e37_79b9_7f4a_7c15;
-    // A sparse table costs little while it fits the cache, and saves mispredicted probes.
-    const SMALL_TABLE_SLOTS_PER_ITEM: usize = 8;
-    const MOST_SHARDS: usize = 16;
-
-    let hashes = job::collect(count, |item| {
-        (hash(item).wrapping_mul(FIBONACCI_FACTOR) >> 32) as u32
-    });
-
-    if count < PARALLEL_GRAIN {
-        let mut table = vec![0; SMALL_TABLE_SLOTS_PER_ITEM * count];
-        return (0..count as u32)
-            .map(|item| find_or_insert(&mut table, &hashes, item, &equal))
-            .collect();
-    }
-
-    let first: Vec<AtomicU32> = job::collect(count, |item| AtomicU32::new(item as u32));
-    let shards = rayon::current_num_threads()
-        .next_power_of_two()
-        .min(MOST_SHARDS) as u32;
-    (0..shards).into_par_iter().for_each(|shard| {
-        let is_ours = |hash: u32| hash & (shards - 1) == shard;
-        search_shard(&hashes, is_ours, &equal, &first);
-    });
-    first.into_iter().map(AtomicU32::into_inner).collect()
-}
-
-/// For each item whose hash `is_ours`, stores in `first` the first item that is equal to it.
-fn search_shard(
-    hashes: &[u32],
-    is_ours: impl Fn(u32) -> bool,
-    equal: &impl Fn(usize, usize) -> bool,
-    first: &[AtomicU32],
-) {
-    const SLOTS_PER_ITEM: usize = 3;
-    const BLOCK_ITEMS: usize = 1024;
-
-    // The zeros are really written, because a page that is first read and then written faults twice.
-    let our_count = hashes.iter().filter(|&&hash| is_ours(hash)).count();
-    let slots = SLOTS_PER_ITEM * our_count + 1;
-    let mut table = Vec::with_capacity(slots);
-    table.resize(slots, std::hint::black_box(0));
-
-    let mut picked = [0; BLOCK_ITEMS];
-    for (block, start) in hashes.chunks(BLOCK_ITEMS).zip((0..).step_by(BLOCK_ITEMS)) {
-        // Pick out our items without a branch, which would be mispredicted half the time.
-        let mut size = 0;
-        for (&hash, item) in block.iter().zip(start..) {
-            picked[size] = item;
-            size += usize::from(is_ours(hash));
-        }
-        let ours = &picked[..size];
-
-        prefetch(&table, hashes, ours);
-        for &item in ours {
-            let found = find_or_insert(&mut table, hashes, item, equal);
-            if found != item {
-                first[item as usize].store(found, Relaxed);
-            }
-        }
-    }
-}
-
-/// Loads into the cache what probing for some items will read. Here the loads overlap; probes would wait for each.
-#[inline]
-fn prefetch(table: &[u32], hashes: &[u32], items: &[u32]) {
-    let mut loaded = 0;
-    for &item in items {
-        let slot = home_slot(table, hashes[item as usize]);
-        let occupant = table[slot].saturating_sub(1);
-        loaded ^= hashes[occupant as usize];
-    }
-    std::hint::black_box(loaded);
-}
-
-/// The slot at which probing for a hash starts.
-#[inline]
-fn home_slot(table: &[u32], hash: u32) -> usize {
-    ((u64::from(hash) * table.len() as u64) >> 32) as usize
-}
-
-/// Returns the item in the table that is equal to `item`, which is inserted if there is none.
-///
-/// A slot holds an item's number plus one, or 0 if it is empty.
-#[inline]
-fn find_or_insert(
-    table: &mut [u32],
-    hashes: &[u32],
-    item: u32,
-    equal: &impl Fn(usize, usize) -> bool,
-) -> u32 {
-    let hash = hashes[item as usize];
-    let mut slot = home_slot(table, hash);
-    loop {
-        let Some(other) = table[slot].checked_sub(1) else {
-            table[slot] = item + 1;
-            return item;
-        };
-        if hashes[other as usize] == hash && equal(other as usize, item as usize) {
-            return other;
-        }
-        slot = if slot + 1 == table.len() { 0 } else { slot + 1 };
-    }
 }
 
 #[cfg(test)]

@@ -7,20 +7,19 @@ use super::convert::Placing;
 use super::{Status, console};
 use crate::diagnostic::{Error, ErrorKind, Result, printable, thousands};
 use crate::job::Job;
-use crate::read::obj::spill::Spilled;
+use crate::read::spill::Spilled;
+use crate::scene::stream::PosedStream;
 use crate::scene::{Pose, Scene, Topology};
-use crate::simplify::{self, Simplified};
+use crate::simplify::{self, BYTES_PER_TRIANGLE, Simplified};
 use crate::write::Target;
 
-/// The memory that a spilled OBJ's cache and the result share, so that the process fits in 250 MB.
+/// The memory that a spilled model's cache and the result share, so that the process fits in 250 MB.
 const SHARED_BYTES: u64 = 200 << 20;
-/// About what a triangle of the result takes while the result is made.
-const BYTES_PER_TRIANGLE: u64 = 200;
 const LEAST_CACHE_BYTES: u64 = 16 << 20;
 
-/// A model with more triangles is clustered before it is collapsed, and so is an OBJ of more bytes.
+/// A model with more triangles is clustered before it is collapsed, and so is a file of more bytes.
 const MOST_COLLAPSED_TRIANGLES: u64 = 5_000_000;
-const MOST_COLLAPSED_OBJ_BYTES: u64 = 300 << 20;
+const MOST_COLLAPSED_BYTES: u64 = 300 << 20;
 
 /// Clustering leaves this many times the triangles that are wanted for the collapses to choose from, as memory allows.
 const CHOICE_FACTOR: u64 = 4;
@@ -160,7 +159,7 @@ fn read(arguments: &Arguments, loader: &Loader) -> Result<(Scene, u64)> {
     };
     let file_bytes = arguments.file.metadata().map_or(0, |file| file.len());
 
-    if clusters_if(file_bytes > MOST_COLLAPSED_OBJ_BYTES) {
+    if clusters_if(file_bytes > MOST_COLLAPSED_BYTES) {
         let spill = |job: &Job| Spilled::read(&loader.disk, &arguments.file, &loader.options, job);
         if let Some(spilled) = console::with_progress("Reading", spill)? {
             return cluster_out_of_core(arguments, spilled);
@@ -182,10 +181,10 @@ fn cluster_out_of_core(arguments: &Arguments, mut spilled: Spilled) -> Result<(S
 
     let result_bytes = target(spilled.triangles).saturating_mul(BYTES_PER_TRIANGLE);
     let spare_bytes = SHARED_BYTES.saturating_sub(result_bytes);
-    spilled.cache_bytes = spare_bytes.clamp(LEAST_CACHE_BYTES, spilled.cache_bytes);
+    spilled.cache_bytes = spare_bytes.max(LEAST_CACHE_BYTES).min(spilled.cache_bytes);
 
     let clustered = console::with_progress("Clustering", |job| {
-        simplify::simplify(&mut |take| spilled.each_triangle(job, take), target, job)
+        simplify::simplify(&spilled.stream()?, target, job)
     })?;
     Ok(placed_in(spilled.scene, clustered, arguments))
 }
@@ -202,12 +201,8 @@ fn cluster_in_memory(arguments: &Arguments, scene: &Scene) -> Result<(Scene, u64
     let pose = Pose::new(scene, None);
     let instances: Vec<_> = scene.instance_ids().collect();
     let clustered = console::with_progress("Clustering", |job| {
-        let mut stream = simplify::stream_of(scene, &pose, &instances, job);
-        simplify::simplify(
-            &mut stream,
-            |before| arguments.clustering_target(before),
-            job,
-        )
+        let stream = PosedStream::new(scene, &pose, &instances);
+        simplify::simplify(&stream, |before| arguments.clustering_target(before), job)
     })?;
     Ok(placed_in(scene.without_content(), clustered, arguments))
 }

@@ -75,6 +75,8 @@ pub enum AttributeFormat {
     Floats(i32),
     /// Four bytes, read as 0 to 1.
     Color,
+    /// Four 16-bit numbers, read as they are.
+    Shorts,
 }
 
 #[derive(Clone, Copy)]
@@ -108,8 +110,9 @@ impl VertexArray {
         let (components, data_type) = match attribute.kind {
             AttributeFormat::Floats(components) => (components, glow::FLOAT),
             AttributeFormat::Color => (4, glow::UNSIGNED_BYTE),
+            AttributeFormat::Shorts => (4, glow::UNSIGNED_SHORT),
         };
-        let is_normalized = data_type != glow::FLOAT;
+        let is_normalized = data_type == glow::UNSIGNED_BYTE;
 
         let api = self.gl.api();
         // SAFETY: see the module. With a buffer bound, the offset is not a pointer.

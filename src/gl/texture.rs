@@ -140,8 +140,23 @@ impl Texture {
 
     /// Writes whole rows of four bytes a pixel.
     pub fn write_rows(&self, first_row: u32, pixels: &[u8]) {
+        self.write(first_row, pixels, 4, glow::UNSIGNED_BYTE);
+    }
+
+    /// Writes whole rows of four floats a pixel, from the first on.
+    pub fn write_floats(&self, pixels: &[[f32; 4]]) {
+        self.write(
+            0,
+            bytemuck::cast_slice(pixels),
+            size_of::<[f32; 4]>(),
+            glow::FLOAT,
+        );
+    }
+
+    /// `pixel_bytes` must be the size of four numbers of the type `number`.
+    fn write(&self, first_row: u32, pixels: &[u8], pixel_bytes: usize, number: u32) {
         let width = self.size[0] as i32;
-        let rows = pixels.len() as i32 / (4 * width);
+        let rows = (pixels.len() / pixel_bytes) as i32 / width;
         let data = PixelUnpackData::Slice(Some(pixels));
         let api = self.gl.api();
         self.bind(0);
@@ -157,7 +172,7 @@ impl Texture {
                 width,
                 rows,
                 glow::RGBA,
-                glow::UNSIGNED_BYTE,
+                number,
                 data,
             );
         }

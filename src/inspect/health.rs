@@ -557,7 +557,7 @@ impl Report {
                     });
                 sum.signed += volume_from(sum.apex) * scale;
                 sum.shapes_seen += 1;
-            } else if pose.deformed(id).is_some() {
+            } else if pose.deformation(id).is_some() {
                 total += volume_from(apex).abs() * scale;
             } else {
                 let stored = stored_volumes

@@ -63,7 +63,7 @@ pub fn area(scene: &Scene, pose: &Pose, instances: &[InstanceId]) -> f64 {
         let shape = scene.shape_of(id);
         let placed = pose.placed(scene, id);
         let linear = placed.world_from_stored.matrix3;
-        if pose.deformed(id).is_some() || !scales_uniformly(&linear) {
+        if pose.deformation(id).is_some() || !scales_uniformly(&linear) {
             let stretch = normal_matrix(&linear);
             return sum_areas(shape, placed.positions, |normal| stretch * normal);
         }

@@ -178,7 +178,7 @@ pub fn pick(
         let shape = scene.shape_of(instance);
         let placed = pose.placed(scene, instance);
         // The blocks are measured on the stored vertices, which a pose may have moved.
-        let parts: Vec<&Part> = if pose.deformed(instance).is_some() {
+        let parts: Vec<&Part> = if pose.deformation(instance).is_some() {
             shape.parts.iter().collect()
         } else {
             blocks_along(shape, &placed, probe)

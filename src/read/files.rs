@@ -13,6 +13,7 @@ use zip::CompressionMethod;
 
 use super::disk::{Disk, Listing, folded};
 use super::packages::Packages;
+use super::positional;
 use crate::diagnostic::{Error, ErrorKind, Result, fail};
 use crate::job::{Job, lock};
 use crate::limits::{self, Budget, Limit};
@@ -21,6 +22,8 @@ use crate::scene::image::ImageData;
 use crate::text::encoding::{self, Stream, XmlText};
 
 const HEAD_BYTES: u64 = 64 << 10;
+/// Reading a larger file whole is worth sharing among threads.
+const LARGE_FILE_BYTES: u64 = 4 << 20;
 /// Folders further above an archive's entry are not indexed, since each costs a copy of its path.
 const MOST_INDEXED_FOLDERS: usize = 32;
 /// The signature of gzip, and its number for Deflate.
@@ -33,6 +36,8 @@ pub struct Input<'a> {
     pub head: Vec<u8>,
     pub size: u64,
     rest: Box<dyn Read + Send + 'a>,
+    /// A large file on disk that is read as it stands, and so can be read by offset too.
+    plain: Option<(File, &'a Job)>,
 }
 
 impl<'a> Input<'a> {
@@ -43,7 +48,13 @@ impl<'a> Input<'a> {
             head,
             size,
             rest: source,
+            plain: None,
         })
+    }
+
+    /// The file as it is on disk, even if it is packed.
+    pub fn start_of(file: &'a File) -> Result<Self> {
+        Self::new(Box::new(file), file.metadata()?.len())
     }
 
     pub fn bytes(self) -> impl Read + Send + 'a {
@@ -74,6 +85,10 @@ impl<'a> Input<'a> {
 
     pub fn read_all(self, budget: &Budget) -> Result<Vec<u8>> {
         budget.charge(self.size as usize, 1)?;
+        if let Some((file, job)) = &self.plain {
+            return positional::read_whole(file, self.size as usize, job);
+        }
+
         let mut bytes = Vec::with_capacity(self.size as usize);
         self.bytes().read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -408,7 +423,16 @@ impl Files {
             Root::Disk => {
                 // Read no more than the stated size: files under /proc state none, and may block.
                 let size = self.size(path)?;
-                watched(Box::new(File::open(path)?.take(size)), size)?
+                let file = File::open(path)?;
+                let plain = if size > LARGE_FILE_BYTES {
+                    Some((file.try_clone()?, job))
+                } else {
+                    None
+                };
+                Input {
+                    plain,
+                    ..watched(Box::new(file.take(size)), size)?
+                }
             }
             _ => {
                 let bytes = self.read_held(path, job, budget)?;

@@ -8,18 +8,21 @@ pub mod excerpt;
 mod fbx;
 mod files;
 mod foreign;
+pub mod glimpse;
 mod gltf;
 mod images;
 mod link;
 mod names;
-pub mod obj;
+mod obj;
 mod packages;
 mod paths;
 mod ply;
+mod positional;
 pub mod robot;
 mod search;
 mod sniff;
 mod spelling;
+pub mod spill;
 mod stl;
 #[cfg(test)]
 mod tests;
@@ -29,6 +32,8 @@ mod udim;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use crate::diagnostic::{Error, ErrorKind, Result, Warning, WarningKind, Warnings, fail};
 use crate::job::Job;
@@ -271,10 +276,17 @@ pub fn load_all(
     options: &Options,
     job: &Job,
 ) -> Result<Scene> {
+    let load = |path: &PathBuf| load_on(disk, path, options, job);
+    let outcomes: Vec<Result<Scene>> = match paths {
+        // With one file, the threads are of more use inside it.
+        [only] => vec![load(only)],
+        _ => paths.par_iter().map(load).collect(),
+    };
+
     let mut scenes = Vec::new();
     let mut failures = Vec::new();
-    for path in paths {
-        match load_on(disk, path, options, job) {
+    for outcome in outcomes {
+        match outcome {
             Ok(scene) => scenes.push(scene),
             Err(error) => failures.push(error),
         }

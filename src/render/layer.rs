@@ -8,18 +8,21 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use glam::{DAffine3, DMat4};
 
+use super::mesh::GpuMesh;
 use super::plan::{Batch, Placement, Plan};
+use super::skin::Skinning;
 use crate::diagnostic::Result;
-use crate::gl::{self, AttributeFormat, Buffer, Gl, VertexArray};
+use crate::gl::{self, AttributeFormat, Buffer, Gl};
 use crate::math::Bounds;
-use crate::scene::attribute::Attribute;
-use crate::scene::deform::Deformed;
+
 use crate::scene::{Geometry, InstanceId, Pose, Scene};
 use crate::view::{InstanceSet, Shading, View};
 
-// The attribute locations of shaders/model.vert, after those of single vertex attributes.
+/// The first location of an instance's row in shaders/model.vert.
 const FIRST_INSTANCE_LOCATION: u32 = 4;
-const FIRST_TEXCOORD_LOCATION: u32 = 8;
+
+/// The bounds of a deformed instance are an estimate, so for culling they grow by this share of their size.
+const ESTIMATE_MARGIN: f64 = 0.05;
 
 /// The formats of the attributes in an [`InstanceRow`].
 const INSTANCE_FORMATS: [AttributeFormat; 4] = [
@@ -106,136 +109,6 @@ impl InstanceRow {
     }
 }
 
-/// The bytes of each vertex array, and last those of the indices.
-fn arrays(geometry: &Geometry) -> impl Iterator<Item = &[u8]> {
-    let indices = geometry.indices.as_deref().map(cast_slice);
-    geometry
-        .uploaded_columns()
-        .map(|(_, column)| column.bytes())
-        .chain(indices)
-}
-
-/// Where shaders/model.vert reads an attribute. Texcoords go to a slot of the draw's choice.
-fn binding(attribute: Attribute, slot: usize) -> gl::Attribute {
-    let (location, kind) = match attribute {
-        Attribute::Position | Attribute::Point | Attribute::FineColor => {
-            (0, AttributeFormat::Floats(3))
-        }
-        Attribute::Normal => (1, AttributeFormat::Floats(3)),
-        Attribute::Color => (2, AttributeFormat::Color),
-        Attribute::Tangent => (3, AttributeFormat::Floats(4)),
-        Attribute::Texcoord(_) => (
-            FIRST_TEXCOORD_LOCATION + slot as u32,
-            AttributeFormat::Floats(2),
-        ),
-    };
-    gl::Attribute {
-        location,
-        kind,
-        stride: 0,
-        offset: 0,
-        is_per_instance: false,
-    }
-}
-
-pub struct GpuMesh {
-    pub array: VertexArray,
-    attributes: Vec<Attribute>,
-    /// One for each attribute, and then one for the indices if there are any.
-    buffers: Vec<Buffer>,
-    /// The pose's vertices that the buffers hold, if they are not the shape's own.
-    deformed: Option<Arc<Deformed>>,
-}
-
-impl GpuMesh {
-    /// Makes buffers of the right sizes, which `upload` then fills.
-    fn new(gl: &Gl, geometry: &Geometry) -> Result<Self> {
-        let is_deformable = !geometry.points.is_empty();
-        let buffers = arrays(geometry).map(|bytes| Buffer::new(gl, bytes.len(), is_deformable));
-
-        let mut mesh = Self {
-            array: VertexArray::new(gl)?,
-            attributes: geometry
-                .uploaded_columns()
-                .map(|(attribute, _)| attribute)
-                .collect(),
-            buffers: buffers.collect::<Result<_>>()?,
-            deformed: None,
-        };
-
-        for (&attribute, buffer) in mesh.attributes.iter().zip(&mesh.buffers) {
-            mesh.array.set_attribute(buffer, binding(attribute, 0));
-        }
-        if let Some(indices) = mesh.buffers.get(mesh.attributes.len()) {
-            mesh.array.set_indices(indices);
-        }
-        Ok(mesh)
-    }
-
-    pub fn has(&self, attribute: Attribute) -> bool {
-        self.attributes.contains(&attribute)
-    }
-
-    fn buffer(&self, attribute: Attribute) -> Option<&Buffer> {
-        let place = self.attributes.iter().position(|&own| own == attribute)?;
-        Some(&self.buffers[place])
-    }
-
-    /// Puts a set into each of the shader's slots. A mesh with one set has that in the first slot for good.
-    pub fn use_texcoords(&self, sets: &[usize]) {
-        if self.attributes.last() <= Some(&Attribute::Texcoord(0)) {
-            return;
-        }
-
-        for (slot, &set) in sets.iter().enumerate() {
-            let attribute = Attribute::Texcoord(set);
-            if let Some(buffer) = self.buffer(attribute) {
-                self.array.set_attribute(buffer, binding(attribute, slot));
-            }
-        }
-    }
-
-    /// Writes up to `bytes_left` more bytes, and returns whether the mesh is then complete.
-    ///
-    /// `written` counts through the geometry's [`arrays`] as if they were laid end to end.
-    fn upload(&self, geometry: &Geometry, written: &mut usize, bytes_left: &mut usize) -> bool {
-        let mut array_start = 0;
-        for (bytes, buffer) in arrays(geometry).zip(&self.buffers) {
-            if let Some(offset) = written.checked_sub(array_start)
-                && let Some(rest) = bytes.get(offset..)
-            {
-                let length = rest.len().min(*bytes_left);
-                buffer.write(offset, &rest[..length]);
-                *written += length;
-                *bytes_left -= length;
-            }
-            array_start += bytes.len();
-        }
-        *written >= array_start
-    }
-
-    /// Uploads a pose's vertices, unless the buffers hold them already.
-    fn set_deformed(&mut self, deformed: &Arc<Deformed>) {
-        if let Some(held) = &self.deformed
-            && Arc::ptr_eq(held, deformed)
-        {
-            return;
-        }
-
-        let moved: [(Attribute, &[u8]); 3] = [
-            (Attribute::Position, cast_slice(&deformed.positions)),
-            (Attribute::Normal, cast_slice(&deformed.normals)),
-            (Attribute::Tangent, cast_slice(&deformed.tangents)),
-        ];
-        for (attribute, bytes) in moved {
-            if let Some(buffer) = self.buffer(attribute) {
-                buffer.write(0, bytes);
-            }
-        }
-        self.deformed = Some(deformed.clone());
-    }
-}
-
 /// Where a batch is in the current pose.
 #[derive(Clone, Copy, Default)]
 pub struct PlacedBatch {
@@ -317,6 +190,8 @@ pub struct Layer {
     pub(super) placed_batches: Vec<PlacedBatch>,
     instance_buffer: Buffer,
     unfinished: Option<PartialUpload>,
+    /// It counts for the meshes that are yet to be uploaded.
+    pub skinning: Skinning,
 }
 
 impl Layer {
@@ -333,14 +208,19 @@ impl Layer {
             placed_batches: Vec::new(),
             instance_buffer,
             unfinished: None,
+            skinning: Skinning::fastest_on(gl),
         })
     }
 
     pub fn uploaded(gl: &Gl, prepared: Arc<Prepared>) -> Result<Self> {
         let mut layer = Self::new(gl, prepared)?;
-        let mut unlimited = usize::MAX;
-        layer.upload(&mut unlimited)?;
+        layer.upload_all()?;
         Ok(layer)
+    }
+
+    pub fn upload_all(&mut self) -> Result<()> {
+        let mut unlimited = usize::MAX;
+        self.upload(&mut unlimited)
     }
 
     pub fn is_uploaded(&self) -> bool {
@@ -366,7 +246,9 @@ impl Layer {
                 }
             } else {
                 let geometry = stage(self.meshes.len());
-                self.meshes.push(GpuMesh::new(&self.gl, &geometry)?);
+                let instance = &scene.instances[plan.meshes[self.meshes.len()].members[0]];
+                let skin = instance.skin().filter(|_| self.skinning == Skinning::Gpu);
+                self.meshes.push(GpuMesh::new(&self.gl, &geometry, skin)?);
                 geometry
             };
 
@@ -409,11 +291,9 @@ impl Layer {
         }
         self.marking = marking;
 
-        let plan = &self.prepared.plan;
+        let Prepared { scene, plan, .. } = &*self.prepared;
         for (mesh, planned) in self.meshes.iter_mut().zip(&plan.meshes) {
-            if let Some(deformed) = self.pose.deformed(planned.members[0]) {
-                mesh.set_deformed(deformed);
-            }
+            mesh.follow(scene, &self.pose, planned.members[0]);
         }
 
         let mut rows = vec![InstanceRow::zeroed(); plan.rows.len()];
@@ -434,12 +314,21 @@ impl Layer {
             },
             Placement::Single(id) if self.marking.hidden.contains(*id) => PlacedBatch::default(),
             Placement::Single(id) => {
-                let placed = self.pose.placed(scene, *id);
+                let world_from_mesh = self.pose.world_from_stored(scene, *id);
+                let mut bounds = self.pose.estimated_bounds(scene, *id);
+                if self.pose.deformation(*id).is_some() {
+                    let margin = bounds.size().max_element() * ESTIMATE_MARGIN;
+                    bounds = Bounds {
+                        min: bounds.min - margin,
+                        max: bounds.max + margin,
+                    };
+                }
+
                 PlacedBatch {
-                    world_from_mesh: placed.world_from_stored,
-                    bounds: placed.bounds,
+                    world_from_mesh,
+                    bounds,
                     rows: 0,
-                    is_mirrored: placed.is_mirrored(),
+                    is_mirrored: world_from_mesh.matrix3.determinant() < 0.0,
                 }
             }
             Placement::Instanced(range) => self.place_instances(range.clone(), rows),

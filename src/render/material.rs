@@ -2,7 +2,7 @@
 
 use glam::{Mat3, Vec3, Vec4};
 
-use super::layer::GpuMesh;
+use super::mesh::GpuMesh;
 use super::phase::{Phase, Style};
 use super::shaders::{Feature, Features};
 use super::textures::{GpuImage, Textures};

@@ -9,12 +9,14 @@ mod frame;
 mod grid;
 mod layer;
 mod material;
+mod mesh;
 mod outlines;
 mod painter;
 mod phase;
 mod plan;
 mod refine;
 mod shaders;
+mod skin;
 mod stage;
 #[cfg(test)]
 mod tests;
@@ -37,6 +39,8 @@ pub use layer::{Layer, Prepared};
 use outlines::Outlines;
 use refine::schedule::{Effort, weight_of};
 use refine::{Pace, Refinement, Targets, Workbench};
+#[cfg(any(test, feature = "internals"))]
+pub use skin::Skinning;
 pub use stage::Stage;
 use toolkit::Toolkit;
 

@@ -11,6 +11,7 @@ use super::material::{AlphaRule, Appearance, Subject};
 use super::phase::{Phase, Slice, Style};
 use super::plan::{Draw, DrawSpan, Placement};
 use super::shaders::{Feature, Features, Shader};
+use super::skin::JOINTS_UNIT;
 use super::stage::Cast;
 use super::toolkit::{DEPTH_UNIT, Toolkit};
 use crate::diagnostic::Result;
@@ -275,6 +276,7 @@ impl<'a> Painter<'a> {
         let is_first_peel = task.phase == Phase::Peel { is_first: true };
         program.set("u_point_size", self.point_size(task.style));
         program.set("u_selected_tint", unit_color(SELECTED_TINT).truncate());
+        program.set("u_joints", JOINTS_UNIT as i32);
         program.set("u_peeled_depth", DEPTH_UNIT as i32);
         program.set(
             "u_peel_slack",
@@ -363,10 +365,8 @@ impl<'a> Painter<'a> {
 
         // Set only what differs from the last piece.
         let appearance = self.appearance(task, piece.batch, piece.draw);
-        let mut bound = self.bind(
-            task,
-            self.features_for(task, &appearance, instances.is_some()),
-        )?;
+        let features = self.features_for(task, &appearance, instances.is_some());
+        let mut bound = self.bind(task, features.with(Feature::Skinned, mesh.skin.is_some()))?;
 
         if bound.material.replace(piece.draw.material) != Some(piece.draw.material) {
             appearance.apply(&bound.program, piece.rule, self.toolkit)?;
@@ -376,6 +376,9 @@ impl<'a> Painter<'a> {
         }
         if let Placement::Instanced(rows) = &batch.placement {
             task.layer.use_rows(mesh, rows.start);
+        }
+        if let Some(skin) = &mesh.skin {
+            skin.bind();
         }
         mesh.use_texcoords(&appearance.texcoord_sets);
 
@@ -431,7 +434,7 @@ fn visible_runs(task: Task, piece: &Piece, frame: &Frame) -> Vec<Run> {
     // A span's bounds are those of one copy at rest.
     let has_true_bounds = match placement {
         Placement::Baked(_) => true,
-        Placement::Single(id) => layer.pose.deformed(*id).is_none(),
+        Placement::Single(id) => layer.pose.deformation(*id).is_none(),
         Placement::Instanced(_) => false,
     };
     let frustum = frame.frustum(&layer.placed_batches[piece.batch].world_from_mesh);

@@ -191,8 +191,8 @@ impl Plan {
         };
         let share_vertices = |&a: &InstanceId, &b: &InstanceId| {
             scene.instances[a].shape == scene.instances[b].shape
-                && pose.deformed(a).is_none()
-                && pose.deformed(b).is_none()
+                && pose.deformation(a).is_none()
+                && pose.deformation(b).is_none()
         };
 
         // Give each shape a mesh, but for the small ones that are placed once.

@@ -21,6 +21,7 @@ macro_rules! features {
 features! {
     // What the vertices have.
     Instanced = "INSTANCED",
+    Skinned = "SKINNED",
     Normals = "NORMALS",
     Tangents = "TANGENTS",
     Colors = "COLORS",

@@ -401,3 +401,43 @@ fn black_shows_its_shape_and_does_not_stand_in_for_a_texture() {
             && brightness("newmtl m\nKd 0\nmap_Kd gone.png") > 150
     );
 }
+
+#[test]
+fn a_skin_looks_the_same_from_the_gpu_as_from_the_cpu() {
+    let gl = headless().unwrap();
+    let skinned = [
+        "collada-animation/skin-bind-shape/model.dae",
+        "collada-animation/skin-over-morph/model.dae",
+        "collada-animation/skin-six-influences/model.dae",
+    ];
+
+    for file in skinned.map(crate::testing::case) {
+        let pictures = |skinning| {
+            let scene = crate::read::load(&file, &Options::default(), &Default::default()).unwrap();
+            let mut studio = Studio::on(&gl, scene);
+            let prepared = studio.stage.model.prepared.clone();
+            studio.stage.model = Layer::new(&gl, prepared.clone()).unwrap();
+            studio.stage.model.skinning = skinning;
+            studio.stage.model.upload_all().unwrap();
+            assert_eq!(
+                studio.stage.model.meshes[0].skin.is_some(),
+                skinning == Skinning::Gpu
+            );
+
+            let scene = &prepared.scene;
+            let span = scene.animation.span(None);
+            [span.start, span.start.midpoint(span.end), span.end].map(|seconds| {
+                let moment = crate::scene::animation::Moment::on_timeline(seconds);
+                let pose = prepared.pose.moved_to(scene, Some(moment));
+                studio.view.bounds = pose.loose_bounds(scene, scene.instance_ids());
+                studio.stage.model.set_pose(&pose.into());
+                studio.seen_from(Side::Iso).shaded(Shading::Normals).draw()
+            })
+        };
+
+        for (on_gpu, on_cpu) in pictures(Skinning::Gpu).iter().zip(&pictures(Skinning::Cpu)) {
+            assert!(covered(on_cpu) > 100, "{file:?}");
+            assert!(differing(on_gpu, on_cpu) < 10, "{file:?}");
+        }
+    }
+}

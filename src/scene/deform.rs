@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat4, DVec3, Mat4, Vec3, Vec3A};
 
 use super::animation::Parameter;
 use super::{Geometry, NodeId};
+use crate::job;
 use crate::math::Bounds;
 
 /// The morphs apply in order, then the skin.
@@ -95,8 +96,10 @@ impl Influences {
         &self.weights[start as usize..end as usize]
     }
 
-    fn points(&self) -> impl Iterator<Item = &[JointWeight]> {
-        (0..self.ends.len()).map(|point| self.of_point(point))
+    /// The most joints that hold one point.
+    pub fn most_per_point(&self) -> usize {
+        let counts = (0..self.ends.len()).map(|point| self.of_point(point).len());
+        counts.max().unwrap_or(0)
     }
 }
 
@@ -112,9 +115,9 @@ pub struct Deformed {
 /// Everything that a deformer's result depends on. While it stays equal, the vertices have not moved.
 #[derive(Debug, PartialEq)]
 pub struct JointPalette {
-    morph_weights: Vec<f32>,
+    pub morph_weights: Vec<f32>,
     /// One for each joint, then one for the bind shape. They are relative to `skin_origin`.
-    matrices: Vec<Mat4>,
+    pub matrices: Vec<Mat4>,
     /// For a skin, the world position that the deformed vertices are relative to.
     pub skin_origin: Option<DVec3>,
 }
@@ -190,35 +193,49 @@ impl Deformer {
     }
 
     pub fn apply(&self, geometry: &Geometry, palette: &JointPalette) -> Deformed {
-        let mut positions = geometry.positions.clone();
-        let mut normals = geometry.normals.clone();
-        let mut tangents = geometry.tangents.clone();
-
-        if !self.morphs.is_empty() {
-            self.apply_morphs(palette, &geometry.points, &mut positions, &mut normals);
-        }
+        let mut vertices = self.morphed(geometry, palette);
         if let Some(skin) = &self.skin {
-            skin.apply(
-                palette,
-                &geometry.points,
-                &mut positions,
-                &mut normals,
-                &mut tangents,
-            );
+            vertices = skin.apply(palette, &geometry.points, &vertices);
         }
 
         // A position that is no longer finite must not reach the GPU.
-        for (moved, stored) in positions.iter_mut().zip(&geometry.positions) {
+        for (moved, stored) in vertices.positions.iter_mut().zip(&geometry.positions) {
             if !Vec3A::from(*moved).is_finite() {
                 *moved = *stored;
             }
         }
+        vertices.bounds = Bounds::around_stored(&vertices.positions);
+        vertices
+    }
+
+    /// The vertices before the skin moves them, without their bounds.
+    pub fn morphed(&self, geometry: &Geometry, palette: &JointPalette) -> Deformed {
+        let mut positions = geometry.positions.clone();
+        let mut normals = geometry.normals.clone();
+        self.apply_morphs(palette, &geometry.points, &mut positions, &mut normals);
 
         Deformed {
-            bounds: Bounds::around_stored(&positions),
             positions,
             normals,
-            tangents,
+            tangents: geometry.tangents.clone(),
+            bounds: Bounds::EMPTY,
+        }
+    }
+
+    /// Where a single position of some point goes.
+    pub fn moved(&self, mut position: Vec3, point: usize, palette: &JointPalette) -> Vec3 {
+        for (target, &weight) in self.morph_targets().zip(&palette.morph_weights) {
+            position += target
+                .positions
+                .get(point)
+                .map_or(Vec3::ZERO, |offset| *offset * weight);
+        }
+
+        match &self.skin {
+            Some(skin) => palette
+                .blend(skin.influences.of_point(point))
+                .transform_point3(position),
+            None => position,
         }
     }
 
@@ -267,44 +284,61 @@ impl Deformer {
     }
 }
 
+impl JointPalette {
+    /// The matrix of a point. The palette must be that of a skin.
+    #[inline]
+    fn blend(&self, influences: &[JointWeight]) -> Mat4 {
+        if influences.is_empty() {
+            return self.matrices.last().copied().unwrap_or_default();
+        }
+
+        let mut sum = Mat4::ZERO;
+        for influence in influences {
+            sum += self.matrices[influence.joint as usize] * influence.weight;
+        }
+        sum
+    }
+}
+
 impl Skin {
-    /// Moves the vertices by linear blend skinning.
-    fn apply(
-        &self,
-        palette: &JointPalette,
-        points: &[u32],
-        positions: &mut [[f32; 3]],
-        normals: &mut [[f32; 3]],
-        tangents: &mut [[f32; 4]],
-    ) {
-        let Some(at_rest) = palette.matrices.last() else {
-            return;
-        };
-
+    /// Moves the vertices by linear blend skinning. The result has no bounds.
+    fn apply(&self, palette: &JointPalette, points: &[u32], unmoved: &Deformed) -> Deformed {
         // Each point's matrix is blended once, however many vertices share it.
-        let blend = |influences: &[JointWeight]| {
-            if influences.is_empty() {
-                return *at_rest;
-            }
-            let mut sum = Mat4::ZERO;
-            for influence in influences {
-                sum += palette.matrices[influence.joint as usize] * influence.weight;
-            }
-            sum
+        let blended = job::collect(self.influences.ends.len(), |point| {
+            palette.blend(self.influences.of_point(point))
+        });
+        let at_rest = palette.blend(&[]);
+        let matrix_of = |vertex: usize| {
+            let matrix = points
+                .get(vertex)
+                .and_then(|&point| blended.get(point as usize));
+            matrix.unwrap_or(&at_rest)
         };
-        let blended: Vec<Mat4> = self.influences.points().map(blend).collect();
-        let matrix_of = |point: u32| blended.get(point as usize).unwrap_or(at_rest);
 
-        for (position, &point) in positions.iter_mut().zip(points) {
-            let moved = matrix_of(point).transform_point3a(Vec3A::from(*position));
-            *position = moved.into();
-        }
-        for (normal, &point) in normals.iter_mut().zip(points) {
-            *normal = turn_normal(matrix_of(point), Vec3A::from(*normal)).into();
-        }
-        for ([direction @ .., _], &point) in tangents.iter_mut().zip(points) {
-            let turned = matrix_of(point).transform_vector3a(Vec3A::from(*direction));
-            *direction = turned.normalize_or_zero().into();
+        let Deformed {
+            positions,
+            normals,
+            tangents,
+            ..
+        } = unmoved;
+        let position_of = |vertex: usize| {
+            matrix_of(vertex)
+                .transform_point3a(positions[vertex].into())
+                .into()
+        };
+        let normal_of =
+            |vertex: usize| turn_normal(matrix_of(vertex), normals[vertex].into()).into();
+        let tangent_of = |vertex: usize| {
+            let [direction @ .., side] = tangents[vertex];
+            let turned = matrix_of(vertex).transform_vector3a(direction.into());
+            turned.normalize_or_zero().extend(side).into()
+        };
+
+        Deformed {
+            positions: job::collect(positions.len(), position_of),
+            normals: job::collect(normals.len(), normal_of),
+            tangents: job::collect(tangents.len(), tangent_of),
+            bounds: Bounds::EMPTY,
         }
     }
 }

@@ -165,7 +165,7 @@ impl Part {
     }
 
     /// The same corners as parts of at most `length` corners each.
-    fn chunks(&self, length: usize) -> impl Iterator<Item = Self> {
+    pub fn chunks(&self, length: usize) -> impl Iterator<Item = Self> {
         self.corners.clone().step_by(length).map(move |start| Self {
             corners: start..self.corners.end.min(start + length),
             ..*self
@@ -211,6 +211,13 @@ impl Shape {
             parts,
             ..Self::default()
         }
+    }
+
+    /// A shape that shows each of its vertices as a point.
+    pub fn cloud(origin: DVec3, geometry: Geometry) -> Self {
+        let mut parts = Vec::new();
+        push_part(&mut parts, Topology::Points, 0, 0..geometry.corner_count());
+        Self::new("points".to_owned(), origin, geometry, parts)
     }
 
     pub fn parts_of(&self, topology: Topology) -> impl Iterator<Item = &Part> {

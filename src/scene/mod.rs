@@ -10,6 +10,7 @@ pub mod geometry;
 pub mod image;
 #[cfg(any(test, feature = "internals"))]
 pub mod invariants;
+mod landmarks;
 pub mod map;
 pub mod material;
 pub mod merge;

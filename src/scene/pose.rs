@@ -1,14 +1,15 @@
 //! A scene at one moment: world matrices and deformed vertices, which stats, picking, export and drawing all share.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashMapExt};
 use glam::{DAffine3, DVec3};
 
 use super::animation::{Moment, Parameter};
 use super::deform::{Deformed, JointPalette};
+use super::landmarks::Landmarks;
 use super::{InstanceId, NodeId, Scene};
 use crate::math::{Bounds, widen};
 
@@ -33,14 +34,16 @@ pub struct Pose {
     pub revision: Revision,
     pub parameters: Vec<f64>,
     pub world_from_node: Vec<DAffine3>,
-    deformed: HashMap<InstanceId, DeformedInstance>,
+    deformed: HashMap<InstanceId, Arc<Deformation>>,
 }
 
-/// An instance's skinned or morphed vertices, with the palette that they were made from.
+/// How a skinned or morphed instance stands in a pose. Poses in which it stands alike share this.
 #[derive(Debug)]
-struct DeformedInstance {
-    palette: JointPalette,
-    vertices: Arc<Deformed>,
+pub struct Deformation {
+    pub palette: JointPalette,
+    landmarks: Arc<Landmarks>,
+    /// Made on first use, since a GPU can draw the pose without them.
+    vertices: OnceLock<Deformed>,
 }
 
 /// An instance's vertices and their place, in a pose.
@@ -98,11 +101,18 @@ impl Pose {
 
             let world_from_file = world_from_file(scene, &world_from_node, instance.node);
             let palette = deformer.palette(&parameters, &world_from_node, &world_from_file);
-            let vertices = match self.deformed.get(&id) {
-                Some(before) if before.palette == palette => before.vertices.clone(),
-                _ => Arc::new(deformer.apply(&scene.shapes[instance.shape].geometry, &palette)),
+            let deformation = match self.deformed.get(&id) {
+                Some(before) if before.palette == palette => before.clone(),
+                before => {
+                    let find = || Arc::new(Landmarks::of(&scene.shape_of(id).geometry, deformer));
+                    Arc::new(Deformation {
+                        palette,
+                        landmarks: before.map_or_else(find, |before| before.landmarks.clone()),
+                        vertices: OnceLock::new(),
+                    })
+                }
             };
-            deformed.insert(id, DeformedInstance { palette, vertices });
+            deformed.insert(id, deformation);
         }
 
         Self {
@@ -115,46 +125,87 @@ impl Pose {
         }
     }
 
-    pub fn deformed(&self, instance: InstanceId) -> Option<&Arc<Deformed>> {
-        self.deformed
-            .get(&instance)
-            .map(|deformed| &deformed.vertices)
+    pub fn deformation(&self, instance: InstanceId) -> Option<&Arc<Deformation>> {
+        self.deformed.get(&instance)
+    }
+
+    /// An instance's skinned or morphed vertices.
+    pub fn deformed(&self, scene: &Scene, instance: InstanceId) -> Option<&Deformed> {
+        let Deformation {
+            palette, vertices, ..
+        } = &**self.deformation(instance)?;
+        if let Some(known) = vertices.get() {
+            return Some(known);
+        }
+
+        // They are made outside `get_or_init`, because a thread that helps with other work meanwhile could come to
+        // wait for itself.
+        let deformer = scene.instances[instance].deformer.as_ref()?;
+        let made = deformer.apply(&scene.shape_of(instance).geometry, palette);
+        Some(vertices.get_or_init(|| made))
+    }
+
+    pub fn world_from_stored(&self, scene: &Scene, instance: InstanceId) -> DAffine3 {
+        // Skinned vertices are placed by their joints, so the instance's own node does not move them.
+        let skin_origin = self
+            .deformation(instance)
+            .and_then(|deformation| deformation.palette.skin_origin);
+        if let Some(origin) = skin_origin.filter(|origin| origin.is_finite()) {
+            return DAffine3::from_translation(origin);
+        }
+
+        let world_from_node = self.world_from_node[scene.instances[instance].node.index()];
+        world_from_node * DAffine3::from_translation(scene.shape_of(instance).origin)
     }
 
     pub fn placed<'a>(&'a self, scene: &'a Scene, instance: InstanceId) -> Placed<'a> {
         let shape = scene.shape_of(instance);
-        let world_from_node = self.world_from_node[scene.instances[instance].node.index()];
-        let world_from_stored = world_from_node * DAffine3::from_translation(shape.origin);
-        let Some(DeformedInstance { palette, vertices }) = self.deformed.get(&instance) else {
-            return Placed {
+        let world_from_stored = self.world_from_stored(scene, instance);
+
+        match self.deformed(scene, instance) {
+            Some(vertices) => Placed {
+                world_from_stored,
+                positions: &vertices.positions,
+                normals: &vertices.normals,
+                bounds: vertices.bounds,
+            },
+            None => Placed {
                 world_from_stored,
                 positions: &shape.geometry.positions,
                 normals: &shape.geometry.normals,
                 bounds: shape.bounds,
-            };
-        };
-
-        // Skinned vertices are placed by their joints, so the instance's own node does not move them.
-        let world_from_stored = match palette.skin_origin {
-            Some(origin) if origin.is_finite() => DAffine3::from_translation(origin),
-            _ => world_from_stored,
-        };
-        Placed {
-            world_from_stored,
-            positions: &vertices.positions,
-            normals: &vertices.normals,
-            bounds: vertices.bounds,
+            },
         }
     }
 
-    /// A quick box around some instances, not tight where they are turned.
+    /// The box around an instance's stored positions. For a deformed one it is an estimate, which moves few vertices.
+    pub fn estimated_bounds(&self, scene: &Scene, instance: InstanceId) -> Bounds {
+        let shape = scene.shape_of(instance);
+        match (
+            self.deformation(instance),
+            &scene.instances[instance].deformer,
+        ) {
+            (Some(posed), Some(deformer)) => {
+                posed
+                    .landmarks
+                    .bounds(&shape.geometry, deformer, &posed.palette)
+            }
+            _ => shape.bounds,
+        }
+    }
+
+    /// A quick box around some instances, not tight where they are turned or deformed.
     pub fn loose_bounds(
         &self,
         scene: &Scene,
         instances: impl Iterator<Item = InstanceId>,
     ) -> Bounds {
+        let of_instance = |id: InstanceId| {
+            self.estimated_bounds(scene, id)
+                .transformed(&self.world_from_stored(scene, id))
+        };
         instances
-            .map(|id| self.placed(scene, id).world_bounds())
+            .map(of_instance)
             .fold(Bounds::EMPTY, Bounds::union)
     }
 

@@ -189,6 +189,13 @@ impl SourceMap {
         });
     }
 
+    /// Records the faces of another map after those recorded so far.
+    pub fn append(&mut self, other: Self) {
+        for run in other.runs {
+            self.push(run.corners_each, run.faces, run.trail);
+        }
+    }
+
     pub fn face_at(&self, corner: usize) -> Option<Face> {
         let runs_started = self
             .runs

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::DVec3;
+use rayon::prelude::*;
 
 use super::paint::Paint;
 use super::quadric::Quadric;
@@ -160,10 +161,9 @@ impl Clusters {
         }
     }
 
-    /// The number of the cell at some grid coordinates, which is added if it is new.
+    /// The number of a cell, which is added if it is new.
     #[inline]
-    fn cell_number(&mut self, coordinates: DVec3) -> u32 {
-        let key = Grid::cell_key(coordinates);
+    fn cell_number(&mut self, key: u64) -> u32 {
         if key != self.last_key {
             self.last_key = key;
             self.last_number = *self.numbers.entry(key).or_insert_with(|| {
@@ -176,7 +176,7 @@ impl Clusters {
 
     pub fn add(&mut self, triangle: &Triangle) {
         let points = triangle.points.map(|point| self.grid.coordinates(point));
-        let cells = points.map(|point| self.cell_number(point));
+        let cells = points.map(|point| self.cell_number(Grid::cell_key(point)));
 
         let normal = area_normal(points);
         let doubled_area = normal.length();
@@ -201,6 +201,32 @@ impl Clusters {
                 material: triangle.material,
                 texcoords,
             });
+        }
+    }
+
+    /// Takes in the clusters of further triangles on the same grid.
+    pub fn absorb(&mut self, other: Self) {
+        let mut keys = vec![0; other.cells.len()];
+        for (key, number) in other.numbers {
+            keys[number as usize] = key;
+        }
+
+        let numbers: Vec<u32> = keys.into_iter().map(|key| self.cell_number(key)).collect();
+        for (&number, cell) in numbers.iter().zip(&other.cells) {
+            self.cells[number as usize].merge(cell);
+        }
+        self.paint.absorb(&other.paint, &numbers);
+
+        for kept in other.kept {
+            let cells = kept.cells.map(|cell| numbers[cell as usize]);
+            if self.seen.insert(sorted(cells)) {
+                let texcoords = self.paint.adopt_texcoords(&other.paint, kept.texcoords);
+                self.kept.push(KeptTriangle {
+                    cells,
+                    texcoords,
+                    ..kept
+                });
+            }
         }
     }
 
@@ -264,7 +290,7 @@ impl Clusters {
             let [a, b, c] = kept.cells;
             ends.extend([[a, b], [b, c], [c, a]].map(|[a, b]| [a.min(b), a.max(b)]));
         }
-        ends.sort_unstable();
+        ends.par_sort_unstable();
 
         let rate = |repeats: &[[u32; 2]]| {
             let cells = repeats[0];
@@ -280,8 +306,8 @@ impl Clusters {
                 triangles,
             }
         };
-        let mut edges: Vec<_> = ends.chunk_by(|a, b| a == b).map(rate).collect();
-        edges.sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost).then(a.cells.cmp(&b.cells)));
+        let mut edges: Vec<_> = ends.par_chunk_by(|a, b| a == b).map(rate).collect();
+        edges.par_sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost).then(a.cells.cmp(&b.cells)));
         edges
     }
 
@@ -303,7 +329,7 @@ impl Clusters {
             let point = self.grid.low + cell.best_position() * self.grid.cell_size;
             narrow(point - origin)
         };
-        let positions: Vec<[f32; 3]> = self.cells.iter().map(position_of).collect();
+        let positions: Vec<[f32; 3]> = self.cells.par_iter().map(position_of).collect();
         drop(self.cells);
 
         let mut geometry = Geometry::default();

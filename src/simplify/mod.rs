@@ -1,8 +1,8 @@
 //! Fewer triangles: by edge collapses in `collapse`, and here by vertex clustering with quadric error placement.
 //!
-//! Clustering is for what is too large for anything else. It follows Lindstrom, "Out-of-Core Simplification of Large Polygonal Models" (2000), and Lindstrom and Silva, "A Memory
-//! Insensitive Technique for Large Model Simplification" (2001). It needs only a stream of triangles that can be played
-//! several times, and memory in proportion to its result.
+//! Clustering is for what is too large for anything else. It needs only a stream of triangles that can be played
+//! several times, and memory in proportion to its result. It follows Lindstrom, "Out-of-Core Simplification of Large
+//! Polygonal Models" (2000), and Lindstrom and Silva, "A Memory Insensitive Technique for Large Model Simplification" (2001).
 
 mod cluster;
 mod collapse;
@@ -13,26 +13,29 @@ pub mod preview;
 mod quadric;
 mod runs;
 
+use std::hash::BuildHasher;
+
 use foldhash::HashSet;
+use foldhash::quality::FixedState;
 
 use crate::bvh::Bvh;
 use crate::diagnostic::{Result, fail};
-use crate::job::Job;
+use crate::job::{self, Job};
 use crate::math::{Bounds, area_normal};
-use crate::scene::stream::{self, Triangle};
+use crate::scene::stream::{self, Stream, Triangle};
 use crate::scene::{InstanceId, MaterialId, Pose, Scene, Shape, Topology};
 use cluster::{Clusters, Grid};
 pub use collapse::collapse;
 
-/// Plays all triangles once to the function that it is given.
-pub type Stream<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&Triangle)) -> Result<()>;
+/// About the memory that a triangle of the result takes while clustering makes it.
+pub const BYTES_PER_TRIANGLE: u64 = 200;
 
 /// After this many trial grids, the best so far is taken.
 const MOST_TRIALS: usize = 8;
 /// A grid will do if it gives from one to this many times the triangles asked for; edge collapses remove the rest.
 const SURPLUS: f64 = 1.6;
-/// The progress that one triangle counts for in each pass over the stream.
-const PROGRESS_PER_TRIANGLE: u64 = 16;
+/// The progress that one piece counts for in each pass over the stream: about as much as its bytes in a file.
+const PROGRESS_PER_PIECE: u64 = 1 << 17;
 
 pub struct Simplified {
     pub shape: Shape,
@@ -41,54 +44,87 @@ pub struct Simplified {
     pub triangles_before: u64,
 }
 
-/// The stream of some posed instances.
-pub fn stream_of<'a>(
-    scene: &'a Scene,
-    pose: &'a Pose,
-    instances: &'a [InstanceId],
-    job: &'a Job,
-) -> impl FnMut(&mut dyn FnMut(&Triangle)) -> Result<()> + 'a {
-    move |take| {
-        for &id in instances {
-            job.check()?;
-            stream::each_triangle(scene, pose, id, &mut *take);
-        }
-        Ok(())
+/// What the first pass finds out.
+#[derive(Default)]
+struct Survey {
+    bounds: Bounds,
+    doubled_area: f64,
+    triangles: u64,
+}
+
+impl Survey {
+    fn add(&mut self, triangle: &Triangle) {
+        self.bounds = triangle.points.into_iter().fold(self.bounds, Bounds::with);
+        self.doubled_area += area_normal(triangle.points).length();
+        self.triangles += 1;
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.bounds = self.bounds.union(other.bounds);
+        self.doubled_area += other.doubled_area;
+        self.triangles += other.triangles;
     }
 }
 
+/// Sums up each piece of a stream on any core, and hands the sums to `absorb` in order.
+fn pass<T: Send>(
+    stream: &impl Stream,
+    job: &Job,
+    start: impl Fn() -> T + Sync,
+    add: impl Fn(&mut T, &Triangle) + Sync,
+    mut absorb: impl FnMut(T),
+) -> Result<()> {
+    let sum_up = |piece: usize| {
+        let mut sum = start();
+        stream.play(piece, |triangle| add(&mut sum, triangle))?;
+        Ok(sum)
+    };
+    job::in_order(stream.pieces(), sum_up, |sum| {
+        absorb(sum);
+        job.advance(PROGRESS_PER_PIECE)
+    })
+}
+
 /// `target` turns the number of triangles that there are into the number wanted.
-pub fn simplify(stream: Stream, target: impl FnOnce(u64) -> u64, job: &Job) -> Result<Simplified> {
+pub fn simplify(
+    stream: &impl Stream,
+    target: impl FnOnce(u64) -> u64,
+    job: &Job,
+) -> Result<Simplified> {
     // One pass measures, about two try a grid, and one clusters.
     const USUAL_PASSES: u64 = 4;
 
-    let mut bounds = Bounds::EMPTY;
-    let mut doubled_area = 0.0;
-    let mut triangles_before = 0;
-    stream(&mut |triangle| {
-        bounds = triangle.points.into_iter().fold(bounds, Bounds::with);
-        doubled_area += area_normal(triangle.points).length();
-        triangles_before += 1;
+    job.expect(USUAL_PASSES * PROGRESS_PER_PIECE * stream.pieces() as u64);
+    let mut survey = Survey::default();
+    pass(stream, job, Survey::default, Survey::add, |piece| {
+        survey.absorb(piece)
     })?;
+
+    let Survey {
+        bounds,
+        doubled_area,
+        triangles: triangles_before,
+    } = survey;
     if triangles_before == 0 {
         fail!(Empty, "there are no triangles to simplify");
     }
     let target = target(triangles_before).clamp(1, triangles_before) as usize;
 
-    let progress_per_pass = triangles_before * PROGRESS_PER_TRIANGLE;
-    let finish_pass = || job.advance(progress_per_pass);
-    job.expect(USUAL_PASSES * progress_per_pass);
-    finish_pass()?;
-
     let grid = if target as u64 == triangles_before {
         Grid::finest(&bounds)
     } else {
         let first_guess = (doubled_area / target as f64).sqrt();
-        choose_grid(stream, &bounds, first_guess, target, &finish_pass)?
+        choose_grid(stream, &bounds, first_guess, target, job)?
     };
 
     let mut clusters = Clusters::new(grid);
-    stream(&mut |triangle| clusters.add(triangle))?;
+    pass(
+        stream,
+        job,
+        || Clusters::new(grid),
+        Clusters::add,
+        |piece| clusters.absorb(piece),
+    )?;
     clusters.collapse_to(target, job)?;
 
     let (shape, materials) = clusters.into_shape(&bounds);
@@ -143,11 +179,11 @@ pub fn deviation(original: &Scene, simplified: &Scene) -> f64 {
 
 /// Searches for a cell size that gives a little more than `target` triangles.
 fn choose_grid(
-    stream: Stream,
+    stream: &impl Stream,
     bounds: &Bounds,
     first_guess: f64,
     target: usize,
-    finish_pass: &dyn Fn() -> Result<()>,
+    job: &Job,
 ) -> Result<Grid> {
     // The size that is sought lies between these two.
     let mut fine_enough = Grid::finest(bounds).cell_size;
@@ -156,8 +192,7 @@ fn choose_grid(
     let mut size = first_guess;
     for _ in 0..MOST_TRIALS {
         let grid = Grid::new(bounds, size);
-        let ratio = count_kept(stream, &grid, target)? as f64 / target as f64;
-        finish_pass()?;
+        let ratio = count_kept(stream, &grid, target, job)? as f64 / target as f64;
 
         if ratio >= 1.0 {
             fine_enough = grid.cell_size;
@@ -180,20 +215,23 @@ fn choose_grid(
 }
 
 /// Counts the triangles that clustering on a grid would keep. Far above `target`, the count may be too high.
-fn count_kept(stream: Stream, grid: &Grid, target: usize) -> Result<usize> {
+fn count_kept(stream: &impl Stream, grid: &Grid, target: usize, job: &Job) -> Result<usize> {
     // Beyond the cap, repeats are no longer told apart: it is enough to know that there are far too many.
     let cap = 3 * target + 64;
 
+    let note = |hashes: &mut Vec<u64>, triangle: &Triangle| {
+        if let Some(cells) = grid.spanned_cells(triangle) {
+            hashes.push(FixedState::default().hash_one(cluster::sorted(cells)));
+        }
+    };
+
     let mut distinct = HashSet::default();
     let mut beyond_cap = 0;
-    stream(&mut |triangle| {
-        let Some(cells) = grid.spanned_cells(triangle) else {
-            return;
-        };
+    pass(stream, job, Vec::new, note, |hashes| {
         if distinct.len() > cap {
-            beyond_cap += 1;
+            beyond_cap += hashes.len();
         } else {
-            distinct.insert(cluster::sorted(cells));
+            distinct.extend(hashes);
         }
     })?;
     Ok(distinct.len() + beyond_cap)

@@ -99,6 +99,25 @@ impl Paint {
         self.texcoords.len() as u32 - 1
     }
 
+    /// Takes in the paint of other clusters. `numbers` gives each of their cells its number here.
+    pub fn absorb(&mut self, other: &Self, numbers: &[u32]) {
+        for (&cell, &color) in numbers.iter().zip(&other.colors) {
+            *entry(&mut self.colors, cell) += color;
+        }
+        for (&cell, &patch) in numbers.iter().zip(&other.patches) {
+            entry(&mut self.patches, cell).merge(patch);
+        }
+    }
+
+    /// Copies texcoords that `other` has kept, and returns their index here.
+    pub fn adopt_texcoords(&mut self, other: &Self, index: u32) -> u32 {
+        let Some(&texcoords) = other.texcoords.get(index as usize) else {
+            return NO_TEXCOORDS;
+        };
+        self.texcoords.push(texcoords);
+        self.texcoords.len() as u32 - 1
+    }
+
     pub fn merge(&mut self, into: u32, from: u32) {
         if let Some(&color) = self.colors.get(from as usize) {
             *entry(&mut self.colors, into) += color;

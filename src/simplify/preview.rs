@@ -1,4 +1,4 @@
-//! The light copy of a scene that the window draws while the camera moves.
+//! A light copy of a scene: what the window draws while the camera moves, or in place of a model that is too large.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +13,33 @@ use crate::inspect::stats::Stats;
 use crate::job::Job;
 use crate::math::{Bounds, narrow};
 use crate::scene::geometry::NO_COLOR;
+use crate::scene::stream::PosedStream;
 use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Shape, Topology};
 
-/// About the triangles that software GL draws in the time that it takes to fill the window.
-const TRIANGLES: u64 = 40_000;
-const MOST_POINTS: u64 = 60_000;
-const MOST_LINES: u64 = 15_000;
+/// About how much a light copy may draw.
+#[derive(Clone, Copy)]
+pub struct Allotment {
+    pub triangles: u64,
+    pub lines: u64,
+    pub points: u64,
+}
+
+impl Allotment {
+    /// Software GL draws this in about the time that it takes to fill the window.
+    pub const MOVING: Self = Self {
+        triangles: 40_000,
+        lines: 15_000,
+        points: 60_000,
+    };
+
+    /// Enough to look whole in a window, and little enough for any GPU.
+    pub const STAND_IN: Self = Self {
+        triangles: 1_000_000,
+        lines: 500_000,
+        points: 1_500_000,
+    };
+}
+
 /// From this many small parts on, they are drawn as boxes: clustering would leave of them only scattered shards.
 const CROWD: usize = 4000;
 /// A part is small if this many of it fit across the scene.
@@ -44,19 +65,30 @@ const BOX_SIDES: [(IVec3, [usize; 4]); 6] = [
 
 /// Whether a light copy would be much lighter than the model.
 pub fn is_of_use(stats: &Stats) -> bool {
-    stats.drawn_triangles > 2 * TRIANGLES
-        || stats.drawn_lines > 2 * MOST_LINES
-        || stats.drawn_points > 2 * MOST_POINTS
+    let most = Allotment::MOVING;
+    stats.drawn_triangles > 2 * most.triangles
+        || stats.drawn_lines > 2 * most.lines
+        || stats.drawn_points > 2 * most.points
 }
 
 pub fn preview(scene: &Scene, pose: &Pose, shown: &[InstanceId], job: &Job) -> Result<Scene> {
+    light_copy(scene, pose, shown, Allotment::MOVING, job)
+}
+
+pub fn light_copy(
+    scene: &Scene,
+    pose: &Pose,
+    shown: &[InstanceId],
+    most: Allotment,
+    job: &Job,
+) -> Result<Scene> {
     let mut light = scene.without_content();
     let bounds = pose.loose_bounds(scene, shown.iter().copied());
 
     // A crowd of small parts becomes boxes.
     let (crowd, others) = split_crowd(scene, pose, shown, &bounds);
     if !crowd.is_empty() {
-        let (shape, materials) = boxes(&crowd, &bounds);
+        let (shape, materials) = boxes(&crowd, &bounds, most.triangles);
         light.place(shape, materials);
     }
 
@@ -64,8 +96,8 @@ pub fn preview(scene: &Scene, pose: &Pose, shown: &[InstanceId], job: &Job) -> R
     let has_triangles = |&id: &InstanceId| scene.shape_of(id).count(Topology::Triangles) > 0;
     let has_normals = |&id: &InstanceId| !scene.shape_of(id).geometry.normals.is_empty();
     if others.iter().any(has_triangles) {
-        let mut stream = super::stream_of(scene, pose, &others, job);
-        let mut simplified = super::simplify(&mut stream, |_| TRIANGLES, job)?;
+        let stream = PosedStream::new(scene, pose, &others);
+        let mut simplified = super::simplify(&stream, |_| most.triangles, job)?;
         if others.iter().any(has_normals) {
             simplified.shape = smoothed_shape(&simplified.shape, CREASE_DEGREES);
         }
@@ -75,8 +107,8 @@ pub fn preview(scene: &Scene, pose: &Pose, shown: &[InstanceId], job: &Job) -> R
     // Lines and points are thinned out.
     let origin = build::origin_for(&bounds);
     for (topology, most) in [
-        (Topology::Lines, MOST_LINES),
-        (Topology::Points, MOST_POINTS),
+        (Topology::Lines, most.lines),
+        (Topology::Points, most.points),
     ] {
         let (shape, materials) = thinned(scene, pose, shown, topology, most, origin);
         light.place(shape, materials);
@@ -171,7 +203,11 @@ fn bodies(shape: &Shape) -> impl Iterator<Item = Bounds> {
 }
 
 /// A shape of boxes that covers a crowd, and the material of each of its slots.
-fn boxes(crowd: &[ProxyBox], bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>) {
+fn boxes(
+    crowd: &[ProxyBox],
+    bounds: &Bounds,
+    most_triangles: u64,
+) -> (Shape, Vec<Option<MaterialId>>) {
     let sides_at = |cells_across: f64| {
         let cell_size = bounds.size().max_element() / cells_across;
         outer_sides(crowd, &Grid::new(bounds, cell_size))
@@ -179,7 +215,7 @@ fn boxes(crowd: &[ProxyBox], bounds: &Bounds) -> (Shape, Vec<Option<MaterialId>>
     let mut sides = BOX_GRIDS
         .into_iter()
         .map(sides_at)
-        .find(|sides| sides.len() as u64 * 2 <= TRIANGLES)
+        .find(|sides| sides.len() as u64 * 2 <= most_triangles)
         .unwrap_or_else(|| sides_at(COARSEST_BOX_GRID));
     sides.sort_by_key(|side| side.material);
 
@@ -257,24 +293,21 @@ fn thinned(
 ) -> (Shape, Vec<Option<MaterialId>>) {
     let count_of = |&id: &InstanceId| scene.shape_of(id).count(topology);
     let total: u64 = shown.iter().map(count_of).sum();
-    let stride = total / most + 1;
+    let stride = (total / most + 1) as usize;
 
     let mut geometry = Geometry::default();
     let mut runs = MaterialRuns::default();
-    let mut visited: u64 = 0;
+    let mut visited: usize = 0;
     for &id in shown {
         let shape = scene.shape_of(id);
         let placed = pose.placed(scene, id);
 
         for part in shape.parts_of(topology) {
             let first = geometry.positions.len();
-            for start in part.starts() {
-                let is_kept = visited.is_multiple_of(stride);
-                visited += 1;
-                if !is_kept {
-                    continue;
-                }
+            let skipped = visited.next_multiple_of(stride) - visited;
+            visited += part.corners.len() / topology.corners();
 
+            for start in part.starts().skip(skipped).step_by(stride) {
                 for corner in start..start + topology.corners() {
                     let vertex = shape.geometry.vertex(corner);
                     let position = narrow(placed.point(vertex) - origin);

@@ -6,8 +6,9 @@ use super::*;
 use crate::inspect::stats::Stats;
 use crate::math::widen;
 use crate::read::Options;
-use crate::read::obj::spill::Spilled;
+use crate::read::spill::Spilled;
 use crate::scene::Topology;
+use crate::scene::stream::PosedStream;
 use crate::testing::{CUBE, collada, cube_node, load, stats, terrain, try_load};
 
 fn hills(x: f64, y: f64) -> f64 {
@@ -18,8 +19,8 @@ fn simplified(scene: &Scene, target: u64) -> Simplified {
     let pose = Pose::new(scene, None);
     let instances: Vec<_> = scene.instance_ids().collect();
     let job = Job::default();
-    let mut stream = stream_of(scene, &pose, &instances, &job);
-    simplify(&mut stream, |_| target, &job).unwrap()
+    let stream = PosedStream::new(scene, &pose, &instances);
+    simplify(&stream, |_| target, &job).unwrap()
 }
 
 fn previewed(scene: &Scene) -> Stats {
@@ -65,11 +66,34 @@ fn a_file_on_disk_gives_the_same_as_one_in_memory() {
     let job = Job::default();
     let mut spilled = spill(folder.path(), &text, &job);
 
-    let streamed = simplify(&mut |take| spilled.each_triangle(&job, take), |_| 500, &job).unwrap();
+    let streamed = simplify(&spilled.stream().unwrap(), |_| 500, &job).unwrap();
     assert_eq!(
         streamed.shape.geometry,
         simplified(&load("a.obj", &text), 500).shape.geometry
     );
+}
+
+#[test]
+fn a_stream_of_many_pieces_has_no_seams() {
+    let shape = simplified(&load("a.obj", &terrain(200, hills)), 2000).shape;
+
+    // An edge that only one triangle has must lie on the rim.
+    let mut edges = std::collections::BTreeMap::<_, u32>::new();
+    for [a, b, c] in shape
+        .triangle_starts()
+        .map(|start| shape.geometry.triangle(start))
+    {
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            *edges.entry((from.min(to), from.max(to))).or_default() += 1;
+        }
+    }
+    for ((vertex, _), _) in edges.into_iter().filter(|&(_, triangles)| triangles == 1) {
+        let point = widen(shape.geometry.positions[vertex]) + shape.origin;
+        assert!(
+            (point.truncate() - 0.5).abs().max_element() > 0.44,
+            "{point}"
+        );
+    }
 }
 
 #[test]
@@ -143,11 +167,8 @@ fn a_stray_first_vertex_costs_a_survey_no_detail() {
     let mut spilled = spill(folder.path(), &text, &job);
 
     let mut places = foldhash::HashSet::default();
-    spilled
-        .each_triangle(&job, |triangle| {
-            places.extend(triangle.points.map(|point| point.x.to_bits()))
-        })
-        .unwrap();
+    let note = |triangle: &Triangle| places.extend(triangle.points.map(|point| point.x.to_bits()));
+    spilled.stream().unwrap().play(0, note).unwrap();
     assert_eq!(places.len(), 42);
 }
 

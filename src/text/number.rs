@@ -86,6 +86,12 @@ pub fn float_at(text: &[u8], at: usize) -> Option<(f64, usize)> {
 pub fn float(word: &[u8]) -> Option<f64> {
     const MINUS_SIGN: char = '\u{2212}';
 
+    if let Some((value, end)) = float_at(word, 0)
+        && end == word.len()
+    {
+        return Some(value);
+    }
+
     let word = std::str::from_utf8(word).ok()?;
     if let Ok(value) = word.parse() {
         return Some(value);

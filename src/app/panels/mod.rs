@@ -22,6 +22,7 @@ mod robot_faults;
 mod robot_marks;
 mod section;
 mod simplify;
+mod stand_in;
 mod stats;
 mod tape;
 mod theme;
@@ -125,15 +126,17 @@ impl Panels {
                 .frame(bar)
                 .show(ui, |ui| toolbar::show(ui, board));
 
-            if let Some(shown) = &state.shown
-                && room.x >= SMALLEST_WITH_PANELS.x
-            {
+            let has_subject = state.shown.is_some() || state.glimpse().is_some();
+            if has_subject && room.x >= SMALLEST_WITH_PANELS.x {
                 let max_width = (room.x * 0.55).min(720.0);
                 Panel::right("side")
                     .default_size(344.0)
                     .size_range(280.0..=max_width)
                     .frame(bar.inner_margin(0))
-                    .show(ui, |ui| self.side_panel(ui, shown, board));
+                    .show(ui, |ui| match &state.shown {
+                        Some(shown) => self.side_panel(ui, shown, board),
+                        None => stand_in::while_glimpsing(ui),
+                    });
             }
 
             if let Some(shown) = &state.shown
@@ -156,6 +159,10 @@ impl Panels {
     }
 
     fn side_panel(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
+        if let Some(original) = &shown.loaded.original {
+            stand_in::notice(ui, original);
+        }
+
         let tab = board.state.tab;
         tab_bar(ui, board);
         ui.add(egui::Separator::default().spacing(2.0));

@@ -49,7 +49,7 @@ pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
     }
 
     let response = ui.allocate_rect(picture, Sense::CLICK | Sense::DRAG);
-    if state.shown.is_some() {
+    if state.shown.is_some() || state.glimpse().is_some() {
         read_drag(ui, picture, &response, board);
         read_click(picture, &response, board);
         read_hover(ui, picture, &response, board);

@@ -4,6 +4,7 @@ mod actions;
 mod bones;
 mod compare;
 mod focus;
+mod glimpsing;
 mod joints;
 mod navigation;
 mod opening;
@@ -47,7 +48,7 @@ use section::Cutting;
 pub use tape::{Gauge, TapeDrawing};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
-const PROGRESS_STEP: Duration = Duration::from_millis(60);
+const PROGRESS_STEP: Duration = Duration::from_millis(100);
 const DEFAULT_CREASE_DEGREES: u8 = 40;
 
 pub enum Notice {
@@ -279,6 +280,7 @@ impl State {
         }
 
         self.poll_opening();
+        self.poll_sampling();
         self.poll_saving();
         self.poll_environment();
 
@@ -297,6 +299,11 @@ impl State {
             let wants_preview = self.settings.simplify_while_moving && keeps_pose;
             let wants_health = self.tab == Tab::Health;
             shown.work(&self.view, wants_preview, wants_health, &self.workers);
+
+            // Measuring would skin every pose on the CPU.
+            if !self.playback.is_playing {
+                shown.update_measures(&self.view, &self.workers);
+            }
 
             if wants_health && shown.robot().is_some() {
                 shown.update_robot_faults(&self.workers);

@@ -54,7 +54,7 @@ pub struct Navigation {
     pub(super) moved_at: Option<Instant>,
     glide: Option<Glide>,
     /// Until the user moves the camera, the model stays fitted when the picture changes its size.
-    is_fitted: bool,
+    pub(super) is_fitted: bool,
     anchor: Option<GestureAnchor>,
 }
 

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::{Focus, Navigation, Notice, Playback, State};
 use crate::app::command::Tab;
+use crate::app::glimpse::Glimpse;
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::Task;
@@ -43,6 +44,8 @@ pub struct Opening {
     pub began: Instant,
     step: Step,
     disk: Arc<Disk>,
+    pub(super) sampling: Option<Task<Option<Glimpse>>>,
+    pub(super) glimpse: Option<Glimpse>,
 }
 
 impl Opening {
@@ -265,6 +268,7 @@ impl State {
     pub(super) fn start(&mut self, source: OpenRequest, reason: Reason) {
         self.requested = source.clone();
         let name = source.name();
+        let files = source.files.clone();
         let disk = Arc::<Disk>::default();
         let task_disk = disk.clone();
         let package_folders = self.settings.package_folders.clone();
@@ -272,12 +276,25 @@ impl State {
             .workers
             .start(move |job| loading::load(source, &package_folders, task_disk, job));
 
+        let sampling = match <[PathBuf; 1]>::try_from(files) {
+            Ok([file]) if reason == Reason::Opened => {
+                let load = task.job();
+                Some(
+                    self.workers
+                        .start(move |_| Ok(Glimpse::if_slow(&file, &load))),
+                )
+            }
+            _ => None,
+        };
+
         self.opening = Some(Opening {
             name,
             reason,
             began: self.now,
             step: Step::Reading(task),
             disk,
+            sampling,
+            glimpse: None,
         });
     }
 
@@ -303,16 +320,17 @@ impl State {
             return self.finish_opening(Err(error));
         }
 
+        opening.sampling = None;
         opening.step = Step::Uploading(Box::new(Shown::new(loaded, &self.workers)));
     }
 
     /// Watches the files of a load that has failed, unless it was of another model than the one that stays.
-    fn watch_failed(&mut self, opening: &Opening) {
-        if opening.reason == Reason::Opened && self.shown.is_some() {
+    fn watch_failed(&mut self, reason: Reason, disk: &Disk) {
+        if reason == Reason::Opened && self.shown.is_some() {
             return;
         }
 
-        let mut files = opening.disk.dependencies();
+        let mut files = disk.dependencies();
         if let Some(shown) = &self.shown {
             for path in &shown.scene().dependencies {
                 files.entry(path.clone()).or_insert_with(|| Stamp::of(path));
@@ -326,11 +344,29 @@ impl State {
             return;
         };
 
-        if let Err(error) = outcome {
-            self.watch_failed(&opening);
-            self.fail(error.in_file(opening.name));
-        } else if let Step::Uploading(shown) = opening.step {
-            self.show(*shown, opening.reason);
+        match (outcome, opening.step) {
+            (Ok(()), Step::Uploading(shown)) => {
+                let camera = self.view.camera;
+                let was_fitted = self.navigation.is_fitted;
+                self.show(*shown, opening.reason);
+                if let Some(glimpse) = &opening.glimpse {
+                    self.take_over_from(glimpse, camera, was_fitted);
+                }
+            }
+            (Err(cause), Step::Uploading(shown)) if shown.loaded.original.is_none() => {
+                let cause = cause.in_file(&opening.name);
+                let loaded = shown.loaded;
+                let task = self.workers.start(move |job| loaded.lightened(cause, job));
+                self.opening = Some(Opening {
+                    step: Step::Reading(task),
+                    ..opening
+                });
+            }
+            (Err(error), _) => {
+                self.watch_failed(opening.reason, &opening.disk);
+                self.fail(error.in_file(opening.name));
+            }
+            (Ok(()), Step::Reading(_)) => {}
         }
     }
 
@@ -461,7 +497,7 @@ impl State {
             .any(|failure| !self.is_known_damage(failure));
         let is_unasked = |opening: &mut Opening| opening.reason == Reason::Changed;
         if has_new_damage && let Some(opening) = self.opening.take_if(is_unasked) {
-            self.watch_failed(&opening);
+            self.watch_failed(opening.reason, &opening.disk);
         }
 
         let shown = self.shown.as_mut();
@@ -503,13 +539,17 @@ impl State {
     }
 
     pub(super) fn close(&mut self) {
+        self.opening = None;
+        self.requested = OpenRequest::default();
+        self.let_go_of_model();
+    }
+
+    pub(super) fn let_go_of_model(&mut self) {
         self.end_comparison();
         self.previous_version = None;
         self.watched = None;
         self.shown = None;
         self.shot = None;
-        self.opening = None;
-        self.requested = OpenRequest::default();
 
         self.focus = Focus::default();
         self.playback = Playback::default();

@@ -107,6 +107,13 @@ impl State {
             self.view.shown(&scene)
         };
         let disk = shown.loaded.disk.clone();
+        let stand_in_note = match &shown.loaded.original {
+            Some(original) => format!(
+                "\nNote: it holds the simplified copy, not the {} of the file",
+                original.size_text()
+            ),
+            None => String::new(),
+        };
 
         let task = self.workers.start(move |job| {
             let pose = Pose::default().changed(&scene, moment, overrides);
@@ -124,7 +131,7 @@ impl State {
                 .iter()
                 .map(|warning| format!("\nNote: {}", warning.message()))
                 .collect();
-            Ok(format!("Wrote {}{notes}", path.display()))
+            Ok(format!("Wrote {}{stand_in_note}{notes}", path.display()))
         });
         self.saving.push(task);
     }

@@ -5,6 +5,7 @@ mod animating;
 mod answering;
 mod bones;
 mod inspecting;
+mod large;
 mod looking;
 mod opening;
 mod picturing;
@@ -34,6 +35,12 @@ const GLIDE_SECONDS: f64 = 0.3;
 const IDLE_FRAMES: u32 = 4;
 const WORK_TIMEOUT: Duration = Duration::from_secs(120);
 
+const QUIET: Console = Console {
+    log: |_| {},
+    warn: |_| {},
+    error: |_| {},
+};
+
 /// Stands in for the window: it owns what the window owns, and runs its frames.
 struct FakeWindow {
     state: State,
@@ -46,13 +53,8 @@ struct FakeWindow {
 
 impl FakeWindow {
     fn new() -> Self {
-        let console = Console {
-            log: |_| {},
-            warn: |_| {},
-            error: |_| {},
-        };
         let workers = Workers::new(|| {});
-        let state = State::new(Settings::default(), Default::default(), workers, console);
+        let state = State::new(Settings::default(), Default::default(), workers, QUIET);
         let gpu = Gpu::new(&crate::gl::context::headless().unwrap()).unwrap();
 
         Self {

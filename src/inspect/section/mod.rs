@@ -121,7 +121,7 @@ fn add_segments(
         return;
     }
 
-    let is_deformed = pose.deformed(id).is_some();
+    let is_deformed = pose.deformation(id).is_some();
     let blocks = shape.blocks().iter().filter(|block| {
         block.part.topology == Topology::Triangles
             && (is_deformed || is_cut(block.bounds.transformed(&placed.world_from_stored)))

@@ -1,6 +1,7 @@
 //! Flattens a `<mesh>`: each corner of each primitive looks up its inputs, every one at its own offset.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::{HashMap, HashSet};
@@ -9,7 +10,7 @@ use rayon::prelude::*;
 
 use super::library::{ArrayAccessor, Library};
 use super::tree::{Element, NO_INDEX};
-use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, is_finite, normals};
+use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, Usage, is_finite, normals};
 use crate::diagnostic::{Result, WarningKind, Warnings, thousands};
 use crate::job::{self, PARALLEL_GRAIN};
 use crate::limits::Budget;
@@ -149,8 +150,18 @@ pub fn build<'a>(
     let origin = if request.is_deformed {
         DVec3::ZERO
     } else {
-        let points = finite_points(&positions, 0..positions.len as u32);
-        build::origin_for(&Bounds::around(points))
+        let bounds_of = |block: Range<usize>| {
+            Bounds::around(finite_points(
+                &positions,
+                block.start as u32..block.end as u32,
+            ))
+        };
+        build::origin_for(&job::fold_blocks(
+            positions.len,
+            bounds_of,
+            Bounds::EMPTY,
+            Bounds::union,
+        ))
     };
     let draft = Draft {
         name: mesh.parent().label().to_owned(),
@@ -167,7 +178,7 @@ pub fn build<'a>(
         draft,
         built,
         faces: 0,
-        is_used: vec![false; positions.len],
+        usage: Usage::new(positions.written_len),
         bad_normals: HashSet::default(),
         first_bad_normal: None,
     };
@@ -309,8 +320,8 @@ struct Flattener<'a, 'b> {
     built: BuiltGeometry<'a>,
     /// How many faces have been added.
     faces: u32,
-    /// For each position, whether a corner uses it.
-    is_used: Vec<bool>,
+    /// Which of the mesh's own positions a corner uses.
+    usage: Usage,
     /// The normals that have been warned of, by the line of their array and their index.
     bad_normals: HashSet<(u32, u32)>,
     first_bad_normal: Option<Spot>,
@@ -619,11 +630,9 @@ impl<'a> Flattener<'a, '_> {
             });
         }
 
-        for corner in corners.iter() {
-            if let Some(is_used) = self.is_used.get_mut(corner[input.offset] as usize) {
-                *is_used = true;
-            }
-        }
+        let CornerIndices { indices, width } = corners;
+        let position_of = |corner: usize| indices[corner * width + input.offset];
+        self.usage.mark_each(indices.len() / width, position_of);
     }
 
     /// Goes through a primitive's corners again, in order, to find those whose texcoord or normal cannot be used.
@@ -702,11 +711,12 @@ impl<'a> Flattener<'a, '_> {
             return;
         }
 
-        let unused = self.is_used[..positions.written_len]
-            .iter()
-            .zip(0..)
-            .filter(|(is_used, _)| !**is_used)
-            .map(|(_, index)| index);
+        let count = self.usage.unused_count();
+        if count == 0 {
+            return;
+        }
+
+        let unused = self.usage.unused();
         let place_of = |index: u32| Place {
             file: self.library.document(array).file,
             spot: Spot::Words {
@@ -718,7 +728,7 @@ impl<'a> Flattener<'a, '_> {
         };
 
         self.built.unused_positions = Flaw {
-            count: unused.clone().count() as u64,
+            count: count as u64,
             first: unused.clone().next().map(place_of),
             samples: finite_points(positions, unused)
                 .map(|point| (None, point))

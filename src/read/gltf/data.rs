@@ -5,6 +5,7 @@ use super::buffers::Buffers;
 use crate::diagnostic::{Result, fail, shortened};
 use crate::gltf::codes::{component, glb};
 use crate::gltf::schema::{Root, Sparse};
+use crate::job;
 use crate::limits::{self, Budget};
 
 /// The entry of a list that an index in the file names.
@@ -76,10 +77,10 @@ impl<'a> Data<'a> {
     }
 
     /// An accessor's items, each converted from its first `N` numbers. A missing number is 1, which suits an alpha.
-    pub fn read<const N: usize, T: Clone>(
+    pub fn read<const N: usize, T: Clone + Send>(
         &self,
         index: usize,
-        convert: impl Fn([f64; N]) -> T,
+        convert: impl Fn([f64; N]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let layout = self.layout(index)?;
@@ -90,7 +91,7 @@ impl<'a> Data<'a> {
             Some(view) => {
                 let item_at =
                     self.item_reader(layout, view, accessor.byte_offset, accessor.count)?;
-                (0..accessor.count).map(item_at).map(&convert).collect()
+                job::collect(accessor.count, |item| convert(item_at(item)))
             }
             None => vec![convert([0.0; N]); accessor.count],
         };
@@ -136,11 +137,11 @@ impl<'a> Data<'a> {
     }
 
     /// As `read`, but only for the items in `picks`, if that is given. A pick that is out of range reads as zeros.
-    pub fn read_some<const N: usize, T: Clone>(
+    pub fn read_some<const N: usize, T: Clone + Send>(
         &self,
         index: usize,
         picks: Option<&[u32]>,
-        convert: impl Fn([f64; N]) -> T,
+        convert: impl Fn([f64; N]) -> T + Sync,
     ) -> Result<Vec<T>> {
         let Some(picks) = picks else {
             return self.read(index, convert);

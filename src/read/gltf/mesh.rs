@@ -1,20 +1,22 @@
 //! A glTF mesh as one shape, with a material slot for each primitive.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 
 use super::data::{Data, item};
-use crate::build::{self, Draft, FaceRun, Primitive, is_finite, normals, weld};
+use crate::build::{self, Draft, FaceRun, Primitive, Usage, is_finite, normals, weld};
 use crate::diagnostic::{Result, WarningKind, fail};
 use crate::gltf::codes::mode;
 use crate::gltf::schema::{self, Attributes};
-use crate::limits;
 use crate::math::{Bounds, byte_from_unit, narrow, srgb_from_linear, widen};
 use crate::read::Load;
 use crate::scene::deform::MorphTarget;
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Shape, SourceCounts};
+use crate::{job, limits};
 
 /// Stands for an index that names no vertex.
 const NO_VERTEX: u32 = u32::MAX;
@@ -32,7 +34,7 @@ const JOINT_SET_BYTES: usize = 80;
 pub type JointWeights = Vec<(u32, f32)>;
 
 /// For each accessor of positions, which of them some primitive uses. Many meshes may share one.
-pub type UsedPositions = HashMap<usize, Vec<bool>>;
+pub type UsedPositions = HashMap<usize, Usage>;
 
 pub struct BuiltMesh {
     pub shape: Option<Shape>,
@@ -184,19 +186,13 @@ impl<'a> MeshBuilder<'a> {
             load.scene.source += accessors.source_counts(count as u64);
         }
 
-        let is_used = self
+        let usage = self
             .used_positions
             .entry(positions)
-            .or_insert_with(|| vec![false; count]);
+            .or_insert_with(|| Usage::new(count));
         match indices {
-            Some(indices) => {
-                for &index in indices {
-                    if let Some(is_used) = is_used.get_mut(index as usize) {
-                        *is_used = true;
-                    }
-                }
-            }
-            None => is_used.fill(true),
+            Some(indices) => usage.mark_each(indices.len(), |corner| indices[corner]),
+            None => usage.mark_each(count, |vertex| vertex as u32),
         }
         Ok(count)
     }
@@ -245,9 +241,9 @@ impl<'a> MeshBuilder<'a> {
         let weights = reader.joint_weights(count, load)?;
 
         if let Some(normals) = &normals {
-            let bad = normals.iter().filter(|&&normal| normal == normals::NONE);
+            let bad = job::count(normals.len(), |vertex| normals[vertex] == normals::NONE);
             load.scene.bad_normals.add(Flaw {
-                count: bad.count() as u64,
+                count: bad as u64,
                 ..Flaw::default()
             });
         }
@@ -257,7 +253,7 @@ impl<'a> MeshBuilder<'a> {
             count: count as u32,
         };
         let geometry = &mut self.draft.geometry;
-        geometry.positions.extend(positions);
+        build::append(&mut geometry.positions, positions);
         range.append(&mut geometry.normals, normals, normals::NONE);
         range.append(&mut geometry.tangents, tangents, [0.0; 4]);
         for (set, own) in texcoord_sets(accessors.attributes).zip(texcoords) {
@@ -310,9 +306,10 @@ impl<'a> MeshBuilder<'a> {
         // Corners that are left over after the last whole face are dropped.
         limits::ELEMENTS.check(self.corners.len() + corners.len())?;
         let faces = corners.len().checked_div(corners_each).unwrap_or(0);
-        let kept = &corners[..faces * corners_each];
-        self.corners
-            .extend(kept.iter().map(|&index| vertices.vertex(index)));
+        let kept = job::collect(faces * corners_each, |corner| {
+            vertices.vertex(corners[corner])
+        });
+        build::append(&mut self.corners, kept);
 
         let last_run = self.draft.runs.last();
         let first_face = last_run.map_or(0, |run| run.trail.face + run.faces);
@@ -408,7 +405,7 @@ impl VertexRange {
     fn append<T: Clone>(self, all: &mut Vec<T>, own: Option<Vec<T>>, absent: T) {
         if let Some(own) = own {
             all.resize(self.first as usize, absent.clone());
-            all.extend(own);
+            build::append(all, own);
             all.resize((self.first + self.count) as usize, absent);
         }
     }
@@ -424,10 +421,10 @@ struct AttributeReader<'a> {
 
 impl AttributeReader<'_> {
     /// Returns `None` if there is no attribute of that name.
-    fn read<const N: usize, T: Clone>(
+    fn read<const N: usize, T: Clone + Send>(
         self,
         name: &str,
-        convert: impl Fn([f64; N]) -> T,
+        convert: impl Fn([f64; N]) -> T + Sync,
     ) -> Result<Option<Vec<T>>> {
         let Some(&accessor) = self.attributes.get(name) else {
             return Ok(None);
@@ -490,11 +487,20 @@ fn compact_indices(indices: &mut [u32], stored: usize) -> Vec<u32> {
 
 /// Chooses an origin for some positions, makes them relative to it, and returns it.
 fn move_to_own_origin(positions: &mut [[f32; 3]]) -> DVec3 {
-    let finite = positions.iter().filter(|position| is_finite(position));
-    let origin = build::origin_for(&Bounds::around_stored(finite));
+    let bounds_of = |block: Range<usize>| {
+        Bounds::around_stored(
+            positions[block]
+                .iter()
+                .filter(|position| is_finite(position)),
+        )
+    };
+    let bounds = job::fold_blocks(positions.len(), bounds_of, Bounds::EMPTY, Bounds::union);
 
-    for position in positions {
-        *position = narrow(widen(*position) - origin);
+    let origin = build::origin_for(&bounds);
+    if origin != DVec3::ZERO {
+        for position in positions {
+            *position = narrow(widen(*position) - origin);
+        }
     }
     origin
 }

@@ -20,6 +20,7 @@ use glam::{DAffine3, DMat4};
 
 use super::Load;
 use super::files::Input;
+use crate::build::Usage;
 use crate::diagnostic::{Result, WarningKind};
 use crate::gltf::{codes, schema};
 use crate::limits;
@@ -283,8 +284,7 @@ impl<'a, 'b> GltfReader<'a, 'b> {
             self.or_warn(WarningKind::BadMesh, "mesh", added)?;
         }
 
-        let is_used = self.used_positions.values().flatten();
-        let unused = is_used.filter(|&&is_used| !is_used).count();
+        let unused: usize = self.used_positions.values().map(Usage::unused_count).sum();
         self.load.scene.unused_positions.count = unused as u64;
         Ok(())
     }

@@ -5,9 +5,9 @@ mod map_statement;
 mod materials;
 mod mtl;
 mod scan;
-mod scratch;
+
 mod shapes;
-pub mod spill;
+mod spill;
 #[cfg(test)]
 mod tests;
 
@@ -27,7 +27,9 @@ use crate::text::encoding;
 use assemble::{Assembly, Group};
 use materials::Resolved;
 use scan::{ABSENT, Chunk};
+pub(super) use shapes::color_bytes;
 use shapes::{Builder, BuiltGroup};
+pub(super) use spill::spill;
 
 /// Scans a file, and passes its chunks to `commit` in order.
 fn scan_file(

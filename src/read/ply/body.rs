@@ -1,5 +1,10 @@
 //! Reads the values of a PLY's body, in any of its three encodings.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::job::{self, PARALLEL_GRAIN};
 use crate::text::{self, number};
 
 /// The line that a record of a binary file has.
@@ -31,6 +36,7 @@ pub enum BodyEncoding {
 }
 
 /// A cursor over what follows the header.
+#[derive(Clone)]
 pub struct Body<'a> {
     rest: &'a [u8],
     encoding: BodyEncoding,
@@ -51,37 +57,66 @@ impl<'a> Body<'a> {
         self.rest.len()
     }
 
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    pub fn encoding(&self) -> BodyEncoding {
+        self.encoding
+    }
+
+    /// A cursor over some of what is left, with lines from 1. In a text, both ends move on to the start of a line.
+    ///
+    /// `None` if there is no such start nearby.
+    pub fn piece(&self, bytes: Range<usize>) -> Option<Self> {
+        let cut = |at: usize| {
+            if at == 0 || self.encoding != BodyEncoding::Text {
+                return Some(at);
+            }
+            let nearby = &self.rest[at..self.rest.len().min(at + bytes.len())];
+            memchr::memchr(b'\n', nearby).map(|end| at + end + 1)
+        };
+        let rest = &self.rest[cut(bytes.start)?..cut(bytes.end)?];
+        Some(Self::new(rest, self.encoding, 1))
+    }
+
+    pub fn skip(&mut self, bytes: usize, line_ends: u32) {
+        self.rest = &self.rest[bytes..];
+        self.line = self.line.saturating_add(line_ends);
+    }
+
     pub fn is_at_end(&mut self) -> bool {
         self.start_record();
         self.rest.iter().all(|&byte| text::is_space(byte))
     }
 
-    /// Reads up to `most` plain binary triangles, which nearly all faces are, and returns their number.
-    pub fn plain_triangles(&mut self, most: usize, corners: &mut Vec<u32>) -> usize {
+    /// Reads up to `most` plain binary triangles, which nearly all faces are.
+    pub fn plain_triangles(&mut self, most: usize) -> Vec<[u32; 3]> {
         if self.encoding == BodyEncoding::Text {
-            return 0;
+            return Vec::new();
         }
+        let is_big_endian = self.encoding == BodyEncoding::BigEndian;
+        let from_bytes = |index: u32| {
+            if is_big_endian {
+                u32::from_be(index)
+            } else {
+                u32::from_le(index)
+            }
+        };
 
         let (records, _) = self.rest.as_chunks::<TRIANGLE_BYTES>();
-        let count = records
-            .iter()
-            .take(most)
-            .take_while(|&&[length, ..]| length == 3)
-            .count();
-
-        let indices = |record: &[u8; TRIANGLE_BYTES]| {
-            bytemuck::pod_read_unaligned::<[u32; 3]>(&record[1..]).map(u32::from_le)
-        };
-        let first = corners.len();
-        corners.extend(records[..count].iter().flat_map(indices));
-        if self.encoding == BodyEncoding::BigEndian {
-            for corner in &mut corners[first..] {
-                *corner = corner.swap_bytes();
-            }
-        }
+        let records = &records[..most.min(records.len())];
+        let is_other = |&[length, ..]: &[u8; TRIANGLE_BYTES]| length != 3;
+        let first_other = records
+            .par_iter()
+            .with_min_len(PARALLEL_GRAIN)
+            .position_first(is_other);
+        let count = first_other.unwrap_or(records.len());
 
         self.rest = &self.rest[TRIANGLE_BYTES * count..];
-        count
+        job::collect(count, |face| {
+            bytemuck::pod_read_unaligned::<[u32; 3]>(&records[face][1..]).map(from_bytes)
+        })
     }
 
     /// Moves to the next record, and returns its line, or [`NO_LINE`] in a binary file.

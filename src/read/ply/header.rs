@@ -23,6 +23,12 @@ pub struct PlyElement {
     pub properties: Vec<Property>,
 }
 
+impl PlyElement {
+    pub fn short_record_message(&self) -> String {
+        format!("this record of \"{}\" has too few values", self.name)
+    }
+}
+
 /// An image that MeshLab's `comment TextureFile` names.
 pub struct TextureFile {
     pub name: Vec<u8>,

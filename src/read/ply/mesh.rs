@@ -3,13 +3,13 @@
 use glam::DVec3;
 
 use super::artec::ArtecTextures;
-use crate::build::{self, Draft, FaceRun, Primitive, normals, weld};
+use crate::build::{self, Draft, FaceRun, Primitive, Usage, normals, weld};
 use crate::diagnostic::Result;
-use crate::math::{Bounds, narrow, widen};
+use crate::math::widen;
 use crate::read::Load;
 use crate::scene::geometry::NO_COLOR;
 use crate::scene::source_map::Trail;
-use crate::scene::{FileId, Flaw, Place, SourceCounts};
+use crate::scene::{FileId, Flaw, Place, SourceCounts, Spot};
 use crate::{job, limits};
 
 /// The memory charged for a corner that gets a vertex of its own.
@@ -53,6 +53,49 @@ impl PlyMesh {
         });
     }
 
+    /// Adds the first faces of a binary element, and returns their number.
+    pub fn add_plain_triangles(&mut self, triangles: Vec<[u32; 3]>) -> usize {
+        let count = triangles.len();
+        build::append(&mut self.corners, triangles.into_flattened());
+        self.faces += count as u64;
+        self.draft.push_run(FaceRun {
+            primitive: Primitive::Polygon,
+            corners_each: 3,
+            faces: count as u32,
+            slot: 0,
+            trail: Trail::binary(0),
+        });
+        count
+    }
+
+    /// Adds the vertices or faces of a piece of an element, which has some records and lines before it.
+    pub fn append(&mut self, piece: Self, records_before: u32, lines_before: u32) {
+        let geometry = &mut self.draft.geometry;
+        self.points.extend(piece.points);
+        geometry.normals.extend(piece.draft.geometry.normals);
+        geometry.texcoords.extend(piece.draft.geometry.texcoords);
+        geometry.colors.extend(piece.draft.geometry.colors);
+
+        if !piece.corner_texcoords.is_empty() {
+            self.corner_texcoords.resize(self.corners.len(), [0.0; 2]);
+            self.corner_texcoords.extend(piece.corner_texcoords);
+        }
+        if !piece.corner_colors.is_empty() {
+            self.corner_colors.resize(self.corners.len(), NO_COLOR);
+            self.corner_colors.extend(piece.corner_colors);
+        }
+        self.corners.extend(piece.corners);
+        self.faces += piece.faces;
+
+        for mut run in piece.draft.runs {
+            run.trail.face = run.trail.face.saturating_add(records_before);
+            if let Spot::Line(line) = &mut run.trail.first {
+                *line = line.saturating_add(lines_before);
+            }
+            self.draft.push_run(run);
+        }
+    }
+
     /// Finishes the draft, and gives the scene the file's counts and flaws.
     pub fn into_draft(mut self, load: &mut Load, file: FileId) -> Result<Draft> {
         let count = self.points.len();
@@ -63,21 +106,26 @@ impl PlyMesh {
             self.make_point_cloud();
         }
         self.draft.name = load.model_name();
-        self.store_positions();
+        (self.draft.origin, self.draft.geometry.positions) = build::stored(&self.points);
+        self.points = Vec::new();
 
-        // Every index that is out of range names one extra vertex, after the file's own.
-        let mut is_used = vec![false; count + 1];
-        for corner in &mut self.corners {
-            *corner = (*corner).min(count as u32);
-            is_used[*corner as usize] = true;
-        }
+        let corners = &self.corners;
+        let usage = Usage::new(count + 1);
+        usage.mark_each(corners.len(), |corner| corners[corner].min(count as u32));
 
         let vertex_normals = &self.draft.geometry.normals;
-        load.scene.unused_positions = self.flaw(file, |vertex| !is_used[vertex]);
+        load.scene.unused_positions = self.flaw(file, |vertex| !usage.is_used(vertex));
         load.scene.bad_normals = self.flaw(file, |vertex| {
-            self.faces > 0 && is_used[vertex] && vertex_normals.get(vertex) == Some(&normals::NONE)
+            self.faces > 0
+                && usage.is_used(vertex)
+                && vertex_normals.get(vertex) == Some(&normals::NONE)
         });
-        if is_used[count] {
+
+        // Every index that is out of range names one extra vertex, after the file's own.
+        if usage.is_used(count) {
+            for corner in &mut self.corners {
+                *corner = (*corner).min(count as u32);
+            }
             build::add_unusable_vertex(&mut self.draft.geometry);
         }
 
@@ -110,7 +158,7 @@ impl PlyMesh {
 
     fn make_point_cloud(&mut self) {
         let count = self.points.len() as u32;
-        self.corners = (0..count).collect();
+        self.corners = job::collect(count as usize, |vertex| vertex as u32);
         self.draft.push_run(FaceRun {
             primitive: Primitive::Points,
             corners_each: 1,
@@ -120,28 +168,19 @@ impl PlyMesh {
         });
     }
 
-    /// Chooses the origin, and replaces the 64-bit points by 32-bit positions relative to it.
-    fn store_positions(&mut self) {
-        let points = std::mem::take(&mut self.points);
-        let finite = points.iter().copied().filter(|point| point.is_finite());
-        let origin = build::origin_for(&Bounds::around(finite));
-
-        self.draft.origin = origin;
-        self.draft.geometry.positions =
-            job::collect(points.len(), |vertex| narrow(points[vertex] - origin));
-    }
-
     /// Counts and samples the stored vertices that have some flaw.
-    fn flaw(&self, file: FileId, is_flawed: impl Fn(usize) -> bool) -> Flaw {
+    fn flaw(&self, file: FileId, is_flawed: impl Fn(usize) -> bool + Sync) -> Flaw {
         let positions = &self.draft.geometry.positions;
-        let flawed = (0..positions.len()).filter(|&vertex| is_flawed(vertex));
+        let count = job::count(positions.len(), &is_flawed);
+        let flawed = (0..positions.len())
+            .filter(|&vertex| is_flawed(vertex))
+            .take(count);
         let Some(first) = flawed.clone().next() else {
             return Flaw::default();
         };
 
         let spot = self.vertex_trail().after(first as u32).first;
         let samples = flawed
-            .clone()
             .map(|vertex| widen(positions[vertex]) + self.draft.origin)
             .filter(|point| point.is_finite())
             .map(|point| (None, point))
@@ -149,7 +188,7 @@ impl PlyMesh {
             .collect();
 
         Flaw {
-            count: flawed.count() as u64,
+            count: count as u64,
             first: Some(Place { file, spot }),
             samples,
         }

@@ -1,24 +1,30 @@
 //! PLY: meshes and point clouds, with normals, colours, and texcoords by vertex or by corner.
 //!
-//! `header` says what the file holds. `body` reads its values, `record` sorts them by meaning, `element` adds the
-//! records to the mesh, and `mesh` makes a draft of that.
+//! `header` says what the file holds. `body` reads its values, `record` sorts them by meaning, `element` and `pieces`
+//! go through the records, `sink` adds them to the mesh, and `mesh` makes a draft of that.
 
 mod artec;
 mod body;
 mod element;
+mod glimpse;
 mod header;
 mod mesh;
+mod pieces;
 mod record;
+mod sink;
+mod spill;
 
 use super::Load;
 use super::files::Input;
 use crate::diagnostic::{Result, WarningKind, thousands};
 use crate::scene::map::{Map, MapKind};
-use crate::scene::{Material, MaterialId, Shape};
+use crate::scene::{Material, MaterialId};
 use body::Body;
 use element::read_element;
+pub(super) use glimpse::sample;
 use header::{Header, PlyElement, TextureFile};
 use mesh::PlyMesh;
+pub(super) use spill::spill;
 
 pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let bytes = if input.head.starts_with(b"ply") {
@@ -49,7 +55,8 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     )?;
 
     if let Some(shape) = shape {
-        let materials = texture_materials(&textures, &shape, load)?;
+        let slots = shape.parts.iter().map(|part| part.slot);
+        let materials = texture_materials(&textures, slots, load)?;
         load.scene.place(shape, materials);
     }
     Ok(())
@@ -87,17 +94,16 @@ fn wrong_count_message(element: &PlyElement, records: usize) -> String {
     }
 }
 
-/// A material for each texture that the shape uses, by slot.
+/// A material for the texture of each of some slots, by slot.
 fn texture_materials(
     textures: &[TextureFile],
-    shape: &Shape,
+    slots: impl Iterator<Item = u32>,
     load: &mut Load,
 ) -> Result<Vec<Option<MaterialId>>> {
     let model = load.model.clone();
     let mut materials = vec![None; textures.len()];
 
-    for part in &shape.parts {
-        let slot = part.slot as usize;
+    for slot in slots.map(|slot| slot as usize) {
         if let Some(texture) = textures.get(slot)
             && materials[slot].is_none()
         {

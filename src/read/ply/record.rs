@@ -72,6 +72,7 @@ struct PropertyLayout {
 }
 
 /// How each record of an element is read.
+#[derive(Clone)]
 pub struct RecordLayout {
     properties: Vec<PropertyLayout>,
 }
@@ -121,7 +122,7 @@ impl RecordLayout {
 }
 
 /// One vertex, face or edge.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Record {
     pub values: [f64; field::UNUSED + 1],
     pub indices: Vec<u32>,

@@ -2,6 +2,7 @@
 
 mod damage;
 mod finding;
+mod large;
 mod limits;
 mod neighbours;
 mod resaving;

@@ -370,7 +370,7 @@ impl<'a> Writer<'a, '_> {
                 posed: None,
             },
             None => Rig {
-                posed: self.export.pose.deformed(id).map(|posed| &**posed),
+                posed: self.export.pose.deformed(self.export.scene, id),
                 ..Rig::default()
             },
         };

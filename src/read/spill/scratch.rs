@@ -8,6 +8,7 @@ use bytemuck::Pod;
 use crate::diagnostic::{Error, ErrorKind, Result};
 
 const PAGE_ITEMS: usize = 256;
+const WRITE_BUFFER_BYTES: usize = 128 << 10;
 
 /// A nameless temporary file. Its errors name the folder, so that a full one is not blamed on the model.
 pub struct ScratchFile(File);
@@ -15,7 +16,7 @@ pub struct ScratchFile(File);
 impl ScratchFile {
     pub fn buffered() -> Result<BufWriter<Self>> {
         let file = tempfile::tempfile().map_err(blame_folder)?;
-        Ok(BufWriter::new(Self(file)))
+        Ok(BufWriter::with_capacity(WRITE_BUFFER_BYTES, Self(file)))
     }
 }
 
@@ -87,7 +88,12 @@ impl<T: Pod> Paged<T> {
         Ok(())
     }
 
-    /// For an index that counts from 1.
+    pub fn free_cache(&mut self) {
+        self.pages = Vec::new();
+        self.cache = Vec::new();
+    }
+
+    /// For an index that counts from 1. A cache must have been set.
     #[inline]
     pub fn get(&mut self, index: u32) -> Result<Option<T>> {
         let Some(at) = (index as usize).checked_sub(1).filter(|&at| at < self.len) else {

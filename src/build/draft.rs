@@ -1,13 +1,11 @@
 //! A shape as its file writes it, and the steps that finish it.
 
-use std::ops::Range;
-
 use glam::DVec3;
 
 use super::faces::{self, Drawable, WhyUnusable};
-use super::{is_finite, normals, weld};
+use super::{all_finite, normals, weld};
 use crate::diagnostic::{Result, Warnings};
-use crate::job;
+
 use crate::limits::{self, Budget};
 use crate::scene::geometry::push_part;
 use crate::scene::source_map::Trail;
@@ -194,13 +192,4 @@ impl Draft {
         }
         drawable
     }
-}
-
-fn all_finite(positions: &[[f32; 3]]) -> bool {
-    let is_block_finite = |block: Range<usize>| {
-        positions[block]
-            .iter()
-            .fold(true, |all, position| all & is_finite(position))
-    };
-    job::fold_blocks(positions.len(), is_block_finite, true, |a, b| a & b)
 }

@@ -62,6 +62,15 @@ pub fn is_finite<const N: usize>(values: &[f32; N]) -> bool {
         .fold(true, |all, value| all & value.is_finite())
 }
 
+pub fn all_finite(positions: &[[f32; 3]]) -> bool {
+    // Unlike `all`, a fold has no early exit, so it can be vectorised.
+    let is_block_finite = |block: Range<usize>| {
+        let coordinates = positions[block].as_flattened().iter();
+        coordinates.fold(true, |all, coordinate| all & coordinate.is_finite())
+    };
+    job::fold_blocks(positions.len(), is_block_finite, true, |a, b| a & b)
+}
+
 /// Appends to a list. Values that go into an empty one are not copied.
 pub fn append<T>(list: &mut Vec<T>, values: Vec<T>) {
     if list.is_empty() {

@@ -1,12 +1,13 @@
 //! Tight bounds and area of posed instances, in the file's units, and the angle and circle of three points.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use glam::{DMat3, DVec3};
 use rayon::prelude::*;
 
 use crate::job;
-use crate::math::{Bounds, area_normal, normal_matrix};
+use crate::math::{Bounds, area_normal, normal_matrix, widen};
 use crate::scene::geometry::triangle_points;
 use crate::scene::{InstanceId, Part, Pose, Scene, Shape, Topology};
 
@@ -97,19 +98,39 @@ fn sum_areas(
     positions: &[[f32; 3]],
     stretch: impl Fn(DVec3) -> DVec3 + Sync,
 ) -> f64 {
+    let doubled_area = |points: [DVec3; 3]| stretch(area_normal(points)).length();
+    let of_corners = |corners: Range<usize>| -> f64 {
+        match &shape.geometry.indices {
+            Some(indices) => {
+                let points = |&[a, b, c]: &[u32; 3]| {
+                    triangle_points(positions, [a as usize, b as usize, c as usize])
+                };
+                indices[corners]
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(points)
+                    .map(doubled_area)
+                    .sum()
+            }
+            None => {
+                let points = |&[a, b, c]: &[[f32; 3]; 3]| [widen(a), widen(b), widen(c)];
+                positions[corners]
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(points)
+                    .map(doubled_area)
+                    .sum()
+            }
+        }
+    };
     let doubled_area_of = |part: &Part| {
-        let first_corner = part.corners.start;
-        let of_triangle = |triangle: usize| {
-            let vertices = shape.geometry.triangle(first_corner + 3 * triangle);
-            let normal = area_normal(triangle_points(positions, vertices));
-            stretch(normal).length()
+        let first = part.corners.start;
+        let of_block = |triangles: Range<usize>| {
+            of_corners(first + 3 * triangles.start..first + 3 * triangles.end)
         };
-        job::fold_blocks(
-            part.corners.len() / 3,
-            |block| block.map(of_triangle).sum::<f64>(),
-            0.0,
-            |a, b| a + b,
-        )
+        job::fold_blocks(part.corners.len() / 3, of_block, 0.0, |a, b| a + b)
     };
 
     let parts = shape.parts_of(Topology::Triangles);

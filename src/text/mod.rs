@@ -3,6 +3,8 @@
 pub mod chunks;
 pub mod encoding;
 pub mod number;
+pub mod recent;
+pub mod wide;
 
 /// Control characters count too: files come with form feeds, a DOS end mark or a tail of zeros.
 #[inline]

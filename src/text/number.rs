@@ -1,7 +1,9 @@
 //! Numbers from bytes. The `*_at` functions read the plain forms fast; `float` and `integer` read every spelling.
 
+use super::wide;
+
 /// Zero bytes that follow a chunk of text, so that a scanner may look ahead.
-pub const PADDING: usize = 8;
+pub const PADDING: usize = 128;
 
 /// Every integer below this is exact as an `f64`.
 const EXACT_INTEGERS: u64 = 1 << 53;
@@ -48,11 +50,75 @@ pub fn digits_at(text: &[u8], at: usize) -> Option<(u32, usize)> {
 
     // Longer indices vary in length too much for branch prediction, so their digits are joined without a loop.
     let count = non_digits.trailing_zeros() / 8;
-    let digits = values.unbounded_shl(64 - 8 * count);
+    let value = join_digits(values.unbounded_shl(64 - 8 * count));
+    (count > 0).then_some((value, at + count as usize))
+}
+
+/// The value of eight digits, which are bytes from 0 to 9 with the last in the highest byte.
+#[inline(always)]
+pub fn join_digits(digits: u64) -> u32 {
     let pairs = (digits.wrapping_mul((10 << 8) + 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (pairs.wrapping_mul((100 << 16) + 1) >> 16) & 0x0000_ffff_0000_ffff;
-    let value = (fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32;
-    (count > 0).then_some((value, at + count as usize))
+    (fours.wrapping_mul((10_000 << 32) + 1) >> 32) as u32
+}
+
+/// Reads `N` numbers with single spaces between them, and returns them with their end. The caller checks what follows.
+///
+/// It takes only up to seven digits before the point and eight after it. All their ends are found at once, so no
+/// number waits for the one before.
+#[inline(always)]
+pub fn short_floats<const N: usize>(window: &[u8; 80]) -> Option<([f64; N], usize)> {
+    const SEARCHED_BYTES: usize = 48;
+    const LOW_HALVES: u64 = 0x0f0f_0f0f_0f0f_0f0f;
+
+    // The last bit ends a run of digits that leaves the search, and so makes it too long.
+    let mut non_digits =
+        wide::outside::<SEARCHED_BYTES>(window.first_chunk()?, b'0', b'9') | 1 << 63;
+    let mut next_non_digit = |is_taken: bool| {
+        let place = non_digits.trailing_zeros() as usize % 64;
+        non_digits &= non_digits.wrapping_sub(is_taken.into());
+        place
+    };
+    let digits = |start: usize, count: usize| {
+        let word = u64::from_le_bytes(*window[start..].first_chunk()?);
+        Some((word & LOW_HALVES) << (64 - 8 * count))
+    };
+
+    let mut values = [0.0; N];
+    let mut end = 0;
+    for (number, value) in values.iter_mut().enumerate() {
+        let sign = if number == 0 { 0 } else { end + 1 };
+        if number > 0 && window[end] != b' ' {
+            return None;
+        }
+        let is_negative = window[sign] == b'-';
+        let start = sign + usize::from(is_negative);
+        next_non_digit(is_negative);
+
+        end = next_non_digit(true);
+        let whole = match end.wrapping_sub(start) {
+            count @ 1..=7 => digits(start, count)?,
+            _ => return None,
+        };
+
+        let mut fraction = 0;
+        let mut divisor = 1.0;
+        if window[end] == b'.' {
+            let start = end + 1;
+            end = next_non_digit(true);
+            let count @ 1..=8 = end.wrapping_sub(start) else {
+                return None;
+            };
+            fraction = digits(start, count)?;
+            divisor = POWERS_OF_TEN[count];
+        }
+
+        // The dividend has at most fifteen digits, so it is exact and the quotient is correctly rounded.
+        let [whole, fraction] = wide::two_numbers(whole, fraction);
+        let magnitude = (whole * divisor + fraction) / divisor;
+        *value = f64::from_bits(magnitude.to_bits() | u64::from(is_negative) << 63);
+    }
+    Some((values, end))
 }
 
 /// Reads a number like `-12.5` at `at`, and returns it correctly rounded, with its end. The caller checks what follows.
@@ -136,6 +202,29 @@ mod tests {
                 None => prop_assert!(word.len() > 8),
             }
         }
+
+        #[test]
+        fn short_floats_agree_with_std(line in "(-?[0-9]{1,8}(\\.[0-9]{1,9})?[ -]){3}|[-0-9.e ]{0,70}") {
+            let mut window = [0; 80];
+            window[..line.len()].copy_from_slice(line.as_bytes());
+
+            if let Some((values, end)) = short_floats::<3>(&window) {
+                let expected = line[..end].split(' ').map(|word| word.parse::<f64>().unwrap().to_bits());
+                prop_assert!(expected.eq(values.map(f64::to_bits)));
+                prop_assert!(!window[end].is_ascii_digit());
+            }
+        }
+    }
+
+    #[test]
+    fn short_floats_take_what_exporters_write() {
+        let mut window = [0; 80];
+        window[..25].copy_from_slice(b"-12.500000 0 1234567.125\n");
+
+        assert_eq!(
+            short_floats(&window),
+            Some(([-12.5, 0.0, 1_234_567.125], 24))
+        );
     }
 
     #[test]

@@ -11,8 +11,8 @@ use crate::scene::source_map::Trail;
 
 /// Set in place of a normal's index, this bit says that the lower bits name the smoothing group that gives the normal.
 pub const SMOOTHED: u32 = 1 << 31;
-/// From this size on, a coordinate's rounding error is kept, in case its object is small and far from the origin.
-const LARGE_COORDINATE: f32 = 64.0;
+/// The guess for a position that no corner has used yet.
+const NO_KEY: u32 = u32::MAX;
 /// A group with fewer corners than this is taken as a guess at the size of the next.
 const SMALL_GROUP_CORNERS: usize = 4096;
 
@@ -97,6 +97,8 @@ pub struct Assembly {
     pub warnings: Warnings,
     /// For each position, the key that it was last used in: the first guess for its next corner.
     last_key: Vec<u32>,
+    /// For each key of the chunk so far, its number in its group.
+    key_numbers: Vec<u32>,
     groups_of_object: HashMap<Vec<u8>, usize>,
     group_name: Vec<u8>,
     group: Option<usize>,
@@ -124,8 +126,9 @@ impl Assembly {
 
         budget.charge(bytes_kept(chunk), 1)?;
         self.lists.append(chunk);
-        self.last_key.resize(self.lists.positions.len(), 0);
+        self.last_key.resize(self.lists.positions.len(), NO_KEY);
 
+        self.key_numbers.clear();
         let mut corners_left = &chunk.corners[..];
         for (line, event) in chunk.events.drain(..) {
             let line = self.lines.saturating_add(line);
@@ -136,7 +139,9 @@ impl Assembly {
                     let count = elements.count as usize * elements.corners_each as usize;
                     let (corners, rest) = corners_left.split_at(count);
                     corners_left = rest;
-                    self.add_elements(elements, line, corners, counts_before, budget)?;
+                    let new_keys = &chunk.keys[self.key_numbers.len()..elements.keys_end as usize];
+                    self.add_keys(new_keys, elements.primitive, counts_before, budget)?;
+                    self.add_elements(elements, line, corners, budget)?;
                 }
                 Event::Object(name) => {
                     self.objects.push(name);
@@ -197,54 +202,68 @@ impl Assembly {
         Ok(index)
     }
 
-    fn add_elements(
+    /// Finds the number of each of a chunk's keys in the group in force.
+    fn add_keys(
         &mut self,
-        elements: Elements,
-        line: u32,
-        corners: &[Corner],
+        scanned: &[Corner],
+        primitive: Primitive,
         [positions_before, texcoords_before, normals_before]: [u32; 3],
         budget: &Budget,
     ) -> Result<()> {
         let group = self.current_group(budget)?;
+        let keys = &mut self.groups[group].keys;
+        let keys_before = keys.len();
+
+        let default_normal = if primitive == Primitive::Polygon && self.smoothing != 0 {
+            SMOOTHED | self.smoothing
+        } else {
+            ABSENT
+        };
+
+        // A key takes the number of the last key at its position, where that is equal.
+        let last_key = &mut self.last_key[..];
+        self.key_numbers
+            .extend(scanned.iter().map(|&[position, texcoord, normal]| {
+                let position = scan::resolve(position, positions_before);
+                let texcoord = scan::resolve(texcoord, texcoords_before);
+                let normal = match normal {
+                    ABSENT => default_normal,
+                    _ => scan::resolve(normal, normals_before),
+                };
+                let key = [position, texcoord, normal];
+
+                // A guess left by another group or for other attributes fails the comparison, and so does no harm.
+                let mut no_guess = NO_KEY;
+                let guess = last_key
+                    .get_mut(position.wrapping_sub(1) as usize)
+                    .unwrap_or(&mut no_guess);
+                if keys.get(*guess as usize) != Some(&key) {
+                    *guess = keys.len() as u32;
+                    keys.push(key);
+                }
+                *guess
+            }));
+        budget.charge(keys.len() - keys_before, size_of::<Corner>())
+    }
+
+    /// `corners` are numbers of the chunk's keys.
+    fn add_elements(
+        &mut self,
+        elements: Elements,
+        line: u32,
+        corners: &[u32],
+        budget: &Budget,
+    ) -> Result<()> {
+        let group = self.current_group(budget)?;
         let Group {
-            keys,
             corners: key_of_corner,
             draft,
             ..
         } = &mut self.groups[group];
         limits::ELEMENTS.check(key_of_corner.len() + corners.len())?;
 
-        let is_face = elements.primitive == Primitive::Polygon;
-        let default_normal = if is_face && self.smoothing != 0 {
-            SMOOTHED | self.smoothing
-        } else {
-            ABSENT
-        };
-
-        // Give each corner a key, reusing the last key of its position where that is equal.
-        let keys_before = keys.len();
-        let last_key = &mut self.last_key[..];
-        key_of_corner.extend(corners.iter().map(|&[position, texcoord, normal]| {
-            let position = scan::resolve(position, positions_before);
-            let texcoord = scan::resolve(texcoord, texcoords_before);
-            let normal = match normal {
-                ABSENT => default_normal,
-                _ => scan::resolve(normal, normals_before),
-            };
-            let key = [position, texcoord, normal];
-
-            // A guess left by another group or for other attributes fails the comparison, and so does no harm.
-            let mut no_guess = 0;
-            let guess = last_key
-                .get_mut(position.wrapping_sub(1) as usize)
-                .unwrap_or(&mut no_guess);
-            if keys.get(*guess as usize) != Some(&key) {
-                *guess = keys.len() as u32;
-                keys.push(key);
-            }
-            *guess
-        }));
-        budget.charge(keys.len() - keys_before, size_of::<Corner>())?;
+        let key_numbers = &self.key_numbers[..];
+        key_of_corner.extend(corners.iter().map(|&key| key_numbers[key as usize]));
 
         let trail = Trail {
             first: Spot::Line(line),
@@ -258,7 +277,7 @@ impl Assembly {
             slot: self.materials.current(),
             trail,
         });
-        if is_face {
+        if elements.primitive == Primitive::Polygon {
             self.faces = self.faces.saturating_add(elements.count);
         }
         Ok(())
@@ -277,10 +296,12 @@ fn bytes_kept(chunk: &Chunk) -> usize {
 impl Lists {
     fn append(&mut self, chunk: &Chunk) {
         let first = self.positions.len();
-        let rounded = chunk.positions.iter().map(|exact| exact.map(|x| x as f32));
-        self.positions.extend(rounded);
-        self.keep_remainders(first, &chunk.positions);
+        self.positions.extend(&chunk.positions);
 
+        if !chunk.remainders.is_empty() {
+            self.remainders.resize(first, [0.0; 3]);
+            self.remainders.extend(&chunk.remainders);
+        }
         if !chunk.colors.is_empty() {
             self.colors.resize(first, UNCOLORED);
             self.colors.extend(&chunk.colors);
@@ -288,32 +309,5 @@ impl Lists {
         self.painted.extend(&chunk.painted);
         self.texcoords.extend(&chunk.texcoords);
         self.normals.extend(&chunk.normals);
-    }
-
-    /// Stores the rounding errors of the positions from `first` on, if any large coordinate among them has one.
-    fn keep_remainders(&mut self, first: usize, exact: &[[f64; 3]]) {
-        let rounded = self.positions[first..].as_flattened();
-        let coordinates = exact.as_flattened().iter().zip(rounded);
-        let has_remainder = |exact: f64, rounded: f32| {
-            (rounded.abs() >= LARGE_COORDINATE) & (exact != f64::from(rounded))
-        };
-
-        // Unlike `any`, a fold has no early exit, so the compiler can vectorise it.
-        let is_needed = coordinates.clone().fold(false, |any, (&exact, &rounded)| {
-            any | has_remainder(exact, rounded)
-        });
-        if !is_needed {
-            return;
-        }
-
-        self.remainders.resize(self.positions.len(), [0.0; 3]);
-        let remainders = self.remainders[first..].as_flattened_mut();
-        for (remainder, (&exact, &rounded)) in remainders.iter_mut().zip(coordinates) {
-            *remainder = if has_remainder(exact, rounded) {
-                (exact - f64::from(rounded)) as f32
-            } else {
-                0.0
-            };
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Turns assembled groups into shapes: looks up what their keys name, and reports what names nothing.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glam::DVec3;
@@ -7,7 +8,7 @@ use rayon::prelude::*;
 
 use super::assemble::{Group, Lists, SMOOTHED};
 use super::scan::{ABSENT, Corner, INVALID};
-use crate::build::{self, Draft, UNUSABLE, is_finite, normals};
+use crate::build::{self, Draft, UNUSABLE, Usage, is_finite, normals};
 use crate::diagnostic::{Result, WarningKind, Warnings, thousands};
 use crate::job::{self, Job};
 use crate::limits::Budget;
@@ -30,8 +31,8 @@ const EDGES_PER_SLIVER: usize = 20;
 pub struct Builder<'a> {
     lists: &'a Lists,
     colors: Vec<[u8; 4]>,
-    /// For each position, whether an element names it.
-    is_used: Vec<AtomicBool>,
+    /// Which positions an element names.
+    usage: Usage,
     is_indexed: bool,
     budget: &'a Budget,
 }
@@ -54,6 +55,23 @@ struct KeyVertices {
     smoothing: Vec<u32>,
     /// Whether any key names a texcoord or normal that cannot be used.
     has_faults: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Attributes {
+    has_texcoords: bool,
+    has_normals: bool,
+    is_smoothed: bool,
+}
+
+impl Attributes {
+    fn union(self, other: Self) -> Self {
+        Self {
+            has_texcoords: self.has_texcoords | other.has_texcoords,
+            has_normals: self.has_normals | other.has_normals,
+            is_smoothed: self.is_smoothed | other.is_smoothed,
+        }
+    }
 }
 
 /// The entry of a list for an index that counts from 1.
@@ -102,11 +120,10 @@ impl Lists {
 
 impl<'a> Builder<'a> {
     pub fn new(lists: &'a Lists, is_indexed: bool, budget: &'a Budget) -> Self {
-        let is_used = lists.positions.iter().map(|_| AtomicBool::new(false));
         Self {
             lists,
             colors: lists.position_colors(),
-            is_used: is_used.collect(),
+            usage: Usage::new(lists.positions.len()),
             is_indexed,
             budget,
         }
@@ -246,9 +263,7 @@ impl<'a> Builder<'a> {
         }
 
         // Only a bad position needs the keys from here on, and they take as much memory as the positions.
-        let positions = draft.geometry.positions.iter();
-        let are_all_finite = positions.fold(true, |all, position| all & is_finite(position));
-        if are_all_finite {
+        if build::all_finite(&draft.geometry.positions) {
             keys = Vec::new();
         }
 
@@ -279,20 +294,26 @@ impl<'a> Builder<'a> {
         }
     }
 
+    /// Finds out which attributes some keys have, and marks their positions as used.
+    fn survey(&self, keys: &[Corner]) -> Attributes {
+        let mut found = Attributes::default();
+        for &[position, texcoord, normal] in keys {
+            self.usage.mark(position.wrapping_sub(1));
+            found.has_texcoords |= texcoord != ABSENT;
+            found.has_normals |= names_normal(normal);
+            found.is_smoothed |= normal >= SMOOTHED;
+        }
+        found
+    }
+
     /// Makes a vertex of each key, and marks its position as used.
     fn look_up(&self, keys: &[Corner], origin: DVec3) -> Result<KeyVertices> {
-        // Find out which attributes the group has.
-        let mut has_texcoords = false;
-        let mut has_normals = false;
-        let mut is_smoothed = false;
-        for &[position, texcoord, normal] in keys {
-            if let Some(is_used) = entry(&self.is_used, position) {
-                is_used.store(true, Relaxed);
-            }
-            has_texcoords |= texcoord != ABSENT;
-            has_normals |= names_normal(normal);
-            is_smoothed |= normal >= SMOOTHED;
-        }
+        let survey = |block: Range<usize>| self.survey(&keys[block]);
+        let Attributes {
+            has_texcoords,
+            has_normals,
+            is_smoothed,
+        } = job::fold_blocks(keys.len(), survey, Attributes::default(), Attributes::union);
         let has_colors = !self.colors.is_empty()
             && keys
                 .iter()
@@ -380,7 +401,6 @@ impl<'a> Builder<'a> {
     fn normal(&self, index: u32) -> Option<[f32; 3]> {
         entry(&self.lists.normals, index)
             .copied()
-            .map(normals::checked)
             .filter(|normal| *normal != normals::NONE)
     }
 
@@ -440,15 +460,8 @@ impl<'a> Builder<'a> {
 
     /// The positions that no element names.
     pub fn unused_positions(&self, file: FileId) -> Flaw {
-        let unused = self
-            .is_used
-            .iter()
-            .zip(0..)
-            .filter(|(is_used, _)| !is_used.load(Relaxed))
-            .map(|(_, position)| position);
-        let count = unused.clone().count();
-
-        let sampled = unused.take(count.min(Flaw::MOST_SAMPLES));
+        let count = self.usage.unused_count();
+        let sampled = self.usage.unused().take(count.min(Flaw::MOST_SAMPLES));
         let first = sampled.clone().next().map(|position| Place {
             file,
             spot: Spot::Position(position),

@@ -1,7 +1,5 @@
 //! Reads an OBJ into temporary files.
 
-use glam::DVec3;
-
 use super::assemble::MaterialUses;
 use super::scan::{self, Chunk, Event};
 use super::{materials, scan_file};
@@ -47,8 +45,7 @@ impl Spiller {
             .map(|&[red, green, blue]| [red, green, blue, u8::MAX]);
         self.store.add_colors(painted)?;
         self.store.add_written_colors(&chunk.colors)?;
-        self.store
-            .add_positions(chunk.positions.iter().copied().map(DVec3::from))?;
+        self.store.add_positions(chunk.exact_positions())?;
         self.store.add_texcoords(&chunk.texcoords)?;
 
         let warnings = std::mem::take(&mut chunk.warnings);
@@ -61,7 +58,8 @@ impl Spiller {
     fn add_faces(&mut self, chunk: &mut Chunk) -> Result<()> {
         let positions_before = self.store.position_count() as u32;
         let texcoords_before = self.store.texcoord_count() as u32;
-        let resolved = |&[position, texcoord, _]: &scan::Corner| {
+        let resolved = |&key: &u32| {
+            let [position, texcoord, _] = chunk.keys[key as usize];
             [
                 scan::resolve(position, positions_before),
                 scan::resolve(texcoord, texcoords_before),

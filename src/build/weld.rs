@@ -69,8 +69,23 @@ pub fn weld(geometry: &mut Geometry) {
             && points.get(a) == points.get(b)
     };
 
-    // The rare attributes take a slower path, so that the common ones pay nothing for them.
-    let first = if geometry.tangents.is_empty() && geometry.further_texcoords.is_empty() {
+    // Each layout pays only for what it has. Small shapes mostly have the first.
+    let has_rare = !(geometry.tangents.is_empty() && geometry.further_texcoords.is_empty());
+    let has_only_normals =
+        texcoords.is_empty() && colors.is_empty() && points.is_empty() && !has_rare;
+
+    let first = if has_only_normals && normals.len() == positions.len() {
+        let hash = |vertex: usize| {
+            mix_vector(
+                [mix_vector(seed, positions[vertex], 0), seed[1]],
+                normals[vertex],
+                0,
+            )
+        };
+        first_equal(positions.len(), hash, equal)
+    } else if has_only_normals && normals.is_empty() {
+        first_at_same_position(positions, &[])
+    } else if !has_rare {
         first_equal(positions.len(), hash, equal)
     } else {
         let hash_all = |vertex: usize| {

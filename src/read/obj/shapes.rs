@@ -263,7 +263,7 @@ impl<'a> Builder<'a> {
         }
 
         // Only a bad position needs the keys from here on, and they take as much memory as the positions.
-        if build::all_finite(&draft.geometry.positions) {
+        if keys.len() > job::PARALLEL_GRAIN && build::all_finite(&draft.geometry.positions) {
             keys = Vec::new();
         }
 

@@ -186,3 +186,23 @@ fn a_marker_at_the_origin_costs_a_survey_no_detail() {
             .contains("detail is lost")
     );
 }
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(300))]
+    /// A tab after the keyword sends a line past the quick functions.
+    #[test]
+    fn quick_lines_mean_what_any_line_does(
+        lines in prop::collection::vec(
+            "v( -?[0-2](\\.5)?){3}|vt( [01]){2}|vn( [01]){3}|f( -?[1-4](/-?[12]|//-?[12]|/1/-1)?){2,14}( x| )?|f -3 -2 -1|g [ab]|s [01]",
+            0..80,
+        ),
+    ) {
+        let read = |separator: &str| {
+            let text: String = lines.iter().map(|line| line.replacen(' ', separator, 1) + "\n").collect();
+            let scene = load("a.obj", &format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n{text}"));
+            let shapes: Vec<_> = scene.shapes.into_iter().map(|shape| shape.geometry).collect();
+            (shapes, scene.warnings, scene.unused_positions.count)
+        };
+        prop_assert_eq!(read(" "), read("\t"));
+    }
+}

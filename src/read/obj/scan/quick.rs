@@ -7,7 +7,7 @@ use super::{ABSENT, Chunk, RELATIVE};
 use crate::build::Primitive;
 use crate::text::number::{digits_at, float_at, short_floats};
 use crate::text::recent::{Recent, ShortText};
-use crate::text::wide;
+use crate::text::{self, wide};
 
 /// Lines are looked up as long as hits, which count this many misses each, keep ahead of the misses.
 const MISSES_PER_HIT: i32 = 2;
@@ -26,7 +26,8 @@ pub struct Memory {
     first_serial: u64,
     /// Keys before this serial number must not be used again.
     first_usable: u64,
-    relative_corners: Recent<WrittenCorner, 3, 128>,
+    /// Faces of up to four corners that count back. The corners that they lack are all zeros.
+    relative_faces: Recent<[WrittenCorner; 4], 4, 32>,
     lines: Recent<[f64; 3], 4, 256>,
     misses_left: i32,
 }
@@ -126,7 +127,10 @@ impl Chunk {
         let corners_before = self.corners.len();
         let keys_before = self.keys.len();
 
-        let next = self.quick_corners(text, at);
+        let next = match self.relative_face(text, at) {
+            None => self.quick_corners(text, at),
+            found => found,
+        };
         if next.is_some() {
             self.add_element(
                 Primitive::Polygon,
@@ -142,6 +146,32 @@ impl Chunk {
         self.corners.truncate(corners_before);
         self.keys.truncate(keys_before);
         None
+    }
+
+    /// A file that writes each face after its own vertices has the same few faces over and over.
+    #[inline(always)]
+    fn relative_face(&mut self, text: &[u8], at: usize) -> Option<usize> {
+        let bytes @ [b'-', ..] = text[at + 1..].first_chunk::<32>()? else {
+            return None;
+        };
+        let length = wide::outside(bytes, b' ', b'~').trailing_zeros() as usize;
+        let short = ShortText::new(bytes, length)?;
+        let next = line_end(text, at + 1 + length)?;
+
+        let corners = match self.memory.relative_faces.get(short) {
+            Some(corners) => corners,
+            None => {
+                let corners = small_face(&bytes[..length])?;
+                self.memory.relative_faces.insert(short, corners);
+                corners
+            }
+        };
+        let count = corners
+            .iter()
+            .take_while(|&&[position, ..]| position != 0)
+            .count();
+        self.add_written(&corners[..count]);
+        Some(next)
     }
 
     /// `at` is the space before the first corner.
@@ -177,47 +207,58 @@ impl Chunk {
     #[inline(always)]
     fn quick_corner(&mut self, bytes: &[u8; 32], length: usize) -> Option<()> {
         let memory = &mut self.memory;
+        let short = ShortText::new(bytes, length);
+        if let Some(serial) = short.and_then(|short| memory.keys.get(short))
+            && serial >= memory.first_usable
+        {
+            self.corners.push((serial - memory.first_serial) as u32);
+            return Some(());
+        }
 
-        let written = match ShortText::new(bytes, length) {
-            None => written_corner(bytes, length)?,
-            Some(short) if bytes[0] == b'-' => match memory.relative_corners.get(short) {
-                Some(written) => written,
-                None => {
-                    let written = written_corner(bytes, length)?;
-                    memory.relative_corners.insert(short, written);
-                    written
-                }
-            },
-            Some(short) => {
-                if let Some(serial) = memory.keys.get(short)
-                    && serial >= memory.first_usable
-                {
-                    self.corners.push((serial - memory.first_serial) as u32);
-                    return Some(());
-                }
-
-                let written @ [_, texcoord, normal] = written_corner(bytes, length)?;
-                if texcoord >= 0 && normal >= 0 {
-                    memory
-                        .keys
-                        .insert(short, memory.first_serial + self.keys.len() as u64);
-                }
-                written
-            }
-        };
-        self.add_written(written);
+        let written @ [position, texcoord, normal] = written_corner(bytes, length)?;
+        if let Some(short) = short
+            && (position | texcoord | normal) >= 0
+        {
+            memory
+                .keys
+                .insert(short, memory.first_serial + self.keys.len() as u64);
+        }
+        self.add_written(&[written]);
         Some(())
     }
 
     #[inline(always)]
-    fn add_written(&mut self, written: WrittenCorner) {
-        let counts = self.counts();
-        let scanned = |kind: usize| match written[kind] {
-            back @ ..0 => (RELATIVE + counts[kind] as u32 + 1).wrapping_add_signed(back),
-            index => index as u32,
+    fn add_written(&mut self, corners: &[WrittenCorner]) {
+        let [positions, texcoords, normals] = self.counts();
+        let scanned = |index: i32, count: usize| match index {
+            ..0 => (RELATIVE + count as u32 + 1).wrapping_add_signed(index),
+            _ => index as u32,
         };
-        self.add_key([scanned(0), scanned(1), scanned(2)]);
+        let key = |&[position, texcoord, normal]: &WrittenCorner| {
+            [
+                scanned(position, positions),
+                scanned(texcoord, texcoords),
+                scanned(normal, normals),
+            ]
+        };
+
+        let first_key = self.keys.len() as u32;
+        self.corners
+            .extend(first_key..first_key + corners.len() as u32);
+        self.keys.extend(corners.iter().map(key));
     }
+}
+
+/// The corners of a face of up to four.
+fn small_face(line: &[u8]) -> Option<[WrittenCorner; 4]> {
+    let mut corners = [[0; 3]; 4];
+    let mut words = text::words(line);
+    for (corner, word) in corners.iter_mut().zip(&mut words) {
+        let mut padded = [0; 32];
+        padded.get_mut(..word.len())?.copy_from_slice(word);
+        *corner = written_corner(&padded, word.len())?;
+    }
+    words.next().is_none().then_some(corners)
 }
 
 /// `None` unless the corner takes just `length` bytes.

@@ -60,7 +60,8 @@ impl Models {
                 continue;
             }
 
-            files.extend(read::models_in_folder(&path)?);
+            let models = read::models_in_folder(&path)?.into_iter();
+            files.extend(models.filter(|model| !read::robot::is_only_a_part(model)));
             if is_recursive {
                 let is_output =
                     |folder: &PathBuf| same_file::is_same_file(folder, output).unwrap_or(false);

@@ -119,7 +119,7 @@ fn check(path: &Path, arguments: &Arguments, loader: &Loader) -> Result<Status> 
 impl<'a> Checked<'a> {
     fn new(path: &Path, arguments: &'a Arguments, loader: &Loader) -> Result<Self> {
         let kinds = &arguments.kinds;
-        let scene = loader.load_with_warnings_of(path, |kind| kinds.includes(kind.id()))?;
+        let scene = load(path, kinds, loader)?;
 
         let file_meters = scene.unit_meters.or(arguments.unit.and_then(Unit::meters));
         let min_wall = arguments
@@ -217,6 +217,10 @@ impl<'a> Checked<'a> {
             text.push('\n');
         }
 
+        if self.min_wall.is_some() && self.volume.is_none() {
+            text += "  the walls of shells that are not closed were not measured\n";
+        }
+
         if self.kinds.includes(FALLBACK_TEXTURES) {
             for (image, found) in self.fallback_textures() {
                 let line = format!(
@@ -240,6 +244,28 @@ impl<'a> Checked<'a> {
         }
         verdict
     }
+}
+
+/// A robot whose visuals are all missing is checked by its collision shapes, so that its faults are still listed.
+fn load(path: &Path, kinds: &Choice, loader: &Loader) -> Result<Scene> {
+    let load_with =
+        |loader: &Loader| loader.load_with_warnings_of(path, |kind| kinds.includes(kind.id()));
+
+    load_with(loader).or_else(|cause| {
+        let has_nothing_to_draw =
+            matches!(cause.kind(), ErrorKind::Empty | ErrorKind::MissingPackage);
+        if !has_nothing_to_draw || loader.options.robot.geometry.is_some() {
+            return Err(cause);
+        }
+
+        let mut options = loader.options.clone();
+        options.robot.geometry = Some(ShownGeometry::Both);
+        load_with(&Loader {
+            options,
+            disk: loader.disk.clone(),
+        })
+        .map_err(|_| cause)
+    })
 }
 
 /// Unless the user has chosen the geometry, a robot is read again with all of it, so that the two kinds can be compared.

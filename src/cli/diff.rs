@@ -162,6 +162,12 @@ fn describe(title: &str, old: &Scene, new: &Scene, diff: &Diff) -> String {
     }
     rows.extend(diff.changes.iter().map(change_row));
 
+    let is_unturned = old.up_axis != new.up_axis && !(old.declares_up_axis && new.declares_up_axis);
+    if is_unturned && diff.farthest.is_some() {
+        let [old_up, new_up] = [old, new].map(|scene| scene.up_axis.name());
+        rows.push(("Note", format!("{old_up} is up in the first and {new_up} in the second, but as one declares no axis, neither is turned")));
+    }
+
     let verdict = if diff.is_same() {
         "the same"
     } else {

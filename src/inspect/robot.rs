@@ -1,5 +1,7 @@
 //! A robot's own faults: those of its description, and not of its meshes.
 
+use std::collections::BTreeMap;
+
 use glam::DMat3;
 
 use super::words::rounded;
@@ -37,7 +39,7 @@ pub struct Fault {
     pub message: String,
 }
 
-/// All of a link's visuals, or all of its collision shapes.
+/// One visual or collision shape, or several together.
 #[derive(Clone, Copy)]
 struct Extent {
     /// In the link's frame.
@@ -115,13 +117,11 @@ pub fn faults(scene: &Scene) -> Vec<Fault> {
 
     let visuals = extents(scene, robot, Role::Visual);
     let collisions = extents(scene, robot, Role::Collision);
-    for ((link, visual), collision) in robot.links.iter().zip(visuals).zip(collisions) {
-        if let Some((visual, collision)) = visual.zip(collision)
-            && let Some((kind, cause)) = mismatch(&visual, &collision)
-        {
+    for ((link, visuals), collisions) in robot.links.iter().zip(visuals).zip(collisions) {
+        if let Some((kind, place, cause)) = mismatch(&visuals, &collisions) {
             add(
                 kind,
-                collision.first,
+                place,
                 format!("the collision shape of link {} {cause}", link.name),
             );
         }
@@ -159,10 +159,10 @@ fn has_negative_eigenvalue(matrix: DMat3) -> bool {
     trace < 0.0 || minors < 0.0 || matrix.determinant() < 0.0
 }
 
-/// One entry for each link.
-fn extents(scene: &Scene, robot: &Robot, role: Role) -> Vec<Option<Extent>> {
+/// For each link, the extent of each of its visuals or collision shapes.
+fn extents(scene: &Scene, robot: &Robot, role: Role) -> Vec<Vec<Extent>> {
     let pose = Pose::new(scene, None);
-    let mut extents = vec![None; robot.links.len()];
+    let mut by_node = vec![BTreeMap::new(); robot.links.len()];
 
     for instance in scene.instance_ids() {
         let Some(placement) = robot
@@ -180,16 +180,36 @@ fn extents(scene: &Scene, robot: &Robot, role: Role) -> Vec<Option<Extent>> {
             has_mesh: false,
             first: placement.place,
         };
-        let extent = extents[placement.link].get_or_insert(empty);
+        let extent = by_node[placement.link]
+            .entry(placement.node)
+            .or_insert(empty);
         extent.bounds = extent
             .bounds
             .union(placed.bounds.transformed(&link_from_stored));
         extent.has_mesh |= scene.nodes[placement.node].is_file;
     }
-    extents
+    by_node
+        .into_iter()
+        .map(|of_link| of_link.into_values().collect())
+        .collect()
 }
 
 impl Extent {
+    fn union(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            has_mesh: self.has_mesh || other.has_mesh,
+            first: self.first,
+        }
+    }
+
+    /// Whether it has another's very shape, in millimetres for metres.
+    fn is_thousandth_of(&self, other: &Self) -> bool {
+        const TOLERANCE: f64 = 0.05;
+
+        let size = other.bounds.size();
+        (self.bounds.size() * 1000.0).abs_diff_eq(size, TOLERANCE * size.max_element())
+    }
     fn diagonal(&self) -> f64 {
         self.bounds.size().length()
     }
@@ -199,28 +219,35 @@ impl Extent {
     }
 }
 
-fn mismatch(visual: &Extent, collision: &Extent) -> Option<(FaultKind, String)> {
-    if visual.is_token() || collision.is_token() {
+fn mismatch(visuals: &[Extent], collisions: &[Extent]) -> Option<(FaultKind, Place, String)> {
+    let visual = visuals.iter().copied().reduce(Extent::union)?;
+    let collision = collisions.iter().copied().reduce(Extent::union)?;
+
+    let is_in_wrong_unit =
+        collision.is_thousandth_of(&visual) || visual.is_thousandth_of(&collision);
+    if (visual.is_token() || collision.is_token()) && !is_in_wrong_unit {
         return None;
     }
 
+    let stray = collisions.iter().find_map(|shape| {
+        let apart =
+            (shape.bounds.min - visual.bounds.max).max(visual.bounds.min - shape.bounds.max);
+        let gap = apart.max(glam::DVec3::ZERO).length();
+        (gap > SUSPECT_GAP_SHARE * visual.diagonal().max(shape.diagonal()))
+            .then_some((shape.first, gap))
+    });
+
     let ratio = collision.diagonal() / visual.diagonal();
-    if ratio.max(ratio.recip()) >= SUSPECT_SIZE_RATIO {
+    let is_misscaled = ratio.max(ratio.recip()) >= SUSPECT_SIZE_RATIO;
+    if is_misscaled && (collisions.len() == 1 || stray.is_none()) {
         let cause = format!(
             "is {} times the size of its visual",
             rounded(ratio, SHOWN_DIGITS)
         );
-        return Some((FaultKind::MisscaledCollision, cause));
+        return Some((FaultKind::MisscaledCollision, collision.first, cause));
     }
 
-    let apart =
-        (collision.bounds.min - visual.bounds.max).max(visual.bounds.min - collision.bounds.max);
-    let gap = apart.max(glam::DVec3::ZERO).length();
-    let is_stray = gap > SUSPECT_GAP_SHARE * visual.diagonal().max(collision.diagonal());
-    is_stray.then(|| {
-        (
-            FaultKind::StrayCollision,
-            format!("lies {} m from its visual", rounded(gap, SHOWN_DIGITS)),
-        )
-    })
+    let (place, gap) = stray?;
+    let cause = format!("lies {} m from its visual", rounded(gap, SHOWN_DIGITS));
+    Some((FaultKind::StrayCollision, place, cause))
 }

@@ -191,7 +191,7 @@ pub fn paint(canvas: &Canvas) {
             .is_none_or(|section| section.keeps(point, &view.bounds))
     };
     let farthest = state.comparison.as_ref().and_then(Comparison::farthest);
-    let farthest = farthest.filter(|farthest| is_kept(farthest.point));
+    let farthest = farthest.filter(|farthest| is_kept(farthest.point) && !state.is_posed());
     if state.tab == Tab::Compare
         && let Some(place) = farthest.and_then(|farthest| canvas.project(farthest.point))
     {

@@ -18,7 +18,7 @@ const BRIEF_MESSAGE_CHARS: usize = 90;
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     ui.add_space(4.0);
     if let Some(report) = shown.health() {
-        verdict(ui, report, shown);
+        verdict(ui, report, shown, board.state.min_wall().is_some());
         findings(ui, report, board);
         super::print::show(ui, shown, board);
     } else if let Some(cause) = shown.health_failure() {
@@ -39,7 +39,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     }
 }
 
-fn verdict(ui: &mut Ui, report: &Report, shown: &Shown) {
+fn verdict(ui: &mut Ui, report: &Report, shown: &Shown, judges_walls: bool) {
     let text = if shown.loaded.stats.triangles == 0 {
         RichText::new("There are no faces to check").color(ui.visuals().text_color())
     } else if !report.is_watertight() {
@@ -57,6 +57,16 @@ fn verdict(ui: &mut Ui, report: &Report, shown: &Shown) {
     } else if shown.print.report().is_none() {
         // Green must wait for the checks that are still running.
         RichText::new("Watertight").color(ui.visuals().text_color())
+    } else if !judges_walls {
+        ui.label(
+            RichText::new("Watertight")
+                .size(TITLE_SIZE)
+                .color(ui.visuals().text_color()),
+        );
+        return note(
+            ui,
+            "To have its walls judged, set its unit or a least wall below.",
+        );
     } else {
         RichText::new("Watertight").color(theme::success_color(ui))
     };

@@ -18,6 +18,7 @@ use crate::inspect::words::Ruler;
 use crate::job::Job;
 use crate::math::Bounds;
 use crate::render::Prepared;
+use crate::scene::pose::Overrides;
 use crate::scene::{ImageId, Node, Scene};
 use crate::view::Overlay;
 
@@ -51,6 +52,8 @@ pub struct Comparison {
     /// If so, the changes lead from the other model to the shown one. Else they lead to the other, as in `diff`.
     pub is_with_previous: bool,
     pub sight: Sight,
+    /// The joints and morphs as they were set before, to be given back at the end.
+    set_by_hand: Overrides,
     reading: Option<Task<Arc<Scene>>>,
     other: Option<Arc<Scene>>,
     placed: Derived<(), PlacedOther>,
@@ -128,6 +131,7 @@ impl Comparison {
             other_name,
             is_with_previous: false,
             sight,
+            set_by_hand: Overrides::new(),
             reading: None,
             other: None,
             placed: Derived::default(),
@@ -228,7 +232,12 @@ impl State {
     }
 
     /// Models are compared at rest.
-    fn begin_comparison(&mut self, comparison: Comparison) {
+    fn begin_comparison(&mut self, mut comparison: Comparison) {
+        comparison.set_by_hand = match (self.comparison.take(), &self.shown) {
+            (Some(earlier), _) => earlier.set_by_hand,
+            (None, Some(shown)) => shown.pose.overrides.clone(),
+            (None, None) => Overrides::new(),
+        };
         self.return_to_rest();
         self.print.shows_thickness = false;
         self.comparison = Some(comparison);
@@ -239,8 +248,15 @@ impl State {
         if self.tab == Tab::Compare {
             self.tab = Tab::default();
         }
-        if self.comparison.take().is_some() && self.playback.bounds.is_none() && !self.is_posed() {
+        let Some(comparison) = self.comparison.take() else {
+            return;
+        };
+
+        if self.playback.bounds.is_none() && !self.is_posed() {
             self.return_to_rest();
+            if !comparison.set_by_hand.is_empty() {
+                self.pose_by_hand(comparison.set_by_hand);
+            }
         }
     }
 
@@ -269,7 +285,21 @@ impl State {
             self.previous_version = Some(before.scene().clone());
         }
 
+        let Some(shown) = &self.shown else { return };
+
+        // A robot's visuals cannot be compared with the collision shapes of its earlier version.
+        let geometry = |shown: &Shown| shown.loaded.source.options.robot.geometry;
+        if geometry(before) != geometry(shown) {
+            self.previous_version = None;
+            return self.end_comparison();
+        }
+
         if let Some(comparison) = &mut self.comparison {
+            let count = |shown: &Shown| shown.scene().animation.parameters.len();
+            if count(before) != count(shown) {
+                comparison.set_by_hand.clear();
+            }
+
             comparison.placed = Derived::default();
             comparison.outcome = Derived::default();
             comparison.distance_maps = Default::default();

@@ -10,7 +10,7 @@ use crate::scene::pose::Overrides;
 
 impl State {
     /// Whether the model is in another pose than the one that its file writes.
-    pub(super) fn is_posed(&self) -> bool {
+    pub fn is_posed(&self) -> bool {
         let Some(shown) = &self.shown else {
             return false;
         };

@@ -5,6 +5,7 @@ pub mod distance_map;
 mod hausdorff;
 mod materials;
 mod nodes;
+mod robots;
 mod surface;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use glam::DAffine3;
 
-use super::{Change, Pair, Version, What, differing, match_by_name};
+use super::{Change, Pair, Version, What, differing, match_by_name, robots};
 use crate::diagnostic::Result;
 use crate::scene::material::Provenance;
 use crate::scene::{InstanceId, NodeId, Scene};
@@ -51,6 +51,15 @@ pub fn changes(pair: &Pair, do_surfaces_differ: bool) -> Result<Vec<Change>> {
 
         Ok(differing([
             ("surface", surface_differs),
+            (
+                "facing",
+                !surface_differs && is_turned_inside_out(pair, old, new),
+            ),
+            ("joint", robots::joint_differs(pair, &old.nodes, &new.nodes)),
+            (
+                "inertia",
+                robots::inertia_differs(pair, &old.nodes, &new.nodes),
+            ),
             ("transform", is_bare && has_moved(pair, old, new)),
             ("materials", has_other_materials),
             ("parent", has_other_parent),
@@ -61,13 +70,13 @@ pub fn changes(pair: &Pair, do_surfaces_differ: bool) -> Result<Vec<Change>> {
 fn by_name(scene: &Scene) -> BTreeMap<&str, Named> {
     let mut named: BTreeMap<&str, Named> = BTreeMap::new();
     for (id, node) in (0..).map(NodeId).zip(&scene.nodes) {
-        if !node.name.is_empty() && !node.is_file {
+        if !node.name.is_empty() && !node.is_file && !robots::is_within_link(scene, id) {
             named.entry(&node.name).or_default().nodes.push(id);
         }
     }
 
     for id in scene.instance_ids() {
-        let name = match scene.name_of(id) {
+        let name = match robots::link_name(scene, id).unwrap_or_else(|| scene.name_of(id)) {
             "" => stem(scene).unwrap_or_default(),
             name => name,
         };
@@ -90,6 +99,22 @@ fn surface_differs(pair: &Pair, old: &Named, new: &Named) -> Result<bool> {
     let is_in_place = old.bounds.min.abs_diff_eq(new.bounds.min, pair.noise)
         && old.bounds.max.abs_diff_eq(new.bounds.max, pair.noise);
     Ok(!is_in_place || pair.farthest(&old, &new, pair.noise)?.is_some())
+}
+
+/// Whether the faces of one surface all look the other way in the new model.
+fn is_turned_inside_out(pair: &Pair, old: &Named, new: &Named) -> bool {
+    const TOLERANCE: f64 = 1e-3;
+
+    if old.instances.is_empty() {
+        return false;
+    }
+    let old = pair.old.part(old.instances.clone());
+    let before = old.signed_volume();
+    let after = pair.new.part(new.instances.clone()).signed_volume();
+
+    // A sheet encloses nothing but noise.
+    let is_solid = before.abs() > pair.noise * old.bounds.radius().powi(2) / TOLERANCE;
+    is_solid && (before + after).abs() < TOLERANCE * before.abs()
 }
 
 fn has_moved(pair: &Pair, old: &Named, new: &Named) -> bool {

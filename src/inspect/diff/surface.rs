@@ -6,8 +6,8 @@ use glam::{DAffine3, DVec3};
 
 use crate::bvh::Bvh;
 use crate::inspect::measure;
-use crate::math::Bounds;
-use crate::scene::{InstanceId, Pose, Scene};
+use crate::math::{Bounds, area_normal};
+use crate::scene::{InstanceId, Pose, Scene, stream};
 
 /// One of the two models, at rest.
 pub struct Version<'a> {
@@ -66,6 +66,26 @@ impl Surface<'_> {
                 part.starts().map(move |first| corners(first).map(point))
             })
         })
+    }
+
+    /// Six times the volume between its triangles and its middle. It is negative if they face inward.
+    pub fn signed_volume(&self) -> f64 {
+        let Version {
+            scene,
+            pose,
+            shared_from_world,
+        } = self.version;
+        let middle = shared_from_world
+            .inverse()
+            .transform_point3(self.bounds.center());
+
+        let mut sum = 0.0;
+        for &id in &self.instances {
+            stream::each_triangle(scene, pose, id, |triangle| {
+                sum += (triangle.points[0] - middle).dot(area_normal(triangle.points));
+            });
+        }
+        sum * shared_from_world.matrix3.determinant()
     }
 
     pub fn tree(&self) -> Bvh {

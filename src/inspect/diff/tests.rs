@@ -137,3 +137,35 @@ fn a_texture_goes_by_its_pixels_and_not_its_name() {
         ["changed skin [\"base colour map\"]"]
     );
 }
+
+#[test]
+fn a_solid_that_is_turned_inside_out_has_changed() {
+    let old = load("a.obj", &box_obj(|corner| corner));
+    let new = load("a.obj", &box_obj(|corner| -corner));
+
+    assert_eq!(changes(&old, &new), [r#"changed a ["facing"]"#]);
+}
+
+#[test]
+fn a_change_to_a_robot_names_its_link() {
+    let robot = |[size, axis, mass]: [&str; 3]| {
+        let text = format!(
+            "<robot name='r'><link name='base'/>
+             <link name='arm'><inertial><mass value='{mass}'/></inertial>
+             <visual><geometry><box size='{size}'/></geometry></visual></link>
+             <joint name='j' type='continuous'><parent link='base'/><child link='arm'/><axis xyz='{axis}'/></joint></robot>"
+        );
+        load("a.urdf", &text)
+    };
+    let changes_to = |values| changes(&robot(["1 1 1", "0 0 1", "2"]), &robot(values));
+
+    assert!(changes_to(["1 1 1", "0 0 1.0", "2.0"]).is_empty());
+    assert_eq!(
+        changes_to(["1 1 2", "0 0 1", "2"]),
+        [r#"changed arm ["surface"]"#]
+    );
+    assert_eq!(
+        changes_to(["1 1 1", "0 1 0", "3"]),
+        [r#"changed arm ["joint", "inertia"]"#]
+    );
+}

@@ -4,17 +4,27 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use glam::DVec3;
 
+use super::shells::{Facing, Facings};
 use crate::bvh::Bvh;
 use crate::diagnostic::Result;
 use crate::job::Job;
 use crate::math::area_normal;
 
 /// The ids of the triangles that reach through another by more than `noise`, in rising order.
-pub fn faces(tree: &Bvh, noise: f64, job: &Job) -> Result<Vec<usize>> {
+pub fn faces(tree: &Bvh, facings: &Facings, noise: f64, job: &Job) -> Result<Vec<usize>> {
     let crossed: Vec<AtomicBool> = (0..tree.count()).map(|_| AtomicBool::new(false)).collect();
 
+    let are_of_two_bodies = |a: usize, b: usize| {
+        facings.shell_of[a] != facings.shell_of[b]
+            && facings.faces[a] == Facing::Outward
+            && facings.faces[b] == Facing::Outward
+    };
+
     tree.each_close_pair(job, |a, b| {
-        if cross(&tree.points(a), &tree.points(b), noise) {
+        let (of_a, of_b) = (tree.points(a), tree.points(b));
+        if cross(&of_a, &of_b, noise)
+            || (are_of_two_bodies(tree.id(a), tree.id(b)) && are_flush(&of_a, &of_b, noise))
+        {
             crossed[tree.id(a)].store(true, Relaxed);
             crossed[tree.id(b)].store(true, Relaxed);
         }
@@ -39,11 +49,31 @@ fn cross(a: &[DVec3; 3], b: &[DVec3; 3], noise: f64) -> bool {
         return false;
     }
 
-    let edges = |&[p, q, r]: &[DVec3; 3]| [q - p, r - q, p - r];
     edges(a).into_iter().all(|of_a| {
         let mut axes = edges(b).into_iter().map(|of_b| of_a.cross(of_b));
         axes.all(|axis| axis == DVec3::ZERO || overlap_along(axis))
     })
+}
+
+/// Whether two triangles overlap in one plane and face the same way, as where bodies with flush sides run into each other.
+fn are_flush(a: &[DVec3; 3], b: &[DVec3; 3], noise: f64) -> bool {
+    let normal = area_normal(*a).normalize_or_zero();
+    let is_in_plane = |point: &DVec3| (*point - a[0]).dot(normal).abs() <= noise;
+    if normal.dot(area_normal(*b)) <= 0.0 || !b.iter().all(is_in_plane) {
+        return false;
+    }
+
+    let overlap_across = |edge: DVec3| {
+        let axis = edge.cross(normal).normalize_or_zero();
+        let (a_low, a_high) = extent(a, axis);
+        let (b_low, b_high) = extent(b, axis);
+        (a_high - b_low).min(b_high - a_low) > noise
+    };
+    edges(a).into_iter().chain(edges(b)).all(overlap_across)
+}
+
+fn edges(&[p, q, r]: &[DVec3; 3]) -> [DVec3; 3] {
+    [q - p, r - q, p - r]
 }
 
 #[inline]

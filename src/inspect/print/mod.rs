@@ -94,7 +94,7 @@ pub fn examine(
     Ok(Found {
         inside_out_shells: facing.inside_out_shells,
         inside_out_faces: (0..faces.len()).filter(is_inside_out).collect(),
-        intersecting_faces: crossing::faces(&tree, noise, job)?,
+        intersecting_faces: crossing::faces(&tree, &facing, noise, job)?,
         walls: walls::measure(&tree, &facing, transforms, noise, job)?,
     })
 }

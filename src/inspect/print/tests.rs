@@ -45,6 +45,15 @@ proptest! {
     }
 
     #[test]
+    fn boxes_with_flush_sides_cross_once_they_overlap(turn in any_rotation(), overlaps: bool) {
+        let shift = DVec3::X * if overlaps { 1.0 } else { 2.001 };
+        let text = box_obj(|corner| turn * corner) + &box_obj(|corner| turn * (corner + shift));
+
+        let [_, intersecting] = faults(&report("a.obj", &text));
+        prop_assert_eq!(intersecting > 0, overlaps);
+    }
+
+    #[test]
     fn the_wall_of_a_plate_is_its_thickness_whichever_way_it_faces(turn in any_rotation(), thickness in 0.001..1.0_f64, is_inside_out: bool) {
         let half = DVec3::new(1.0, 2.0, thickness / 2.0) * if is_inside_out { -1.0 } else { 1.0 };
         let scene = load("a.obj", &box_obj(|corner| turn * (corner * half)));

@@ -100,6 +100,12 @@ pub fn robots_in_folder(folder: &Path) -> Vec<PathBuf> {
     robots
 }
 
+/// Whether a file only holds xacro's definitions for other files to include.
+pub fn is_only_a_part(path: &Path) -> bool {
+    let root = || peek(&Files::on(&Default::default()), path);
+    has_extension(path, &["xacro"]) && root().is_some_and(|root| !is_whole(&root))
+}
+
 fn candidates(files: &Files, folder: &Path) -> Vec<PathBuf> {
     let mut paths = files.files_in(folder);
     for name in DESCRIPTION_FOLDERS {

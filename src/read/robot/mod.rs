@@ -26,7 +26,7 @@ use crate::diagnostic::{Error, ErrorKind, Result, WarningKind, fail};
 use crate::math::Axis;
 use crate::scene::robot::{Role, ShownGeometry};
 use crate::scene::{Format, Scene};
-pub use folder::robots_in_folder;
+pub use folder::{is_only_a_part, robots_in_folder};
 use reader::Reader;
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -42,7 +42,12 @@ fn an_inertia_must_be_that_of_some_body() {
 fn a_collision_shape_must_be_like_its_visual() {
     for (x, shape, expected) in [
         (0.5, r#"<sphere radius="0.3"/>"#, None),
-        (0.0, r#"<box size="0.001 0.001 0.001"/>"#, None),
+        (0.0, r#"<box size="0.005 0.005 0.005"/>"#, None),
+        (
+            0.0,
+            r#"<box size="0.001 0.001 0.001"/>"#,
+            Some(FaultKind::MisscaledCollision),
+        ),
         (
             0.0,
             r#"<box size="1000 1000 1000"/>"#,
@@ -64,6 +69,20 @@ fn a_collision_shape_must_be_like_its_visual() {
         ));
         assert_eq!(found, Vec::from_iter(expected), "{shape}");
     }
+}
+
+#[test]
+fn one_stray_shape_among_several_is_found() {
+    let at = |x| {
+        format!(
+            r#"<collision><origin xyz="{x} 0 0"/><geometry><box size="1 1 1"/></geometry></collision>"#
+        )
+    };
+
+    assert_eq!(
+        faults_of_link(&(at(0) + &at(20))),
+        [FaultKind::StrayCollision]
+    );
 }
 
 #[test]

@@ -139,8 +139,12 @@ fn address_space_limit() -> u64 {
     u64::MAX
 }
 
-/// Returns freed memory to the system. glibc would keep the gaps that a load leaves between many small shapes.
+/// Returns freed memory to the system. The allocators would keep what a load has left for a while, or for good.
+#[cfg(feature = "viewer")]
 pub fn release_unused() {
+    mimalloc::collect(true);
+
+    // The C libraries use glibc's.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes no pointer, and touches only blocks that are free.
     unsafe {

@@ -155,7 +155,10 @@ impl Pose {
         }
 
         let world_from_node = self.world_from_node[scene.instances[instance].node.index()];
-        world_from_node * DAffine3::from_translation(scene.shape_of(instance).origin)
+        DAffine3 {
+            translation: world_from_node.transform_point3(scene.shape_of(instance).origin),
+            ..world_from_node
+        }
     }
 
     pub fn placed<'a>(&'a self, scene: &'a Scene, instance: InstanceId) -> Placed<'a> {

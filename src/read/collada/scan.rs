@@ -202,7 +202,15 @@ impl XmlChunk {
             let mut event = reader.read_event();
             let mut end = text.len() - reader.get_ref().len();
 
-            if may_have_overrun(&event)
+            let first_attribute = chunk.attributes.len();
+            let is_plain = match &event {
+                Ok(Event::Start(tag) | Event::Empty(tag)) => {
+                    chunk.push_plain_attributes(tag.attributes_raw())
+                }
+                _ => false,
+            };
+            if !is_plain
+                && may_have_overrun(&event)
                 && let Some((mended, length)) = stray_quote::mended_tag(&text[at..])
             {
                 reader = lenient_reader(text);
@@ -210,15 +218,25 @@ impl XmlChunk {
                 end = at + length;
             }
 
+            if !is_plain && let Ok(Event::Start(tag) | Event::Empty(tag)) = &event {
+                chunk.push_any_attributes(tag);
+            }
+
             let after_space = || skip_space(text, end);
 
             at = match event {
                 Ok(Event::Start(tag)) => {
-                    let holds = chunk.push_start(&tag, lines.before(end), end as u32, false);
+                    let holds = chunk.push_start(
+                        &tag,
+                        first_attribute,
+                        lines.before(end),
+                        end as u32,
+                        false,
+                    );
                     chunk.take_numbers(padded, after_space()..text.len(), holds)
                 }
                 Ok(Event::Empty(tag)) => {
-                    chunk.push_start(&tag, lines.before(end), end as u32, true);
+                    chunk.push_start(&tag, first_attribute, lines.before(end), end as u32, true);
                     after_space()
                 }
                 Ok(Event::End(tag)) => {
@@ -258,30 +276,17 @@ impl XmlChunk {
         self.fault = None;
     }
 
-    /// Adds the token for a start tag, and returns what its element holds.
+    /// Adds the token for a start tag whose attributes are stored, and returns what its element holds.
     #[inline]
     fn push_start(
         &mut self,
         tag: &BytesStart,
+        first_attribute: usize,
         lines_before: u32,
         end: u32,
         is_empty: bool,
     ) -> Holds {
         let name = self.names.number(tag.name().as_ref());
-
-        let first_attribute = self.attributes.len();
-        if !tag.attributes_raw().is_empty() {
-            for attribute in tag
-                .html_attributes()
-                .with_checks(false)
-                .flatten()
-                .take(MOST_ATTRIBUTES)
-            {
-                let value = self.push_value(attribute.value.trim_ascii());
-                let key = self.names.number(attribute.key.as_ref());
-                self.attributes.push((key, value));
-            }
-        }
 
         self.tokens.push(Token::Start {
             name,
@@ -291,6 +296,47 @@ impl XmlChunk {
             is_empty,
         });
         self.names.list[name as usize].holds
+    }
+
+    /// Stores attributes that are all written like ` name="value"`, with nothing to unescape or trim. Returns whether they are.
+    #[inline]
+    fn push_plain_attributes(&mut self, raw: &str) -> bool {
+        let first = self.attributes.len();
+        let shift = self.strings.len();
+
+        let mut at = 0;
+        while let Some((name, value)) = plain_attribute(raw.as_bytes(), at)
+            && self.attributes.len() - first < MOST_ATTRIBUTES
+        {
+            at = value.end + 1;
+            let span = Span {
+                start: (shift + value.start) as u32,
+                len: value.len() as u32,
+            };
+            self.attributes.push((self.names.number(&raw[name]), span));
+        }
+
+        let is_plain = matches!(&raw.as_bytes()[at..], b"" | b" ");
+        if !is_plain {
+            self.attributes.truncate(first);
+        } else if at > 0 {
+            // One copy of the whole is quicker than one of each value.
+            self.strings += raw;
+        }
+        is_plain
+    }
+
+    fn push_any_attributes(&mut self, tag: &BytesStart) {
+        let mut attributes = tag.html_attributes();
+        for attribute in attributes
+            .with_checks(false)
+            .flatten()
+            .take(MOST_ATTRIBUTES)
+        {
+            let value = self.push_value(attribute.value.trim_ascii());
+            let key = self.names.number(attribute.key.as_ref());
+            self.attributes.push((key, value));
+        }
     }
 
     /// Stores the value of an attribute, unescaped where that is possible.
@@ -348,6 +394,31 @@ impl XmlChunk {
         });
         end
     }
+}
+
+/// The places of the name and the value of the plain attribute at `at`.
+#[inline(always)]
+fn plain_attribute(raw: &[u8], at: usize) -> Option<(Range<usize>, Range<usize>)> {
+    let [b' ', rest @ ..] = &raw[at..] else {
+        return None;
+    };
+
+    let name_length = rest.iter().position(|&byte| byte < b'A')?;
+    let [b'=', b'"', rest @ ..] = &rest[name_length..] else {
+        return None;
+    };
+
+    let value_length = rest
+        .iter()
+        .position(|&byte| matches!(byte, b'"' | b'&' | b'>'))?;
+    let value = &rest[..value_length];
+    if name_length == 0 || rest[value_length] != b'"' || value.trim_ascii().len() < value_length {
+        return None;
+    }
+
+    let name = at + 1..at + 1 + name_length;
+    let value_start = name.end + "=\"".len();
+    Some((name, value_start..value_start + value_length))
 }
 
 /// Whether a stray quote may have led the reader past the end of a tag.

@@ -73,7 +73,11 @@ pub fn exercise(files: &[(&str, &[u8])]) -> bool {
         assert!(fault.place.file.index() < scene.files.len());
     }
 
-    let row_count = Outline::new(scene).rows(scene, &Query::default()).len();
+    let whole_tree = Query {
+        unfolded: scene.nodes.iter().filter_map(|node| node.parent).collect(),
+        ..Query::default()
+    };
+    let row_count = Outline::new(scene).rows(scene, &whole_tree).len();
     assert_eq!(row_count, scene.nodes.len());
 
     Prepared::at_rest(overlay.derive(scene, pose)).assert_draws_stay_in_buffers();

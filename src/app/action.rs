@@ -1,4 +1,4 @@
-//! What can be done with one key or click. This table feeds the shortcuts, the menus and the help sheet.
+//! What can be done with one key or click. This table feeds the shortcuts, the menus, the search box and the help sheet.
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
@@ -43,12 +43,21 @@ pub enum Action {
     FrameSelection,
     Isolate,
     HideSelection,
+    ShowSelection,
+    HideMatches,
     ShowAll,
+    ShowInOutline,
+    UnfoldAll,
+    FoldAll,
+    Undo,
+    Redo,
     RestPose,
     Cancel,
     Play,
     StepBack,
     StepForward,
+    Search,
+    Panel,
     Interface,
     FullScreen,
     DarkTheme,
@@ -121,6 +130,8 @@ pub const CAMERA: ActionGroup = group! { "Camera":
     Action::Walk, "Walk", SHIFT F;
 };
 pub const WINDOW: ActionGroup = group! { "Window":
+    Action::Search, "Search…", CTRL K, CTRL F;
+    Action::Panel, "Side panel", CTRL B;
     Action::Interface, "Toolbar and panel", BARE Tab;
     Action::FullScreen, "Full screen", BARE F11;
     Action::DarkTheme, "Dark theme", BARE T;
@@ -168,12 +179,25 @@ pub const TOOLS: ActionGroup = group! { "Inspect":
     Action::Compare, "Compare with…", CTRL D;
     Action::CompareWithPrevious, "Compare with last version", BARE D;
     Action::UvLayout, "UV layout", CTRL U;
+    Action::RestPose, "Pose as written", BARE Num0;
+};
+pub const HISTORY: ActionGroup = group! { "Edit":
+    Action::Undo, "Undo", CTRL Z;
+    Action::Redo, "Redo", CTRL_SHIFT Z, CTRL Y;
+};
+pub const SELECTION: ActionGroup = group! { "Selection":
     Action::FrameSelection, "Frame selection", BARE Period;
     Action::Isolate, "Isolate", BARE Slash;
     Action::HideSelection, "Hide", BARE X, BARE Delete;
+    Action::ShowSelection, "Unhide";
     Action::ShowAll, "Show all", SHIFT X;
-    Action::RestPose, "Pose as written", BARE Num0;
     Action::Cancel, "Cancel or deselect", BARE Escape;
+};
+pub const OUTLINE: ActionGroup = group! { "Outline":
+    Action::ShowInOutline, "Show in the outline";
+    Action::HideMatches, "Hide all matches";
+    Action::UnfoldAll, "Unfold all";
+    Action::FoldAll, "Fold all";
 };
 pub const ANIMATION: ActionGroup = group! { "Animation":
     Action::Play, "Play or pause", BARE Space;
@@ -181,13 +205,13 @@ pub const ANIMATION: ActionGroup = group! { "Animation":
     Action::StepForward, "Step forward", BARE CloseBracket;
 };
 
+pub const GROUPS: &[ActionGroup] = &[
+    OPENING, SAVING, CLOSING, HISTORY, SELECTION, OUTLINE, SIDES, CAMERA, WINDOW, SHADINGS, INPUTS,
+    SWITCHES, OVERLAYS, TOOLS, ANIMATION,
+];
+
 fn entries() -> impl Iterator<Item = &'static ActionEntry> {
-    [
-        OPENING, SAVING, CLOSING, SIDES, CAMERA, WINDOW, SHADINGS, INPUTS, SWITCHES, OVERLAYS,
-        TOOLS, ANIMATION,
-    ]
-    .into_iter()
-    .flat_map(|group| group.entries)
+    GROUPS.iter().flat_map(|group| group.entries)
 }
 
 impl Action {
@@ -231,7 +255,12 @@ impl Action {
     pub fn repeats(self) -> bool {
         matches!(
             self,
-            Self::PreviousModel | Self::NextModel | Self::StepBack | Self::StepForward
+            Self::PreviousModel
+                | Self::NextModel
+                | Self::StepBack
+                | Self::StepForward
+                | Self::Undo
+                | Self::Redo
         )
     }
 }

@@ -66,7 +66,14 @@ pub enum Command {
     SetPictureOptions(PictureOptions),
 
     Click(DVec2),
+    /// Adds the part at a place to the selection, or takes it out.
+    ToggleSelectedAt(DVec2),
+    /// Selects the part at a place for a menu, unless it is selected already.
+    AimAt(DVec2),
     Select(Item),
+    ToggleSelected(Item),
+    /// Selects the rows of the outline up to this one.
+    SelectRange(Item),
     ToggleHidden(Item),
     ShowFinding(Defect),
     ShowWarning(usize),
@@ -89,6 +96,10 @@ pub enum Command {
     SetRobotMarks(RobotMarks),
     SetMorphWeight(Parameter, f64),
 
+    /// The drag or the typing has ended, so the next edit is a new step to undo.
+    EndGesture,
+
+    SetNarrow(bool),
     SetTab(Tab),
     SetSettings(Settings),
     Dismiss,

@@ -27,7 +27,7 @@ pub struct Query {
     pub listing: Listing,
     pub filter: String,
     pub is_by_weight: bool,
-    pub collapsed: HashSet<NodeId>,
+    pub unfolded: HashSet<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,6 +79,29 @@ fn first_instance_from(scene: &Scene, node: NodeId) -> usize {
         .partition_point(|instance| instance.node < node)
 }
 
+/// The instances of any of the items. It takes one pass over the scene, however many items there are.
+pub fn instances_of_all(
+    scene: &Scene,
+    items: impl Iterator<Item = Item>,
+) -> impl Iterator<Item = InstanceId> {
+    let items: HashSet<Item> = items.collect();
+
+    // Parents come before their children.
+    let mut is_covered = vec![false; scene.nodes.len()];
+    for (node, id) in scene.nodes.iter().zip((0..).map(NodeId)) {
+        let is_parent_covered = node.parent.is_some_and(|parent| is_covered[parent.index()]);
+        is_covered[id.index()] = is_parent_covered || items.contains(&Item::Node(id));
+    }
+
+    scene.instance_ids().filter(move |&id| {
+        let instance = &scene.instances[id];
+        let mut materials = instance.materials.iter().flatten();
+        is_covered[instance.node.index()]
+            || items.contains(&Item::Shape(instance.shape))
+            || materials.any(|&material| items.contains(&Item::Material(material)))
+    })
+}
+
 impl Outline {
     pub fn new(scene: &Scene) -> Self {
         let mut outline = Self {
@@ -107,6 +130,14 @@ impl Outline {
             }
         }
         outline
+    }
+
+    /// The nodes that have all later nodes below them, from the root to where the tree first branches.
+    pub fn trunk(&self) -> impl Iterator<Item = NodeId> {
+        let count = self.node_ends.len() as u32;
+        (0..count)
+            .map(NodeId)
+            .take_while(move |node| self.node_ends[node.index()] == count)
     }
 
     /// The instances at and below a node.
@@ -165,7 +196,7 @@ impl Outline {
         rows
     }
 
-    /// The nodes depth first, without the descendants of those that are collapsed.
+    /// The nodes depth first, without the descendants of those that are folded.
     fn tree(&self, query: &Query) -> Vec<OutlineRow> {
         let mut rows = Vec::new();
         let mut stack = Vec::new();
@@ -179,7 +210,7 @@ impl Outline {
                 has_children: !descendants.is_empty(),
                 triangles: self.node_triangles[node.index()],
             });
-            if !query.collapsed.contains(&node) {
+            if query.unfolded.contains(&node) {
                 self.push_siblings(&mut stack, descendants, depth + 1, query);
             }
         }

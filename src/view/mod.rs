@@ -194,6 +194,19 @@ impl InstanceSet {
     pub fn union(&self, other: &Self) -> Self {
         self.iter().chain(other.iter()).collect()
     }
+
+    pub fn without(&self, other: &Self) -> Self {
+        self.iter().filter(|&id| !other.contains(id)).collect()
+    }
+
+    /// Takes the others out if all of them are in, and else adds them.
+    pub fn toggled(&self, others: &Self) -> Self {
+        if others.iter().all(|id| self.contains(id)) {
+            self.without(others)
+        } else {
+            self.union(others)
+        }
+    }
 }
 
 impl FromIterator<InstanceId> for InstanceSet {

@@ -1,6 +1,6 @@
 //! The card about what was clicked, with the line of the file that wrote it.
 
-use egui::{Align2, Frame, Label, Margin, Rect, RichText, Ui, Vec2};
+use egui::{Frame, Label, Margin, RichText, Ui};
 
 use super::widgets::{self, TITLE_SIZE, fact, location, note};
 use super::{Board, bones, joints};
@@ -14,33 +14,58 @@ use crate::inspect::words::{coordinates, counted, rounded};
 use crate::read::excerpt::Excerpt;
 use crate::scene::{SourceFile, Spot, Topology};
 
-const MAX_WIDTH: f32 = 320.0;
 /// The size for which [`coordinates`] gives three decimals, which is enough for a normal.
 const NORMAL_SCALE: f64 = 10.0;
 
-pub fn show(ui: &Ui, picture: Rect, shown: &Shown, board: &mut Board) {
+pub fn is_wanted(state: &State) -> bool {
+    state.focus.selection.is_some() || state.focus.tape.is_some()
+}
+
+pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
     let is_measuring = state.focus.tape.is_some();
     let title = match state.focus.selection {
         _ if is_measuring => "Measure".to_owned(),
-        Some(selection) => title_of(selection, shown),
+        Some(selection) => title_of(selection, shown, state),
         None => return,
     };
     let title = RichText::new(title).size(TITLE_SIZE).strong();
 
-    widgets::floating(ui, "card", picture, Align2::LEFT_BOTTOM, Vec2::ZERO, |ui| {
-        ui.set_width(ui.available_width().min(MAX_WIDTH));
-        widgets::title_row(ui, title, |ui| close_button(ui, is_measuring, board));
-
-        if is_measuring {
-            super::tape::facts(ui, board);
-        } else {
-            selection_facts(ui, shown, board);
-        }
-    });
+    widgets::title_row(ui, title, |ui| close_button(ui, is_measuring, board));
+    if is_measuring {
+        super::tape::facts(ui, board);
+    } else {
+        selection_facts(ui, shown, board);
+    }
 }
 
-fn title_of(selection: Selection, shown: &Shown) -> String {
+/// For a small picture: only the name and the line of a part, and the way to the rest.
+pub fn show_briefly(ui: &mut Ui, shown: &Shown, board: &mut Board) {
+    let state = board.state;
+    let is_measuring = state.focus.tape.is_some();
+    let Some(selection @ (Selection::Face(_) | Selection::Item(_) | Selection::Parts)) =
+        state.focus.selection.filter(|_| !is_measuring)
+    else {
+        return show(ui, shown, board);
+    };
+
+    let title = RichText::new(title_of(selection, shown, state));
+    widgets::title_row(ui, title.size(TITLE_SIZE).strong(), |ui| {
+        close_button(ui, false, board);
+        if ui
+            .button("Details")
+            .on_hover_text("Open the side panel")
+            .clicked()
+        {
+            board.send(Command::Do(Action::Panel));
+        }
+    });
+    if let Some((file, spot)) = &state.focus.written {
+        source_line(ui, file, *spot, state.focus.excerpt());
+    }
+}
+
+fn title_of(selection: Selection, shown: &Shown, state: &State) -> String {
     let scene = shown.scene();
     match selection {
         Selection::Face(hit) => {
@@ -48,6 +73,7 @@ fn title_of(selection: Selection, shown: &Shown) -> String {
             widgets::name(link.map_or(scene.name_of(hit.instance), |link| &link.name))
         }
         Selection::Item(item) => widgets::name(item.name(scene)),
+        Selection::Parts => counted(state.view.selected.iter().count() as u64, "part", "parts"),
         Selection::Finding(kind) => {
             let count = shown
                 .health()

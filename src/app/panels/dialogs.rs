@@ -11,12 +11,14 @@ use crate::app::action::{self, Action, ActionGroup};
 use crate::app::command::{Command, Purpose};
 use crate::read::path_from_argument;
 
-const GESTURES: [(&str, &str); 7] = [
+const GESTURES: [(&str, &str); 9] = [
     ("Orbit", "Drag"),
     ("Pan", "Right, middle or Shift drag"),
     ("Zoom", "Wheel or pinch"),
     ("Set the pivot", "Double-click"),
     ("Pick a face", "Click"),
+    ("Select several", "Ctrl or Shift click"),
+    ("Menu", "Right-click"),
     ("Move a robot's link", "Ctrl drag"),
     ("Open", "Drop files"),
 ];
@@ -25,8 +27,18 @@ const GESTURES: [(&str, &str); 7] = [
 const COLUMNS: [&[ActionGroup]; 4] = [
     &[action::CAMERA, action::SIDES],
     &[action::SHADINGS, action::OVERLAYS],
-    &[action::TOOLS, action::ANIMATION, action::WINDOW],
-    &[action::OPENING, action::SAVING, action::CLOSING],
+    &[
+        action::TOOLS,
+        action::SELECTION,
+        action::HISTORY,
+        action::ANIMATION,
+    ],
+    &[
+        action::OPENING,
+        action::SAVING,
+        action::CLOSING,
+        action::WINDOW,
+    ],
 ];
 const COLUMN_WIDTH: f32 = 250.0;
 

@@ -3,9 +3,10 @@
 use egui::{Align2, Color32, FontId, Rect, Role, Sense, Stroke, Ui, Vec2, WidgetInfo, vec2};
 use glam::Vec3;
 
-use super::Board;
 use super::theme::axis_color;
+use super::{Board, section};
 use crate::app::action::Action;
+use crate::app::state::State;
 use crate::math::Axis;
 use crate::view::{Side, View};
 
@@ -37,10 +38,23 @@ impl Arm {
     }
 }
 
+/// The square that the gizmo takes. It moves down if the section's card needs the corner.
+pub fn rect(picture: Rect, state: &State) -> Rect {
+    let size = Vec2::splat(2.0 * (ARM_LENGTH + KNOB_RADIUS));
+    let rect = Align2::RIGHT_TOP.align_size_within_rect(size, picture.shrink(MARGIN));
+
+    let is_covered = rect.left() < picture.left() + section::CARD_EXTENT.x;
+    if state.view.section.is_some() && is_covered {
+        rect.translate(vec2(0.0, section::CARD_EXTENT.y))
+    } else {
+        rect
+    }
+}
+
 pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     let view = &board.state.view;
     let painter = ui.painter_at(picture);
-    let center = picture.right_top() + vec2(-1.0, 1.0) * (ARM_LENGTH + KNOB_RADIUS + MARGIN);
+    let center = rect(picture, board.state).center();
     let [red, green, blue] = board.state.settings.background();
     let background = Color32::from_rgb(red, green, blue);
 

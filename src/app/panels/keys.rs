@@ -26,7 +26,7 @@ const RUNNING_FACTOR: f64 = 4.0;
 
 pub fn read(ui: &Ui, board: &mut Board) {
     let state = board.state;
-    let is_typing = ui.ctx().text_edit_focused() || state.prompt.is_some();
+    let is_typing = ui.ctx().text_edit_focused() || state.prompt.is_some() || state.shows_search;
     let is_walking =
         state.navigation.is_walking && !is_typing && !ui.input(|input| input.modifiers.command);
 
@@ -35,14 +35,16 @@ pub fn read(ui: &Ui, board: &mut Board) {
     let was_typing = widgets::remember(ui, ui.scope_id().with("typing"), is_typing);
     let was_in_field = was_typing && state.prompt.is_none();
     let is_escape_taken = was_in_field || Popup::is_any_open(ui.ctx());
-    let is_allowed = |action: &Action| match action {
-        Action::Cancel => !is_escape_taken,
+    let is_allowed = |action: Action, is_typing: bool| match action {
+        Action::Cancel => !is_escape_taken && !state.shows_search,
+        Action::Search => state.prompt.is_none(),
         Action::Open | Action::Quit => true,
         _ => !is_typing,
     };
 
     // The key presses that we handle are removed from the input, so that no widget sees them.
     let mut took_shortcut = false;
+    let mut opens_search = false;
     let mut handle = |event: &Event| {
         let &Event::Key {
             key,
@@ -58,9 +60,13 @@ pub fn read(ui: &Ui, board: &mut Board) {
             return true;
         }
 
-        let Some(action) = Action::of_key(key, modifiers).filter(is_allowed) else {
+        // Keys that follow the search box's own in the same frame are meant for the box.
+        let action = Action::of_key(key, modifiers);
+        let is_typing = is_typing || opens_search;
+        let Some(action) = action.filter(|&action| is_allowed(action, is_typing)) else {
             return false;
         };
+        opens_search |= action == Action::Search;
         if !repeat || action.repeats() {
             board.send(Command::Do(action));
         }

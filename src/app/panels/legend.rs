@@ -8,8 +8,6 @@ use crate::inspect::heat::RAMP;
 
 const BAR_SIZE: Vec2 = vec2(170.0, 10.0);
 const LABELS_HEIGHT: f32 = 14.0;
-/// In a narrower picture, the card about the selection needs the bottom edge.
-const ROOM_BESIDE_CARD: f32 = 580.0;
 
 pub fn show(ui: &Ui, picture: Rect, state: &State) {
     let Some(heat_map) = state.heat_map() else {
@@ -18,7 +16,7 @@ pub fn show(ui: &Ui, picture: Rect, state: &State) {
     let legend = &heat_map.legend;
 
     let is_corner_taken = state.shows_uv_layout || state.simplified_share.is_some();
-    let corner = if is_corner_taken || picture.width() < ROOM_BESIDE_CARD {
+    let corner = if is_corner_taken {
         Align2::LEFT_TOP
     } else {
         Align2::RIGHT_BOTTOM

@@ -19,8 +19,6 @@ use crate::diagnostic::{Error, printable};
 const PROGRESS_DELAY: Duration = Duration::from_millis(120);
 /// A smaller picture has no room for messages.
 const MIN_PICTURE_SIDE: f32 = 100.0;
-/// How far a banner moves down to clear the section controls.
-const SECTION_CONTROLS_HEIGHT: f32 = 78.0;
 
 pub fn show(ui: &Ui, picture: Rect, board: &mut Board) {
     let state = board.state;
@@ -48,7 +46,7 @@ pub fn show(ui: &Ui, picture: Rect, board: &mut Board) {
 fn banner(ui: &Ui, picture: Rect, board: &mut Board) {
     let state = board.state;
     let offset = match state.view.section {
-        Some(_) => vec2(0.0, SECTION_CONTROLS_HEIGHT),
+        Some(_) => vec2(0.0, super::section::CARD_EXTENT.y),
         None => Vec2::ZERO,
     };
     let card = |id: &str, contents: &mut dyn FnMut(&mut Ui)| {
@@ -154,7 +152,7 @@ fn hint_text(ui: &Ui, shown: &Shown, board: &Board) -> Option<String> {
         "W A S D walk  ·  Q E down and up  ·  Shift runs  ·  drag to look  ·  Esc ends";
 
     let state = board.state;
-    let has_card = state.focus.selection.is_some() || state.focus.tape.is_some();
+    let has_card = super::card::is_wanted(state);
     if !state.shows_interface || has_card {
         return None;
     }

@@ -2,7 +2,9 @@
 
 mod bones;
 mod card;
+mod card_place;
 mod compare;
+mod context_menu;
 mod dial;
 mod dialogs;
 mod document;
@@ -12,6 +14,7 @@ mod joints;
 mod keys;
 mod legend;
 mod materials;
+mod menu;
 mod messages;
 mod outline;
 mod overlay;
@@ -20,6 +23,8 @@ mod print;
 mod rig;
 mod robot_faults;
 mod robot_marks;
+mod search;
+mod search_index;
 mod section;
 mod simplify;
 mod stats;
@@ -32,15 +37,20 @@ mod view;
 mod viewport;
 mod widgets;
 
-use egui::{Button, CentralPanel, Frame, Margin, Panel, Rect, ScrollArea, Ui, Vec2, vec2};
+use egui::{Button, CentralPanel, Frame, Margin, Panel, Rect, ScrollArea, Ui, Vec2};
 
 use super::action::Action;
 use super::command::{Command, Tab};
 use super::shown::Shown;
 use super::state::State;
 
-/// A narrower window has no side panel, and a lower one has no panels at all.
-const SMALLEST_WITH_PANELS: Vec2 = vec2(740.0, 240.0);
+/// In a narrower window the side panel starts closed.
+const ROOM_FOR_SIDE_PANEL: f32 = 740.0;
+const SIDE_PANEL_WIDTH: f32 = 344.0;
+/// With less height left under the toolbar, there is no timeline.
+const ROOM_FOR_TIMELINE: f32 = 200.0;
+/// In a narrower window the timeline runs under the side panel too.
+const ROOM_FOR_TIMELINE_BESIDE_PANEL: f32 = 1040.0;
 
 const TABS: [(Tab, &str); 9] = [
     (Tab::Stats, "Stats"),
@@ -70,6 +80,7 @@ impl Board<'_> {
 
 pub struct Panels {
     takes_drops: bool,
+    search: search::SearchBox,
     thumbnails: materials::Thumbnails,
     uv_view: uv_view::UvView,
 }
@@ -79,6 +90,7 @@ impl Panels {
         theme::install(context);
         Self {
             takes_drops,
+            search: search::SearchBox::default(),
             thumbnails: materials::Thumbnails::default(),
             uv_view: uv_view::UvView::default(),
         }
@@ -87,6 +99,11 @@ impl Panels {
     /// Lays out one frame and applies its commands. Returns where the picture goes, in pixels.
     pub fn run(&mut self, ui: &mut Ui, state: &mut State) -> Rect {
         theme::choose(ui, state.settings.dark_theme);
+
+        let is_narrow = ui.available_width() < ROOM_FOR_SIDE_PANEL;
+        if is_narrow != state.side_panel.is_window_narrow {
+            apply(ui, vec![Command::SetNarrow(is_narrow)], state);
+        }
 
         let mut board = self.board(state);
         keys::read(ui, &mut board);
@@ -99,7 +116,12 @@ impl Panels {
         self.uv_view.show(ui, picture, &mut board);
         messages::show(ui, picture, &mut board);
         dialogs::show(ui, &mut board);
+        self.search.show(ui, &mut board);
         apply(ui, board.commands, state);
+
+        if state.focus.history.is_in_gesture() && !is_gesture_going_on(ui) {
+            state.apply(Command::EndGesture);
+        }
 
         in_pixels(picture, ui)
     }
@@ -120,28 +142,18 @@ impl Panels {
             .fill(ui.visuals().panel_fill)
             .inner_margin(Margin::symmetric(8, 5));
 
-        if state.shows_interface && room.y >= SMALLEST_WITH_PANELS.y {
+        if state.shows_interface {
             Panel::top("toolbar")
                 .frame(bar)
                 .show(ui, |ui| toolbar::show(ui, board));
 
-            if let Some(shown) = &state.shown
-                && room.x >= SMALLEST_WITH_PANELS.x
-            {
-                let max_width = (room.x * 0.55).min(720.0);
-                Panel::right("side")
-                    .default_size(344.0)
-                    .size_range(280.0..=max_width)
-                    .frame(bar.inner_margin(0))
-                    .show(ui, |ui| self.side_panel(ui, shown, board));
-            }
-
-            if let Some(shown) = &state.shown
-                && state.can(Action::Play)
-            {
-                Panel::bottom("timeline")
-                    .frame(bar)
-                    .show(ui, |ui| timeline::show(ui, shown, board));
+            // The panel that comes first takes the corner that both want.
+            if room.x < ROOM_FOR_TIMELINE_BESIDE_PANEL {
+                timeline_bar(ui, bar, board);
+                self.side_bar(ui, bar, board);
+            } else {
+                self.side_bar(ui, bar, board);
+                timeline_bar(ui, bar, board);
             }
         }
 
@@ -155,8 +167,23 @@ impl Panels {
             .inner
     }
 
+    fn side_bar(&mut self, ui: &mut Ui, bar: Frame, board: &mut Board) {
+        let state = board.state;
+        let Some(shown) = state.shown.as_ref().filter(|_| state.shows_panel()) else {
+            return;
+        };
+
+        let max_width = (ui.available_width() * 0.55).clamp(SIDE_PANEL_WIDTH, 720.0);
+        Panel::right("side")
+            .default_size(SIDE_PANEL_WIDTH)
+            .size_range(280.0..=max_width)
+            .frame(bar.inner_margin(0))
+            .show(ui, |ui| self.side_panel(ui, shown, board));
+    }
+
     fn side_panel(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
         let tab = board.state.tab;
+        card_place::dock(ui, shown, board);
         tab_bar(ui, board);
         ui.add(egui::Separator::default().spacing(2.0));
 
@@ -192,6 +219,17 @@ impl Panels {
     }
 }
 
+fn timeline_bar(ui: &mut Ui, bar: Frame, board: &mut Board) {
+    if let Some(shown) = &board.state.shown
+        && board.state.can(Action::Play)
+        && ui.available_height() >= ROOM_FOR_TIMELINE
+    {
+        Panel::bottom("timeline")
+            .frame(bar)
+            .show(ui, |ui| timeline::show(ui, shown, board));
+    }
+}
+
 fn tab_bar(ui: &mut Ui, board: &mut Board) {
     let margin = Margin {
         left: 6,
@@ -202,15 +240,20 @@ fn tab_bar(ui: &mut Ui, board: &mut Board) {
     Frame::new().inner_margin(margin).show(ui, |ui| {
         ui.spacing_mut().item_spacing.x = 0.0;
 
-        // The tabs move closer to keep to one row when a model brings one of its own.
-        let state = board.state;
-        let has_more = [Tab::Joints, Tab::Rig, Tab::Compare]
-            .into_iter()
-            .any(|tab| state.has_tab(tab));
-        ui.spacing_mut().button_padding.x = if has_more { 4.0 } else { 6.0 };
+        let mut tabs = TABS.to_vec();
+        tabs.retain(|(tab, _)| board.state.has_tab(*tab));
+
+        // The tabs move closer to keep to one row.
+        let text_width: f32 = tabs
+            .iter()
+            .map(|(_, label)| widgets::text_width(ui, label))
+            .sum();
+        let spare = ui.available_width() - text_width - 2.0;
+        let padding = (spare / (2 * tabs.len()) as f32).floor();
+        ui.spacing_mut().button_padding.x = padding.clamp(2.0, 6.0);
 
         ui.horizontal_wrapped(|ui| {
-            for (tab, label) in TABS.into_iter().filter(|(tab, _)| state.has_tab(*tab)) {
+            for (tab, label) in tabs {
                 let button = Button::selectable(tab == board.state.tab, label);
                 if ui.add(button).clicked() {
                     board.send(Command::SetTab(tab));
@@ -218,6 +261,13 @@ fn tab_bar(ui: &mut Ui, board: &mut Board) {
             }
         });
     });
+}
+
+/// Whether a drag or the typing in a field lasts beyond this frame.
+fn is_gesture_going_on(ui: &Ui) -> bool {
+    let pointer =
+        |input: &egui::InputState| input.pointer.any_down() && !input.pointer.any_released();
+    ui.input(pointer) || ui.ctx().text_edit_focused()
 }
 
 /// Applies the commands, and asks for another frame to show what they changed.

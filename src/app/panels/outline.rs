@@ -5,7 +5,7 @@ use egui::{
     WidgetInfo, vec2,
 };
 
-use super::{Board, widgets};
+use super::{Board, context_menu, widgets};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
@@ -13,6 +13,7 @@ use crate::app::state::{Selection, State};
 use crate::diagnostic::thousands;
 use crate::inspect::outline::{Item, Listing, OutlineRow, Query};
 use crate::scene::{InstanceId, NodeId, Scene};
+use crate::view::InstanceSet;
 
 const ROW_HEIGHT: f32 = 21.0;
 const INDENT_PER_LEVEL: f32 = 11.0;
@@ -33,7 +34,6 @@ const LISTINGS: [(Listing, &str); 3] = [
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let state = board.state;
-    let selected = selected_item(state, shown.scene());
 
     controls(ui, board);
     if state.rows.is_empty() {
@@ -46,48 +46,55 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 
     ui.spacing_mut().item_spacing.y = 0.0;
     let mut area = ScrollArea::vertical().auto_shrink(false);
-
-    // A part or a bone that was just clicked in the picture is scrolled to the middle of the list.
-    let last_selected = widgets::remember(ui, ui.scope_id().with("chosen"), selected);
-    if selected != last_selected
-        && !ui.rect_contains_pointer(ui.max_rect())
-        && let Some(index) = state.rows.iter().position(|row| Some(row.item) == selected)
-    {
-        let offset = index as f32 * ROW_HEIGHT - ui.available_height() / 2.0;
-        area = area.vertical_scroll_offset(offset.max(0.0));
+    if let Some(offset) = wanted_offset(ui, state) {
+        area = area.vertical_scroll_offset(offset);
     }
 
+    let mut opens_menu = false;
     area.show_rows(ui, ROW_HEIGHT, state.rows.len(), |ui, in_sight| {
         for row in &state.rows[in_sight] {
-            show_row(ui, row, Some(row.item) == selected, shown, board);
+            opens_menu |= show_row(ui, row, shown, board).secondary_clicked();
         }
     });
+    context_menu::in_outline(ui, opens_menu, board);
 }
 
-/// The item to highlight. A picked face stands for its node, shape or material, whichever is listed.
-fn selected_item(state: &State, scene: &Scene) -> Option<Item> {
-    match state.focus.selection? {
-        Selection::Item(item) => Some(item),
-        Selection::Face(hit) => {
-            let instance = &scene.instances[hit.instance];
-            match state.query.listing {
-                Listing::Nodes => Some(Item::Node(instance.node)),
-                Listing::Shapes => Some(Item::Shape(instance.shape)),
-                Listing::Materials => instance.material(hit.slot).map(Item::Material),
-            }
-        }
-        Selection::Finding(_) | Selection::Warning(_) | Selection::Fault(_) => None,
+/// Where the list should scroll to, if it should.
+fn wanted_offset(ui: &Ui, state: &State) -> Option<f32> {
+    let query = &state.query;
+    let list = (state.models_opened, query.listing, query.filter.clone());
+    let is_new_list = list != widgets::remember(ui, ui.scope_id().with("list"), list.clone());
+
+    // The list gets shorter when the card comes up, which may cover the row that was clicked.
+    let height = ui.available_height();
+    let is_shorter = height < widgets::remember(ui, ui.scope_id().with("height"), height);
+
+    let selected = state.selected_item();
+    let is_new_selection =
+        selected != widgets::remember(ui, ui.scope_id().with("chosen"), selected);
+    let is_in_list = ui.rect_contains_pointer(ui.available_rect_before_wrap());
+
+    // A part or a bone that was just clicked in the picture is scrolled to the middle of the list.
+    if (is_new_selection || is_shorter)
+        && !is_in_list
+        && let Some(index) = state.rows.iter().position(|row| Some(row.item) == selected)
+    {
+        return Some((index as f32 * ROW_HEIGHT - height / 2.0).max(0.0));
     }
+    is_new_list.then_some(0.0)
 }
 
 fn controls(ui: &mut Ui, board: &mut Board) {
     ui.add_space(2.0);
     query_controls(ui, board);
 
-    if board.state.can(Action::ShowAll) {
+    let mut actions = vec![Action::HideMatches, Action::ShowAll];
+    actions.retain(|&action| board.state.can(action));
+    if !actions.is_empty() {
         ui.horizontal(|ui| {
-            board.button(ui, Action::ShowAll);
-            widgets::note(ui, "Some parts are hidden");
+            for action in actions {
+                board.button(ui, action);
+            }
         });
     }
 
@@ -125,16 +132,20 @@ fn query_controls(ui: &mut Ui, board: &mut Board) {
             listing,
             filter,
             is_by_weight,
-            collapsed: query.collapsed.clone(),
+            unfolded: query.unfolded.clone(),
         }));
     }
 }
 
-fn show_row(ui: &mut Ui, row: &OutlineRow, is_selected: bool, shown: &Shown, board: &mut Board) {
+fn show_row(ui: &mut Ui, row: &OutlineRow, shown: &Shown, board: &mut Board) -> Response {
     let state = board.state;
     let scene = shown.scene();
     let name = widgets::name(row.item.name(scene));
-    let is_hidden = is_hidden(row.item, shown, state);
+    let is_hidden = is_all_in(row.item, &state.view.hidden, shown);
+    let is_selected = match state.focus.selection {
+        Some(Selection::Parts) => is_all_in(row.item, &state.view.selected, shown),
+        _ => state.selected_item() == Some(row.item),
+    };
 
     let response = widgets::row(ui, ROW_HEIGHT, &name, is_selected);
     let rect = response.rect;
@@ -146,7 +157,10 @@ fn show_row(ui: &mut Ui, row: &OutlineRow, is_selected: bool, shown: &Shown, boa
     let text_rect = rect
         .with_min_x(rect.left() + indent + gap)
         .with_max_x(rect.right() - RIGHT_MARGIN);
-    row_text(ui, text_rect, &name, row.triangles, is_selected, is_hidden);
+    let is_whole = row_text(ui, text_rect, &name, row.triangles, is_selected, is_hidden);
+    if !is_whole {
+        response.clone().on_hover_text(&name);
+    }
 
     // The eye and the arrow are buttons on top of the row.
     let button = |rect: Rect, verb: &str| {
@@ -165,42 +179,68 @@ fn show_row(ui: &mut Ui, row: &OutlineRow, is_selected: bool, shown: &Shown, boa
     if let Item::Node(node) = row.item
         && row.has_children
     {
-        let is_collapsed = state.query.collapsed.contains(&node);
-        let verb = if is_collapsed { "Unfold" } else { "Fold" };
+        let is_folded = !state.query.unfolded.contains(&node);
+        let verb = if is_folded { "Unfold" } else { "Fold" };
         let corner = rect.min + vec2(indent, 0.0);
         let place = Rect::from_min_size(corner, vec2(ARROW_WIDTH, ROW_HEIGHT));
         let arrow = button(place, verb);
-        paint_arrow(ui, arrow.rect.center(), is_collapsed);
+        paint_arrow(ui, arrow.rect.center(), is_folded);
         if arrow.clicked() {
-            toggle_collapsed(node, board);
+            toggle_folded(node, board);
         }
     }
 
-    if response.clicked() {
-        board.send(Command::Select(row.item));
+    read_clicks(ui, &response, row.item, is_selected, board);
+    response
+}
+
+fn read_clicks(ui: &Ui, row: &Response, item: Item, is_selected: bool, board: &mut Board) {
+    let held = ui.input(|input| input.modifiers);
+
+    if row.clicked() && held.shift {
+        board.send(Command::SelectRange(item));
+    } else if row.clicked() && held.command {
+        board.send(Command::ToggleSelected(item));
+    } else if row.clicked() || (row.secondary_clicked() && !is_selected) {
+        board.send(Command::Select(item));
     }
-    if response.double_clicked() {
+
+    if row.double_clicked() && held.is_none() {
         board.send(Command::Do(Action::FrameSelection));
     }
 }
 
-fn row_text(ui: &Ui, rect: Rect, name: &str, triangles: u64, is_selected: bool, is_hidden: bool) {
-    const COUNT_WIDTH: f32 = 72.0;
+/// Returns whether the whole name had room.
+fn row_text(
+    ui: &Ui,
+    rect: Rect,
+    name: &str,
+    triangles: u64,
+    is_selected: bool,
+    is_hidden: bool,
+) -> bool {
+    const DIGIT_WIDTH: f32 = 7.5;
+    const GAP: f32 = 6.0;
 
     let weak = ui.visuals().weak_text_color();
     let normal = ui.visuals().text_color();
     let name_color = if is_hidden { weak } else { normal };
     let count_color = if is_selected { name_color } else { weak };
 
-    let name = RichText::new(name).color(name_color);
-    let count = RichText::new(thousands(triangles)).color(count_color);
-    widgets::cells(ui, rect, COUNT_WIDTH, [name, count]);
+    let count = thousands(triangles);
+    let count_width = count.len() as f32 * DIGIT_WIDTH + GAP;
+    let fitted = widgets::fitted_name(ui, name, rect.width() - count_width - GAP);
+    let is_whole = fitted == name;
+
+    let name = RichText::new(fitted).color(name_color);
+    let count = RichText::new(count).color(count_color);
+    widgets::cells(ui, rect, count_width, [name, count]);
+    is_whole
 }
 
-/// Whether all instances of an item are hidden.
-fn is_hidden(item: Item, shown: &Shown, state: &State) -> bool {
-    let hidden = &state.view.hidden;
-    if hidden.is_empty() {
+/// Whether an item has instances, and all of them are in a set.
+fn is_all_in(item: Item, set: &InstanceSet, shown: &Shown) -> bool {
+    if set.is_empty() {
         return false;
     }
 
@@ -208,10 +248,10 @@ fn is_hidden(item: Item, shown: &Shown, state: &State) -> bool {
     let outline = &shown.loaded.outline;
     if let Item::Node(node) = item {
         let mut below = outline.below(scene, node);
-        !below.is_empty() && below.all(|index| hidden.contains(InstanceId(index as u32)))
+        !below.is_empty() && below.all(|index| set.contains(InstanceId(index as u32)))
     } else {
         let instances = outline.instances(scene, item);
-        instances.into_iter().all(|id| hidden.contains(id))
+        !instances.is_empty() && instances.into_iter().all(|id| set.contains(id))
     }
 }
 
@@ -220,18 +260,16 @@ fn is_tree(state: &State, scene: &Scene) -> bool {
     state.query.listing == Listing::Nodes && first_nodes.any(|node| node.parent.is_some())
 }
 
-fn toggle_collapsed(node: NodeId, board: &mut Board) {
+fn toggle_folded(node: NodeId, board: &mut Board) {
     let mut query = board.state.query.clone();
-    if query.collapsed.contains(&node) {
-        query.collapsed.remove(&node);
-    } else {
-        query.collapsed.insert(node);
+    if !query.unfolded.remove(&node) {
+        query.unfolded.insert(node);
     }
     board.send(Command::SetQuery(query));
 }
 
-fn paint_arrow(ui: &Ui, center: Pos2, is_collapsed: bool) {
-    let offsets = if is_collapsed {
+fn paint_arrow(ui: &Ui, center: Pos2, is_folded: bool) {
+    let offsets = if is_folded {
         [vec2(-2.0, -4.0), vec2(3.0, 0.0), vec2(-2.0, 4.0)]
     } else {
         [vec2(-4.0, -2.0), vec2(4.0, -2.0), vec2(0.0, 3.0)]

@@ -4,7 +4,7 @@ use egui::{Color32, Painter, Pos2, Rect, Stroke, Ui, vec2};
 use glam::DVec3;
 
 use super::theme::axis_color;
-use super::{Board, card, gizmo, viewport};
+use super::{Board, card_place, gizmo, viewport};
 use crate::app::state::State;
 use crate::math::Axis;
 
@@ -73,7 +73,7 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
     }
     gizmo::show(ui, picture, board);
     super::legend::show(ui, picture, state);
-    card::show(ui, picture, shown, board);
+    card_place::float(ui, &canvas, shown, board);
     super::simplify::show(ui, picture, shown, board);
 }
 

@@ -20,6 +20,8 @@ const PLANE_MARGIN: f64 = 0.04;
 /// A knob with a shorter track on the screen cannot be dragged, since the plane would leap.
 const MIN_TRACK_LENGTH: f32 = 8.0;
 const CARD_WIDTH: f32 = 390.0;
+/// How far the card reaches into the picture from the top left corner.
+pub const CARD_EXTENT: Vec2 = Vec2::new(CARD_WIDTH + 40.0, 78.0);
 const LEVEL_SIZE: Vec2 = Vec2::new(104.0, 20.0);
 const LEVEL_DIGITS: i32 = 5;
 /// Dragging the number by this many points takes the plane through the model.

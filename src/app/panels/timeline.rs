@@ -21,9 +21,9 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 
     ui.horizontal(|ui| {
         let play_sign = if playback.is_playing { "⏸" } else { "▶" };
-        board.flat_button(ui, Action::StepBack, "‹");
+        board.flat_button(ui, Action::StepBack, "⏪");
         board.flat_button(ui, Action::Play, play_sign);
-        board.flat_button(ui, Action::StepForward, "›");
+        board.flat_button(ui, Action::StepForward, "⏩");
         board.flat_button(ui, Action::RestPose, "⏹");
 
         // The slider comes last, so that it takes the room that the others leave.

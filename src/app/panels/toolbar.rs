@@ -1,78 +1,162 @@
-//! The menus, and buttons for what is used most.
+//! The menus, and buttons for what is used most. What has no room folds into a menu.
 
-use egui::containers::menu::MenuButton;
-use egui::{Button, Label, MenuBar, Pos2, RichText, ScrollArea, Separator, Stroke, Ui, vec2};
+use egui::{
+    Button, Label, MenuBar, Rect, RichText, Role, Separator, Stroke, StrokeKind, Ui, WidgetInfo,
+    vec2,
+};
 
-use super::{Board, widgets};
+use super::{Board, menu, widgets};
 use crate::app::action::{self, Action, ActionGroup};
 use crate::app::command::Command;
 use crate::view::{Overlay, Shading};
 
-/// The actions that have a button of their own, in groups.
+/// The actions that have a button of their own, in groups. The last group is the first to fold.
 const QUICK_ACTIONS: [&[Action]; 3] = [
     &[Action::Fit, Action::Orthographic],
+    &[Action::Section, Action::Measure, Action::Walk],
     &[
         Action::Shade(Shading::Wireframe),
         Action::Show(Overlay::Edges),
         Action::Grid,
     ],
-    &[Action::Section, Action::Measure, Action::Walk],
 ];
-/// A narrower bar leaves out the quick actions.
-const ROOM_FOR_QUICK_ACTIONS: f32 = 960.0;
+const GAP: f32 = 2.0;
+const SEPARATOR_WIDTH: f32 = 14.0;
+/// What the buttons at the right end take.
+const RIGHT_END_WIDTH: f32 = 190.0;
 /// With less room left in the bar, the model's name is left out.
-const ROOM_FOR_NAME: f32 = 60.0;
+const ROOM_FOR_NAME: f32 = 90.0;
+/// The title of the menu for the quick actions that have no room.
+const MORE: &str = "More";
+
+struct Menu {
+    title: &'static str,
+    contents: fn(&mut Ui, &mut Board),
+}
 
 pub fn show(ui: &mut Ui, board: &mut Board) {
-    let is_wide = ui.available_width() > ROOM_FOR_QUICK_ACTIONS;
-
     // The empty closure stops egui from putting its own menu style in place of our theme.
     let bar = MenuBar::new().style(|_: &mut egui::Style| {});
     bar.ui(ui, |ui| {
-        ui.spacing_mut().item_spacing.x = 2.0;
-        menus(ui, board);
-        if is_wide {
-            quick_actions(ui, board);
+        ui.spacing_mut().item_spacing.x = GAP;
+
+        let menus = menus(board);
+        let titles = menus.iter().map(|menu| menu.title);
+        let room = ui.available_width() - RIGHT_END_WIDTH - buttons_width(ui, titles);
+
+        if room >= SEPARATOR_WIDTH + buttons_width(ui, [MORE]) {
+            for Menu { title, contents } in menus {
+                menu::drop_down(ui, title, |ui| contents(ui, board));
+            }
+            quick_actions(ui, room, board);
+        } else {
+            menu::drop_down(ui, "Menu", |ui| all_in_one(ui, &menus, board));
         }
         widgets::from_right(ui, |ui| right_end(ui, board));
     });
 }
 
-fn menus(ui: &mut Ui, board: &mut Board) {
-    const VIEW: &[ActionGroup] = &[action::CAMERA, action::SIDES, action::WINDOW];
-
-    menu(ui, "Model", |ui| {
-        entries(ui, &action::OPENING, board);
-        recent_files(ui, board);
-        ui.separator();
-        groups(ui, &[action::SAVING, action::CLOSING], board);
-    });
-    menu(ui, "View", |ui| groups(ui, VIEW, board));
-    menu(ui, "Display", |ui| {
-        entries(ui, &action::SHADINGS, board);
-        submenu(ui, &action::INPUTS, board);
-        submenu(ui, &action::SWITCHES, board);
-        ui.separator();
-        entries(ui, &action::OVERLAYS, board);
-    });
-    menu(ui, "Inspect", |ui| entries(ui, &action::TOOLS, board));
-    if board.state.can(Action::Play) {
-        menu(ui, "Animation", |ui| entries(ui, &action::ANIMATION, board));
-    }
+fn buttons_width<'a>(ui: &Ui, labels: impl IntoIterator<Item = &'a str>) -> f32 {
+    let padding = 2.0 * ui.spacing().button_padding.x + GAP;
+    let width = |label| widgets::text_width(ui, label) + padding;
+    labels.into_iter().map(width).sum()
 }
 
-fn quick_actions(ui: &mut Ui, board: &mut Board) {
-    for group in QUICK_ACTIONS {
-        ui.add(Separator::default().spacing(14.0).shrink(3.0));
+fn menus(board: &Board) -> Vec<Menu> {
+    const EDIT: &[ActionGroup] = &[action::HISTORY, action::SELECTION, action::OUTLINE];
+    const VIEW: &[ActionGroup] = &[action::CAMERA, action::SIDES, action::WINDOW];
+
+    let named = |title, contents| Menu { title, contents };
+    let mut menus = vec![
+        named("Model", model_menu),
+        named("Edit", |ui, board| menu::groups(ui, EDIT, board)),
+        named("View", |ui, board| menu::groups(ui, VIEW, board)),
+        named("Display", display_menu),
+        named("Inspect", |ui, board| {
+            menu::entries(ui, &action::TOOLS, board)
+        }),
+    ];
+    if board.state.can(Action::Play) {
+        menus.push(named("Animation", |ui, board| {
+            menu::entries(ui, &action::ANIMATION, board)
+        }));
+    }
+    menus
+}
+
+fn model_menu(ui: &mut Ui, board: &mut Board) {
+    menu::entries(ui, &action::OPENING, board);
+    recent_files(ui, board);
+    ui.separator();
+    menu::groups(ui, &[action::SAVING, action::CLOSING], board);
+}
+
+fn display_menu(ui: &mut Ui, board: &mut Board) {
+    menu::entries(ui, &action::SHADINGS, board);
+    for group in [action::INPUTS, action::SWITCHES] {
+        menu::submenu(ui, group.title, |ui| menu::entries(ui, &group, board));
+    }
+    ui.separator();
+    menu::entries(ui, &action::OVERLAYS, board);
+}
+
+/// The whole toolbar as one menu.
+fn all_in_one(ui: &mut Ui, menus: &[Menu], board: &mut Board) {
+    for Menu { title, contents } in menus {
+        menu::submenu(ui, title, |ui| contents(ui, board));
+    }
+    ui.separator();
+    folded_actions(ui, &QUICK_ACTIONS, board);
+}
+
+fn quick_actions(ui: &mut Ui, room: f32, board: &mut Board) {
+    let (in_bar, folded) = QUICK_ACTIONS.split_at(groups_that_fit(ui, room));
+    let separator = || Separator::default().spacing(SEPARATOR_WIDTH).shrink(3.0);
+
+    for &group in in_bar {
+        ui.add(separator());
         for &action in group {
             board.flat_button(ui, action, action.label());
         }
     }
+    if !folded.is_empty() {
+        ui.add(separator());
+        menu::drop_down(ui, MORE, |ui| folded_actions(ui, folded, board));
+    }
 }
 
-/// From right to left: help, the buttons that step through models, and this model's name.
+fn groups_that_fit(ui: &Ui, room: f32) -> usize {
+    let width_with = |count: usize| {
+        let (in_bar, folded) = QUICK_ACTIONS.split_at(count);
+        let more = (!folded.is_empty()).then_some(MORE);
+        let labels = in_bar.concat().into_iter().map(Action::label).chain(more);
+
+        let separators = count + usize::from(more.is_some());
+        buttons_width(ui, labels) + separators as f32 * (SEPARATOR_WIDTH + GAP)
+    };
+
+    let mut counts = 0..=QUICK_ACTIONS.len();
+    counts
+        .rfind(|&count| width_with(count) <= room)
+        .unwrap_or(0)
+}
+
+fn folded_actions(ui: &mut Ui, groups: &[&[Action]], board: &mut Board) {
+    for (index, &group) in groups.iter().enumerate() {
+        if index > 0 {
+            ui.separator();
+        }
+        for &action in group {
+            menu::entry(ui, action, board);
+        }
+    }
+}
+
+/// From right to left: the panel's switch, help, search, the buttons that step through models, and this model's name.
 fn right_end(ui: &mut Ui, board: &mut Board) {
+    panel_switch(ui, board);
     board.flat_button(ui, Action::Help, "Help");
+    board.flat_button(ui, Action::Search, "Search");
     board.flat_button(ui, Action::NextModel, "⏵");
     board.flat_button(ui, Action::PreviousModel, "⏴");
 
@@ -85,61 +169,38 @@ fn right_end(ui: &mut Ui, board: &mut Board) {
     }
 }
 
-fn menu(ui: &mut Ui, title: &str, contents: impl FnOnce(&mut Ui)) {
-    let button = MenuButton::from_button(Button::selectable(false, title));
-    button.ui(ui, |ui| {
-        ui.set_min_width(270.0);
-        ui.spacing_mut().item_spacing.y = 1.0;
-        ui.spacing_mut().button_padding.x = 22.0;
+/// A small window, whose right side is filled while the panel is open.
+fn panel_switch(ui: &mut Ui, board: &mut Board) {
+    let action = Action::Panel;
+    let is_enabled = board.state.can(action);
+    let is_open = board.state.shows_panel();
 
-        ScrollArea::vertical()
-            .max_height(ui.ctx().content_rect().height() - 60.0)
-            .min_scrolled_height(f32::INFINITY)
-            .show(ui, contents);
-    });
-}
+    let button = Button::selectable(false, "").min_size(vec2(28.0, 0.0));
+    let response = ui.add_enabled(is_enabled, button);
+    response
+        .widget_info(|| WidgetInfo::selected(Role::Button, is_enabled, is_open, action.label()));
 
-fn submenu(ui: &mut Ui, group: &ActionGroup, board: &mut Board) {
-    ui.menu_button(group.title, |ui| {
-        ui.spacing_mut().button_padding.x = 22.0;
-        entries(ui, group, board);
-    });
-}
+    let color = if is_enabled {
+        ui.visuals().text_color()
+    } else {
+        ui.visuals().weak_text_color()
+    };
+    let stroke = Stroke::new(1.0, color);
+    let window = Rect::from_center_size(response.rect.center().round(), vec2(14.0, 12.0));
+    let side = window.with_min_x(window.right() - 5.0);
 
-/// The entries of several groups, with a line between each two.
-fn groups(ui: &mut Ui, groups: &[ActionGroup], board: &mut Board) {
-    for (index, group) in groups.iter().enumerate() {
-        if index > 0 {
-            ui.separator();
-        }
-        entries(ui, group, board);
+    let painter = ui.painter();
+    painter.rect_stroke(window, 2.0, stroke, StrokeKind::Inside);
+    painter.vline(side.left(), side.y_range(), stroke);
+    if is_open {
+        painter.rect_filled(side, 1.0, color);
     }
-}
-
-fn entries(ui: &mut Ui, group: &ActionGroup, board: &mut Board) {
-    for entry in group.entries {
-        let button = Button::new(entry.label).shortcut_text(widgets::key_text(ui, entry.action));
-        let response = ui.add_enabled(board.state.can(entry.action), button);
-
-        if board.state.is_on(entry.action) == Some(true) {
-            paint_check_mark(ui, response.rect.left_center() + vec2(11.0, 0.0));
-        }
-        if response.clicked() {
-            board.send(Command::Do(entry.action));
-        }
-    }
-}
-
-fn paint_check_mark(ui: &Ui, center: Pos2) {
-    let offsets = [vec2(-4.0, 0.0), vec2(-1.0, 3.5), vec2(4.5, -4.0)];
-    let points = offsets.map(|offset| center + offset);
-    let stroke = Stroke::new(1.8, ui.visuals().hyperlink_color);
-    ui.painter().line(points.into(), stroke);
+    board.bind(ui, response, action);
 }
 
 fn recent_files(ui: &mut Ui, board: &mut Board) {
     let files = &board.state.settings.recent_files;
-    let submenu = |ui: &mut Ui| {
+    let contents = |ui: &mut Ui| {
         for file in files {
             let button = ui.button(widgets::file_name(file));
             if button.on_hover_text(file.display().to_string()).clicked() {
@@ -153,5 +214,7 @@ fn recent_files(ui: &mut Ui, board: &mut Board) {
         }
     };
 
-    ui.add_enabled_ui(!files.is_empty(), |ui| ui.menu_button("Recent", submenu));
+    ui.add_enabled_ui(!files.is_empty(), |ui| {
+        menu::submenu(ui, "Recent", contents)
+    });
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Weak};
 
 use egui::{Align2, Button, ColorImage, Rect, RichText, TextureHandle, TextureOptions, Ui, Vec2};
 
-use super::{Board, widgets};
+use super::{Board, card_place, widgets};
 use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::shown::Shown;
@@ -24,7 +24,10 @@ impl UvView {
             return;
         };
 
-        let side = (picture.size().min_elem() * 0.5).clamp(120.0, 420.0);
+        let room = card_place::width_left(picture, state) - 4.0 * widgets::CARD_MARGIN;
+        let side = (picture.size().min_elem() * 0.5)
+            .min(room)
+            .clamp(120.0, 420.0);
         widgets::floating(ui, "uv", picture, Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
             ui.set_width(side);
 

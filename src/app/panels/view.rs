@@ -14,6 +14,23 @@ use crate::environment::Origin;
 use crate::math::Axis;
 use crate::view::{Shading, ToneMap};
 
+type Switch = fn(&mut Settings) -> &mut bool;
+
+/// The settings that are on or off. The search box lists them too.
+pub const SWITCHES: [(&str, Switch); 5] = [
+    ("Points grow as the camera nears", |all| {
+        &mut all.points_grow
+    }),
+    ("Refine the picture at rest", |all| &mut all.refine_at_rest),
+    ("Reverse the wheel", |all| &mut all.reverse_wheel),
+    ("Simplify heavy models while moving", |all| {
+        &mut all.simplify_while_moving
+    }),
+    ("Reload when a file changes", |all| {
+        &mut all.reload_on_change
+    }),
+];
+
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     heading(ui, "This model");
     setting(ui, "Shading", |ui| shading_choice(ui, board));
@@ -163,12 +180,7 @@ fn settings_controls(ui: &mut Ui, settings: &mut Settings) {
         ui.add(slider.step_by(0.5).fixed_decimals(1));
     });
 
-    ui.checkbox(&mut settings.points_grow, "Points grow as the camera nears");
-    ui.checkbox(&mut settings.refine_at_rest, "Refine the picture at rest");
-    ui.checkbox(&mut settings.reverse_wheel, "Reverse the wheel");
-    ui.checkbox(
-        &mut settings.simplify_while_moving,
-        "Simplify heavy models while moving",
-    );
-    ui.checkbox(&mut settings.reload_on_change, "Reload when a file changes");
+    for (label, switch) in SWITCHES {
+        ui.checkbox(switch(settings), label);
+    }
 }

@@ -4,12 +4,12 @@
 //! from the middle of the picture, in halves of its height, with y up.
 
 use egui::{
-    CursorIcon, Event, InputState, MouseWheelUnit, PointerButton, Pos2, Rect, Response, Sense, Ui,
-    Vec2, vec2,
+    CursorIcon, Event, InputState, MouseWheelUnit, PointerButton, Popup, Pos2, Rect, Response,
+    Sense, Ui, Vec2, vec2,
 };
 use glam::DVec2;
 
-use super::{Board, widgets};
+use super::{Board, context_menu, widgets};
 use crate::app::command::{Command, Tab};
 use crate::app::state::State;
 
@@ -51,7 +51,8 @@ pub fn show(ui: &mut Ui, board: &mut Board) -> Rect {
     let response = ui.allocate_rect(picture, Sense::CLICK | Sense::DRAG);
     if state.shown.is_some() {
         read_drag(ui, picture, &response, board);
-        read_click(picture, &response, board);
+        read_click(ui, picture, &response, board);
+        read_right_click(ui, picture, &response, board);
         read_hover(ui, picture, &response, board);
     }
     picture
@@ -106,7 +107,7 @@ fn read_drag(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
 /// Whether a drag that starts on a link moves it. It does so in the Joints tab, and Ctrl swaps that with orbiting.
 fn moves_links(ui: &Ui, state: &State) -> bool {
     let held = ui.input(|input| input.modifiers);
-    let is_in_tab = state.tab == Tab::Joints && state.shows_interface;
+    let is_in_tab = state.tab == Tab::Joints && state.shows_panel();
     let has_other_use = held.shift || state.navigation.is_walking || state.focus.tape.is_some();
 
     is_in_tab != held.command && !has_other_use
@@ -141,19 +142,40 @@ fn pull_link(
     true
 }
 
-fn read_click(picture: Rect, response: &Response, board: &mut Board) {
+fn read_click(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
     let Some(position) = response.interact_pointer_pos() else {
         return;
     };
     let place = place_in(picture, position);
 
-    if response.double_clicked() && board.state.focus.tape.is_none() {
+    // A click that closes a menu does nothing else.
+    if Popup::is_any_open(ui.ctx()) {
+        return;
+    }
+
+    let state = board.state;
+    let is_measuring = state.focus.tape.is_some();
+    let adds = ui.input(|input| input.modifiers.command || input.modifiers.shift);
+    if response.clicked() && adds && !is_measuring && !state.cutting.is_aligning {
+        board.send(Command::ToggleSelectedAt(place));
+    } else if response.double_clicked() && !is_measuring {
         // The first of the two clicks has opened a card.
         board.send(Command::CloseCard);
         board.send(Command::SetPivot(place));
     } else if response.clicked() {
         board.send(Command::Click(place));
     }
+}
+
+fn read_right_click(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {
+    let position = response.interact_pointer_pos();
+    let clicked = position.filter(|_| response.secondary_clicked());
+    let place = clicked.map(|position| place_in(picture, position));
+
+    if let Some(place) = place {
+        board.send(Command::AimAt(place));
+    }
+    context_menu::on_picture(ui, place, board);
 }
 
 fn read_hover(ui: &Ui, picture: Rect, response: &Response, board: &mut Board) {

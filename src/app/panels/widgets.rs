@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use egui::{
-    Align, Align2, Area, Button, Frame, Id, Label, Layout, Rect, Response, RichText, Role,
+    Align, Align2, Area, Button, Color32, Frame, Id, Label, Layout, Rect, Response, RichText, Role,
     ScrollArea, Sense, TextStyle, TextWrapMode, Ui, Vec2, WidgetInfo, WidgetText, vec2,
 };
 
@@ -12,11 +12,13 @@ use crate::app::action::Action;
 use crate::app::command::Command;
 use crate::app::settings::Settings;
 use crate::app::state::Selection;
-use crate::diagnostic::{printable, shortened};
+use crate::diagnostic::printable;
 
 pub const ROW_HEIGHT: f32 = 19.0;
 /// The font size of a card's title, and of a verdict at the top of a tab.
 pub const TITLE_SIZE: f32 = 15.0;
+/// The gap between a floating card and the edge of the picture.
+pub const CARD_MARGIN: f32 = 12.0;
 const MAX_NAME_CHARS: usize = 200;
 
 /// Keys that egui spells out, each with the shorter form that we show.
@@ -33,8 +35,41 @@ pub fn name(text: &str) -> String {
     if text.is_empty() {
         "(unnamed)".to_owned()
     } else {
-        printable(&shortened(text, MAX_NAME_CHARS))
+        printable(&without_middle(text, MAX_NAME_CHARS))
     }
+}
+
+/// Keeps so many characters, mostly from the end, since that is where the names of parts tend to differ.
+fn without_middle(text: &str, kept: usize) -> String {
+    let count = text.chars().count();
+    if count <= kept {
+        return text.to_owned();
+    }
+
+    let head: String = text.chars().take(kept / 3).collect();
+    let tail: String = text.chars().skip(count - (kept - kept / 3)).collect();
+    format!("{head}…{tail}")
+}
+
+/// The width of one line in the font of labels and buttons.
+pub fn text_width(ui: &Ui, text: &str) -> f32 {
+    let font = TextStyle::Body.resolve(ui.style());
+    let galley = ui
+        .painter()
+        .layout_no_wrap(text.to_owned(), font, Color32::PLACEHOLDER);
+    galley.size().x
+}
+
+/// A name, with as much of its middle left out as is needed to fit it into a width.
+pub fn fitted_name(ui: &Ui, name: &str, width: f32) -> String {
+    let fits = |text: &str| text_width(ui, text) <= width;
+    if fits(name) {
+        return name.to_owned();
+    }
+
+    let lengths: Vec<usize> = (1..name.chars().count()).collect();
+    let kept = lengths.partition_point(|&kept| fits(&without_middle(name, kept)));
+    without_middle(name, kept)
 }
 
 /// The last part of a path, made short and printable.
@@ -219,7 +254,7 @@ pub fn floating<T>(
 ) -> T {
     let area = Area::new(Id::unique(id))
         .pivot(corner)
-        .fixed_pos(corner.pos_in_rect(&picture.shrink(12.0)) + offset)
+        .fixed_pos(corner.pos_in_rect(&picture.shrink(CARD_MARGIN)) + offset)
         .constrain_to(picture);
     let frame = Frame::popup(ui.style())
         .inner_margin(egui::Margin::symmetric(12, 8))
@@ -229,6 +264,12 @@ pub fn floating<T>(
         ui.set_max_width((picture.width() - 48.0).clamp(40.0, 560.0));
         frame.show(ui, contents).inner
     });
+
+    // A card is placed by its size in the last frame, so one that has grown needs another frame.
+    let size = card.response.rect.size();
+    if size != remember(ui, card.response.id.with("size"), size) {
+        ui.ctx().request_repaint();
+    }
     card.inner
 }
 

@@ -2,8 +2,9 @@
 
 use super::{Notice, Reason, State};
 use crate::app::action::Action;
-use crate::app::command::{Command, Effect, Purpose};
+use crate::app::command::{Command, Effect, Purpose, Tab};
 use crate::app::shot::PictureOptions;
+use crate::inspect::outline::Listing;
 use crate::math::Axis;
 use crate::view::{InstanceSet, Overlay, Section, Shading};
 
@@ -20,6 +21,7 @@ impl State {
             | Action::OpenByPath
             | Action::Quit
             | Action::Cancel
+            | Action::Search
             | Action::Interface
             | Action::FullScreen
             | Action::DarkTheme
@@ -28,6 +30,17 @@ impl State {
             Action::Reload => scene.is_some() || has_files,
             Action::FrameSelection => has_selection || self.selected_bone().is_some(),
             Action::HideSelection => has_selection,
+            Action::ShowSelection => {
+                let mut selected = self.view.selected.iter();
+                selected.any(|id| self.view.hidden.contains(id))
+            }
+            Action::HideMatches => self.has_matches(),
+            Action::ShowInOutline => self.has_tab(Tab::Outline) && self.selected_item().is_some(),
+            Action::UnfoldAll | Action::FoldAll => {
+                self.query.listing == Listing::Nodes && self.rows.iter().any(|row| row.has_children)
+            }
+            Action::Undo => self.focus.history.can_undo(),
+            Action::Redo => self.focus.history.can_redo(),
             Action::RestPose => self.is_posed(),
             Action::Isolate => has_selection || self.focus.is_isolating(),
             Action::CompareWithPrevious => self.previous_version.is_some(),
@@ -75,6 +88,7 @@ impl State {
                 .as_ref()
                 .is_some_and(|comparison| comparison.is_with_previous),
             Action::Isolate => self.focus.is_isolating(),
+            Action::Panel => self.shows_panel(),
             Action::Interface => self.shows_interface,
             Action::FullScreen => self.is_full_screen,
             Action::DarkTheme => self.settings.dark_theme,
@@ -146,10 +160,19 @@ impl State {
             Action::FrameSelection => self.frame_selection(),
             Action::Isolate => self.toggle_isolation(),
             Action::HideSelection => self.hide_selection(),
+            Action::ShowSelection => {
+                self.view.hidden = self.view.hidden.without(&self.view.selected)
+            }
+            Action::HideMatches => self.hide_matches(),
             Action::ShowAll => {
                 self.view.hidden = InstanceSet::default();
                 self.focus.hidden_before_isolating = None;
             }
+            Action::ShowInOutline => self.show_in_outline(),
+            Action::UnfoldAll => self.unfold_all(),
+            Action::FoldAll => self.fold_all(),
+            Action::Undo => self.undo(),
+            Action::Redo => self.redo(),
             Action::RestPose => self.return_to_rest(),
             Action::Cancel => self.cancel(),
 
@@ -159,6 +182,8 @@ impl State {
             Action::StepForward => self.step_in_time(1.0),
 
             // Window
+            Action::Search => self.shows_search = !self.shows_search,
+            Action::Panel => self.show_panel(on),
             Action::Interface => self.shows_interface = on,
             Action::FullScreen => {
                 self.is_full_screen = on;

@@ -232,7 +232,7 @@ impl State {
         self.return_to_rest();
         self.print.shows_thickness = false;
         self.comparison = Some(comparison);
-        self.tab = Tab::Compare;
+        self.open_tab(Tab::Compare);
     }
 
     pub(super) fn end_comparison(&mut self) {

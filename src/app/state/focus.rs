@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::DVec2;
 
 use super::State;
+use super::history::History;
 use super::tape::TapeEnd;
 use crate::app::task::{Derived, Workers};
 use crate::diagnostic::Result;
@@ -28,6 +29,8 @@ const MARGIN_OF_MODEL: f64 = 0.06;
 pub enum Selection {
     Face(Hit),
     Item(Item),
+    /// Any set of instances, which the view holds.
+    Parts,
     Finding(Defect),
     Warning(usize),
     /// One of a robot's own faults.
@@ -51,6 +54,9 @@ pub struct Focus {
     pub placed: Option<(SourceFile, Spot)>,
     /// While measuring: the ends that are set so far.
     pub tape: Option<Vec<TapeEnd>>,
+    pub history: History,
+    /// The row of the outline from which a click with Shift selects.
+    pub(super) range_start: Option<Item>,
     pub(super) hidden_before_isolating: Option<InstanceSet>,
     pub(super) markers: Vec<(Overlay, Arc<Prepared>)>,
     /// What the current markers were made for.
@@ -69,6 +75,7 @@ impl Focus {
         let hidden_before_isolating = self.hidden_before_isolating.filter(|_| keeps_parts);
         Self {
             tape: self.tape.map(|_| Vec::new()),
+            history: self.history.after_reload(keeps_parts),
             hidden_before_isolating,
             ..Self::default()
         }
@@ -118,7 +125,9 @@ impl State {
         self.focus.excerpt = Derived::default();
         self.focus.placed = None;
         self.focus.placed_excerpt = Derived::default();
+        self.focus.range_start = None;
         self.view.selected = instances;
+        self.unfold_to_selection();
     }
 
     pub(super) fn clear_focus(&mut self) {
@@ -135,11 +144,12 @@ impl State {
         if let Some(bone) = self.bone_at(place) {
             return self.select_bone(bone);
         }
+        self.pick(place);
+    }
 
-        let hit = self
-            .hit(place)
-            .filter(|hit| !self.is_behind_cut(hit, place));
-        let (Some(shown), Some(hit)) = (&self.shown, hit) else {
+    /// Selects the face at a place in the picture, or nothing.
+    pub(super) fn pick(&mut self, place: DVec2) {
+        let (Some(shown), Some(hit)) = (&self.shown, self.visible_hit(place)) else {
             return self.clear_focus();
         };
         let scene = shown.scene();
@@ -160,7 +170,7 @@ impl State {
         self.focus.placed = placed;
     }
 
-    fn instances_of(&self, item: Item) -> InstanceSet {
+    pub(super) fn instances_of(&self, item: Item) -> InstanceSet {
         let Some(shown) = &self.shown else {
             return InstanceSet::default();
         };
@@ -357,17 +367,6 @@ impl State {
 
     pub(super) fn toggle_hidden(&mut self, item: Item) {
         self.leave_fit();
-
-        let instances = self.instances_of(item);
-        let hidden = &self.view.hidden;
-        let is_all_hidden = instances.iter().all(|id| hidden.contains(id));
-        self.view.hidden = if is_all_hidden {
-            hidden
-                .iter()
-                .filter(|&id| !instances.contains(id))
-                .collect()
-        } else {
-            hidden.union(&instances)
-        };
+        self.view.hidden = self.view.hidden.toggled(&self.instances_of(item));
     }
 }

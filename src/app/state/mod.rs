@@ -4,9 +4,11 @@ mod actions;
 mod bones;
 mod compare;
 mod focus;
+mod history;
 mod joints;
 mod navigation;
 mod opening;
+mod outline;
 mod packages;
 mod pictures;
 mod playback;
@@ -14,6 +16,8 @@ mod posing;
 mod print;
 mod saving;
 mod section;
+mod selecting;
+mod side_panel;
 mod tape;
 
 use std::sync::Arc;
@@ -44,6 +48,7 @@ pub use opening::{Opening, Reason};
 pub use playback::Playback;
 use print::PrintSettings;
 use section::Cutting;
+use side_panel::SidePanel;
 pub use tape::{Gauge, TapeDrawing};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
@@ -79,12 +84,16 @@ pub struct State {
     pub query: Query,
     /// The rows of the outline that match `query`.
     pub rows: Vec<OutlineRow>,
+    /// Counts up with each model that is not a reload of the one before.
+    pub models_opened: u64,
+    pub side_panel: SidePanel,
     pub tab: Tab,
     pub notice: Option<Notice>,
     pub prompt: Option<(Purpose, String)>,
     pub crease_degrees: u8,
     pub shows_interface: bool,
     pub shows_help: bool,
+    pub shows_search: bool,
     /// While the user simplifies: the share of the triangles to keep.
     pub simplified_share: Option<f64>,
     pub shows_uv_layout: bool,
@@ -130,12 +139,15 @@ impl State {
             previous_version: None,
             query: Query::default(),
             rows: Vec::new(),
+            models_opened: 0,
+            side_panel: SidePanel::default(),
             tab: Tab::default(),
             notice: None,
             prompt: None,
             crease_degrees: DEFAULT_CREASE_DEGREES,
             shows_interface: true,
             shows_help: false,
+            shows_search: false,
             simplified_share: None,
             shows_uv_layout: false,
             shows_picture_dialog: false,
@@ -156,6 +168,14 @@ impl State {
     }
 
     pub fn apply(&mut self, command: Command) {
+        let edit = self.begin_edit(&command);
+        self.carry_out(command);
+        if let Some(edit) = edit {
+            self.end_edit(edit);
+        }
+    }
+
+    fn carry_out(&mut self, command: Command) {
         match command {
             Command::Do(action) => self.act(action),
             Command::Open(paths) => self.open(paths),
@@ -205,7 +225,11 @@ impl State {
             }
             Command::SetPictureOptions(options) => self.picture_options = options,
             Command::Click(place) => self.click(place),
+            Command::ToggleSelectedAt(place) => self.toggle_selected_at(place),
+            Command::AimAt(place) => self.aim_at(place),
             Command::Select(item) => self.select_item(item),
+            Command::ToggleSelected(item) => self.toggle_selected_item(item),
+            Command::SelectRange(item) => self.select_range(item),
             Command::ToggleHidden(item) => self.toggle_hidden(item),
             Command::ShowFinding(kind) => self.show_finding(kind),
             Command::ShowWarning(number) => self.show_warning(number),
@@ -230,7 +254,10 @@ impl State {
                 self.pose_by_hand([(parameter, weight)].into())
             }
 
-            Command::SetTab(tab) => self.tab = tab,
+            Command::EndGesture => self.focus.history.end_gesture(),
+
+            Command::SetNarrow(is_narrow) => self.side_panel.is_window_narrow = is_narrow,
+            Command::SetTab(tab) => self.open_tab(tab),
             Command::SetSettings(settings) => self.settings = settings,
             Command::Dismiss => self.notice = None,
 
@@ -421,17 +448,6 @@ impl State {
             .chain(markers.map(|(overlay, prepared)| (*overlay, prepared)))
     }
 
-    /// Whether the shown model has anything for a tab.
-    pub fn has_tab(&self, tab: Tab) -> bool {
-        let shown = self.shown.as_ref();
-        match tab {
-            Tab::Joints => shown.is_some_and(|shown| shown.robot().is_some()),
-            Tab::Compare => self.comparison.is_some(),
-            Tab::Rig => shown.is_some_and(|shown| !shown.loaded.rig.is_empty()),
-            _ => true,
-        }
-    }
-
     pub fn title(&self) -> String {
         match &self.shown {
             Some(shown) => format!("{} - meshlens", shown.loaded.source.name()),
@@ -464,14 +480,6 @@ impl State {
 
         // The two cards have one place.
         self.shows_uv_layout &= share.is_none();
-    }
-
-    fn set_query(&mut self, query: Query) {
-        self.rows = match &self.shown {
-            Some(shown) => shown.loaded.outline.rows(shown.scene(), &query),
-            None => Vec::new(),
-        };
-        self.query = query;
     }
 
     fn tell(&mut self, news: impl Into<String>) {

@@ -430,11 +430,7 @@ impl State {
 
     /// Resets the search, the section and the camera for another model.
     fn start_afresh(&mut self, scene: &Scene) {
-        self.set_query(Query {
-            listing: self.query.listing,
-            is_by_weight: self.query.is_by_weight,
-            ..Query::default()
-        });
+        self.reset_outline();
         self.view.section = None;
         self.print.min_wall = None;
         self.set_simplified_share(None);

@@ -24,14 +24,21 @@ impl State {
 
     /// Sets some parameters, and keeps those that were set before.
     pub(super) fn pose_by_hand(&mut self, changes: Overrides) {
-        let Some(shown) = &mut self.shown else { return };
-        let scene = shown.scene().clone();
+        let Some(shown) = &self.shown else { return };
+        let scene = shown.scene();
 
         let mut overrides = shown.pose.overrides.clone();
         let is_usable = |(parameter, value): &(Parameter, f64)| {
             parameter.0 < scene.animation.parameters.len() && value.is_finite()
         };
         overrides.extend(changes.into_iter().filter(is_usable));
+        self.set_overrides(overrides);
+    }
+
+    /// Replaces all values that were set by hand. Each must be of a parameter of the shown model.
+    pub(super) fn set_overrides(&mut self, overrides: Overrides) {
+        let Some(shown) = &mut self.shown else { return };
+        let scene = shown.scene().clone();
         shown.pose = Arc::new(shown.pose.changed(&scene, shown.pose.moment, overrides));
 
         let at_rest = self.playback.bounds.unwrap_or(shown.loaded.stats.bounds());

@@ -92,6 +92,12 @@ impl State {
         })
     }
 
+    /// What lies at a place in the picture, unless the filled face hides it.
+    pub(super) fn visible_hit(&self, place: DVec2) -> Option<Hit> {
+        self.hit(place)
+            .filter(|hit| !self.is_behind_cut(hit, place))
+    }
+
     /// Whether the filled face hides what was hit at a place in the picture.
     pub(super) fn is_behind_cut(&self, hit: &Hit, place: DVec2) -> bool {
         let probe = self.probe(place);
@@ -102,10 +108,7 @@ impl State {
 
     /// Puts the plane on the face at a place in the picture, and cuts away what lies before that.
     pub(super) fn align_section(&mut self, place: DVec2) {
-        let hit = self
-            .hit(place)
-            .filter(|hit| !self.is_behind_cut(hit, place));
-        let (Some(shown), Some(hit)) = (&self.shown, hit) else {
+        let (Some(shown), Some(hit)) = (&self.shown, self.visible_hit(place)) else {
             return;
         };
         let Some(normal) = hit.face_normal(shown.scene(), &shown.pose) else {

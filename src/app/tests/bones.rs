@@ -43,6 +43,8 @@ fn an_animated_file_plays_until_it_returns_to_the_written_pose() {
 fn a_bone_is_selected_in_the_outline_and_in_the_picture() {
     let mut app = limb();
     app.click("Outline");
+    app.apply(Command::Do(crate::app::action::Action::UnfoldAll));
+    app.settle();
     app.click("knee");
     assert_eq!(app.fact("Parent"), "hip");
     assert_eq!(app.fact("Translation"), "0, 2, 0");

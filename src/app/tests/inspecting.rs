@@ -5,7 +5,7 @@ use egui::{Key, Modifiers};
 use super::*;
 use crate::testing::{CUBE, case, collada, cube_node};
 
-fn two_parts() -> App {
+pub(super) fn two_parts() -> App {
     let asset =
         "<asset><contributor><authoring_tool>Lathe 2</authoring_tool></contributor></asset>";
     let single = cube_node("single", 0.0);
@@ -15,7 +15,7 @@ fn two_parts() -> App {
     App::showing("a.dae", &collada(asset, &nodes))
 }
 
-fn row_names(app: &App) -> Vec<&str> {
+pub(super) fn row_names(app: &App) -> Vec<&str> {
     app.state()
         .rows
         .iter()
@@ -45,6 +45,8 @@ fn a_click_shows_the_face_and_the_line_that_wrote_it() {
 fn the_outline_sorts_filters_hides_isolates_and_frames() {
     let mut app = two_parts();
     app.click("Outline");
+    assert_eq!(row_names(&app), ["single", "pair"]);
+    app.click("Unfold pair");
     assert_eq!(row_names(&app), ["single", "pair", "left", "right"]);
 
     app.click("Heaviest first");

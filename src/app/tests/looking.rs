@@ -204,9 +204,9 @@ fn the_interface_hides_changes_its_theme_and_explains_itself() {
         app.picture()[(0, 0)][0] > dark[0] + 100 && app.harness.ctx.theme() == egui::Theme::Light
     );
 
-    app.harness.get_by_label("Edges").hover();
+    app.harness.get_by_label("Fit").hover();
     app.harness.run_steps(12);
-    assert!(app.says("Edges  (E)"));
+    assert!(app.says("Fit  (F)"));
 
     // The panel is hidden, so that none of its labels lies under the sheet.
     app.press(Key::Tab);

@@ -5,10 +5,14 @@ mod animating;
 mod answering;
 mod bones;
 mod inspecting;
+mod layout;
 mod looking;
 mod opening;
 mod picturing;
 mod robots;
+mod searching;
+mod selecting;
+mod undoing;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -197,11 +201,13 @@ impl App {
         matches.next().is_some()
     }
 
-    /// The text to the right of a label. Of several such labels, it takes the leftmost.
+    /// The text to the right of a label. Of several such labels, it takes the leftmost, and of those the lowest.
     fn fact(&self, label: &str) -> String {
         let by_left = |a: &Node, b: &Node| a.rect().left().total_cmp(&b.rect().left());
         let labels = self.harness.get_all_by_label(label);
-        let label = labels.min_by(by_left).unwrap().rect();
+        let by_height = |a: &Node, b: &Node| b.rect().top().total_cmp(&a.rect().top());
+        let label = labels.min_by(|a, b| by_left(a, b).then(by_height(a, b)));
+        let label = label.unwrap().rect();
 
         let is_beside = |text: &Node| {
             let rect = text.rect();

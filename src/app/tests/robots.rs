@@ -13,7 +13,7 @@ use crate::testing::{CUBE, case};
 use crate::view::Section;
 
 /// On the axis of the forearm at rest, which is 3 cm thick and turns about Y at a height of 0.48.
-const FOREARM: DVec3 = DVec3::new(0.0, 0.0, 0.65);
+pub(super) const FOREARM: DVec3 = DVec3::new(0.0, 0.0, 0.65);
 
 /// A robot whose one mesh lies in the package `parts`, with or without a box of its own.
 fn needing_parts(has_box: bool) -> String {
@@ -29,7 +29,7 @@ fn arm_text() -> String {
     std::fs::read_to_string(case("robots/desk-arm/arm.urdf.xacro")).unwrap()
 }
 
-fn arm() -> App {
+pub(super) fn arm() -> App {
     App::showing("arm.urdf.xacro", &arm_text())
 }
 
@@ -39,7 +39,7 @@ impl App {
         joints.iter().position(|joint| joint.name == name).unwrap()
     }
 
-    fn joint_value(&self, name: &str) -> f64 {
+    pub(super) fn joint_value(&self, name: &str) -> f64 {
         let shown = self.shown();
         shown.robot().unwrap().values(&shown.pose)[self.joint_number(name)]
     }

@@ -27,6 +27,7 @@ mod search;
 mod search_index;
 mod section;
 mod simplify;
+mod stand_in;
 mod stats;
 mod tape;
 mod theme;
@@ -169,19 +170,26 @@ impl Panels {
 
     fn side_bar(&mut self, ui: &mut Ui, bar: Frame, board: &mut Board) {
         let state = board.state;
-        let Some(shown) = state.shown.as_ref().filter(|_| state.shows_panel()) else {
+        if !state.shows_panel() {
             return;
-        };
+        }
 
         let max_width = (ui.available_width() * 0.55).clamp(SIDE_PANEL_WIDTH, 720.0);
         Panel::right("side")
             .default_size(SIDE_PANEL_WIDTH)
             .size_range(280.0..=max_width)
             .frame(bar.inner_margin(0))
-            .show(ui, |ui| self.side_panel(ui, shown, board));
+            .show(ui, |ui| match &state.shown {
+                Some(shown) => self.side_panel(ui, shown, board),
+                None => stand_in::while_glimpsing(ui),
+            });
     }
 
     fn side_panel(&mut self, ui: &mut Ui, shown: &Shown, board: &mut Board) {
+        if let Some(original) = &shown.loaded.original {
+            stand_in::notice(ui, original);
+        }
+
         let tab = board.state.tab;
         card_place::dock(ui, shown, board);
         tab_bar(ui, board);

@@ -31,7 +31,8 @@ impl SidePanel {
 
 impl State {
     pub fn shows_panel(&self) -> bool {
-        self.shows_interface && self.shown.is_some() && self.side_panel.is_open()
+        let has_subject = self.shown.is_some() || self.glimpse().is_some();
+        self.shows_interface && has_subject && self.side_panel.is_open()
     }
 
     pub(super) fn show_panel(&mut self, on: bool) {

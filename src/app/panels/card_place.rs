@@ -8,7 +8,7 @@ use crate::app::shown::Shown;
 use crate::app::state::{Selection, State};
 
 /// The card takes at most this share of the side panel's height, and scrolls beyond that.
-const MAX_SHARE_OF_PANEL: f32 = 0.55;
+const MAX_SHARE_OF_PANEL: f32 = 0.4;
 const FLOATING_WIDTH: f32 = 270.0;
 /// In a narrower picture no corner is free enough for the whole card.
 const ROOM_FOR_ALL_FACTS: f32 = 1200.0;

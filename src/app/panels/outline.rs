@@ -224,7 +224,12 @@ fn row_text(
 
     let weak = ui.visuals().weak_text_color();
     let normal = ui.visuals().text_color();
-    let name_color = if is_hidden { weak } else { normal };
+    let name_color = match (is_hidden, is_selected) {
+        (false, _) => normal,
+        (true, false) => weak,
+        // The weak colour would be lost on the highlight.
+        (true, true) => normal.gamma_multiply(0.75),
+    };
     let count_color = if is_selected { name_color } else { weak };
 
     let count = thousands(triangles);

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rfd::FileDialog;
+use winit::window::Window;
 
 use super::command::{Command, Purpose};
 use crate::picture::IMAGE_EXTENSIONS;
@@ -13,17 +14,35 @@ use crate::write::Target;
 /// A system without file dialogs answers just like Cancel, but sooner than a person can.
 const FASTEST_CANCEL: Duration = Duration::from_millis(500);
 
-/// Blocks until the user has chosen. Where the system has no dialog, the window is told to prompt instead.
-pub fn ask(purpose: Purpose, start: &Path) -> Option<Command> {
-    let began = Instant::now();
-    let dialog = new_dialog(&purpose, start);
+/// A dialog that is ready to be shown, on any thread.
+pub struct Question {
+    dialog: FileDialog,
+    purpose: Purpose,
+    start: PathBuf,
+}
 
-    match choose_paths(dialog, &purpose) {
-        Some(paths) => Some(Command::Chosen(purpose, paths)),
-        None if began.elapsed() < FASTEST_CANCEL => {
-            Some(Command::Prompt(purpose, start.display().to_string()))
+impl Question {
+    /// With a parent, the dialog stays above the window. Some systems give a window's handle only to its own thread.
+    pub fn new(purpose: Purpose, start: PathBuf, parent: &Window) -> Self {
+        Self {
+            dialog: new_dialog(&purpose, &start).set_parent(parent),
+            purpose,
+            start,
         }
-        None => None,
+    }
+
+    /// Blocks until the user has chosen. Where the system has no dialog, the window is told to prompt instead.
+    pub fn ask(self) -> Option<Command> {
+        let began = Instant::now();
+
+        match choose_paths(self.dialog, &self.purpose) {
+            Some(paths) => Some(Command::Chosen(self.purpose, paths)),
+            None if began.elapsed() < FASTEST_CANCEL => {
+                let text = self.start.display().to_string();
+                Some(Command::Prompt(self.purpose, text))
+            }
+            None => None,
+        }
     }
 }
 

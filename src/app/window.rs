@@ -210,8 +210,8 @@ impl App {
             // Only one dialog is open at a time.
             Effect::Ask(..) if self.dialog.is_some() => {}
             Effect::Ask(purpose, start) => {
-                let workers = &self.state.workers;
-                self.dialog = Some(workers.start(move |_| Ok(dialog::ask(purpose, &start))));
+                let question = dialog::Question::new(purpose, start, &surface.windowed.window);
+                self.dialog = Some(self.state.workers.start(move |_| Ok(question.ask())));
             }
             Effect::CopyPicture(image) => {
                 let size = [image.width() as usize, image.height() as usize];

@@ -2,6 +2,7 @@
 
 mod archive;
 mod collada;
+mod comments;
 mod disk;
 pub mod excerpt;
 #[cfg(feature = "fbx")]
@@ -33,6 +34,7 @@ use std::sync::Arc;
 use crate::diagnostic::{Error, ErrorKind, Result, Warning, WarningKind, Warnings, fail};
 use crate::job::Job;
 use crate::limits::{self, Budget};
+use crate::scene::about::About;
 pub use crate::scene::format::model_extensions;
 use crate::scene::material::{Alpha, LEAST_OPACITY};
 use crate::scene::{Buffers, FileId, Format, Material, Scene, SourceFile};
@@ -71,6 +73,8 @@ struct Load<'a> {
     /// The model's path in `files`.
     model: PathBuf,
     scene: Scene,
+    /// What the model says about itself, as labels and texts.
+    about: Vec<(String, String)>,
     warnings: Warnings,
     images: images::Known,
     links: link::Links,
@@ -91,6 +95,7 @@ impl<'a> Load<'a> {
             files,
             model: model.to_owned(),
             scene: Scene::default(),
+            about: Vec::new(),
             warnings: Warnings::default(),
             images: images::Known::default(),
             links: link::Links::default(),
@@ -137,6 +142,7 @@ impl<'a> Load<'a> {
 
         let format = content.format()?;
         self.set_format(format);
+        self.about.extend(comments::entry(format, &input));
 
         match format {
             Format::Obj => obj::read(&mut self, input),
@@ -178,10 +184,25 @@ impl<'a> Load<'a> {
         }
     }
 
+    /// Keeps what the model says about itself with its file, which every reader adds first.
+    fn keep_about(&mut self) {
+        if self.is_linked() {
+            return;
+        }
+
+        let mut entries = std::mem::take(&mut self.about);
+        entries.retain(|(_, text)| !text.trim().is_empty());
+        if let Some(file) = self.scene.files.first_mut() {
+            let format = self.scene.format;
+            file.about = Some(About { format, entries });
+        }
+    }
+
     fn finish(mut self) -> Result<Scene> {
         self.job.check()?;
         self.split_udim_tiles()?;
         names::unescape_all(&mut self.scene);
+        self.keep_about();
 
         let has_plain_faces = self.scene.instances.iter().any(|instance| {
             let parts = &self.scene.shapes[instance.shape].parts;

@@ -2,6 +2,7 @@
 //!
 //! In a finished scene every index is in range, every number is finite, and a node's descendants follow it directly.
 
+pub mod about;
 pub mod animation;
 pub mod attribute;
 pub mod deform;
@@ -120,26 +121,13 @@ impl Flaw {
     }
 }
 
-/// What a COLLADA file says about itself.
+/// The scenes of a COLLADA or glTF file, and the elements of a COLLADA file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileSummary {
-    /// The entries of the root `<asset>`, as label and text.
-    pub asset: Vec<(String, String)>,
     /// Each element name with its count and first line, in order of first use.
     pub elements: Vec<(String, u64, u32)>,
     pub visual_scenes: Vec<String>,
     pub shown_scene: usize,
-}
-
-impl FileSummary {
-    pub fn copyright(&self) -> Option<&str> {
-        let is_copyright =
-            |(label, _): &&(String, String)| label.to_lowercase().ends_with("copyright");
-        self.asset
-            .iter()
-            .find(is_copyright)
-            .map(|(_, text)| text.as_str())
-    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::FileId;
+use super::about::About;
 use crate::diagnostic::At;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,6 +17,8 @@ pub struct SourceFile {
     pub entry: Option<PathBuf>,
     /// What its text was decoded from, unless it was read as it is.
     pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// `None` for a file that another links.
+    pub about: Option<About>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,4 +1,4 @@
-//! The File tab: where the model is from, its scenes, cameras and lights, and what a COLLADA document holds.
+//! The File tab: where the model is from and what it says about itself, its scenes, cameras and lights, and what a COLLADA document holds.
 
 use egui::{Label, Response, RichText, Ui};
 
@@ -9,12 +9,13 @@ use crate::app::command::Command;
 use crate::app::shown::Shown;
 use crate::diagnostic::{printable, shortened, thousands};
 use crate::inspect::words::counted;
+use crate::scene::about::About;
 use crate::scene::{CameraNode, FileSummary};
 
 const MAX_FILES: usize = 8;
-const MAX_ASSET_ENTRIES: usize = 40;
-const MAX_ASSET_CHARS: usize = 160;
-/// An asset entry whose label and text together are shorter than this fits on one line.
+const MAX_ENTRIES: usize = 40;
+const MAX_ENTRY_CHARS: usize = 1200;
+/// An entry whose label and text together are shorter than this fits on one line.
 const ONE_LINE_BYTES: usize = 40;
 /// A longer list of scenes or cameras scrolls.
 const MAX_CHOICE_ROWS: usize = 8;
@@ -28,7 +29,19 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     for file in scene.files.iter().take(MAX_FILES) {
         ui.add(Label::new(printable(&file.name)).wrap().selectable(true));
     }
-    fact(ui, "Format", scene.format.label());
+    if let Some(more @ 1..) = scene.files.len().checked_sub(MAX_FILES) {
+        widgets::note(ui, format!("and {} more", thousands(more as u64)));
+    }
+
+    let has_several = scene.opened_files().nth(1).is_some();
+    for (name, about) in scene.opened_files().take(MAX_FILES) {
+        if has_several {
+            heading(ui, &widgets::location(name, None));
+        } else {
+            heading(ui, "About");
+        }
+        entries(ui, about);
+    }
 
     if let Some(summary) = &scene.document
         && summary.visual_scenes.len() > 1
@@ -43,11 +56,10 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         board.button(ui, Action::FileLights);
     }
 
-    if let Some(summary) = &scene.document {
-        asset(ui, summary);
-        if !summary.elements.is_empty() {
-            elements(ui, summary);
-        }
+    if let Some(summary) = &scene.document
+        && !summary.elements.is_empty()
+    {
+        elements(ui, summary);
     }
 }
 
@@ -93,23 +105,36 @@ fn choice(ui: &mut Ui, name: &str, remark: &str, is_chosen: bool) -> Response {
     response
 }
 
-fn asset(ui: &mut Ui, summary: &FileSummary) {
-    if !summary.asset.is_empty() {
-        heading(ui, "Asset");
-    }
+fn entries(ui: &mut Ui, about: &About) {
+    fact(ui, "Format", about.format.label());
 
-    for (label, text) in summary.asset.iter().take(MAX_ASSET_ENTRIES) {
-        let label = widgets::name(label);
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let text = printable(&shortened(&words.join(" "), MAX_ASSET_CHARS));
+    for (label, text) in about.entries.iter().take(MAX_ENTRIES) {
+        let mut label = widgets::name(label);
+        if let Some(initial) = label.get_mut(..1) {
+            initial.make_ascii_uppercase();
+        }
+        let text = tidied(&shortened(text, MAX_ENTRY_CHARS));
 
-        if label.len() + text.len() < ONE_LINE_BYTES {
+        if label.len() + text.len() < ONE_LINE_BYTES && !text.contains('\n') {
             fact(ui, &label, text);
         } else {
             widgets::note(ui, label);
             ui.add(Label::new(text).wrap().selectable(true));
+            ui.add_space(2.0);
         }
     }
+}
+
+/// Keeps the lines of a text, without its indentation and its empty lines.
+fn tidied(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let words: Vec<&str> = line.split_whitespace().collect();
+        if !words.is_empty() {
+            lines.push(printable(&words.join(" ")));
+        }
+    }
+    lines.join("\n")
 }
 
 fn elements(ui: &mut Ui, summary: &FileSummary) {

@@ -133,7 +133,7 @@ fn a_finding_or_a_warning_leads_to_the_model_and_the_line() {
 fn the_file_tab_lists_the_asset_and_the_elements() {
     let mut app = two_parts();
     app.click("File");
-    assert!(app.fact("authoring tool") == "Lathe 2" && app.says("instance_geometry"));
+    assert!(app.fact("Authoring tool") == "Lathe 2" && app.says("instance_geometry"));
 
     let summary = app.shown().scene().document.as_ref().unwrap();
     assert!(summary.elements.contains(&("node".into(), 4, 10)));

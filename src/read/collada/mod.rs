@@ -115,6 +115,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     for document in &documents {
         find_lines_of_words(load, document);
     }
+    load.about = asset_entries(tree);
     load.scene.document = Some(summary(tree, visual_scenes));
     Ok(())
 }
@@ -146,7 +147,6 @@ fn summary(tree: &Tree, visual_scenes: VisualScenes) -> FileSummary {
         .collect();
 
     FileSummary {
-        asset: asset_entries(tree),
         elements,
         visual_scenes: visual_scenes.names,
         shown_scene: visual_scenes.shown,

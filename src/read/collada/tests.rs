@@ -96,10 +96,8 @@ fn entities_are_not_expanded() {
 
     assert!(
         scene
-            .document
-            .unwrap()
-            .asset
-            .contains(&("title".into(), "&a; & A".into()))
+            .opened_files()
+            .any(|(_, about)| about.get("title") == Some("&a; & A"))
     );
     assert!(scene.warnings[0].message().contains("not expanded"));
 }

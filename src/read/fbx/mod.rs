@@ -33,6 +33,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     let file = parse::parse(input, load)?;
 
     load.add_source_file(&load.model.clone(), None);
+    load.about = header_entries(&file.metadata);
     take_conventions(&file.settings, load);
     omissions::warn_of_all(&file, &mut load.warnings);
 
@@ -46,6 +47,24 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
 
     animation::add_clips(&file, &takes, &tree, &morphs, load)?;
     folds::avoid(&mut load.scene, load.job)
+}
+
+/// FBX has no field for a copyright. Its creator is often only the SDK, so the application is given too.
+fn header_entries(metadata: &ufbx::Metadata) -> Vec<(String, String)> {
+    let application = &metadata.latest_application;
+    let application = format!("{} {}", &*application.name, &*application.version);
+
+    // Version 7.4 is written as 7400.
+    let major = metadata.version / 1000;
+    let minor = metadata.version % 1000 / 100;
+    let form = if metadata.ascii { "text" } else { "binary" };
+
+    let entries = [
+        ("generator", (*metadata.creator).to_owned()),
+        ("application", application),
+        ("version", format!("{major}.{minor}, {form}")),
+    ];
+    entries.map(|(label, text)| (label.to_owned(), text)).into()
 }
 
 fn take_conventions(settings: &ufbx::SceneSettings, load: &mut Load) {

@@ -88,6 +88,7 @@ pub(super) fn read(load: &mut Load, input: Input) -> Result<()> {
     load.add_source_file(&load.model.clone(), None);
     load.scene.unit_meters = Some(1.0);
     load.scene.declares_up_axis = true;
+    load.about = asset_entries(&root);
     load.scene.document = Some(summary(&root, load.options.visual_scene));
     let (root, buffers) = Buffers::load(root, binary, load)?;
     let data = Data::new(&root, buffers, load.budget);
@@ -436,22 +437,22 @@ fn chosen_scene(root: &schema::Root, wanted: Option<usize>) -> usize {
     wanted.or(root.scene).unwrap_or(0)
 }
 
-fn summary(root: &schema::Root, wanted_scene: Option<usize>) -> FileSummary {
-    let asset = [
+fn asset_entries(root: &schema::Root) -> Vec<(String, String)> {
+    let entries = [
         ("generator", root.asset.generator.clone()),
         ("copyright", root.asset.copyright.clone()),
         ("extensions", root.extensions_used.join(", ")),
     ];
-    let stated = asset.into_iter().filter(|(_, text)| !text.is_empty());
+    entries.map(|(label, text)| (label.to_owned(), text)).into()
+}
+
+fn summary(root: &schema::Root, wanted_scene: Option<usize>) -> FileSummary {
     let name = |(scene, number): (&schema::Scene, usize)| match scene.name.as_str() {
         "" => format!("Scene {number}"),
         name => name.to_owned(),
     };
 
     FileSummary {
-        asset: stated
-            .map(|(label, text)| (label.to_owned(), text))
-            .collect(),
         elements: Vec::new(),
         visual_scenes: root.scenes.iter().zip(1..).map(name).collect(),
         shown_scene: chosen_scene(root, wanted_scene),

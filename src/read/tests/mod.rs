@@ -1,5 +1,6 @@
 //! What holds for every format. The expected values of tests/cases are checked in tests/program.
 
+mod about;
 mod damage;
 mod finding;
 mod limits;

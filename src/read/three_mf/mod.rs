@@ -5,6 +5,7 @@
 //! colours their corners.
 
 mod mesh;
+mod metadata;
 mod part;
 mod place;
 mod properties;

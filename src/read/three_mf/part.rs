@@ -81,6 +81,10 @@ impl ModelPart {
     }
 
     pub fn read(load: &mut Load, path: &Path, input: Input) -> Result<Self> {
+        if path == load.model {
+            load.about = super::metadata::entries(&input.head_text());
+        }
+
         let mut reader = PartReader {
             part: Self {
                 path: path.to_owned(),

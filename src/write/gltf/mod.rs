@@ -114,10 +114,7 @@ fn uri_of(file_name: &str) -> String {
 impl<'a> Writer<'a, '_> {
     fn finish(mut self, path: &FilePath) -> Result<()> {
         self.tree.write(&mut self.builder)?;
-        let summary = self.export.scene.document.as_ref();
-        let copyright = summary
-            .and_then(|summary| summary.copyright())
-            .unwrap_or_default();
+        let copyright = self.export.scene.copyright().unwrap_or_default();
 
         let Some(companions) = &mut self.companions else {
             let document = self.builder.finish(None, copyright)?;

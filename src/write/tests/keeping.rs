@@ -158,11 +158,12 @@ fn every_animated_case_plays_alike_as_a_glb() {
 fn a_glb_keeps_the_credit_and_the_specular_colour() {
     let folder = tempfile::tempdir().unwrap();
     let mut scene = rarities();
-    scene.document.as_mut().unwrap().asset = vec![("copyright".into(), "CC-BY \"x\"".into())];
+    scene.files[0].about.as_mut().unwrap().entries =
+        vec![("copyright".into(), "CC-BY \"x\"".into())];
     export(&scene, &folder.path().join("a.glb")).unwrap();
 
     let again = open(&folder.path().join("a.glb")).unwrap();
-    assert_eq!(again.document.unwrap().copyright(), Some("CC-BY \"x\""));
+    assert_eq!(again.copyright(), Some("CC-BY \"x\""));
     assert_eq!(again.materials[0].specular_color, glam::Vec3::X);
 }
 

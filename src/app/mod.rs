@@ -1,6 +1,7 @@
 //! The window. Input becomes commands, [`state::State`] alone acts on them, and panels and GPU show the state.
 
 mod action;
+mod advice;
 mod command;
 mod dialog;
 mod drag;

@@ -10,6 +10,7 @@ use egui::{
 use super::Board;
 use super::widgets::{self, TITLE_SIZE};
 use crate::app::action::Action;
+use crate::app::advice;
 use crate::app::command::{Command, Purpose};
 use crate::app::shown::Shown;
 use crate::app::state::Notice;
@@ -94,7 +95,7 @@ fn failure(ui: &mut Ui, error: &Error, board: &mut Board) {
     ui.set_width(ui.available_width().min(440.0));
 
     let title = if error.file().is_empty() {
-        "Error".to_owned()
+        "That did not work".to_owned()
     } else {
         widgets::location(error.file(), error.line())
     };
@@ -107,8 +108,8 @@ fn failure(ui: &mut Ui, error: &Error, board: &mut Board) {
     });
     response.on_hover_text(printable(error.file()));
 
-    let message = printable(error.message());
-    ui.add(Label::new(message).wrap().selectable(true));
+    ui.add(Label::new(advice::cause(error)).wrap().selectable(true));
+    widgets::note(ui, advice::next_step(error.kind()));
 
     if let Some(package) = error.missing_package() {
         let label = format!("Locate {}…", widgets::name(package));

@@ -299,7 +299,7 @@ impl State {
             && loaded.seems_cut_from(&good.loaded)
         {
             let cause = "it looks half written, so the model before stays; R reads it anyway";
-            let error = Error::new(ErrorKind::Usage, cause).in_file(&opening.name);
+            let error = Error::new(ErrorKind::Malformed, cause).in_file(&opening.name);
             return self.finish_opening(Err(error));
         }
 

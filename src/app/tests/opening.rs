@@ -57,7 +57,7 @@ fn the_old_model_stays_through_a_failure_a_cancel_and_a_full_gpu() {
     let mut app = App::showing("good.obj", CUBE);
     let before = app.picture();
     app.open(&app.write("cut.dae", "<COLLADA>\n<asset>\n"));
-    assert!(app.says("cut.dae:3") && app.says("truncated XML"));
+    assert!(app.says("cut.dae:3") && app.says("Truncated XML"));
 
     let other = app.write("other.obj", terrain(2, |_, _| 0.0));
     app.apply(Command::Open(vec![other.clone()]));
@@ -230,9 +230,9 @@ fn a_half_written_texture_keeps_the_model_before() {
     app.write("a.png", &image[..image.len() / 2]);
     app.apply(Command::FilesChanged);
     app.settle();
-    assert!(app.says("image cannot be read") && app.shown().damaged_images().count() == 0);
+    assert!(app.says("Image cannot be read") && app.shown().damaged_images().count() == 0);
     app.press(Key::R);
-    assert!(app.says("image cannot be read") && app.shown().damaged_images().count() == 1);
+    assert!(app.says("Image cannot be read") && app.shown().damaged_images().count() == 1);
 }
 
 #[test]

@@ -58,6 +58,7 @@ impl HeatMap {
         ruler: Ruler,
         job: &Job,
     ) -> Result<Self> {
+        let ruler = ruler.suited_to(farthest);
         Ok(Self {
             prepared: Prepared::at_rest(distance_map::scene(scene, other, farthest, job)?),
             legend: Legend {

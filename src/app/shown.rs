@@ -16,7 +16,7 @@ use super::uv_layout::{self, UvLayout};
 use crate::diagnostic::{Error, Result, Warning};
 use crate::inspect::health::Report;
 use crate::inspect::measure;
-use crate::inspect::stats::Stats;
+use crate::inspect::stats::{FileCounts, Stats};
 use crate::inspect::words::Ruler;
 use crate::job::Job;
 use crate::math::Bounds;
@@ -172,6 +172,9 @@ pub struct Shown {
     /// Whether only the simplified copy is ever drawn.
     pub is_too_heavy: bool,
     pub thumbnails: BTreeMap<ImageId, Result<Arc<RgbaImage>>>,
+    pub texture_bytes: BTreeMap<ImageId, u64>,
+    /// Empty unless several files are open.
+    pub file_counts: Vec<FileCounts>,
     /// Decoded images that wait for their upload.
     pub pictures: Vec<(ImageId, Picture)>,
     /// What decoding has found in the images that can be used.
@@ -197,6 +200,8 @@ impl Shown {
         let decoding = ImageDecoding::start(loaded.prepared.scene.clone(), workers);
         Self {
             pose: loaded.prepared.pose.clone(),
+            texture_bytes: picture::texture_bytes(&loaded.prepared.scene),
+            file_counts: FileCounts::of_each(&loaded.prepared.scene),
             loaded,
             earlier_stats: None,
             frame: None,
@@ -287,6 +292,7 @@ impl Shown {
         }
 
         let reason = match self.health() {
+            _ if measures.area == 0.0 => "no faces",
             None => "see Health",
             Some(_) if !measures.is_checked => "…",
             Some(_) => "not watertight",

@@ -2,7 +2,7 @@
 
 use super::measure;
 use crate::math::Bounds;
-use crate::scene::{Pose, Scene, Shape, Topology};
+use crate::scene::{NodeId, Pose, Scene, Shape, Topology};
 
 /// The size of one index on the GPU.
 const INDEX_BYTES: u64 = 4;
@@ -124,5 +124,49 @@ impl Stats {
             min: self.bounds_min.into(),
             max: self.bounds_max.into(),
         }
+    }
+}
+
+/// The counts of one of several files that are open together.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FileCounts {
+    /// The node that the file hangs under, which has its name.
+    pub root: NodeId,
+    /// Of all instances.
+    pub triangles: u64,
+    /// In the buffers, so each shape counts once.
+    pub vertices: u64,
+}
+
+impl FileCounts {
+    /// In the order in which they were opened. A scene of one file has none.
+    pub fn of_each(scene: &Scene) -> Vec<Self> {
+        if scene.opened_files().nth(1).is_none() {
+            return Vec::new();
+        }
+
+        let nodes = (0..).map(NodeId).zip(&scene.nodes);
+        let roots = nodes.filter(|(_, node)| node.parent.is_none());
+        let mut files: Vec<Self> = roots
+            .map(|(root, _)| Self {
+                root,
+                triangles: 0,
+                vertices: 0,
+            })
+            .collect();
+
+        let mut is_counted = vec![false; scene.shapes.len()];
+        for instance in &scene.instances {
+            // A node's descendants follow it directly, so its root is the last one before it.
+            let roots_before = files.partition_point(|file| file.root <= instance.node);
+            let file = &mut files[roots_before - 1];
+            let shape = &scene.shapes[instance.shape];
+
+            file.triangles += shape.count(Topology::Triangles);
+            if !std::mem::replace(&mut is_counted[instance.shape.index()], true) {
+                file.vertices += shape.geometry.positions.len() as u64;
+            }
+        }
+        files
     }
 }

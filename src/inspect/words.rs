@@ -19,6 +19,22 @@ const UNIT_TOLERANCE: f64 = 1e-4;
 const FLAT_SHARE: f64 = 1e-6;
 /// A smaller model is described in millimetres: nobody says that a screw is 0.012 m tall.
 const SMALL_METERS: f64 = 0.3;
+/// A ruler that adapts keeps its unit for a number from here on.
+const LEAST_HANDY_NUMBER: f64 = 0.1;
+/// It also keeps it only below these, for a length, an area and a volume.
+const MOST_HANDY_NUMBERS: [f64; 3] = [1e4, 1e5, 1e6];
+/// Inches are split into decimals down to here. What is smaller is given in metric units.
+const LEAST_INCHES: f64 = 0.001;
+/// The symbols and the metres of the units that such a ruler moves between, from the smallest.
+const METRIC_STEPS: &[(&str, f64)] = &[
+    ("nm", 1e-9),
+    ("µm", 1e-6),
+    ("mm", 0.001),
+    ("cm", 0.01),
+    ("m", 1.0),
+    ("km", 1000.0),
+];
+const IMPERIAL_STEPS: &[(&str, f64)] = &[("in", 0.0254), ("ft", 0.3048)];
 /// A model of this length or more may have the wrong unit.
 const SUSPECT_LARGE_METERS: f64 = 300.0;
 /// So may a model that is shorter than this.
@@ -28,7 +44,7 @@ const SUSPECT_TINY_METERS: f64 = 0.003;
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Unit {
-    /// The file's own.
+    /// The file's own, or in the window a neighbour of it that suits the size.
     #[default]
     File,
     Millimetres,
@@ -52,7 +68,7 @@ impl Unit {
 
     pub fn name(self) -> &'static str {
         match self {
-            Self::File => "as in the file",
+            Self::File => "automatic",
             Self::Millimetres => "millimetres",
             Self::Centimetres => "centimetres",
             Self::Metres => "metres",
@@ -101,31 +117,79 @@ impl Unit {
     }
 }
 
-/// Turns a model's numbers into text in one unit.
+/// Turns a model's numbers into text with a unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ruler {
     unit: Unit,
+    /// That of `unit`, unless the ruler has been suited to a size.
+    symbol: &'static str,
     factor: f64,
+    /// Whether each size may take another unit, in which it reads better.
+    adapts: bool,
 }
 
 impl Ruler {
     /// Without a unit in the file there is nothing to convert from, so numbers stay plain.
     pub fn new(file_meters: Option<f64>, chosen: Unit) -> Self {
-        let Some(file_meters) = file_meters else {
-            return Self {
-                unit: Unit::File,
-                factor: 1.0,
-            };
-        };
-
-        let unit = if chosen == Unit::File {
-            Unit::of_size(file_meters).unwrap_or(Unit::Metres)
-        } else {
-            chosen
+        let unit = match file_meters {
+            None => Unit::File,
+            Some(meters) if chosen == Unit::File => Unit::of_size(meters).unwrap_or(Unit::Metres),
+            Some(_) => chosen,
         };
         Self {
             unit,
-            factor: file_meters / unit.meters().unwrap_or(1.0),
+            symbol: unit.symbol(),
+            factor: file_meters.unwrap_or(1.0) / unit.meters().unwrap_or(1.0),
+            adapts: false,
+        }
+    }
+
+    /// As [`Self::new`], but unless a unit is chosen, 0.09245 m is shown as 92.45 mm.
+    pub fn adapting(file_meters: Option<f64>, chosen: Unit) -> Self {
+        Self {
+            adapts: chosen == Unit::File,
+            ..Self::new(file_meters, chosen)
+        }
+    }
+
+    /// A ruler that keeps to the one unit in which this one shows a length, for numbers that stand together.
+    pub fn suited_to(self, length: f64) -> Self {
+        self.suited_to_power(length, 1)
+    }
+
+    fn suited_to_power(self, value: f64, power: i32) -> Self {
+        let fixed = Self {
+            adapts: false,
+            ..self
+        };
+        let Some(own_meters) = self.unit.meters().filter(|_| self.adapts) else {
+            return fixed;
+        };
+
+        let number = (value * self.factor.powi(power)).abs();
+        let handy = LEAST_HANDY_NUMBER..MOST_HANDY_NUMBERS[power as usize - 1];
+        if !number.is_normal() || handy.contains(&number) {
+            return fixed;
+        }
+
+        let number_in = |meters: f64| number * (own_meters / meters).powi(power);
+        let is_imperial = matches!(self.unit, Unit::Inches | Unit::Feet);
+        let steps = if is_imperial && number_in(IMPERIAL_STEPS[0].1) >= LEAST_INCHES {
+            IMPERIAL_STEPS
+        } else {
+            METRIC_STEPS
+        };
+
+        // Engineers skip centimetres in a length. In an area or a volume, the step from mm to m would be too long.
+        let is_usual = |symbol: &str| symbol != "cm" || power > 1;
+        let largest_that_fits = steps
+            .iter()
+            .rfind(|(symbol, meters)| is_usual(symbol) && number_in(*meters) >= 1.0);
+        let &(symbol, meters) = largest_that_fits.unwrap_or(&steps[0]);
+        Self {
+            symbol,
+            factor: self.factor * own_meters / meters,
+            ..fixed
         }
     }
 
@@ -135,7 +199,7 @@ impl Ruler {
     }
 
     pub fn symbol(self) -> &'static str {
-        self.unit.symbol()
+        self.symbol
     }
 
     /// A length without its unit.
@@ -145,26 +209,33 @@ impl Ruler {
 
     /// A length, area or volume, for a `power` of 1, 2 or 3.
     pub fn show(self, value: f64, power: i32) -> String {
-        let number = rounded(value * self.factor.powi(power), SIZE_DIGITS);
-        let symbol = if self.unit == Unit::File && number == "1" {
-            "unit"
-        } else {
-            self.unit.symbol()
-        };
         let exponent = match power {
             1 => "",
             2 => "²",
             3 => "³",
             _ => unreachable!("a size has one, two or three dimensions"),
         };
+
+        let ruler = self.suited_to_power(value, power);
+        let number = rounded(value * ruler.factor.powi(power), SIZE_DIGITS);
+        let symbol = if ruler.unit == Unit::File && number == "1" {
+            "unit"
+        } else {
+            ruler.symbol
+        };
         format!("{number} {symbol}{exponent}")
     }
 
-    /// "0.5 × 0.3 × 1.26 m".
+    /// "0.5 × 0.3 × 1.26 m". The thickness that rounding has left to a flat model is shown as 0.
     pub fn size(self, bounds: &Bounds) -> String {
-        let lengths = bounds.size().to_array();
-        let numbers = lengths.map(|length| rounded(length * self.factor, SIZE_DIGITS));
-        format!("{} {}", numbers.join(" × "), self.unit.symbol())
+        let longest = bounds.size().max_element();
+        let ruler = self.suited_to(longest);
+
+        let numbers = bounds.size().to_array().map(|length| {
+            let is_flat = length <= longest * FLAT_SHARE;
+            ruler.number(if is_flat { 0.0 } else { length }, SIZE_DIGITS)
+        });
+        format!("{} {}", numbers.join(" × "), ruler.symbol)
     }
 }
 
@@ -281,7 +352,7 @@ pub fn savings(stats: &Stats) -> String {
     }
 }
 
-/// "1.26 m tall; the file is in metres, Z up". The height is along `shown_up`, which the user may have overridden.
+/// "1.26 m tall; the file is in metres, Z up". The height is along `shown_up`, which is named if it is not the file's.
 pub fn size_sentence(
     bounds: &Bounds,
     file_meters: Option<f64>,
@@ -291,7 +362,8 @@ pub fn size_sentence(
 ) -> String {
     let size = bounds.size();
     let longest = size.max_element();
-    let is_small = ruler.unit == Unit::Metres && longest * ruler.factor < SMALL_METERS;
+    let is_small =
+        !ruler.adapts && ruler.unit == Unit::Metres && longest * ruler.factor < SMALL_METERS;
     let ruler = if is_small {
         Ruler::new(file_meters, Unit::Millimetres)
     } else {
@@ -303,6 +375,12 @@ pub fn size_sentence(
         format!("{} tall", ruler.show(height, 1))
     } else {
         format!("Flat, {} across", ruler.show(longest, 1))
+    };
+
+    let extent = if shown_up == file_up {
+        extent
+    } else {
+        format!("{extent} with {} up", shown_up.name())
     };
 
     let unit = match file_meters {
@@ -341,6 +419,34 @@ pub fn scale_hint(bounds: &Bounds, file_meters: Option<f64>) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn units_adapt_unless_one_is_chosen() {
+        const INCH: f64 = 0.0254;
+
+        for (file_meters, value, power, text) in [
+            (1.0, 0.09245, 1, "92.45 mm"),
+            (1.0, 0.5, 1, "0.5 m"),
+            (1.0, 1.21e-8, 1, "12.1 nm"),
+            (1.0, 0.0, 1, "0 m"),
+            (1.0, 0.002, 3, "2,000 cm³"),
+            (0.001, 25_000.0, 1, "25 m"),
+            (0.001, 8000.0, 3, "8,000 mm³"),
+            (INCH, 1_440_000.0, 2, "10,000 ft²"),
+            (INCH, 0.02, 1, "0.02 in"),
+            (INCH, 0.0001, 1, "2.54 µm"),
+        ] {
+            let ruler = Ruler::adapting(Some(file_meters), Unit::File);
+            assert_eq!(ruler.show(value, power), text);
+        }
+
+        let chosen = Ruler::adapting(Some(1.0), Unit::Metres);
+        assert_eq!(chosen.show(0.09245, 1), "0.09245 m");
+
+        let sheet = Bounds::around([DVec3::ZERO, DVec3::new(0.05, 1.21e-8, 0.002)]);
+        let adapting = Ruler::adapting(Some(1.0), Unit::File);
+        assert_eq!(adapting.size(&sheet), "50 × 0 × 2 mm");
+    }
 
     #[test]
     fn sizes_read_plainly() {

@@ -2,6 +2,7 @@
 
 mod dds;
 mod faults;
+mod footprint;
 #[cfg(feature = "ktx2")]
 mod ktx2;
 mod tiff;
@@ -22,6 +23,7 @@ use crate::scene::material::Alpha;
 use crate::scene::{ImageId, Scene};
 
 pub use faults::{check_all, warning_for};
+pub use footprint::texture_bytes;
 
 pub const IMAGE_EXTENSIONS: [&str; 13] = [
     "png", "jpg", "jpeg", "tga", "bmp", "tif", "tiff", "dds", "webp", "gif", "exr", "hdr", "ktx2",
@@ -301,10 +303,7 @@ fn has_unused_fourth_byte(header: &[u8]) -> bool {
 
 /// Decodes a scene's images on every core, and passes on each as soon as it is done.
 pub fn decode_all(scene: &Scene, job: &Job, deliver: impl Fn(ImageId, Result<Picture>) + Sync) {
-    let images = (0..).map(ImageId).zip(&scene.images);
-    let found: Vec<(ImageId, &FoundImage)> = images
-        .filter_map(|(id, image)| Some((id, image.found.as_ref()?)))
-        .collect();
+    let found = found_images(scene);
     let side = longest_side_kept(&found);
 
     let decode_one = |&(id, image): &(ImageId, &FoundImage)| {
@@ -326,6 +325,13 @@ pub fn decode_all(scene: &Scene, job: &Job, deliver: impl Fn(ImageId, Result<Pic
         .partition(|(_, image)| pixel_count(image) > LARGE_PIXELS);
     small.par_iter().for_each(decode_one);
     large.iter().for_each(decode_one);
+}
+
+fn found_images(scene: &Scene) -> Vec<(ImageId, &FoundImage)> {
+    let images = (0..).map(ImageId).zip(&scene.images);
+    images
+        .filter_map(|(id, image)| Some((id, image.found.as_ref()?)))
+        .collect()
 }
 
 fn pixel_count(image: &FoundImage) -> u64 {

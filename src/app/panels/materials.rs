@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use egui::{
-    Align, Button, Color32, ColorImage, Label, Rect, RichText, ScrollArea, Sense, StrokeKind,
-    TextureHandle, TextureOptions, Ui, UiBuilder, Vec2, pos2, vec2,
+    Align, Button, Color32, ColorImage, Label, Rect, RichText, Role, ScrollArea, Sense, StrokeKind,
+    TextureHandle, TextureOptions, Ui, UiBuilder, Vec2, WidgetInfo, pos2, vec2,
 };
 use image::RgbaImage;
 
@@ -18,8 +18,8 @@ use crate::app::state::Selection;
 use crate::inspect::outline::Item;
 use crate::inspect::words::{bytes, counted, finish};
 use crate::math::byte_from_unit;
-use crate::scene::{ImageId, Material, MaterialId, Scene};
-use crate::scene::{Map, image::FoundImage};
+use crate::scene::map::Channel;
+use crate::scene::{ImageId, Map, Material, MaterialId, Scene};
 
 const TITLE_HEIGHT: f32 = 28.0;
 const FINISH_HEIGHT: f32 = 20.0;
@@ -71,7 +71,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut
     thumbnails.switch_to(shown.scene());
 
     ui.add_space(4.0);
-    ui.label(totals(shown.scene()));
+    ui.label(totals(shown));
     missing_textures(ui, shown, board);
     input_choice(ui, board);
 
@@ -82,21 +82,15 @@ pub fn show(ui: &mut Ui, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut
 }
 
 /// The number of materials and, if any textures were found, their number and memory.
-fn totals(scene: &Scene) -> String {
-    let materials = counted(
-        scene.file_materials().count() as u64,
-        "material",
-        "materials",
-    );
-
-    let found = scene.images.iter().filter_map(|image| image.found.as_ref());
-    let count = found.clone().count();
-    if count == 0 {
+fn totals(shown: &Shown) -> String {
+    let material_count = shown.scene().file_materials().count();
+    let materials = counted(material_count as u64, "material", "materials");
+    if shown.texture_bytes.is_empty() {
         return materials;
     }
 
-    let textures = counted(count as u64, "texture", "textures");
-    let memory = bytes(found.map(gpu_bytes).sum());
+    let textures = counted(shown.texture_bytes.len() as u64, "texture", "textures");
+    let memory = bytes(shown.texture_bytes.values().sum());
     format!("{materials}, {textures} in {memory}")
 }
 
@@ -204,7 +198,7 @@ fn finish_row(ui: &mut Ui, material: &Material) {
 fn map_row(ui: &mut Ui, map: &Map, shown: &Shown, thumbnails: &mut Thumbnails, board: &mut Board) {
     let id = map.image;
     let image = &shown.scene().images[id];
-    let kind = map.kind.label();
+    let kind = role(map);
     let written = widgets::name(&image.written);
 
     let row_size = vec2(ui.available_width(), MAP_HEIGHT);
@@ -240,7 +234,7 @@ fn map_row(ui: &mut Ui, map: &Map, shown: &Shown, thumbnails: &mut Thumbnails, b
         warning_text(ui, format!("{kind}: {}", cause.message()))
     } else {
         let [width, height] = found.size;
-        let memory = bytes(gpu_bytes(found));
+        let memory = bytes(shown.texture_bytes.get(&id).copied().unwrap_or(0));
         RichText::new(format!("{kind}, {width} × {height}, {memory}"))
     };
     cell(ui, line(0.0), Align::Min, facts);
@@ -257,15 +251,21 @@ fn map_row(ui: &mut Ui, map: &Map, shown: &Shown, thumbnails: &mut Thumbnails, b
     cell(ui, line(2.0), Align::Min, rule_text);
 
     let path = widgets::name(&found.path);
+    response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &kind));
     response.on_hover_text(format!("{path}\n{rule}\nwritten as {written}"));
 }
 
-/// The memory of an image as a texture. Its mipmaps add a third.
-fn gpu_bytes(image: &FoundImage) -> u64 {
-    const BYTES_PER_TEXEL: u64 = 4;
-
-    let [width, height] = image.size.map(u64::from);
-    width * height * BYTES_PER_TEXEL * 4 / 3
+/// What a map gives, and from which channel if it reads only one: "roughness (green)".
+fn role(map: &Map) -> String {
+    let kind = map.kind.label();
+    let channel = match map.channel {
+        Channel::Red => "red",
+        Channel::Green => "green",
+        Channel::Blue => "blue",
+        Channel::Alpha => "alpha",
+        Channel::Luminance | Channel::Coverage => return kind.to_owned(),
+    };
+    format!("{kind} ({channel})")
 }
 
 /// The end of a path, which says more than its start.

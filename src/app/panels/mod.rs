@@ -24,6 +24,7 @@ mod section;
 mod simplify;
 mod stats;
 mod tape;
+mod terms;
 mod theme;
 mod timeline;
 mod toolbar;

@@ -179,7 +179,7 @@ fn area(ui: &mut Ui, state: &State) {
 
 fn level_row(ui: &mut Ui, section: &mut Section, state: &State) {
     let model = &state.view.bounds;
-    let ruler = state.ruler();
+    let ruler = state.ruler().suited_to(model.size().max_element());
 
     let room = ui.available_width() - LEVEL_SIZE.x - ui.spacing().item_spacing.x;
     ui.spacing_mut().slider_width = room.max(40.0);

@@ -1,8 +1,9 @@
 //! The Stats tab: how large the model is, what the file has and what the GPU got.
 
-use egui::{Button, ComboBox, Label, RichText, Ui};
+use egui::{Button, ComboBox, Frame, Label, Margin, RichText, Ui};
 
-use super::widgets::{self, ROW_HEIGHT, TITLE_SIZE, fact, heading, note, warning_text};
+use super::terms::{self, Term};
+use super::widgets::{self, ROW_HEIGHT, TITLE_SIZE, heading, note, warning_text};
 use super::{Board, health};
 use crate::app::command::Command;
 use crate::app::shown::Shown;
@@ -15,19 +16,65 @@ use crate::scene::{Buffers, ShapeId, Topology};
 
 /// The Health tab has the rest.
 const WARNINGS_SHOWN: usize = 2;
-/// A longer list of geometries scrolls.
-const MAX_GEOMETRY_ROWS: usize = 12;
+/// A longer list of files or geometries scrolls.
+const MAX_TABLE_ROWS: usize = 12;
+const COLUMN_WIDTH: f32 = 66.0;
+const FIGURE_SIZE: f32 = 21.0;
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
+    main_figures(ui, &shown.loaded.stats);
     size_card(ui, shown, board);
     health::warnings(ui, shown, Some(WARNINGS_SHOWN), board);
-    file_counts(ui, shown);
+    if !shown.file_counts.is_empty() {
+        counts_by_file(ui, shown, board);
+    }
+    source_counts(ui, shown);
     gpu_counts(ui, shown, board);
     drawn_counts(ui, shown);
     if shown.is_slow() {
         simplification(ui, shown, board);
     }
     geometries(ui, shown, board);
+}
+
+/// The two numbers that people come for. They stand first, where no warning can push them down.
+fn main_figures(ui: &mut Ui, stats: &Stats) {
+    let (drawn, caption, term) = if stats.drawn_triangles > 0 {
+        (stats.drawn_triangles, "triangles", terms::DRAWN_TRIANGLES)
+    } else if stats.drawn_lines > 0 {
+        (stats.drawn_lines, "lines", terms::LINES)
+    } else {
+        (stats.drawn_points, "points", terms::POINTS)
+    };
+
+    ui.add_space(4.0);
+    ui.columns_const(|[left, right]| {
+        figure(left, drawn, caption, term);
+        figure(right, stats.vertices, "vertices", terms::VERTICES);
+    });
+}
+
+fn figure(ui: &mut Ui, number: u64, caption: &str, term: Term) {
+    let frame = Frame::new()
+        .fill(ui.visuals().faint_bg_color)
+        .corner_radius(6)
+        .inner_margin(Margin::symmetric(10, 6));
+
+    let tile = frame.show(ui, |ui| {
+        ui.set_width(ui.available_width());
+        ui.spacing_mut().item_spacing.y = 0.0;
+
+        let number = RichText::new(thousands(number)).size(FIGURE_SIZE).strong();
+        ui.add(Label::new(number).truncate());
+        ui.label(RichText::new(caption).weak());
+    });
+    tile.response.on_hover_text(term.meaning);
+}
+
+/// A term and its value, with the term's meaning in a tooltip.
+fn fact(ui: &mut Ui, term: Term, value: impl Into<RichText>) {
+    let row = ui.scope(|ui| widgets::fact(ui, term.name, value));
+    row.response.on_hover_text(term.meaning);
 }
 
 fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -50,9 +97,11 @@ fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     }
 
     ui.add_space(2.0);
-    fact(ui, "Size", ruler.size(&measures.bounds));
-    fact(ui, "Area", ruler.show(measures.area, 2));
-    fact(ui, "Volume", shown.volume_text(&measures, ruler));
+    fact(ui, terms::SIZE, ruler.size(&measures.bounds));
+    if shown.loaded.stats.drawn_triangles > 0 {
+        fact(ui, terms::AREA, ruler.show(measures.area, 2));
+        fact(ui, terms::VOLUME, shown.volume_text(&measures, ruler));
+    }
 
     super::print::assumed_unit(ui, shown, board);
     if unit_meters.is_some() {
@@ -71,12 +120,45 @@ fn unit_choice(ui: &mut Ui, current: &mut Unit) {
     });
 }
 
-fn file_counts(ui: &mut Ui, shown: &Shown) {
-    heading(ui, &format!("In the {} file", shown.scene().format.label()));
-    count(ui, shown, "Positions", |stats| stats.source_positions);
-    count(ui, shown, "Texcoords", |stats| stats.source_texcoords);
-    count(ui, shown, "Normals", |stats| stats.source_normals);
-    count(ui, shown, "Faces", |stats| stats.source_faces);
+fn counts_by_file(ui: &mut Ui, shown: &Shown, board: &mut Board) {
+    heading(ui, "By file");
+    widgets::header(ui, 0.0, COLUMN_WIDTH, &["Name", "Triangles", "Vertices"]);
+
+    let files = &shown.file_counts;
+    widgets::list(ui, "files", files.len(), MAX_TABLE_ROWS, |ui, index| {
+        let file = &files[index];
+        let name = &shown.scene().nodes[file.root].name;
+        let counts = [file.triangles, file.vertices];
+        table_row(ui, Item::Node(file.root), name, &counts, board);
+    });
+}
+
+/// A name and its counts. A click selects the item.
+fn table_row(ui: &mut Ui, item: Item, name: &str, counts: &[u64], board: &mut Board) {
+    let name = widgets::name(name);
+    let is_selected = board.is_selected(Selection::Item(item));
+    let response = widgets::row(ui, ROW_HEIGHT, &name, is_selected);
+
+    let mut texts = vec![RichText::new(name)];
+    texts.extend(counts.iter().map(|&count| RichText::new(thousands(count))));
+    widgets::cells(ui, response.rect, COLUMN_WIDTH, texts);
+
+    if response.clicked() {
+        board.send(Command::Select(item));
+    }
+}
+
+fn source_counts(ui: &mut Ui, shown: &Shown) {
+    let title = match shown.file_counts.len() {
+        0 => format!("In the {} file", shown.scene().format.label()),
+        files => format!("In the {files} files together"),
+    };
+
+    heading(ui, &title);
+    count(ui, shown, terms::POSITIONS, |stats| stats.source_positions);
+    count(ui, shown, terms::TEXCOORDS, |stats| stats.source_texcoords);
+    count(ui, shown, terms::NORMALS, |stats| stats.source_normals);
+    count(ui, shown, terms::FACES, |stats| stats.source_faces);
 }
 
 fn gpu_counts(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -85,17 +167,22 @@ fn gpu_counts(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 
     heading(ui, "On the GPU");
     widgets::setting(ui, "Buffers", |ui| buffers_choice(ui, is_indexed, board));
-    count(ui, shown, "Vertices", |stats| stats.vertices);
-    count(ui, shown, "Indices", |stats| stats.indices);
-    count(ui, shown, "Triangles", |stats| stats.triangles);
-    fact(ui, "Memory", bytes(stats.buffer_bytes));
+    count(ui, shown, terms::VERTICES, |stats| stats.vertices);
+    count(ui, shown, terms::INDICES, |stats| stats.indices);
+    count(ui, shown, terms::TRIANGLES, |stats| stats.triangles);
 
     let savings = if is_indexed {
         words::savings(stats)
     } else {
         "off".to_owned()
     };
-    fact(ui, "Deduplication", savings);
+    fact(ui, terms::DEDUPLICATION, savings);
+
+    let texture_bytes: u64 = shown.texture_bytes.values().sum();
+    fact(ui, terms::MEMORY, bytes(stats.buffer_bytes + texture_bytes));
+    if texture_bytes > 0 {
+        fact(ui, terms::TEXTURE_MEMORY, bytes(texture_bytes));
+    }
 }
 
 fn buffers_choice(ui: &mut Ui, is_indexed: bool, board: &mut Board) {
@@ -123,41 +210,41 @@ fn drawn_counts(ui: &mut Ui, shown: &Shown) {
     let stats = &shown.loaded.stats;
 
     heading(ui, "Drawn");
-    count(ui, shown, "Shapes", |stats| stats.shapes);
-    count(ui, shown, "Instances", |stats| stats.instances);
+    count(ui, shown, terms::SHAPES, |stats| stats.shapes);
+    count(ui, shown, terms::INSTANCES, |stats| stats.instances);
     if stats.drawn_triangles != stats.triangles {
-        count(ui, shown, "Triangles of all instances", |stats| {
+        count(ui, shown, terms::DRAWN_TRIANGLES, |stats| {
             stats.drawn_triangles
         });
     }
     if stats.drawn_lines > 0 {
-        count(ui, shown, "Lines", |stats| stats.drawn_lines);
+        count(ui, shown, terms::LINES, |stats| stats.drawn_lines);
     }
     if stats.drawn_points > 0 {
-        count(ui, shown, "Points", |stats| stats.drawn_points);
+        count(ui, shown, terms::POINTS, |stats| stats.drawn_points);
     }
 
     // Two of these stay blank until a frame has been drawn.
     let draw_calls = shown.frame.map(|frame| thousands(frame.draw_calls as u64));
     let frame_time = shown.frame.map(|frame| duration(frame.seconds));
-    fact(ui, "Draw calls", draw_calls.unwrap_or_default());
-    fact(ui, "Load time", duration(shown.loaded.seconds));
-    fact(ui, "Frame time", frame_time.unwrap_or_default());
+    fact(ui, terms::DRAW_CALLS, draw_calls.unwrap_or_default());
+    fact(ui, terms::LOAD_TIME, duration(shown.loaded.seconds));
+    fact(ui, terms::FRAME_TIME, frame_time.unwrap_or_default());
 }
 
 /// A count, with its change since the file was last read.
-fn count(ui: &mut Ui, shown: &Shown, label: &str, field: fn(&Stats) -> u64) {
+fn count(ui: &mut Ui, shown: &Shown, term: Term, field: fn(&Stats) -> u64) {
     let now = field(&shown.loaded.stats);
     let before = shown.earlier_stats.as_ref().map_or(now, field);
     if now == before {
-        fact(ui, label, thousands(now));
+        fact(ui, term, thousands(now));
         return;
     }
 
     let sign = if now > before { "+" } else { "−" };
     let change = thousands(now.abs_diff(before));
     let text = format!("({sign}{change})  {}", thousands(now));
-    fact(ui, label, warning_text(ui, text));
+    fact(ui, term, warning_text(ui, text));
 }
 
 fn simplification(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -182,7 +269,6 @@ fn simplification(ui: &mut Ui, shown: &Shown, board: &mut Board) {
 }
 
 fn geometries(ui: &mut Ui, shown: &Shown, board: &mut Board) {
-    const COLUMN_WIDTH: f32 = 66.0;
     const TITLES: [&str; 4] = ["Name", "Triangles", "Vertices", "Normals"];
 
     heading(ui, "Geometries on the GPU");
@@ -191,22 +277,13 @@ fn geometries(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let shapes = &shown.scene().shapes;
     let show_row = |ui: &mut Ui, index: usize| {
         let shape = &shapes[index];
-        let item = Item::Shape(ShapeId(index as u32));
-        let name = widgets::name(&shape.name);
-        let is_selected = board.is_selected(Selection::Item(item));
-        let response = widgets::row(ui, ROW_HEIGHT, &name, is_selected);
-
-        let texts = [
-            name,
-            thousands(shape.count(Topology::Triangles)),
-            thousands(shape.geometry.positions.len() as u64),
-            thousands(shape.geometry.normals.len() as u64),
+        let counts = [
+            shape.count(Topology::Triangles),
+            shape.geometry.positions.len() as u64,
+            shape.geometry.normals.len() as u64,
         ];
-        widgets::cells(ui, response.rect, COLUMN_WIDTH, texts.map(RichText::new));
-
-        if response.clicked() {
-            board.send(Command::Select(item));
-        }
+        let item = Item::Shape(ShapeId(index as u32));
+        table_row(ui, item, &shape.name, &counts, board);
     };
-    widgets::list(ui, "geometries", shapes.len(), MAX_GEOMETRY_ROWS, show_row);
+    widgets::list(ui, "geometries", shapes.len(), MAX_TABLE_ROWS, show_row);
 }

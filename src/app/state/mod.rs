@@ -440,7 +440,7 @@ impl State {
     }
 
     pub fn ruler(&self) -> Ruler {
-        Ruler::new(self.unit_meters(), self.settings.unit)
+        Ruler::adapting(self.unit_meters(), self.settings.unit)
     }
 
     /// The files whose change reloads the model. One that would not open is watched too, until it is mended.

@@ -92,7 +92,7 @@ fn the_size_card_and_the_tape_use_the_chosen_unit() {
     let mut app = App::showing("a.dae", &collada(asset, &cube_node("a", 0.0)));
     assert!(app.says("1 cm tall; the file is in centimetres, Y up"));
 
-    app.choose("as in the file", "millimetres");
+    app.choose("automatic", "millimetres");
     assert_eq!(
         [app.fact("Area"), app.fact("Volume")],
         ["600 mm²", "1,000 mm³"]

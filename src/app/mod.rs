@@ -8,6 +8,7 @@ mod drag;
 mod gpu;
 mod heat_map;
 mod loading;
+mod origin_marker;
 mod panels;
 mod print_check;
 mod render_command;

@@ -9,6 +9,7 @@ use image::RgbaImage;
 use super::command::FrameStats;
 use super::heat_map::{HeatMap, Quantity};
 use super::loading::Loaded;
+use super::origin_marker::OriginMarker;
 use super::print_check::PrintCheck;
 use super::robot::{self, RobotFault};
 use super::task::{Derived, Task, Workers};
@@ -180,6 +181,7 @@ pub struct Shown {
     /// What decoding has found in the images that can be used.
     pub image_warnings: Vec<Warning>,
     pub print: PrintCheck,
+    pub origin_marker: OriginMarker,
     decoding: ImageDecoding,
     health: Derived<(), Arc<Report>>,
     robot_faults: Derived<(), Vec<RobotFault>>,
@@ -211,6 +213,7 @@ impl Shown {
             image_warnings: Vec::new(),
             decoding,
             print: PrintCheck::default(),
+            origin_marker: OriginMarker::default(),
             health: Derived::default(),
             robot_faults: Derived::default(),
             whole: Derived::default(),

@@ -2,6 +2,7 @@
 
 pub mod derived;
 pub mod diff;
+pub mod floor;
 pub mod health;
 pub mod heat;
 pub mod inertia;

@@ -22,7 +22,16 @@ impl Probe {
     /// How near the ray must pass for a hit to snap to a vertex.
     const SNAP_PIXELS: f64 = 10.0;
 
-    fn pixel_at(&self, distance: f64) -> f64 {
+    /// One that has no width, and so is only for faces.
+    pub fn thin(ray: Ray) -> Self {
+        Self {
+            ray,
+            pixel: [0.0; 2],
+        }
+    }
+
+    /// The size of a pixel at a distance along the ray.
+    pub fn pixel_at(&self, distance: f64) -> f64 {
         let [at_origin, growth] = self.pixel;
         at_origin + growth * distance
     }
@@ -216,6 +225,23 @@ pub fn pick(
         }
     }
     best
+}
+
+/// As [`pick`], but it passes through shapes that have only lines or points.
+pub fn pick_face(
+    scene: &Scene,
+    pose: &Pose,
+    probe: &Probe,
+    is_shown: impl Fn(InstanceId) -> bool,
+    is_kept: impl Fn(DVec3) -> bool,
+    shows_back_faces: bool,
+) -> Option<Hit> {
+    let has_faces = |id| {
+        let mut faces = scene.shape_of(id).parts_of(Topology::Triangles);
+        faces.next().is_some()
+    };
+    let is_solid = |id| is_shown(id) && has_faces(id);
+    pick(scene, pose, probe, is_solid, is_kept, shows_back_faces)
 }
 
 /// The shown instances whose boxes the probe reaches, nearest first, each with the distance to its box.

@@ -269,6 +269,11 @@ impl View {
             .collect()
     }
 
+    /// Whether the backs of one-sided faces are drawn.
+    pub fn shows_back_faces(&self) -> bool {
+        self.switches.shows_back_faces || self.shading == Shading::BackFaces
+    }
+
     pub fn shows_heat_map(&self) -> bool {
         self.overlays.contains(&Overlay::Heat) || self.overlays.contains(&Overlay::OtherHeat)
     }

@@ -5,6 +5,7 @@ use glam::DVec3;
 
 use super::theme::axis_color;
 use super::{Board, card, gizmo, viewport};
+use crate::app::origin_marker::ARM_LENGTH;
 use crate::app::state::State;
 use crate::math::Axis;
 
@@ -78,15 +79,17 @@ pub fn show(ui: &mut Ui, picture: Rect, board: &mut Board) {
 }
 
 fn origin(canvas: &Canvas) {
-    const ARM_LENGTH: f32 = 16.0;
-
-    let Some(center) = canvas.project(DVec3::ZERO) else {
+    let in_sight = canvas.state.origin_in_sight();
+    let Some(center) = canvas.project(DVec3::ZERO).filter(|_| in_sight.center) else {
         return;
     };
     let painter = &canvas.painter;
     let view_from_world = canvas.state.view.camera.world_from_view.inverse();
 
-    for axis in Axis::ALL {
+    for axis in Axis::ALL
+        .into_iter()
+        .filter(|&axis| in_sight.arms[axis as usize])
+    {
         let in_view = (view_from_world * axis.direction()).as_vec3();
         let tip = center + vec2(in_view.x, -in_view.y) * ARM_LENGTH;
         painter.line_segment([center, tip], Stroke::new(1.5, axis_color(axis)));

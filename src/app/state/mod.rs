@@ -7,6 +7,7 @@ mod focus;
 mod joints;
 mod navigation;
 mod opening;
+mod origin;
 mod packages;
 mod pictures;
 mod playback;
@@ -289,6 +290,7 @@ impl State {
         self.follow_print_check();
         self.follow_heat_map();
         self.follow_section();
+        self.follow_origin_marker();
         self.apply_settings_to_view();
 
         // A simplified copy holds one pose, so none is made while that changes.

@@ -6,9 +6,9 @@ use glam::{DVec2, DVec3};
 
 use super::State;
 use crate::app::shown::Shown;
+use crate::inspect::floor::Site;
 use crate::inspect::pick::{self, Hit, Probe};
 use crate::math::{Axis, Bounds};
-use crate::view::Shading;
 use crate::view::camera::radius_of;
 use crate::view::{Camera, Side, View};
 
@@ -18,14 +18,13 @@ const REST_TIME: Duration = Duration::from_millis(220);
 
 /// A walker sees a wide angle: about 62 degrees from top to bottom.
 const WALKING_SLOPE: f64 = 0.6;
-const EYE_HEIGHT_METERS: f64 = 1.65;
 /// In radii of the model per second.
 const WALKING_SPEED: f64 = 0.35;
 /// How fast a walker's head turns, relative to an orbit.
 const WALKING_TURN_RATE: f64 = 0.4;
 /// In radii of the model. A pivot this close keeps the near plane out of the walls.
 const WALKING_PIVOT_DISTANCE: f64 = 0.1;
-/// How far from the model's centre a walk starts, in radii of the model.
+/// How far from the centre of a small model a walk starts, in radii of the model.
 const WALK_START_DISTANCE: f64 = 1.5;
 
 /// An eased move from one camera to another.
@@ -56,6 +55,8 @@ pub struct Navigation {
     /// Until the user moves the camera, the model stays fitted when the picture changes its size.
     is_fitted: bool,
     anchor: Option<GestureAnchor>,
+    /// The camera with which the last walk ended. A walk that starts from it goes on where that one was.
+    after_walk: Option<Camera>,
 }
 
 impl Navigation {
@@ -109,15 +110,13 @@ impl State {
             view.section
                 .is_none_or(|section| section.keeps(point, &view.bounds))
         };
-        let shows_back_faces =
-            self.view.switches.shows_back_faces || self.view.shading == Shading::BackFaces;
         pick::pick(
             shown.scene(),
             &shown.pose,
             &probe,
             is_visible,
             is_kept,
-            shows_back_faces,
+            view.shows_back_faces(),
         )
     }
 
@@ -324,33 +323,52 @@ impl State {
             slope,
             ..self.view.camera
         };
-        if is_walking && self.navigation.is_fitted {
-            goal = self.standing_beside_model(goal);
+        if !is_walking {
+            self.navigation.after_walk = Some(goal);
+        } else if self.navigation.after_walk != Some(camera) {
+            goal = self.standing_at(camera.pivot, goal).unwrap_or(goal);
         }
         self.glide_to(goal);
         self.navigation.is_walking = is_walking;
     }
 
-    /// Where a walk from the overview starts: level, beside the model, at eye height above its foot.
-    fn standing_beside_model(&self, camera: Camera) -> Camera {
-        let up = self.view.up.direction();
-        let bounds = self.view.bounds;
-        let model_height = bounds.size().dot(up);
-        let foot = bounds.center() - up * model_height / 2.0;
+    /// Where a walk starts: level, at eye height above the floor under a point.
+    ///
+    /// A model that is too small to walk in is approached from beside it, unless the user has moved closer already.
+    fn standing_at(&self, point: DVec3, camera: Camera) -> Option<Camera> {
+        let shown = self.shown.as_ref()?;
+        let view = &self.view;
+        let up = view.up.direction();
+        let bounds = view.bounds;
 
-        let unit_meters = self
-            .shown
-            .as_ref()
-            .and_then(|shown| shown.scene().unit_meters);
-        let eye_height = (EYE_HEIGHT_METERS / unit_meters.unwrap_or(1.0)).min(model_height / 2.0);
+        let is_kept = |point| {
+            view.section
+                .is_none_or(|section| section.keeps(point, &bounds))
+        };
+        let site = Site {
+            scene: shown.scene(),
+            pose: &shown.pose,
+            bounds,
+            up,
+            unit_meters: self.unit_meters(),
+            is_shown: &|id| !view.hidden.contains(id),
+            is_kept: &is_kept,
+        };
 
-        let pitch = camera.back().dot(up).asin();
-        let level = camera.orbited(DVec2::new(0.0, -pitch), self.view.up);
-        let setback = radius_of(&bounds) * WALK_START_DISTANCE - camera.distance;
-        Camera {
-            pivot: foot + up * eye_height + level.back() * setback,
+        let level = camera.with_angles(camera.angles(view.up).with_y(0.0), view.up);
+        let beside_model = || {
+            let foot = bounds.center() - up * bounds.size().dot(up) / 2.0;
+            let setback = level.back() * radius_of(&bounds) * WALK_START_DISTANCE;
+            foot + up * site.eye_height_beside() + setback
+        };
+        let eye = site
+            .eye_at(point)
+            .or_else(|| self.navigation.is_fitted.then(beside_model))?;
+
+        Some(Camera {
+            pivot: eye - level.back() * level.distance,
             ..level
-        }
+        })
     }
 
     pub(super) fn stride(&mut self, step: DVec3) {

@@ -7,7 +7,9 @@ use crate::view::{Overlay, Shading, Side};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Action {
     Open,
+    OpenFolder,
     OpenByPath,
+    Browse,
     Reload,
     PreviousModel,
     NextModel,
@@ -87,8 +89,10 @@ const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
 
 pub const OPENING: ActionGroup = group! { "Open":
     Action::Open, "Open…", CTRL O;
+    Action::OpenFolder, "Open folder…", CTRL_SHIFT O;
     Action::OpenByPath, "Open by path…", CTRL L;
     Action::Reload, "Reload", BARE R, BARE F5;
+    Action::Browse, "Folder as thumbnails", BARE Backspace;
     Action::PreviousModel, "Previous in folder", BARE ArrowLeft, BARE ArrowUp;
     Action::NextModel, "Next in folder", BARE ArrowRight, BARE ArrowDown;
 };

@@ -1,5 +1,6 @@
 //! What is asked of the state, and what it asks of the window in turn.
 
+use std::ops::Range;
 use std::path::PathBuf;
 
 use glam::{DVec2, DVec3};
@@ -35,6 +36,13 @@ pub enum Command {
     /// Asks for a path in the window itself, or changes what is typed there.
     Prompt(Purpose, String),
     Chosen(Purpose, Vec<PathBuf>),
+
+    /// Shows the gallery of a folder above the shown model or folder.
+    ReturnTo(PathBuf),
+    /// These index the entries of the gallery.
+    OpenEntry(usize),
+    PointAtEntry(usize),
+    SetEntriesInSight(Range<usize>),
 
     /// The picture's size in pixels, and the pixels per point.
     Viewport([u32; 2], f32),
@@ -109,6 +117,7 @@ pub enum Command {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Purpose {
     Open,
+    OpenFolder,
     Compare,
     Export {
         is_all: bool,
@@ -126,6 +135,7 @@ impl Purpose {
     pub fn title(&self) -> &'static str {
         match self {
             Self::Open => "Open a model",
+            Self::OpenFolder => "Open a folder of models",
             Self::Compare => "Choose the model to compare with",
             Self::Export { .. } | Self::ExportSimplified => {
                 "Export as GLB, glTF, OBJ, STL, PLY or MuJoCo XML"

@@ -74,7 +74,7 @@ fn choose_paths(mut dialog: FileDialog, purpose: &Purpose) -> Option<Vec<PathBuf
             let path = dialog.add_filter("Images", &extensions).pick_file()?;
             Some(vec![path])
         }
-        Purpose::Package(_) => Some(vec![dialog.pick_folder()?]),
+        Purpose::OpenFolder | Purpose::Package(_) => Some(vec![dialog.pick_folder()?]),
         Purpose::Environment => {
             let extensions = in_both_cases(&crate::environment::EXTENSIONS);
             Some(vec![

@@ -281,8 +281,15 @@ impl Gpu {
         }
     }
 
-    /// Does a slice of what needs no frame: drawing a picture that is to be saved, or else refining the shown one.
+    /// Does a slice of what needs no frame: drawing a thumbnail or a picture to be saved, or else refining the shown one.
     pub fn work_at_rest(&mut self, state: &mut State) -> RestWork {
+        // A gallery works only while no model is shown, so the renderer has no picture to lose.
+        if let Some(gallery) = &mut state.gallery
+            && gallery.draw_next(|subject| subject.draw(&mut self.renderer))
+        {
+            return RestWork::Shows;
+        }
+
         if state.shot.is_none() {
             self.sitting = None;
             return self.refine(state).unwrap_or_else(|error| {

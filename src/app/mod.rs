@@ -5,6 +5,8 @@ mod advice;
 mod command;
 mod dialog;
 mod drag;
+mod folder;
+mod gallery;
 mod gpu;
 mod heat_map;
 mod loading;
@@ -20,6 +22,7 @@ mod state;
 mod task;
 #[cfg(test)]
 mod tests;
+mod thumbnail;
 mod uv_layout;
 mod watch;
 mod window;

@@ -37,7 +37,7 @@ pub fn show(ui: &Ui, picture: Rect, board: &mut Board) {
         if let Some(text) = hint_text(ui, shown, board) {
             hint(ui, picture, &text);
         }
-    } else if state.opening.is_none() {
+    } else if state.opening.is_none() && state.gallery.is_none() && !state.is_listing_folder() {
         let center = Align2::CENTER_CENTER;
         widgets::floating(ui, "empty", picture, center, Vec2::ZERO, |ui| {
             welcome(ui, board)

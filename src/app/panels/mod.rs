@@ -6,6 +6,8 @@ mod compare;
 mod dial;
 mod dialogs;
 mod document;
+mod folder_bar;
+mod gallery;
 mod gizmo;
 mod health;
 mod joints;
@@ -73,6 +75,7 @@ pub struct Panels {
     takes_drops: bool,
     thumbnails: materials::Thumbnails,
     uv_view: uv_view::UvView,
+    gallery: gallery::GalleryView,
 }
 
 impl Panels {
@@ -82,6 +85,7 @@ impl Panels {
             takes_drops,
             thumbnails: materials::Thumbnails::default(),
             uv_view: uv_view::UvView::default(),
+            gallery: gallery::GalleryView::default(),
         }
     }
 
@@ -90,6 +94,7 @@ impl Panels {
         theme::choose(ui, state.settings.dark_theme);
 
         let mut board = self.board(state);
+        self.gallery.read_keys(ui, &mut board);
         keys::read(ui, &mut board);
         let picture = self.lay_out(ui, &mut board);
         apply(ui, board.commands, state);
@@ -137,6 +142,12 @@ impl Panels {
                     .show(ui, |ui| self.side_panel(ui, shown, board));
             }
 
+            if let Some(gallery) = &state.gallery {
+                Panel::top("folder")
+                    .frame(bar)
+                    .show(ui, |ui| folder_bar::show(ui, gallery, board));
+            }
+
             if let Some(shown) = &state.shown
                 && state.can(Action::Play)
             {
@@ -150,6 +161,12 @@ impl Panels {
         if state.shown.is_none() || state.tab != Tab::Materials {
             self.thumbnails = materials::Thumbnails::default();
         }
+
+        if let Some(gallery) = state.shown_gallery() {
+            let grid = |ui: &mut Ui| self.gallery.show(ui, gallery, board);
+            return CentralPanel::no_frame().show(ui, grid).inner;
+        }
+        self.gallery = gallery::GalleryView::default();
 
         CentralPanel::no_frame()
             .show(ui, |ui| viewport::show(ui, board))

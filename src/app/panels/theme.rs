@@ -26,6 +26,30 @@ pub fn success_color(ui: &Ui) -> Color32 {
     }
 }
 
+/// What a model's thumbnail stands on.
+pub fn model_tile_color(ui: &Ui) -> Color32 {
+    if ui.visuals().dark_mode {
+        Color32::from_rgb(41, 44, 51)
+    } else {
+        Color32::from_rgb(226, 229, 235)
+    }
+}
+
+/// The tab and the body of a folder's tile.
+pub fn folder_tile_colors(ui: &Ui) -> [Color32; 2] {
+    if ui.visuals().dark_mode {
+        [
+            Color32::from_rgb(66, 92, 134),
+            Color32::from_rgb(45, 58, 81),
+        ]
+    } else {
+        [
+            Color32::from_rgb(140, 175, 228),
+            Color32::from_rgb(200, 217, 243),
+        ]
+    }
+}
+
 pub fn install(context: &egui::Context) {
     for theme in [Theme::Dark, Theme::Light] {
         context.style_mut_of(theme, |style| adjust(style, theme == Theme::Dark));

@@ -17,6 +17,7 @@ impl State {
 
         match action {
             Action::Open
+            | Action::OpenFolder
             | Action::OpenByPath
             | Action::Quit
             | Action::Cancel
@@ -25,6 +26,8 @@ impl State {
             | Action::DarkTheme
             | Action::Help => true,
             Action::PreviousModel | Action::NextModel => has_files,
+            Action::Browse => self.folder_above().is_some(),
+            Action::Reload | Action::Close if self.gallery.is_some() => true,
             Action::Reload => scene.is_some() || has_files,
             Action::FrameSelection => has_selection || self.selected_bone().is_some(),
             Action::HideSelection => has_selection,
@@ -94,10 +97,13 @@ impl State {
         match action {
             // Files
             Action::Open => self.apply(Command::Ask(Purpose::Open)),
+            Action::OpenFolder => self.apply(Command::Ask(Purpose::OpenFolder)),
+            Action::Browse => self.go_up(),
             Action::OpenByPath => {
                 let path = self.suggestion(&Purpose::Open);
                 self.prompt = Some((Purpose::Open, path.display().to_string()));
             }
+            Action::Reload if self.shown_gallery().is_some() => self.refresh_gallery(),
             Action::Reload => self.reload(Reason::Reloaded, |_| {}),
             Action::PreviousModel => self.step_in_folder(-1),
             Action::NextModel => self.step_in_folder(1),
@@ -110,6 +116,7 @@ impl State {
             Action::SavePictureAs => self.shows_picture_dialog = true,
             Action::CopyPicture => self.shoot(PictureOptions::AS_IN_WINDOW, None),
             Action::CopyCommand => self.copy_command(),
+            Action::Close if self.shown_gallery().is_some() => self.gallery = None,
             Action::Close => self.close(),
             Action::Quit => self.effects.push(Effect::Quit),
 

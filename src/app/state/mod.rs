@@ -2,6 +2,7 @@
 
 mod actions;
 mod bones;
+mod browsing;
 mod compare;
 mod focus;
 mod joints;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 
 use super::Console;
 use super::command::{Command, Effect, Purpose, Tab};
+use super::gallery::Gallery;
 use super::heat_map::{HeatMap, Quantity};
 use super::loading::OpenRequest;
 use super::settings::Settings;
@@ -36,6 +38,7 @@ use crate::read::{Options, Stamps};
 use crate::render::{Detail, Prepared};
 use crate::scene::Scene;
 use crate::view::{Overlay, View};
+use browsing::Visit;
 pub use compare::{Comparison, Sight};
 pub use focus::{Focus, Selection};
 use joints::HeldLink;
@@ -62,6 +65,8 @@ pub struct State {
     pub view: View,
     pub shown: Option<Shown>,
     pub opening: Option<Opening>,
+    pub gallery: Option<Gallery>,
+    visit: Option<Visit>,
     pub saving: Vec<Task<String>>,
     pub focus: Focus,
     pub navigation: Navigation,
@@ -117,6 +122,8 @@ impl State {
             view: View::default(),
             shown: None,
             opening: None,
+            gallery: None,
+            visit: None,
             saving: Vec::new(),
             focus: Focus::default(),
             navigation: Navigation::default(),
@@ -175,6 +182,13 @@ impl State {
             }
             Command::Prompt(purpose, text) => self.prompt = Some((purpose, text)),
             Command::Chosen(purpose, paths) => self.use_paths(purpose, paths),
+
+            Command::ReturnTo(folder) => self.return_to(folder),
+            Command::OpenEntry(index) => self.open_entry(index),
+            Command::PointAtEntry(index) => self.edit_gallery(|gallery| gallery.point_at(index)),
+            Command::SetEntriesInSight(range) => {
+                self.edit_gallery(|gallery| gallery.in_sight = range)
+            }
 
             Command::Viewport(size, pixel_scale) => self.resize(size, pixel_scale),
             Command::Grab(place) => self.grab(place),
@@ -280,6 +294,7 @@ impl State {
         }
 
         self.poll_opening();
+        self.follow_gallery();
         self.poll_saving();
         self.poll_environment();
 
@@ -435,9 +450,12 @@ impl State {
     }
 
     pub fn title(&self) -> String {
-        match &self.shown {
-            Some(shown) => format!("{} - meshlens", shown.loaded.source.name()),
-            None => "meshlens".to_owned(),
+        match (&self.shown, &self.gallery) {
+            (Some(shown), _) => format!("{} - meshlens", shown.loaded.source.name()),
+            (None, Some(gallery)) => {
+                format!("{} - meshlens", super::folder::name_of(&gallery.folder))
+            }
+            (None, None) => "meshlens".to_owned(),
         }
     }
 

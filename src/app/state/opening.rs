@@ -98,25 +98,12 @@ impl SortedPaths {
     }
 }
 
-/// A package or a model folder stands for its robot, and not for the meshes beside that.
-fn first_model_in(folders: &[PathBuf]) -> Result<Option<PathBuf>, Error> {
-    let mut models = Vec::new();
-    for folder in folders {
-        models.extend(read::robot::robots_in_folder(folder));
-        models.extend(read::models_in_folder(folder)?);
-    }
-    Ok(models.into_iter().next())
-}
-
-/// Why dropped images or folders are of no use.
-fn why_useless(has_folders: bool, misses_textures: bool) -> &'static str {
-    match (has_folders, misses_textures) {
-        (false, false) => "this is an image, and no texture is missing",
-        (false, true) => {
-            "no missing texture has this name; Locate, under Materials, takes any image"
-        }
-        (true, false) => "there is no model in this folder",
-        (true, true) => "this folder holds no model and none of the missing textures",
+/// Why a dropped image is of no use.
+fn why_useless(misses_textures: bool) -> &'static str {
+    if misses_textures {
+        "no missing texture has this name; Locate, under Materials, takes any image"
+    } else {
+        "this is an image, and no texture is missing"
     }
 }
 
@@ -149,7 +136,7 @@ impl State {
         }
     }
 
-    /// Supplies a missing package or missing textures if it can, and else opens the first model in the folders.
+    /// Supplies a missing package or missing textures if it can, and else opens the first folder.
     fn use_images_and_folders(
         &mut self,
         sorted: &SortedPaths,
@@ -181,17 +168,14 @@ impl State {
             return self.replace_texture(name.clone(), image.clone());
         }
 
-        match first_model_in(&sorted.folders) {
-            Ok(Some(model)) => self.open_models(vec![model], textures),
-            Ok(None) => {
-                let cause = why_useless(!sorted.folders.is_empty(), !missing.is_empty());
-                self.fail(Error::new(ErrorKind::Usage, cause).in_file(first_path.display()));
-            }
-            Err(error) => self.fail(error),
+        if let Some(folder) = sorted.folders.first() {
+            return self.open_folder(folder.clone());
         }
+        let cause = why_useless(!missing.is_empty());
+        self.fail(Error::new(ErrorKind::Usage, cause).in_file(first_path.display()));
     }
 
-    fn open_models(&mut self, files: Vec<PathBuf>, textures: Vec<PathBuf>) {
+    pub(super) fn open_models(&mut self, files: Vec<PathBuf>, textures: Vec<PathBuf>) {
         let mut options = self.options.clone();
         options.supplied_textures.extend(textures);
         // `--scene` and `--joint` apply to the first model only.
@@ -404,10 +388,15 @@ impl State {
             }
         }
 
-        // Showing the sample mends no failure, and no model mends one of the settings.
-        let is_sample = source.files.is_empty();
-        if !is_sample
-            && let Some(Notice::Failure(error)) = &self.notice
+        // Showing the sample mends no failure.
+        if !source.files.is_empty() {
+            self.forget_failure();
+        }
+    }
+
+    /// Clears the failure that is shown, unless it is one of the settings, which nothing that is opened mends.
+    pub(super) fn forget_failure(&mut self) {
+        if let Some(Notice::Failure(error)) = &self.notice
             && error.kind() != ErrorKind::Settings
         {
             self.notice = None;

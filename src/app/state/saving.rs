@@ -38,13 +38,15 @@ impl State {
             .unwrap_or("sample".as_ref());
 
         let model = file.or(self.settings.recent_files.first());
-        let folder = model
-            .and_then(|model| folder_of(model))
+        let browsed = self.shown_gallery().map(|gallery| gallery.folder.clone());
+        let folder = browsed
+            .or_else(|| folder_of(model?))
             .or_else(dirs::home_dir)
             .unwrap_or_default();
 
         match purpose {
             Purpose::Open
+            | Purpose::OpenFolder
             | Purpose::Compare
             | Purpose::Environment
             | Purpose::Texture(_)
@@ -72,6 +74,7 @@ impl State {
 
         match purpose {
             Purpose::Open => self.open(paths),
+            Purpose::OpenFolder => self.open_folder(first),
             Purpose::Compare => self.compare_with_files(paths),
             Purpose::Texture(name) => self.replace_texture(name, first),
             Purpose::Package(name) => self.supply_package(name, &first),

@@ -4,11 +4,13 @@
 mod animating;
 mod answering;
 mod bones;
+mod browsing;
 mod inspecting;
 mod looking;
 mod opening;
 mod picturing;
 mod robots;
+mod telling;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -77,6 +79,10 @@ impl FakeWindow {
             .get_or_insert_with(|| Panels::new(ui.ctx(), true));
         self.picture = panels.run(ui, state);
         self.gpu.draw(state, state.detail());
+
+        if state.shown_gallery().is_some() {
+            self.gpu.work_at_rest(state);
+        }
 
         // Refining takes seconds, so a test asks for that itself.
         while state.shot.is_some() {

@@ -127,12 +127,12 @@ fn a_reload_keeps_the_camera_and_tells_what_changed() {
 }
 
 #[test]
-fn a_folder_opens_its_first_model_and_recent_files_lead_back() {
+fn the_arrows_step_through_a_folder_and_recent_files_lead_back() {
     let mut app = App::empty();
     ["b.obj", "a.obj"]
         .iter()
         .for_each(|name| drop(app.write(name, CUBE)));
-    app.open(app.folder.path().to_owned().as_ref());
+    app.open(&app.folder.path().join("a.obj"));
     assert_eq!(app.state().title(), "a.obj - meshlens");
     app.click("Next in folder");
     assert_eq!(app.state().title(), "b.obj - meshlens");

@@ -55,6 +55,11 @@ fn new_dialog(purpose: &Purpose, start: &Path) -> FileDialog {
         dialog
             .set_directory(folder)
             .set_file_name(name.to_string_lossy())
+    } else if cfg!(target_os = "linux") {
+        // zenity starts among the recent files unless it gets the folder as a name, which a portal ignores.
+        dialog
+            .set_directory(start)
+            .set_file_name(start.to_string_lossy())
     } else {
         dialog.set_directory(start)
     }

@@ -67,6 +67,11 @@ impl Gallery {
         self.tiles.get(entry)
     }
 
+    #[cfg(test)]
+    pub fn is_busy(&self) -> bool {
+        !self.reading.is_empty() || !self.undrawn.is_empty()
+    }
+
     /// Cancels the work that is under way.
     pub fn pause(&mut self) {
         self.reading.clear();

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 
 use super::*;
-use crate::app::gallery::{Gallery, Tile};
+use crate::app::gallery::Tile;
 use crate::testing::{CUBE, png, terrain};
 
 const ROBOT: &str = r#"<robot name="r"><link name="a"><visual><geometry><box size="1 1 1"/></geometry></visual></link></robot>"#;

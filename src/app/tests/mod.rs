@@ -23,6 +23,7 @@ use image::RgbaImage;
 
 use super::Console;
 use super::command::Command;
+use super::gallery::Gallery;
 use super::gpu::Gpu;
 use super::panels::Panels;
 use super::settings::Settings;
@@ -156,7 +157,8 @@ impl App {
             let was_idle = self.state().workers.are_idle();
             self.harness.step();
 
-            if was_idle && self.state().opening.is_none() {
+            let is_filling = self.state().gallery.as_ref().is_some_and(Gallery::is_busy);
+            if was_idle && self.state().opening.is_none() && !is_filling {
                 idle_frames += 1;
             } else {
                 idle_frames = 0;

@@ -130,7 +130,8 @@ impl Stats {
 /// The counts of one of several files that are open together.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct FileCounts {
-    /// The node that the file hangs under, which has its name.
+    pub name: String,
+    /// The node that the file hangs under.
     pub root: NodeId,
     /// Of all instances.
     pub triangles: u64,
@@ -141,14 +142,18 @@ pub(crate) struct FileCounts {
 impl FileCounts {
     /// In the order in which they were opened. A scene of one file has none.
     pub fn of_each(scene: &Scene) -> Vec<Self> {
-        if scene.opened_files().nth(1).is_none() {
+        let nodes = (0..).map(NodeId).zip(&scene.nodes);
+        let roots = nodes.filter(|(_, node)| node.parent.is_none());
+
+        let count = scene.opened_files().count();
+        if count < 2 || count != roots.clone().count() {
             return Vec::new();
         }
 
-        let nodes = (0..).map(NodeId).zip(&scene.nodes);
-        let roots = nodes.filter(|(_, node)| node.parent.is_none());
         let mut files: Vec<Self> = roots
-            .map(|(root, _)| Self {
+            .zip(scene.opened_files())
+            .map(|((root, _), (name, _))| Self {
+                name: name.to_string_lossy().into_owned(),
                 root,
                 triangles: 0,
                 vertices: 0,

@@ -1,5 +1,8 @@
 //! What a model file says about itself: the program that wrote it, whose it is, and which extensions it uses.
 
+use std::ffi::OsStr;
+use std::path::Path;
+
 use super::{Format, Scene};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,10 +22,18 @@ impl About {
 }
 
 impl Scene {
-    /// The names of the files that were opened, without those that they link, each with what it says about itself.
-    pub fn opened_files(&self) -> impl Iterator<Item = (&str, &About)> + Clone {
-        let files = self.files.iter();
-        files.filter_map(|file| Some((file.name.as_str(), file.about.as_ref()?)))
+    /// The files that were opened, without those that they link: each one's name without folders, and what it says.
+    pub fn opened_files(&self) -> impl Iterator<Item = (&OsStr, &About)> {
+        self.files.iter().filter_map(|file| {
+            let about = file.about.as_ref()?;
+
+            // The part inside a 3MF has the same name in every package.
+            let path = match &file.path {
+                Some(package) if about.format == Format::ThreeMf => package,
+                _ => Path::new(&file.name),
+            };
+            Some((path.file_name().unwrap_or_default(), about))
+        })
     }
 
     pub fn copyright(&self) -> Option<&str> {

@@ -36,7 +36,7 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let has_several = scene.opened_files().nth(1).is_some();
     for (name, about) in scene.opened_files().take(MAX_FILES) {
         if has_several {
-            heading(ui, &widgets::location(name, None));
+            heading(ui, &widgets::name(&name.to_string_lossy()));
         } else {
             heading(ui, "About");
         }

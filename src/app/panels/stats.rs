@@ -1,6 +1,6 @@
 //! The Stats tab: how large the model is, what the file has and what the GPU got.
 
-use egui::{Button, ComboBox, Frame, Label, Margin, RichText, Ui};
+use egui::{Button, ComboBox, Frame, Label, Margin, Response, RichText, Ui};
 
 use super::terms::{self, Term};
 use super::widgets::{self, ROW_HEIGHT, TITLE_SIZE, heading, note, warning_text};
@@ -19,6 +19,8 @@ const WARNINGS_SHOWN: usize = 2;
 /// A longer list of files or geometries scrolls.
 const MAX_TABLE_ROWS: usize = 12;
 const COLUMN_WIDTH: f32 = 66.0;
+/// A tooltip of this width stays over the panel, and off the model.
+const TOOLTIP_WIDTH: f32 = 290.0;
 const FIGURE_SIZE: f32 = 21.0;
 
 pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -68,13 +70,20 @@ fn figure(ui: &mut Ui, number: u64, caption: &str, term: Term) {
         ui.add(Label::new(number).truncate());
         ui.label(RichText::new(caption).weak());
     });
-    tile.response.on_hover_text(term.meaning);
+    explain(tile.response, term);
 }
 
 /// A term and its value, with the term's meaning in a tooltip.
 fn fact(ui: &mut Ui, term: Term, value: impl Into<RichText>) {
     let row = ui.scope(|ui| widgets::fact(ui, term.name, value));
-    row.response.on_hover_text(term.meaning);
+    explain(row.response, term);
+}
+
+fn explain(response: Response, term: Term) {
+    response.on_hover_ui(|ui| {
+        ui.set_max_width(TOOLTIP_WIDTH);
+        ui.label(term.meaning);
+    });
 }
 
 fn size_card(ui: &mut Ui, shown: &Shown, board: &mut Board) {
@@ -127,9 +136,8 @@ fn counts_by_file(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     let files = &shown.file_counts;
     widgets::list(ui, "files", files.len(), MAX_TABLE_ROWS, |ui, index| {
         let file = &files[index];
-        let name = &shown.scene().nodes[file.root].name;
         let counts = [file.triangles, file.vertices];
-        table_row(ui, Item::Node(file.root), name, &counts, board);
+        table_row(ui, Item::Node(file.root), &file.name, &counts, board);
     });
 }
 

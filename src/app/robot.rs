@@ -6,11 +6,12 @@ use super::loading::OpenRequest;
 use super::shown::Shown;
 use crate::inspect::robot;
 use crate::job::Job;
-use crate::math::linear_color;
+use crate::math::{Bounds, linear_color};
 use crate::read::{self, Disk};
 use crate::scene::material::{Alpha, ColorRule, Provenance};
 use crate::scene::robot::{Role, ShownGeometry};
-use crate::scene::{Material, MaterialId, Scene, SourceFile, Spot};
+use crate::scene::{Material, MaterialId, Pose, Scene, SourceFile, Spot};
+use crate::view::InstanceSet;
 
 /// A teal that few robots are painted in, and that is far from the orange of the selection.
 const VEIL_COLOR: [f32; 3] = [0.15, 0.75, 0.8];
@@ -51,6 +52,24 @@ pub fn veil_collisions(scene: &mut Scene) {
         let last_slot = slots.max().unwrap_or(0);
         scene.instances[id.index()].materials = (0..=last_slot).map(|_| Some(veil)).collect();
     }
+}
+
+/// The box around the visible parts of a world that has a ground plane, beside which they would be specks.
+pub fn bounds_without_ground(scene: &Scene, pose: &Pose, hidden: &InstanceSet) -> Option<Bounds> {
+    let robot = scene.robot.as_ref()?;
+    if !robot.placements.iter().any(|placement| placement.is_plane) {
+        return None;
+    }
+
+    let is_plane = |id| {
+        robot
+            .placement_of(scene, id)
+            .is_some_and(|placement| placement.is_plane)
+    };
+    let rest = scene
+        .instance_ids()
+        .filter(|&id| !hidden.contains(id) && !is_plane(id));
+    Some(pose.loose_bounds(scene, rest)).filter(|bounds| !bounds.is_empty())
 }
 
 /// The faults that `check` lists. Some take both visuals and collision shapes, so what `shown` lacks is read.

@@ -8,10 +8,12 @@ use std::sync::{Arc, Mutex};
 use image::RgbaImage;
 
 use super::folder::{Entry, Survey};
+use super::robot;
 use crate::diagnostic::{Result, thousands};
 use crate::inspect::stats::Stats;
 use crate::inspect::words::counted;
 use crate::job::{Job, lock};
+use crate::math::Bounds;
 use crate::memory::{self, Share};
 use crate::picture::{self, Picture};
 use crate::read::robot::robots_in_folder;
@@ -19,7 +21,7 @@ use crate::read::{self, Options};
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::scene::{ImageId, Pose, Scene};
 use crate::simplify::preview;
-use crate::view::{Camera, Side, View};
+use crate::view::{Camera, InstanceSet, Side, View};
 
 /// In pixels: twice a tile's size in points, for screens of twice the scale.
 pub const SIZE: [u32; 2] = [400, 300];
@@ -29,7 +31,7 @@ const TEXTURE_PIXELS: usize = 1 << 20;
 const LEAST_TEXTURE_SIDE: u32 = 16;
 const MOST_TEXTURE_SIDE: u32 = 512;
 /// A folder shows the first of this many of its models that can be read.
-const COVERS_TRIED: usize = 3;
+const COVERS_TRIED: usize = 12;
 
 /// What a task has found out about an entry.
 pub struct Findings {
@@ -85,6 +87,8 @@ pub struct Subject {
     pictures: Vec<(ImageId, Picture)>,
     /// Those of the model itself.
     stats: Stats,
+    /// What the camera is fitted to.
+    framed: Bounds,
     /// A load gives its share back when it ends, and the model is held for longer.
     _share: Share<'static>,
 }
@@ -95,6 +99,7 @@ impl Subject {
         let mut scene = read::load(path, options, job)?;
         let mut pose = Pose::new(&scene, None);
         let stats = Stats::of(&scene, &pose);
+        let framed = robot::bounds_without_ground(&scene, &pose, &InstanceSet::default());
         let share = memory::allowance().take(stats.buffer_bytes, job)?;
 
         if preview::is_of_use(&stats) {
@@ -109,6 +114,7 @@ impl Subject {
         Ok(Self {
             prepared: Prepared::new(Arc::new(scene), Arc::new(pose)),
             pictures,
+            framed: framed.unwrap_or(stats.bounds()),
             stats,
             _share: share,
         })
@@ -116,15 +122,14 @@ impl Subject {
 
     /// The background is transparent, so that one picture serves both themes.
     pub fn draw(self, renderer: &mut Renderer) -> Result<RgbaImage> {
-        let bounds = self.stats.bounds();
         let up = self.prepared.scene.up_axis;
         let aspect = f64::from(SIZE[0]) / f64::from(SIZE[1]);
         let view = View {
             camera: Camera::default()
                 .seen_from(Side::Iso, up)
-                .fitted(&bounds, aspect),
+                .fitted(&self.framed, aspect),
             up,
-            bounds,
+            bounds: self.stats.bounds(),
             pixel_scale: 1.5,
             ..View::default()
         };

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use egui::style::ScrollAnimation;
 use egui::{
-    Align, Align2, ColorImage, CornerRadius, CursorIcon, FontId, Key, Modifiers, Popup, Pos2, Rect,
-    RichText, Role, ScrollArea, Sense, Stroke, StrokeKind, TextureHandle, TextureOptions, Ui, Vec2,
-    WidgetInfo, pos2, vec2,
+    Align, Align2, Color32, ColorImage, CornerRadius, CursorIcon, FontId, Key, Modifiers, Popup,
+    Pos2, Rect, RichText, Role, ScrollArea, Sense, Stroke, StrokeKind, TextStyle, TextureHandle,
+    TextureOptions, Ui, Vec2, WidgetInfo, pos2, vec2,
 };
 use image::RgbaImage;
 
@@ -30,8 +30,6 @@ const TEXT_GAP: f32 = 5.0;
 const CORNER_RADIUS: u8 = 8;
 /// How far the tab of a folder stands above its body.
 const TAB_HEIGHT: f32 = 9.0;
-/// The rough width of a character of a name.
-const CHAR_WIDTH: f32 = 6.9;
 
 /// Where the tiles lie.
 struct Grid {
@@ -235,15 +233,19 @@ fn tile(
 
     let frame = Rect::from_min_size(rect.min, grid.picture);
     picture(ui, frame, entry, tile, texture);
-    words(ui, rect.with_min_y(frame.bottom() + TEXT_GAP), &name, tile);
+    let lines = rect
+        .with_min_y(frame.bottom() + TEXT_GAP)
+        .shrink2(vec2(3.0, 0.0));
+    let short_name = fitted(ui, &name, lines.width());
+    words(ui, lines, &short_name, tile);
 
-    let tooltip = match tile.map(|tile| &tile.caption) {
-        Some(Err(error)) => format!("{name}\n{}", advice::cause(error)),
-        _ => name,
-    };
-    let response = response
-        .on_hover_cursor(CursorIcon::PointingHand)
-        .on_hover_text(tooltip);
+    let mut response = response.on_hover_cursor(CursorIcon::PointingHand);
+    if short_name != name {
+        response = response.on_hover_text(name);
+    }
+    if let Some(Err(error)) = tile.map(|tile| &tile.caption) {
+        response = response.on_hover_text(advice::cause(error));
+    }
 
     // The second click of a double-click would land on a tile of the folder that the first has opened.
     if response.clicked() && !response.double_clicked() {
@@ -316,11 +318,8 @@ fn paint_folder(ui: &Ui, frame: Rect) -> Rect {
 
 /// The name, and under it what the entry holds.
 fn words(ui: &Ui, rect: Rect, name: &str, tile: Option<&Tile>) {
-    let rect = rect.shrink2(vec2(3.0, 0.0));
     let (name_line, caption_line) = rect.split_top_bottom_at_y(rect.top() + NAME_HEIGHT);
-
-    let max_chars = (rect.width() / CHAR_WIDTH) as usize;
-    widgets::cell(ui, name_line, Align::Min, without_middle(name, max_chars));
+    widgets::cell(ui, name_line, Align::Min, name);
 
     let caption = match tile.map(|tile| &tile.caption) {
         Some(Ok(caption)) => RichText::new(caption).weak(),
@@ -331,14 +330,29 @@ fn words(ui: &Ui, rect: Rect, name: &str, tile: Option<&Tile>) {
 }
 
 /// The files of one folder often differ only in their last letters, so a long name keeps both its ends.
-fn without_middle(name: &str, max_chars: usize) -> String {
-    let count = name.chars().count();
-    if count <= max_chars {
+fn fitted(ui: &Ui, name: &str, width: f32) -> String {
+    let font = TextStyle::Body.resolve(ui.style());
+    let width_of = |text: &str| {
+        let galley =
+            ui.painter()
+                .layout_no_wrap(text.to_owned(), font.clone(), Color32::PLACEHOLDER);
+        galley.size().x
+    };
+
+    let whole_width = width_of(name);
+    if whole_width <= width {
         return name.to_owned();
     }
 
-    let kept = max_chars.saturating_sub(2) / 2;
-    let start: String = name.chars().take(kept).collect();
-    let end: String = name.chars().skip(count - kept).collect();
-    format!("{start}…{end}")
+    let characters: Vec<char> = name.chars().collect();
+    let with_ends = |kept: usize| {
+        let start = &characters[..kept];
+        let end = &characters[characters.len() - kept..];
+        start.iter().chain(&['…']).chain(end).collect::<String>()
+    };
+    let most_kept = (characters.len() as f32 * width.max(0.0) / whole_width / 2.0) as usize;
+    let mut candidates = (0..=most_kept).rev().map(with_ends);
+    candidates
+        .find(|text| width_of(text) <= width)
+        .unwrap_or_default()
 }

@@ -26,12 +26,12 @@ pub fn success_color(ui: &Ui) -> Color32 {
     }
 }
 
-/// What a model's thumbnail stands on.
+/// What a model's thumbnail stands on. In the light theme it is dark enough for a white model to show.
 pub fn model_tile_color(ui: &Ui) -> Color32 {
     if ui.visuals().dark_mode {
         Color32::from_rgb(41, 44, 51)
     } else {
-        Color32::from_rgb(226, 229, 235)
+        Color32::from_rgb(204, 211, 223)
     }
 }
 
@@ -44,8 +44,8 @@ pub fn folder_tile_colors(ui: &Ui) -> [Color32; 2] {
         ]
     } else {
         [
-            Color32::from_rgb(140, 175, 228),
-            Color32::from_rgb(200, 217, 243),
+            Color32::from_rgb(128, 166, 224),
+            Color32::from_rgb(186, 207, 240),
         ]
     }
 }

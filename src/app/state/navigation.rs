@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, DVec3};
 
 use super::State;
+use crate::app::robot;
 use crate::app::shown::Shown;
 use crate::inspect::floor::Site;
 use crate::inspect::pick::{self, Hit, Probe};
@@ -163,7 +164,10 @@ impl State {
 
     /// The box around the visible parts, or around the whole model if there are none.
     fn visible_bounds(&self) -> Bounds {
-        if let Some(bounds) = self.bounds_without_ground() {
+        if let Some(shown) = &self.shown
+            && let Some(bounds) =
+                robot::bounds_without_ground(shown.scene(), &shown.pose, &self.view.hidden)
+        {
             return bounds;
         }
 
@@ -177,28 +181,6 @@ impl State {
             }
         }
         self.view.bounds
-    }
-
-    /// The box around the visible parts of a world that has a ground plane, beside which they would be specks.
-    fn bounds_without_ground(&self) -> Option<Bounds> {
-        let shown = self.shown.as_ref()?;
-        let scene = shown.scene();
-        let robot = shown.robot()?;
-        if !robot.placements.iter().any(|placement| placement.is_plane) {
-            return None;
-        }
-
-        let is_plane = |id| {
-            robot
-                .placement_of(scene, id)
-                .is_some_and(|placement| placement.is_plane)
-        };
-        let rest = self
-            .view
-            .shown(scene)
-            .into_iter()
-            .filter(|&id| !is_plane(id));
-        Some(shown.pose.loose_bounds(scene, rest)).filter(|bounds| !bounds.is_empty())
     }
 
     pub(super) fn start_looking(&mut self) {

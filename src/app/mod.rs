@@ -7,6 +7,7 @@ mod dialog;
 mod drag;
 mod folder;
 mod gallery;
+mod glimpse;
 mod gpu;
 mod heat_map;
 mod loading;
@@ -18,6 +19,7 @@ mod robot;
 mod settings;
 mod shot;
 mod shown;
+mod stand_in;
 mod state;
 mod task;
 #[cfg(test)]

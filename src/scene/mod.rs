@@ -11,6 +11,7 @@ pub mod geometry;
 pub mod image;
 #[cfg(any(test, feature = "internals"))]
 pub mod invariants;
+mod landmarks;
 pub mod map;
 pub mod material;
 pub mod merge;

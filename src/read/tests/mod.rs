@@ -3,6 +3,7 @@
 mod about;
 mod damage;
 mod finding;
+mod large;
 mod limits;
 mod neighbours;
 mod resaving;

@@ -18,17 +18,14 @@ const MOST_FOLDERS_ABOVE: usize = 3;
 const MAX_FOLDER_CHARS: usize = 24;
 
 pub fn show(ui: &mut Ui, gallery: &Gallery, board: &mut Board) {
-    let shown = board.state.shown.as_ref();
+    let state = board.state;
+    let is_in_model = state.shown_gallery().is_none();
     let fitting = (ui.available_width() / ROOM_PER_FOLDER) as usize;
     let above = fitting.saturating_sub(1).min(MOST_FOLDERS_ABOVE);
 
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = 2.0;
-        let way_back = if shown.is_some() {
-            "⏴ Back"
-        } else {
-            "⏶ Up"
-        };
+        let way_back = if is_in_model { "⏴ Back" } else { "⏶ Up" };
         board.flat_button(ui, Action::Browse, way_back);
         ui.add(egui::Separator::default().spacing(10.0).shrink(3.0));
         ui.spacing_mut().button_padding.x = 5.0;
@@ -39,17 +36,18 @@ pub fn show(ui: &mut Ui, gallery: &Gallery, board: &mut Board) {
             link(ui, folder, board);
         }
 
-        let here = match shown {
-            Some(shown) => {
-                link(ui, &gallery.folder, board);
-                shown.loaded.source.name()
-            }
-            None => name_of(&gallery.folder),
+        if is_in_model {
+            link(ui, &gallery.folder, board);
+        }
+        let here = match (&state.shown, &state.opening) {
+            (Some(shown), _) => shown.loaded.source.name(),
+            (None, Some(opening)) if is_in_model => opening.name.clone(),
+            (None, _) => name_of(&gallery.folder),
         };
         ui.add_space(5.0);
         ui.add(Label::new(RichText::new(here).strong()).truncate());
 
-        if shown.is_none() {
+        if !is_in_model {
             let counts = Label::new(RichText::new(counts(gallery)).weak()).truncate();
             widgets::from_right(ui, |ui| {
                 ui.add_space(8.0);

@@ -18,6 +18,7 @@ use crate::app::command::Command;
 use crate::app::folder::Entry;
 use crate::app::gallery::{Gallery, Tile};
 use crate::app::thumbnail;
+use crate::diagnostic::ErrorKind;
 
 /// Tiles grow from this width until they fill a row.
 const LEAST_TILE_WIDTH: f32 = 168.0;
@@ -323,6 +324,10 @@ fn words(ui: &Ui, rect: Rect, name: &str, tile: Option<&Tile>) {
 
     let caption = match tile.map(|tile| &tile.caption) {
         Some(Ok(caption)) => RichText::new(caption).weak(),
+        // Such a model may still open, as a simplified copy.
+        Some(Err(error)) if error.kind() == ErrorKind::OverLimit => {
+            RichText::new("Too large for a thumbnail").weak()
+        }
         Some(Err(_)) => widgets::warning_text(ui, "Cannot be shown"),
         None => return,
     };

@@ -32,7 +32,8 @@ pub struct Visit {
 impl State {
     /// The gallery, if it is in sight.
     pub fn shown_gallery(&self) -> Option<&Gallery> {
-        self.gallery.as_ref().filter(|_| self.shown.is_none())
+        let is_covered = self.shown.is_some() || self.glimpse().is_some();
+        self.gallery.as_ref().filter(|_| !is_covered)
     }
 
     pub fn is_listing_folder(&self) -> bool {
@@ -66,7 +67,7 @@ impl State {
     /// From a model, its gallery or else its folder. From a gallery, the folder above.
     pub(super) fn folder_above(&self) -> Option<PathBuf> {
         match &self.gallery {
-            Some(gallery) if self.shown.is_some() => Some(gallery.folder.clone()),
+            Some(gallery) if self.shown_gallery().is_none() => Some(gallery.folder.clone()),
             Some(gallery) => gallery.folder.parent().map(Path::to_owned),
             None => self.shown_file()?.parent().map(Path::to_owned),
         }

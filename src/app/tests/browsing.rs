@@ -4,6 +4,7 @@ use egui::{Key, Modifiers};
 
 use super::*;
 use crate::app::gallery::Tile;
+use crate::app::glimpse::Glimpse;
 use crate::testing::{CUBE, png, terrain};
 
 const ROBOT: &str = r#"<robot name="r"><link name="a"><visual><geometry><box size="1 1 1"/></geometry></visual></link></robot>"#;
@@ -152,4 +153,19 @@ fn a_folder_without_models_leaves_the_model_in_place() {
     app.write("notes/a.txt", "");
     app.open_folder("notes");
     assert!(app.says("There is no model in this folder.") && app.state().shown.is_some());
+}
+
+#[test]
+fn the_gallery_makes_room_for_a_glimpse_and_returns_if_the_load_is_stopped() {
+    let mut app = App::empty();
+    let file = app.write("shelf/hills.obj", terrain(100, |x, y| x * y));
+    app.open_folder("shelf");
+    app.apply(Command::OpenEntry(0));
+
+    let state = &mut app.harness.state_mut().state;
+    state.show_glimpse(Glimpse::of(&file).unwrap());
+    assert!(state.shown_gallery().is_none());
+
+    state.apply(Command::Do(crate::app::action::Action::Cancel));
+    assert!(state.shown_gallery().is_some());
 }

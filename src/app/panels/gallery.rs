@@ -220,16 +220,16 @@ fn tile(
     response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_current, &name));
 
     let visuals = ui.visuals();
-    let highlight = if is_current {
-        Some(visuals.selection.bg_fill)
-    } else {
-        response
-            .hovered()
-            .then_some(visuals.widgets.inactive.bg_fill)
-    };
-    if let Some(fill) = highlight {
-        let halo = rect.expand(GAP * 0.4);
-        ui.painter().rect_filled(halo, CORNER_RADIUS + 4, fill);
+    let halo = rect.expand(GAP * 0.4);
+    let halo_radius = CORNER_RADIUS + 4;
+    if response.hovered() {
+        let fill = visuals.widgets.inactive.bg_fill;
+        ui.painter().rect_filled(halo, halo_radius, fill);
+    }
+    if is_current {
+        let ring = Stroke::new(2.0, visuals.hyperlink_color);
+        ui.painter()
+            .rect_stroke(halo, halo_radius, ring, StrokeKind::Inside);
     }
 
     let frame = Rect::from_min_size(rect.min, grid.picture);
@@ -272,9 +272,12 @@ fn picture(
     };
 
     if let Some(texture) = texture {
-        let size = frame.size() * well.height() / frame.height();
-        let place = Rect::from_center_size(well.center(), size);
-        egui::Image::new(texture).paint_at(ui, place);
+        // A folder's tab takes some height, which the picture loses from its margins.
+        let kept = Rect::from_center_size(pos2(0.5, 0.5), well.size() / frame.size());
+        let image = egui::Image::new(texture)
+            .uv(kept)
+            .corner_radius(CORNER_RADIUS);
+        image.paint_at(ui, well);
     } else if !entry.is_folder {
         // The kind of file stands in until the picture is there, and where there can be none.
         let has_failed = tile.is_some_and(|tile| tile.caption.is_err());

@@ -8,6 +8,8 @@ mod context_menu;
 mod dial;
 mod dialogs;
 mod document;
+mod folder_bar;
+mod gallery;
 mod gizmo;
 mod health;
 mod joints;
@@ -30,6 +32,7 @@ mod simplify;
 mod stand_in;
 mod stats;
 mod tape;
+mod terms;
 mod theme;
 mod timeline;
 mod toolbar;
@@ -84,6 +87,7 @@ pub struct Panels {
     search: search::SearchBox,
     thumbnails: materials::Thumbnails,
     uv_view: uv_view::UvView,
+    gallery: gallery::GalleryView,
 }
 
 impl Panels {
@@ -94,6 +98,7 @@ impl Panels {
             search: search::SearchBox::default(),
             thumbnails: materials::Thumbnails::default(),
             uv_view: uv_view::UvView::default(),
+            gallery: gallery::GalleryView::default(),
         }
     }
 
@@ -107,6 +112,7 @@ impl Panels {
         }
 
         let mut board = self.board(state);
+        self.gallery.read_keys(ui, &mut board);
         keys::read(ui, &mut board);
         let picture = self.lay_out(ui, &mut board);
         apply(ui, board.commands, state);
@@ -148,6 +154,12 @@ impl Panels {
                 .frame(bar)
                 .show(ui, |ui| toolbar::show(ui, board));
 
+            if let Some(gallery) = &state.gallery {
+                Panel::top("folder")
+                    .frame(bar)
+                    .show(ui, |ui| folder_bar::show(ui, gallery, board));
+            }
+
             // The panel that comes first takes the corner that both want.
             if room.x < ROOM_FOR_TIMELINE_BESIDE_PANEL {
                 timeline_bar(ui, bar, board);
@@ -162,6 +174,12 @@ impl Panels {
         if state.shown.is_none() || state.tab != Tab::Materials {
             self.thumbnails = materials::Thumbnails::default();
         }
+
+        if let Some(gallery) = state.shown_gallery() {
+            let grid = |ui: &mut Ui| self.gallery.show(ui, gallery, board);
+            return CentralPanel::no_frame().show(ui, grid).inner;
+        }
+        self.gallery = gallery::GalleryView::default();
 
         CentralPanel::no_frame()
             .show(ui, |ui| viewport::show(ui, board))

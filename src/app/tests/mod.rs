@@ -4,6 +4,7 @@
 mod animating;
 mod answering;
 mod bones;
+mod browsing;
 mod inspecting;
 mod large;
 mod layout;
@@ -14,6 +15,7 @@ mod robots;
 mod searching;
 mod selecting;
 mod undoing;
+mod telling;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -26,6 +28,7 @@ use image::RgbaImage;
 
 use super::Console;
 use super::command::Command;
+use super::gallery::Gallery;
 use super::gpu::Gpu;
 use super::panels::Panels;
 use super::settings::Settings;
@@ -83,6 +86,10 @@ impl FakeWindow {
             .get_or_insert_with(|| Panels::new(ui.ctx(), true));
         self.picture = panels.run(ui, state);
         self.gpu.draw(state, state.detail());
+
+        if state.shown_gallery().is_some() {
+            self.gpu.work_at_rest(state);
+        }
 
         // Refining takes seconds, so a test asks for that itself.
         while state.shot.is_some() {
@@ -156,7 +163,8 @@ impl App {
             let was_idle = self.state().workers.are_idle();
             self.harness.step();
 
-            if was_idle && self.state().opening.is_none() {
+            let is_filling = self.state().gallery.as_ref().is_some_and(Gallery::is_busy);
+            if was_idle && self.state().opening.is_none() && !is_filling {
                 idle_frames += 1;
             } else {
                 idle_frames = 0;

@@ -12,8 +12,11 @@ use crate::inspect::words::{self, Ruler, Unit, counted};
 use crate::read;
 use crate::scene::{Pose, Scene};
 
-/// What git passes for the side of a file that was added or deleted, on every system.
-const NO_FILE: &str = "/dev/null";
+/// Whether this is what git passes for the side of a file that was added or deleted.
+fn is_no_file(path: &Path) -> bool {
+    // The shell of Git for Windows translates the name.
+    path == "/dev/null" || (cfg!(windows) && path == "nul")
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -98,7 +101,7 @@ fn describe_for_git(title: &str, old: &Path, new: &Path, loader: &Loader) -> Res
     };
 
     for (absent, present, how) in [(old, new, "added"), (new, old, "removed")] {
-        if absent == NO_FILE {
+        if is_no_file(absent) {
             let scene = load(present)?;
             let stats = stats(&scene);
             let size = Ruler::new(scene.unit_meters, Unit::File).size(&stats.bounds());

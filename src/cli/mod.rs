@@ -13,6 +13,8 @@ mod moment;
 mod offscreen;
 mod render;
 mod simplify;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -113,6 +115,9 @@ enum Command {
     Simplify(simplify::Arguments),
     /// Write a model as GLB, glTF, OBJ, STL, PLY or a MuJoCo model
     Convert(convert::Arguments),
+    /// Have Explorer open models with meshlens, for this user
+    #[cfg(windows)]
+    Register(windows::file_types::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages into a folder
@@ -177,7 +182,14 @@ fn wrong_usage(message: impl std::fmt::Display) -> Result<Status> {
 }
 
 pub fn run() -> ExitCode {
-    let arguments = Arguments::parse();
+    #[cfg(windows)]
+    windows::terminal::attach();
+
+    let words = std::env::args_os();
+    #[cfg(windows)]
+    let words = words.flat_map(windows::wildcards::expand);
+
+    let arguments = Arguments::parse_from(words);
     console::set_verbose(arguments.verbose);
 
     let status = dispatch(arguments).unwrap_or_else(Status::after);
@@ -213,6 +225,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Diff(arguments)) => diff::run(&arguments, Loader::new(options)),
         Some(Command::Simplify(arguments)) => simplify::run(&arguments, Loader::new(options)),
         Some(Command::Convert(arguments)) => convert::run(&arguments, Loader::new(options)),
+        #[cfg(windows)]
+        Some(Command::Register(arguments)) => windows::file_types::run(&arguments),
         Some(Command::Completions { shell }) => print_completions(shell),
         Some(Command::Manual { folder }) => {
             clap_mangen::generate_to(Arguments::command(), folder)?;
@@ -236,8 +250,13 @@ fn open_window(files: Vec<PathBuf>, options: Options) -> Result<Status> {
         warn: console::warn,
         error: console::error,
     };
-    crate::app::run(files, options, console)?;
-    Ok(Status::Done)
+    let outcome = crate::app::run(files, options, console);
+
+    #[cfg(windows)]
+    if let Err(error) = &outcome {
+        windows::terminal::show_if_unseen(error);
+    }
+    outcome.map(|()| Status::Done)
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Status> {

@@ -50,12 +50,20 @@ fn unavailable(cause: &Error, packages: &str) -> Error {
     )
 }
 
+fn plain_template() -> ConfigTemplateBuilder {
+    ConfigTemplateBuilder::new()
+        .with_alpha_size(0)
+        .with_depth_size(0)
+        .with_stencil_size(0)
+}
+
 /// The picture is drawn into framebuffers of our own, so the plainest configuration is the best for a window.
+fn cost(config: &Config) -> impl Ord + use<> {
+    let is_transparent = config.supports_transparency() == Some(true);
+    (config.num_samples(), is_transparent, config.depth_size())
+}
+
 fn plainest_config(configs: Box<dyn Iterator<Item = Config> + '_>) -> Config {
-    let cost = |config: &Config| {
-        let is_transparent = config.supports_transparency() == Some(true);
-        (config.num_samples(), is_transparent, config.depth_size())
-    };
     configs
         .min_by_key(cost)
         .expect("glutin fails before it offers no configuration")
@@ -81,13 +89,9 @@ impl Windowed {
         event_loop: &ActiveEventLoop,
         attributes: WindowAttributes,
     ) -> Result<(Rc<Self>, Gl)> {
-        let template = ConfigTemplateBuilder::new()
-            .with_alpha_size(0)
-            .with_depth_size(0)
-            .with_stencil_size(0);
         let (window, config) = DisplayBuilder::new()
             .with_window_attributes(Some(attributes))
-            .build(event_loop, template, plainest_config)
+            .build(event_loop, plain_template(), plainest_config)
             .map_err(Error::of(ErrorKind::Graphics))?;
         let window =
             window.ok_or_else(|| Error::new(ErrorKind::Graphics, "no window could be made"))?;
@@ -194,34 +198,38 @@ fn open_headless() -> Result<Gl> {
     surfaceless(&display)
 }
 
-/// Windows gives a modern context only to a window, so this one stays hidden.
 #[cfg(windows)]
 fn open_headless() -> Result<Gl> {
-    use winit::application::ApplicationHandler;
-    use winit::event::WindowEvent;
-    use winit::event_loop::EventLoop;
-    use winit::platform::pump_events::EventLoopExtPumpEvents;
-    use winit::window::WindowId;
+    use glutin::display::{Display, DisplayApiPreference};
+    use glutin::surface::SurfaceAttributesBuilder;
+    use winit::raw_window_handle::WindowsDisplayHandle;
 
-    struct Opener(Result<Gl>);
+    let window = super::hidden_window::HiddenWindow::new()?;
+    let handle = window.handle();
 
-    impl ApplicationHandler for Opener {
-        fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-            let hidden = Window::default_attributes().with_visible(false);
-            self.0 = Windowed::open(event_loop, hidden).map(|(_, gl)| gl);
-        }
+    let preference = DisplayApiPreference::Wgl(Some(handle));
+    // SAFETY: the window outlives all that is made from the display.
+    let display = unsafe { Display::new(WindowsDisplayHandle::new().into(), preference) }
+        .map_err(Error::of(ErrorKind::Graphics))?;
 
-        fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, _: WindowEvent) {}
-    }
+    let template = plain_template().compatible_with_native_window(handle);
+    // SAFETY: the template names a window that exists.
+    let config = unsafe { display.find_configs(template.build()) }
+        .map_err(Error::of(ErrorKind::Graphics))?
+        .min_by_key(cost)
+        .ok_or_else(|| Error::new(ErrorKind::Graphics, "the driver has no configuration"))?;
 
-    let mut event_loop = EventLoop::new().map_err(Error::of(ErrorKind::Graphics))?;
-    let mut opener = Opener(Err(Error::new(
-        ErrorKind::Graphics,
-        "no window could be made",
-    )));
-    event_loop.pump_app_events(Some(std::time::Duration::ZERO), &mut opener);
+    let side = NonZeroU32::MIN;
+    let attributes = SurfaceAttributesBuilder::<WindowSurface>::new().build(handle, side, side);
+    // SAFETY: the tuple below drops the surface before the window.
+    let surface = unsafe { display.create_window_surface(&config, &attributes) }
+        .map_err(Error::of(ErrorKind::Graphics))?;
+    let context = create_context(&config, Some(handle))?
+        .make_current(&surface)
+        .map_err(Error::of(ErrorKind::Graphics))?;
 
-    // The window needs its event loop until the process ends.
-    std::mem::forget(event_loop);
-    opener.0
+    Gl::new(
+        load_functions(&display),
+        Rc::new((context, surface, window)),
+    )
 }

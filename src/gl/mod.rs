@@ -8,6 +8,8 @@ mod buffer;
 pub mod context;
 mod draw;
 mod framebuffer;
+#[cfg(windows)]
+mod hidden_window;
 mod program;
 mod texture;
 

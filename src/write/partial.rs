@@ -29,7 +29,6 @@ impl Uninterrupted {
 
 impl PartialFile {
     pub fn create_in(folder: &Path) -> io::Result<(Self, File)> {
-        #[cfg(unix)]
         signals::watch();
 
         let mut builder = tempfile::Builder::new();
@@ -54,14 +53,45 @@ impl Drop for PartialFile {
     }
 }
 
+/// Removes every partial file. No new one is begun while the result is held.
+fn remove_all() -> Uninterrupted {
+    let held = Uninterrupted::begin();
+    for path in held.0.iter() {
+        _ = fs::remove_file(path);
+    }
+    held
+}
+
+#[cfg(windows)]
+mod signals {
+    use std::sync::Once;
+
+    use windows_sys::Win32::Foundation::{FALSE, TRUE};
+    use windows_sys::Win32::System::Console::SetConsoleCtrlHandler;
+    use windows_sys::core::BOOL;
+
+    /// From now on, Ctrl+C and closing the console first remove the partial files.
+    #[allow(unsafe_code, reason = "std does not wrap this system call")]
+    pub fn watch() {
+        static STARTED: Once = Once::new();
+
+        // SAFETY: Windows calls the handler on a thread of its own, where any code may run.
+        STARTED.call_once(|| _ = unsafe { SetConsoleCtrlHandler(Some(on_interrupt), TRUE) });
+    }
+
+    extern "system" fn on_interrupt(_event: u32) -> BOOL {
+        // The lock is never given back, since the next handler ends the process.
+        std::mem::forget(super::remove_all());
+        FALSE
+    }
+}
+
 #[cfg(unix)]
 mod signals {
     use std::sync::Once;
 
     use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
     use signal_hook::iterator::Signals;
-
-    use super::{PARTIAL_FILES, fs, lock};
 
     /// From now on, a signal that ends the process first removes the partial files.
     pub fn watch() {
@@ -77,11 +107,7 @@ mod signals {
 
             std::thread::spawn(move || {
                 for signal in &mut signals {
-                    // Held to the end, so that no new file is begun.
-                    let known = lock(&PARTIAL_FILES);
-                    for path in known.iter() {
-                        _ = fs::remove_file(path);
-                    }
+                    let _held_to_the_end = super::remove_all();
                     _ = signal_hook::low_level::emulate_default_handler(signal);
                 }
             });

@@ -1,0 +1,5 @@
+//! What the command line needs on Windows alone.
+
+pub mod file_types;
+pub mod terminal;
+pub mod wildcards;

@@ -39,6 +39,7 @@ use crate::diagnostic::{Error, ErrorKind, Result, Warning, WarningKind, Warnings
 use crate::job::Job;
 use crate::limits::{self, Budget};
 pub use crate::scene::format::model_extensions;
+use crate::scene::image::ImageData;
 use crate::scene::material::{Alpha, LEAST_OPACITY};
 use crate::scene::{Buffers, FileId, Format, Material, Scene, SourceFile};
 pub use disk::{Disk, Stamp, Stamps};
@@ -355,6 +356,25 @@ fn load_from(files: &Files, path: &Path, options: &Options, job: &Job) -> Result
         }
     };
     read().map_err(|error| error.in_file(path.display()))
+}
+
+/// The picture that a file holds of itself, if it is a 3MF with one. The model is not read.
+#[cfg(feature = "3mf")]
+pub fn stored_thumbnail(path: &Path, options: &Options, job: &Job) -> Option<ImageData> {
+    let files = Files::on(&Arc::default());
+    let budget = Budget::new(options.max_memory_megabytes, files.size(path).ok()?, job);
+    let input = files.open(path, job, &budget).ok()?;
+    if !matches!(sniff::content(&input, path), Content::Zip) {
+        return None;
+    }
+
+    let package = files.open_archive(path, input, &budget).ok()?;
+    archive::is_3mf(&package).then(|| three_mf::thumbnail(&package, job, &budget))?
+}
+
+#[cfg(not(feature = "3mf"))]
+pub fn stored_thumbnail(_: &Path, _: &Options, _: &Job) -> Option<ImageData> {
+    None
 }
 
 /// Whether some images, or folders of them, hold a texture for one of these names.

@@ -8,6 +8,7 @@ mod desktop;
 #[cfg(target_os = "linux")]
 mod mishaps;
 mod release_0_1;
+mod thumbnails;
 #[cfg(target_os = "linux")]
 mod window;
 

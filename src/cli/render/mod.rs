@@ -2,6 +2,7 @@
 
 mod sheet;
 mod studio;
+mod thumbnail;
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -129,6 +130,9 @@ pub struct Arguments {
     file_lights: bool,
     #[command(flatten)]
     when: When,
+    /// Make a PNG for a file manager: the picture in a 3MF, and a robot's collision shapes if its meshes are missing
+    #[arg(long, conflicts_with = "turntable")]
+    thumbnail: bool,
     /// Make the GIF one turn around the model
     #[arg(long)]
     turntable: bool,
@@ -235,6 +239,14 @@ pub fn run(arguments: &Arguments, loader: Loader) -> Result<Status> {
     let files = arguments.models.list()?;
     let output = &arguments.output;
     let is_one = arguments.models.is_one_file();
+
+    if arguments.thumbnail {
+        if !is_one || output == "-" || names_other_format(output) || has_extension(output, &["gif"])
+        {
+            return super::wrong_usage("--thumbnail makes one .png file of one model");
+        }
+        return thumbnail::run(&files[0], arguments, loader);
+    }
 
     if output == "-" {
         if !is_one || arguments.turntable {

@@ -22,15 +22,15 @@ use super::files::{Files, Input};
 use crate::diagnostic::{Result, fail, shortened};
 use crate::job::Job;
 use crate::limits::Budget;
+use crate::scene::image::ImageData;
 use part::ModelPart;
 use scan::Element;
 
+const USUAL_THUMBNAIL: &str = "Metadata/thumbnail.png";
+
 /// The part of a package that holds the build.
 pub fn root_part(package: &Files, job: &Job, budget: &Budget) -> Result<PathBuf> {
-    let named = match find_part(package, PACKAGE_RELATIONSHIPS, Path::new("")) {
-        Some(path) => named_root(&package.open(&path, job, budget)?.read_text(budget)?),
-        None => None,
-    };
+    let named = related_name(package, "/3dmodel", job, budget)?;
 
     let name = named.as_deref().unwrap_or(USUAL_3MF_ROOT);
     let Some(root) = find_part(package, name, Path::new("")) else {
@@ -43,8 +43,26 @@ pub fn root_part(package: &Files, job: &Job, budget: &Budget) -> Result<PathBuf>
     Ok(root)
 }
 
-/// The target of the relationship that leads to the 3D model.
-fn named_root(relationships: &[u8]) -> Option<String> {
+/// The picture that a package holds of itself.
+pub fn thumbnail(package: &Files, job: &Job, budget: &Budget) -> Option<ImageData> {
+    let named = related_name(package, "/thumbnail", job, budget).ok()?;
+
+    let name = named.as_deref().unwrap_or(USUAL_THUMBNAIL);
+    let part = find_part(package, name, Path::new(""))?;
+    package.image_data(&part, job, budget).ok()
+}
+
+/// The part that the package relates to by a type whose URI ends in `kind`.
+fn related_name(package: &Files, kind: &str, job: &Job, budget: &Budget) -> Result<Option<String>> {
+    let Some(path) = find_part(package, PACKAGE_RELATIONSHIPS, Path::new("")) else {
+        return Ok(None);
+    };
+
+    let relationships = package.open(&path, job, budget)?.read_text(budget)?;
+    Ok(target_of(&relationships, kind))
+}
+
+fn target_of(relationships: &[u8], kind: &str) -> Option<String> {
     let text = String::from_utf8_lossy(relationships);
     let mut reader = quick_xml::Reader::from_str(&text);
 
@@ -52,10 +70,7 @@ fn named_root(relationships: &[u8]) -> Option<String> {
         match reader.read_event().ok()? {
             Event::Start(tag) | Event::Empty(tag) => {
                 let element = Element::new(&tag);
-                if element
-                    .text("Type")
-                    .is_some_and(|kind| kind.ends_with("/3dmodel"))
-                {
+                if element.text("Type").is_some_and(|uri| uri.ends_with(kind)) {
                     return element.text("Target").map(str::to_owned);
                 }
             }

@@ -132,3 +132,42 @@ pub fn listed_formats(conjunction: &str) -> String {
     let (others, last) = labels.split_at(labels.len() - 1);
     format!("{} {conjunction} {}", others.join(", "), last[0])
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project_file(path: &str) -> String {
+        let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+        std::fs::read_to_string(root.join(path)).unwrap()
+    }
+
+    #[test]
+    fn every_extension_has_a_mime_type_that_the_desktop_gives_us() {
+        let database = project_file("packaging/linux/meshlens.xml");
+        let entries = ["desktop", "thumbnailer"]
+            .map(|kind| project_file(&format!("packaging/linux/meshlens.{kind}")));
+
+        for extension in model_extensions() {
+            let glob = format!("<glob pattern=\"*.{extension}\"");
+            let mut types = database.split("<mime-type type=\"");
+            let definition = types.find(|text| text.contains(&glob)).expect(extension);
+            let (name, _) = definition.split_once('"').unwrap();
+
+            for entry in &entries {
+                assert!(entry.contains(&format!("{name};")), "{name}");
+            }
+        }
+    }
+
+    #[test]
+    fn every_format_is_fuzzed() {
+        let script = project_file("fuzz/run");
+        let (_, rest) = script.split_once("set -- ").unwrap();
+        let parsers: Vec<&str> = rest.lines().next().unwrap().split(' ').collect();
+
+        for format in FORMATS {
+            assert!(parsers.contains(&format.extensions[0]), "{}", format.label);
+        }
+    }
+}

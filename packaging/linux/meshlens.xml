@@ -15,6 +15,10 @@
     <sub-class-of type="application/zip"/>
     <glob pattern="*.zae" weight="60"/>
   </mime-type>
+  <mime-type type="application/vnd.google-earth.kmz">
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.kmz"/>
+  </mime-type>
   <mime-type type="model/stl">
     <comment>STL model</comment>
     <glob pattern="*.stl" weight="60"/>
@@ -48,5 +52,25 @@
     <comment>3MF model</comment>
     <sub-class-of type="application/zip"/>
     <glob pattern="*.3mf" weight="60"/>
+  </mime-type>
+  <mime-type type="model/x-urdf+xml">
+    <comment>URDF robot</comment>
+    <sub-class-of type="application/xml"/>
+    <glob pattern="*.urdf" weight="60"/>
+  </mime-type>
+  <mime-type type="model/x-xacro+xml">
+    <comment>xacro robot</comment>
+    <sub-class-of type="application/xml"/>
+    <glob pattern="*.xacro" weight="60"/>
+  </mime-type>
+  <!-- Chemists use .sdf too, so it has the usual weight and the content decides. -->
+  <mime-type type="model/x-sdformat+xml">
+    <comment>SDF robot or world</comment>
+    <sub-class-of type="application/xml"/>
+    <magic priority="60">
+      <match type="string" offset="0:2048" value="&lt;sdf version"/>
+    </magic>
+    <glob pattern="*.sdf"/>
+    <glob pattern="*.world"/>
   </mime-type>
 </mime-info>

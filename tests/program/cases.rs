@@ -82,10 +82,10 @@ fn compare(answer: &Value, expected: &Value, tolerance: f64, faults: &mut Vec<St
 }
 
 fn compare_picture(folder: &Path, file: &str, render: &Value, faults: &mut Vec<String>) {
-    let (output, own) = (
-        tempfile::NamedTempFile::with_suffix(".png").unwrap(),
-        words(&render["args"]),
-    );
+    // Windows may refuse to replace a file that is open, so only the name is kept.
+    let output = tempfile::NamedTempFile::with_suffix(".png").unwrap();
+    let output = output.into_temp_path();
+    let own = words(&render["args"]);
     let has_own_camera = own.contains(&"--camera");
     let usual = [
         ["--view", "front"],
@@ -104,14 +104,14 @@ fn compare_picture(folder: &Path, file: &str, render: &Value, faults: &mut Vec<S
     let run = run_in(
         folder,
         &[
-            &["render", file, "-o", output.path().to_str().unwrap()],
+            &["render", file, "-o", output.to_str().unwrap()],
             &usual[..],
             &own,
         ]
         .concat(),
     );
     assert_eq!(run.status, 0, "{}", run.errors);
-    let image = image::open(output.path()).unwrap().into_rgb8();
+    let image = image::open(&output).unwrap().into_rgb8();
     let drawn: Vec<[u32; 2]> = image
         .enumerate_pixels()
         .filter(|(.., pixel)| **pixel != image[(0, 0)])

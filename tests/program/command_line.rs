@@ -56,6 +56,8 @@ fn exit_statuses_and_messages() {
             1,
             "error: set.dae: there is no camera named nobody; there are: viewpoint",
         ),
+        // Other systems always have a display.
+        #[cfg(target_os = "linux")]
         ("box.obj", 1, "error: there is no display"),
         ("info", 2, "error:"),
         ("convert box.obj -o box.fbx", 2, "error:"),

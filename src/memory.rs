@@ -142,6 +142,8 @@ fn address_space_limit() -> u64 {
 /// Returns freed memory to the system. The allocators would keep what a load has left for a while, or for good.
 #[cfg(feature = "viewer")]
 pub fn release_unused() {
+    // Each thread has a heap of its own.
+    rayon::spawn_broadcast(|_| mimalloc::collect(true));
     mimalloc::collect(true);
 
     // The C libraries use glibc's.
@@ -150,6 +152,22 @@ pub fn release_unused() {
     unsafe {
         libc::malloc_trim(0);
     }
+}
+
+/// Does work for which the peak of memory counts more than time: large blocks go back to the system as they are freed.
+#[cfg(feature = "viewer")]
+pub fn frugally<T>(work: impl FnOnce() -> T) -> T {
+    use mimalloc::sys::mi_option_arena_purge_immediate_size as PURGED_AT_ONCE;
+
+    const LARGE_BLOCK_KILOBYTES: std::ffi::c_long = 4096;
+    static USUAL: LazyLock<std::ffi::c_long> =
+        LazyLock::new(|| mimalloc::option_get(PURGED_AT_ONCE));
+
+    let usual = *USUAL;
+    mimalloc::option_set(PURGED_AT_ONCE, LARGE_BLOCK_KILOBYTES);
+    let result = work();
+    mimalloc::option_set(PURGED_AT_ONCE, usual);
+    result
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [scripts/test, scripts/lint, scripts/check-installs, fuzz/check]
+        script: [scripts/test, scripts/lint --all, scripts/check-installs, fuzz/check]
     steps:
       - uses: actions/checkout@v4
       - run: rustup default ${{ env.RUST_VERSION }}

@@ -12,10 +12,12 @@ use crate::read;
 use crate::render::{Detail, Layer, Prepared, Renderer, Stage};
 use crate::view::{Camera, View};
 
-/// A load that is half done after this long needs no glimpse, which would only flash.
-const WAIT: Duration = Duration::from_millis(80);
-/// A smaller file is on screen in a moment, unless it is the machine that is busy.
+/// A smaller file is on screen in a moment.
 const SMALLEST_FILE_BYTES: u64 = 16 << 20;
+/// A larger file takes long on any machine.
+const SURELY_SLOW_BYTES: u64 = 150 << 20;
+/// Between those sizes, a load that is half done after this long needs no glimpse, which would only flash.
+const WAIT: Duration = Duration::from_millis(60);
 
 pub struct Glimpse {
     pub prepared: Arc<Prepared>,
@@ -25,14 +27,24 @@ pub struct Glimpse {
 impl Glimpse {
     /// Samples a file if `load`, the job that reads it, turns out to be slow.
     pub fn if_slow(file: &Path, load: &Job) -> Option<Self> {
-        if file.metadata().ok()?.len() < SMALLEST_FILE_BYTES {
+        let is_slow = match file.metadata().ok()?.len() {
+            ..SMALLEST_FILE_BYTES => false,
+            SMALLEST_FILE_BYTES..SURELY_SLOW_BYTES => {
+                std::thread::sleep(WAIT);
+                load.check().is_ok() && load.fraction() < 0.5
+            }
+            SURELY_SLOW_BYTES.. => true,
+        };
+        if !is_slow {
             return None;
         }
-        std::thread::sleep(WAIT);
-        if load.check().is_err() || load.fraction() > 0.5 {
-            return None;
-        }
-        Self::of(file)
+
+        // The shared threads are busy with the load, and would keep this waiting.
+        let own_thread = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .build()
+            .ok()?;
+        own_thread.install(|| Self::of(file))
     }
 
     pub fn of(file: &Path) -> Option<Self> {

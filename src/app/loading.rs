@@ -114,7 +114,11 @@ fn load_settled(source: OpenRequest, disk: Arc<Disk>, job: &Job) -> Result<Loade
         let began = Instant::now();
         let stamps = source.stamps();
 
-        let outcome = read_or_simplify(&source, &disk, job);
+        let read = || read_or_simplify(&source, &disk, job);
+        let outcome = match source.options.max_memory_megabytes {
+            Some(_) => crate::memory::frugally(read),
+            None => read(),
+        };
         let ends_with_line_end = source
             .files
             .iter()

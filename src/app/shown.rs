@@ -69,16 +69,18 @@ struct MeasuresKey {
 pub struct Preview {
     pub prepared: Arc<Prepared>,
     pub triangles: u64,
+    pub points: u64,
 }
 
 impl Preview {
     fn build(scene: &Scene, pose: &Pose, view: &View, job: &Job) -> Result<Self> {
         let simplified = preview::preview(scene, pose, &view.shown(scene), job)?;
         let prepared = Prepared::at_rest(simplified);
-        let triangles = Stats::of(&prepared.scene, &prepared.pose).drawn_triangles;
+        let stats = Stats::of(&prepared.scene, &prepared.pose);
         Ok(Self {
             prepared,
-            triangles,
+            triangles: stats.drawn_triangles,
+            points: stats.drawn_points,
         })
     }
 }

@@ -67,7 +67,7 @@ pub fn from_disk(
 
     let (shape, materials) = if spilled.triangles > 0 {
         let simplified =
-            simplify::simplify(&spilled.stream()?, |_| most.triangles.min(affordable), job)?;
+            simplify::simplify(spilled.stream()?, |_| most.triangles.min(affordable), job)?;
         (simplified.shape, simplified.materials)
     } else {
         (

@@ -7,6 +7,7 @@ use super::convert::Placing;
 use super::{Status, console};
 use crate::diagnostic::{Error, ErrorKind, Result, printable, thousands};
 use crate::job::Job;
+use crate::memory;
 use crate::read::spill::Spilled;
 use crate::scene::stream::PosedStream;
 use crate::scene::{Pose, Scene, Topology};
@@ -14,7 +15,7 @@ use crate::simplify::{self, BYTES_PER_TRIANGLE, Simplified};
 use crate::write::Target;
 
 /// The memory that a spilled model's cache and the result share, so that the process fits in 250 MB.
-const SHARED_BYTES: u64 = 200 << 20;
+const SHARED_BYTES: u64 = 165 << 20;
 const LEAST_CACHE_BYTES: u64 = 16 << 20;
 
 /// A model with more triangles is clustered before it is collapsed, and so is a file of more bytes.
@@ -162,7 +163,7 @@ fn read(arguments: &Arguments, loader: &Loader) -> Result<(Scene, u64)> {
     if clusters_if(file_bytes > MOST_COLLAPSED_BYTES) {
         let spill = |job: &Job| Spilled::read(&loader.disk, &arguments.file, &loader.options, job);
         if let Some(spilled) = console::with_progress("Reading", spill)? {
-            return cluster_out_of_core(arguments, spilled);
+            return memory::frugally(|| cluster_out_of_core(arguments, spilled));
         }
     }
 
@@ -184,7 +185,7 @@ fn cluster_out_of_core(arguments: &Arguments, mut spilled: Spilled) -> Result<(S
     spilled.cache_bytes = spare_bytes.max(LEAST_CACHE_BYTES).min(spilled.cache_bytes);
 
     let clustered = console::with_progress("Clustering", |job| {
-        simplify::simplify(&spilled.stream()?, target, job)
+        simplify::simplify(spilled.stream()?, target, job)
     })?;
     Ok(placed_in(spilled.scene, clustered, arguments))
 }
@@ -202,7 +203,7 @@ fn cluster_in_memory(arguments: &Arguments, scene: &Scene) -> Result<(Scene, u64
     let instances: Vec<_> = scene.instance_ids().collect();
     let clustered = console::with_progress("Clustering", |job| {
         let stream = PosedStream::new(scene, &pose, &instances);
-        simplify::simplify(&stream, |before| arguments.clustering_target(before), job)
+        simplify::simplify(stream, |before| arguments.clustering_target(before), job)
     })?;
     Ok(placed_in(scene.without_content(), clustered, arguments))
 }

@@ -7,6 +7,7 @@
 mod buffer;
 pub mod context;
 mod draw;
+mod fence;
 mod framebuffer;
 #[cfg(windows)]
 mod hidden_window;
@@ -22,6 +23,7 @@ use glow::HasContext;
 use crate::diagnostic::{Error, ErrorKind, Result, fail};
 pub use buffer::{Attribute, AttributeFormat, Buffer, VertexArray};
 pub use draw::{Blend, DepthTest, Fill, Pass};
+pub use fence::Fence;
 pub use framebuffer::Framebuffer;
 pub use program::Program;
 pub use texture::{Format, Sampler, Texture};

@@ -15,15 +15,16 @@ use super::skin::JOINTS_UNIT;
 use super::stage::Cast;
 use super::toolkit::{DEPTH_UNIT, Toolkit};
 use crate::diagnostic::Result;
-use crate::gl::{Blend, DepthTest, Fill, Pass, Program};
+use crate::gl::{Blend, DepthTest, Fence, Fill, Pass, Program};
 use crate::math::Bounds;
 use crate::scene::{MaterialId, Topology};
 
 /// Beyond this many translucent pieces, they are sorted by batch and not one by one.
 const MOST_SORTED: usize = 4000;
 
-/// Software GL keeps about 100 bytes for each triangle that waits to be filled, and lets millions wait.
-const MOST_QUEUED_CORNERS: usize = 1_000_000;
+/// Software GL keeps about 100 bytes for each triangle that waits to be filled, and lets millions wait. This is a whole
+/// number of triangles and of segments.
+const MOST_QUEUED_CORNERS: usize = 450_000;
 
 /// Lets a decal win against the solid face that it lies on. It is a few steps of a 24-bit depth.
 const FIRST_PEEL_SLACK: f32 = 3e-7;
@@ -34,8 +35,9 @@ pub struct Painter<'a> {
     cast: &'a Cast<'a>,
     pub slice: Slice,
     pub draw_calls: usize,
-    /// The corners drawn since it last waited for the driver.
+    /// The corners drawn since `fence`.
     queued_corners: usize,
+    fence: Option<Fence>,
     bound: Option<Bound>,
 }
 
@@ -89,6 +91,7 @@ impl<'a> Painter<'a> {
             slice: Slice::WHOLE,
             draw_calls: 0,
             queued_corners: 0,
+            fence: None,
             bound: None,
         }
     }
@@ -389,11 +392,12 @@ impl<'a> Painter<'a> {
             }
 
             for run in &runs {
-                let corners = run.sliced(slice, piece.draw.topology);
                 bound.program.set("u_tint", unit_color(run.tint));
-                mesh.array
-                    .draw(piece.draw.topology, corners.clone(), instances);
-                self.count_call(corners.len() * instances.unwrap_or(1));
+                for corners in self.calls(run.sliced(slice, piece.draw.topology)) {
+                    mesh.array
+                        .draw(piece.draw.topology, corners.clone(), instances);
+                    self.count_call(corners.len() * instances.unwrap_or(1));
+                }
             }
         }
 
@@ -401,12 +405,27 @@ impl<'a> Painter<'a> {
         Ok(())
     }
 
+    /// The corners of each call that it takes to draw some.
+    fn calls(&self, corners: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+        let most = if self.cast.limits_queue {
+            MOST_QUEUED_CORNERS
+        } else {
+            corners.len().max(1)
+        };
+        let starts = corners.clone().step_by(most);
+        starts.map(move |start| start..corners.end.min(start + most))
+    }
+
     fn count_call(&mut self, corners: usize) {
         self.draw_calls += 1;
         self.queued_corners += corners;
 
-        if self.cast.limits_queue && self.queued_corners > MOST_QUEUED_CORNERS {
-            self.toolkit.gl.finish();
+        if self.cast.limits_queue && self.queued_corners >= MOST_QUEUED_CORNERS {
+            // Waiting only for the share before keeps the driver's threads busy.
+            let fence = Fence::new(&self.toolkit.gl);
+            if let Some(earlier) = std::mem::replace(&mut self.fence, fence) {
+                earlier.wait();
+            }
             self.queued_corners = 0;
         }
     }

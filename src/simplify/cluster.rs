@@ -161,6 +161,13 @@ impl Clusters {
         }
     }
 
+    /// Makes room for some triangles at once, since growing a list holds it twice. Room that stays empty costs nothing.
+    pub fn reserve(&mut self, triangles: usize) {
+        self.kept.reserve(triangles);
+        // A surface has about half as many vertices.
+        self.cells.reserve(triangles * 2 / 3);
+    }
+
     /// The number of a cell, which is added if it is new.
     #[inline]
     fn cell_number(&mut self, key: u64) -> u32 {

@@ -87,7 +87,7 @@ fn pass<T: Send>(
 
 /// `target` turns the number of triangles that there are into the number wanted.
 pub fn simplify(
-    stream: &impl Stream,
+    stream: impl Stream,
     target: impl FnOnce(u64) -> u64,
     job: &Job,
 ) -> Result<Simplified> {
@@ -96,7 +96,7 @@ pub fn simplify(
 
     job.expect(USUAL_PASSES * PROGRESS_PER_PIECE * stream.pieces() as u64);
     let mut survey = Survey::default();
-    pass(stream, job, Survey::default, Survey::add, |piece| {
+    pass(&stream, job, Survey::default, Survey::add, |piece| {
         survey.absorb(piece)
     })?;
 
@@ -114,17 +114,20 @@ pub fn simplify(
         Grid::finest(&bounds)
     } else {
         let first_guess = (doubled_area / target as f64).sqrt();
-        choose_grid(stream, &bounds, first_guess, target, job)?
+        choose_grid(&stream, &bounds, first_guess, target, job)?
     };
 
     let mut clusters = Clusters::new(grid);
+    clusters.reserve((target as f64 * SURPLUS) as usize);
     pass(
-        stream,
+        &stream,
         job,
         || Clusters::new(grid),
         Clusters::add,
         |piece| clusters.absorb(piece),
     )?;
+    // A stream from disk holds caches.
+    drop(stream);
     clusters.collapse_to(target, job)?;
 
     let (shape, materials) = clusters.into_shape(&bounds);

@@ -97,7 +97,7 @@ pub fn light_copy(
     let has_normals = |&id: &InstanceId| !scene.shape_of(id).geometry.normals.is_empty();
     if others.iter().any(has_triangles) {
         let stream = PosedStream::new(scene, pose, &others);
-        let mut simplified = super::simplify(&stream, |_| most.triangles, job)?;
+        let mut simplified = super::simplify(stream, |_| most.triangles, job)?;
         if others.iter().any(has_normals) {
             simplified.shape = smoothed_shape(&simplified.shape, CREASE_DEGREES);
         }
@@ -111,7 +111,9 @@ pub fn light_copy(
         (Topology::Points, most.points),
     ] {
         let (shape, materials) = thinned(scene, pose, shown, topology, most, origin);
-        light.place(shape, materials);
+        if !shape.parts.is_empty() {
+            light.place(shape, materials);
+        }
     }
     Ok(light)
 }

@@ -20,7 +20,7 @@ fn simplified(scene: &Scene, target: u64) -> Simplified {
     let instances: Vec<_> = scene.instance_ids().collect();
     let job = Job::default();
     let stream = PosedStream::new(scene, &pose, &instances);
-    simplify(&stream, |_| target, &job).unwrap()
+    simplify(stream, |_| target, &job).unwrap()
 }
 
 fn previewed(scene: &Scene) -> Stats {
@@ -66,7 +66,7 @@ fn a_file_on_disk_gives_the_same_as_one_in_memory() {
     let job = Job::default();
     let mut spilled = spill(folder.path(), &text, &job);
 
-    let streamed = simplify(&spilled.stream().unwrap(), |_| 500, &job).unwrap();
+    let streamed = simplify(spilled.stream().unwrap(), |_| 500, &job).unwrap();
     assert_eq!(
         streamed.shape.geometry,
         simplified(&load("a.obj", &text), 500).shape.geometry

@@ -30,7 +30,9 @@ pub fn show(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     if !shown.file_counts.is_empty() {
         counts_by_file(ui, shown, board);
     }
-    source_counts(ui, shown);
+    if shown.loaded.original.is_none() {
+        source_counts(ui, shown);
+    }
     gpu_counts(ui, shown, board);
     drawn_counts(ui, shown);
     if shown.is_slow() {
@@ -179,17 +181,19 @@ fn gpu_counts(ui: &mut Ui, shown: &Shown, board: &mut Board) {
     count(ui, shown, terms::INDICES, |stats| stats.indices);
     count(ui, shown, terms::TRIANGLES, |stats| stats.triangles);
 
-    let savings = if is_indexed {
-        words::savings(stats)
-    } else {
-        "off".to_owned()
+    let saved = match stats.flat_vertices - stats.vertices {
+        _ if !is_indexed => "off".to_owned(),
+        0 => "no vertex repeats".to_owned(),
+        vertices => format!("saved {}", counted(vertices, "vertex", "vertices")),
     };
-    fact(ui, terms::DEDUPLICATION, savings);
-
+    fact(ui, terms::DEDUPLICATION, saved);
     let texture_bytes: u64 = shown.texture_bytes.values().sum();
     fact(ui, terms::MEMORY, bytes(stats.buffer_bytes + texture_bytes));
     if texture_bytes > 0 {
         fact(ui, terms::TEXTURE_MEMORY, bytes(texture_bytes));
+    }
+    if is_indexed {
+        fact(ui, terms::FLAT_MEMORY, bytes(stats.flat_bytes));
     }
 }
 
@@ -268,7 +272,10 @@ fn simplification(ui: &mut Ui, shown: &Shown, board: &mut Board) {
         note(ui, "Making a lighter copy…");
         return;
     };
-    let size = counted(preview.triangles, "triangle", "triangles");
+    let size = match preview.triangles {
+        0 => counted(preview.points, "point", "points"),
+        triangles => counted(triangles, "triangle", "triangles"),
+    };
     if state.navigation.is_simplified {
         ui.label(warning_text(ui, format!("Now drawing a copy of {size}")));
     } else {

@@ -61,6 +61,11 @@ pub const DEDUPLICATION: Term = Term {
     meaning: "What is gained by storing equal vertices once, compared with flat buffers.",
 };
 
+pub const FLAT_MEMORY: Term = Term {
+    name: "As flat buffers",
+    meaning: "What the geometry would take with a vertex for every corner, and no indices.",
+};
+
 pub const MEMORY: Term = Term {
     name: "Memory",
     meaning: "What the vertices, indices and textures take on the GPU.",

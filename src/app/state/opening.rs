@@ -304,7 +304,6 @@ impl State {
             return self.finish_opening(Err(error));
         }
 
-        opening.sampling = None;
         opening.step = Step::Uploading(Box::new(Shown::new(loaded, &self.workers)));
     }
 

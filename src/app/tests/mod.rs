@@ -14,8 +14,8 @@ mod picturing;
 mod robots;
 mod searching;
 mod selecting;
-mod undoing;
 mod telling;
+mod undoing;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -1,7 +1,10 @@
 //! Reads small pieces from all over a file, in an order that covers it evenly whenever the time runs out.
 
 use std::fs::File;
+use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
+
+use foldhash::quality::FixedState;
 
 use super::Point;
 use crate::read::positional::read_at;
@@ -27,11 +30,16 @@ pub struct Sampler<'a> {
     patience: Duration,
 }
 
-/// Fractions from 0 to 1 that each fall into the largest gap so far, without end.
+/// Fractions from 0 to 1 that each fall near the largest gap so far, without end.
 fn evenly_spread() -> impl Iterator<Item = f64> {
     const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+    // Exact steps would beat against the rows of a scan, and show as stripes.
+    const JITTER: f64 = 1e-3;
 
-    (0_u32..).map(|number| (f64::from(number) * GOLDEN_RATIO).fract())
+    (0_u32..).map(|number| {
+        let random = FixedState::default().hash_one(number) as f64 / u64::MAX as f64;
+        (f64::from(number) * GOLDEN_RATIO + random * JITTER).fract()
+    })
 }
 
 impl<'a> Sampler<'a> {

@@ -243,7 +243,12 @@ mod tests {
 
         for round in 1..4 {
             _ = std::fs::remove_dir_all(&build);
-            std::fs::create_dir(&build).unwrap();
+            // Windows may keep a removed folder until the watcher has let go of it.
+            if std::fs::create_dir(&build).is_err() {
+                expect_change(&watcher);
+                std::thread::sleep(QUIET);
+                std::fs::create_dir(&build).unwrap();
+            }
             std::fs::write(&file, "v".repeat(round)).unwrap();
             expect_change(&watcher);
 

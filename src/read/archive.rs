@@ -59,10 +59,9 @@ struct Anchor<'a> {
 /// Whether an archive is laid out as a 3MF package, whatever it is named.
 pub fn is_3mf(files: &Files) -> bool {
     let has = |name: &str| {
-        files.entries().any(|path| {
-            path.as_os_str()
-                .eq_ignore_ascii_case(Path::new(name).iter().collect::<PathBuf>())
-        })
+        files
+            .entries()
+            .any(|path| path.as_os_str().eq_ignore_ascii_case(name))
     };
     let is_model_part = |path: &PathBuf| has_extension(path, &["model"]) || path.starts_with("3D");
 

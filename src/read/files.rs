@@ -540,20 +540,18 @@ fn read_under_budget(mut source: impl Read, budget: &Budget) -> Result<Vec<u8>> 
 }
 
 /// A path within an archive, without `.` and `..`. `None` if it would leave the archive.
+///
+/// It has forward slashes on every system, as the archive itself has.
 fn inside(path: &Path) -> Option<PathBuf> {
-    let mut plain = PathBuf::new();
+    let mut plain = Vec::new();
     for part in path.components() {
         match part {
             Component::Normal(name) => plain.push(name),
-            Component::ParentDir => {
-                if !plain.pop() {
-                    return None;
-                }
-            }
+            Component::ParentDir => _ = plain.pop()?,
             Component::CurDir | Component::RootDir | Component::Prefix(_) => {}
         }
     }
-    Some(plain)
+    Some(plain.join(OsStr::new("/")).into())
 }
 
 /// Windows opens a device for these names in any folder and with any extension.

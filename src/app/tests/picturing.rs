@@ -83,7 +83,9 @@ fn the_window_settles_by_small_steps_to_what_its_render_command_draws() {
     };
     let path = app.folder.path().join("fine.png");
     let (_, flags) = command.split_once("a.dae").unwrap();
-    let flags = flags.split_whitespace().map(|word| word.replace('\'', ""));
+    let flags = flags
+        .split_whitespace()
+        .map(|word| word.replace(['\'', '"'], ""));
     let mut words: Vec<String> = ["meshlens", "render"]
         .map(String::from)
         .into_iter()

@@ -49,6 +49,13 @@ fn each_rule_finds_its_texture_and_is_named() {
         }
         std::fs::write(root.path().join(place), png(1, 1, |_, _| [255; 4])).unwrap();
         let scene = textured(&root.path().join("meshes"), written);
+
+        // The usual file systems of Windows and macOS ignore letter case themselves.
+        let ignores_case = root.path().join("MESHES").exists();
+        let rule = match rule {
+            "letter case" if ignores_case => "as written",
+            _ => rule,
+        };
         assert!(
             scene.images[0]
                 .found

@@ -1,13 +1,17 @@
 //! The window. Input becomes commands, [`state::State`] alone acts on them, and panels and GPU show the state.
 
 mod action;
+mod advice;
 mod command;
 mod dialog;
 mod drag;
+mod folder;
+mod gallery;
 mod glimpse;
 mod gpu;
 mod heat_map;
 mod loading;
+mod origin_marker;
 mod panels;
 mod print_check;
 mod render_command;
@@ -20,6 +24,7 @@ mod state;
 mod task;
 #[cfg(test)]
 mod tests;
+mod thumbnail;
 mod uv_layout;
 mod watch;
 mod window;

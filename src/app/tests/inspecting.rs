@@ -94,7 +94,7 @@ fn the_size_card_and_the_tape_use_the_chosen_unit() {
     let mut app = App::showing("a.dae", &collada(asset, &cube_node("a", 0.0)));
     assert!(app.says("1 cm tall; the file is in centimetres, Y up"));
 
-    app.choose("as in the file", "millimetres");
+    app.choose("automatic", "millimetres");
     assert_eq!(
         [app.fact("Area"), app.fact("Volume")],
         ["600 mm²", "1,000 mm³"]
@@ -135,7 +135,7 @@ fn a_finding_or_a_warning_leads_to_the_model_and_the_line() {
 fn the_file_tab_lists_the_asset_and_the_elements() {
     let mut app = two_parts();
     app.click("File");
-    assert!(app.fact("authoring tool") == "Lathe 2" && app.says("instance_geometry"));
+    assert!(app.fact("Authoring tool") == "Lathe 2" && app.says("instance_geometry"));
 
     let summary = app.shown().scene().document.as_ref().unwrap();
     assert!(summary.elements.contains(&("node".into(), 4, 10)));

@@ -35,19 +35,10 @@ impl Glimpse {
             }
             SURELY_SLOW_BYTES.. => true,
         };
-        if !is_slow {
-            return None;
-        }
+        is_slow.then(|| Self::of(file))?
+}
 
-        // The shared threads are busy with the load, and would keep this waiting.
-        let own_thread = rayon::ThreadPoolBuilder::new()
-            .num_threads(1)
-            .build()
-            .ok()?;
-        own_thread.install(|| Self::of(file))
-    }
-
-    pub fn of(file: &Path) -> Option<Self> {
+pub fn of(file: &Path) -> Option<Self> {
         let prepared = Prepared::at_rest(read::glimpse::glimpse(file)?);
         let Prepared { scene, pose, .. } = &*prepared;
         Some(Self {

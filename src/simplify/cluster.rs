@@ -299,21 +299,19 @@ impl Clusters {
         }
         ends.par_sort_unstable();
 
-        let rate = |repeats: &[[u32; 2]]| {
-            let cells = repeats[0];
-            let triangles = repeats.len() as u32;
-            let penalty = if triangles == 1 {
-                BOUNDARY_PENALTY
-            } else {
-                1.0
-            };
-            RatedEdge {
-                cost: self.collapse_cost(cells) * penalty,
-                cells,
-                triangles,
-            }
+        let unrated = |repeats: &[[u32; 2]]| RatedEdge {
+            cost: 0.0,
+            cells: repeats[0],
+            triangles: repeats.len() as u32,
         };
-        let mut edges: Vec<_> = ends.par_chunk_by(|a, b| a == b).map(rate).collect();
+        let mut edges = Vec::with_capacity(ends.len());
+        edges.extend(ends.chunk_by(|a, b| a == b).map(unrated));
+        drop(ends);
+
+        edges.par_iter_mut().for_each(|edge| {
+            let penalty = if edge.triangles == 1 { BOUNDARY_PENALTY } else { 1.0 };
+            edge.cost = self.collapse_cost(edge.cells) * penalty;
+        });
         edges.par_sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost).then(a.cells.cmp(&b.cells)));
         edges
     }
@@ -342,8 +340,8 @@ impl Clusters {
         let mut geometry = Geometry::default();
         let mut runs = MaterialRuns::default();
         self.kept.sort_by_key(|kept| kept.material);
-        for kept in &self.kept {
-            let first = geometry.positions.len();
+        geometry.positions.reserve(3 * self.kept.len());
+for kept in self.kept { let first = geometry.positions.len();
             let corners = kept.cells.map(|cell| positions[cell as usize]);
             geometry.positions.extend(corners);
             self.paint.append(kept.cells, kept.texcoords, &mut geometry);

@@ -92,20 +92,11 @@ impl Style {
                 prunes: false,
                 ..Self::plain(seams)
             });
-            for (moves, attribute_share) in [(false, 1.0), (true, 1.0), (false, 0.1), (true, 0.1)] {
-                styles.push(Self {
-                    moves,
-                    attribute_share,
-                    ..Self::plain(seams)
-                });
+            for moves in [false, true] {
+                let style = Self { moves, ..Self::plain(seams) };
+                styles.extend([1.0, 0.1, 4.0].map(|attribute_share| Self { attribute_share, ..style }));
+                styles.push(Self { is_even: true, ..style });
             }
-        }
-        for moves in [false, true] {
-            styles.push(Self {
-                moves,
-                is_even: true,
-                ..Self::plain(Seams::OfTextures)
-            });
         }
 
         styles.retain(|style| has_seams || style.seams == Seams::OfTextures);
@@ -272,8 +263,8 @@ impl Collapsible {
         let gauge = self.gauge();
         let was_closed = is_closed(&self.places, self.indices.as_chunks().0);
 
-        let judge = |style: Style| {
-            let result = self.collapsed(&self.indices, count, style);
+        let judge = |(style, stages): (Style, u32)| {
+            let result = self.collapsed_in_stages(count, style, stages);
             if result.triangles.is_empty() {
                 return None;
             }
@@ -296,10 +287,24 @@ impl Collapsible {
             .iter()
             .zip(0..)
             .any(|(&place, vertex)| place != vertex);
-        let judged = Style::all(has_seams).into_par_iter().filter_map(judge);
+        let tries = Style::all(has_seams).into_par_iter().flat_map_iter(|style| [(style, 1), (style, 3)]);
+        let judged = tries.filter_map(judge);
         let best =
             judged.min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         best.map(|(_, result)| result)
+    }
+
+    /// Each stage forgets the errors of those before, and so leads to another result.
+    fn collapsed_in_stages(&self, count: usize, style: Style, stages: u32) -> Collapsed<'_> {
+        let step = (count as f64 / self.triangles() as f64).powf(1.0 / f64::from(stages));
+        let unmoved = Style { moves: false, ..style };
+
+        let mut indices = Cow::Borrowed(&self.indices[..]);
+        for _ in 1..stages {
+            let wanted = (indices.len() as f64 / 3.0 * step) as usize;
+            indices = self.collapsed(&indices, wanted, unmoved).triangles.into_flattened().into();
+        }
+        self.collapsed(&indices, count, style)
     }
 
     fn protected(&self, seams: Seams) -> Vec<SimplifyVertex> {

@@ -9,7 +9,7 @@ use crate::app::command::Tab;
 use crate::app::glimpse::Glimpse;
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
-use crate::app::task::Task;
+use crate::app::task::{self, Task};
 use crate::diagnostic::{Error, ErrorKind, thousands};
 use crate::inspect::outline::Query;
 use crate::inspect::words::counted;
@@ -258,7 +258,7 @@ impl State {
         let package_folders = self.settings.package_folders.clone();
         let task = self
             .workers
-            .start(move |job| loading::load(source, &package_folders, task_disk, job));
+            .start(move |job| task::apart(|| loading::load(source, &package_folders, task_disk, job)));
 
         let sampling = match <[PathBuf; 1]>::try_from(files) {
             Ok([file]) if reason == Reason::Opened => {

@@ -200,7 +200,8 @@ proptest! {
         let read = |separator: &str| {
             let text: String = lines.iter().map(|line| line.replacen(' ', separator, 1) + "\n").collect();
             let scene = load("a.obj", &format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n{text}"));
-            let shapes: Vec<_> = scene.shapes.into_iter().map(|shape| shape.geometry).collect();
+            let corners = |shape: &crate::scene::Shape| shape.geometry.gather(shape.geometry.indices.as_ref().unwrap());
+            let shapes: Vec<_> = scene.shapes.iter().map(|shape| (shape.geometry.positions.len(), corners(shape))).collect();
             (shapes, scene.warnings, scene.unused_positions.count)
         };
         prop_assert_eq!(read(" "), read("\t"));

@@ -56,7 +56,10 @@ impl Workers {
 /// Does work whose parallel loops run on threads of their own. On the shared ones, a long loop would keep the short
 /// ones of the window waiting.
 pub fn apart<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
+    match rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+    {
         Ok(pool) => pool.install(work),
         Err(_) => work(),
     }

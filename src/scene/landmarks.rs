@@ -55,8 +55,12 @@ impl Landmarks {
         }
 
         let mut by_joints: HashMap<[Option<u32>; 2], Extremes> = HashMap::default();
-        for ((&position, &point), vertex) in geometry.positions.iter().zip(&geometry.points).zip(0..) {
-            let extremes = by_joints.entry(strongest_joints(deformer, point)).or_insert(Extremes::NONE);
+        for ((&position, &point), vertex) in
+            geometry.positions.iter().zip(&geometry.points).zip(0..)
+        {
+            let extremes = by_joints
+                .entry(strongest_joints(deformer, point))
+                .or_insert(Extremes::NONE);
             extremes.add(vertex, position.into());
         }
 
@@ -101,10 +105,16 @@ impl Landmarks {
 
 /// Points that share these move much alike.
 fn strongest_joints(deformer: &Deformer, point: u32) -> [Option<u32>; 2] {
-    let influences = deformer.skin.as_ref().map_or(&[][..], |skin| skin.influences.of_point(point as usize));
+    let influences = deformer
+        .skin
+        .as_ref()
+        .map_or(&[][..], |skin| skin.influences.of_point(point as usize));
     let strongest_but = |other: Option<u32>| {
-        let rest = influences.iter().filter(|influence| Some(influence.joint) != other);
-        rest.max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|influence| influence.joint)
+        let rest = influences
+            .iter()
+            .filter(|influence| Some(influence.joint) != other);
+        rest.max_by(|a, b| a.weight.total_cmp(&b.weight))
+            .map(|influence| influence.joint)
     };
 
     let first = strongest_but(None);

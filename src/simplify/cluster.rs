@@ -309,7 +309,11 @@ impl Clusters {
         drop(ends);
 
         edges.par_iter_mut().for_each(|edge| {
-            let penalty = if edge.triangles == 1 { BOUNDARY_PENALTY } else { 1.0 };
+            let penalty = if edge.triangles == 1 {
+                BOUNDARY_PENALTY
+            } else {
+                1.0
+            };
             edge.cost = self.collapse_cost(edge.cells) * penalty;
         });
         edges.par_sort_unstable_by(|a, b| a.cost.total_cmp(&b.cost).then(a.cells.cmp(&b.cells)));
@@ -341,7 +345,8 @@ impl Clusters {
         let mut runs = MaterialRuns::default();
         self.kept.sort_by_key(|kept| kept.material);
         geometry.positions.reserve(3 * self.kept.len());
-for kept in self.kept { let first = geometry.positions.len();
+        for kept in self.kept {
+            let first = geometry.positions.len();
             let corners = kept.cells.map(|cell| positions[cell as usize]);
             geometry.positions.extend(corners);
             self.paint.append(kept.cells, kept.texcoords, &mut geometry);

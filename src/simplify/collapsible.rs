@@ -56,6 +56,8 @@ struct Style {
     attribute_share: f32,
     /// Whether triangles stay evener, at some cost in fit.
     is_even: bool,
+    /// Whether the line between two materials keeps all its vertices. meshoptimizer minds a seam less than the eye does.
+    locks_materials: bool,
 }
 
 impl Style {
@@ -66,6 +68,7 @@ impl Style {
             moves: false,
             attribute_share: 1.0,
             is_even: false,
+            locks_materials: false,
         }
     }
 
@@ -80,7 +83,7 @@ impl Style {
         matches!(self.seams, Seams::OfMaterials | Seams::None)
     }
 
-    fn all(has_seams: bool) -> Vec<Self> {
+    fn all(has_seams: bool, has_materials: bool) -> Vec<Self> {
         let mut styles = Vec::new();
         for seams in [
             Seams::All,
@@ -92,14 +95,32 @@ impl Style {
                 prunes: false,
                 ..Self::plain(seams)
             });
-            for moves in [false, true] {
-                let style = Self { moves, ..Self::plain(seams) };
-                styles.extend([1.0, 0.1, 4.0].map(|attribute_share| Self { attribute_share, ..style }));
-                styles.push(Self { is_even: true, ..style });
+            for (moves, attribute_share) in [(false, 1.0), (true, 1.0), (false, 0.1), (true, 0.1)] {
+                styles.push(Self {
+                    moves,
+                    attribute_share,
+                    ..Self::plain(seams)
+                });
             }
+        }
+        for moves in [false, true] {
+            styles.push(Self {
+                moves,
+                is_even: true,
+                ..Self::plain(Seams::OfTextures)
+            });
         }
 
         styles.retain(|style| has_seams || style.seams == Seams::OfTextures);
+
+        if has_materials {
+            let locked = |style: &Self| Self {
+                locks_materials: true,
+                ..*style
+            };
+            let keeping = styles.iter().filter(|style| style.seams != Seams::None);
+            styles.extend(keeping.map(locked).collect::<Vec<_>>());
+        }
         styles
     }
 }
@@ -263,8 +284,8 @@ impl Collapsible {
         let gauge = self.gauge();
         let was_closed = is_closed(&self.places, self.indices.as_chunks().0);
 
-        let judge = |(style, stages): (Style, u32)| {
-            let result = self.collapsed_in_stages(count, style, stages);
+        let judge = |style: Style| {
+            let result = self.collapsed(&self.indices, count, style);
             if result.triangles.is_empty() {
                 return None;
             }
@@ -287,27 +308,23 @@ impl Collapsible {
             .iter()
             .zip(0..)
             .any(|(&place, vertex)| place != vertex);
-        let tries = Style::all(has_seams).into_par_iter().flat_map_iter(|style| [(style, 1), (style, 3)]);
-        let judged = tries.filter_map(judge);
+        let has_materials = self.slots.iter().any(|&slot| slot != self.slots[0]);
+        let judged = Style::all(has_seams, has_materials)
+            .into_par_iter()
+            .filter_map(judge);
         let best =
             judged.min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         best.map(|(_, result)| result)
     }
 
-    /// Each stage forgets the errors of those before, and so leads to another result.
-    fn collapsed_in_stages(&self, count: usize, style: Style, stages: u32) -> Collapsed<'_> {
-        let step = (count as f64 / self.triangles() as f64).powf(1.0 / f64::from(stages));
-        let unmoved = Style { moves: false, ..style };
-
-        let mut indices = Cow::Borrowed(&self.indices[..]);
-        for _ in 1..stages {
-            let wanted = (indices.len() as f64 / 3.0 * step) as usize;
-            indices = self.collapsed(&indices, wanted, unmoved).triangles.into_flattened().into();
-        }
-        self.collapsed(&indices, count, style)
-    }
-
-    fn protected(&self, seams: Seams) -> Vec<SimplifyVertex> {
+    fn protected(
+        &self,
+        Style {
+            seams,
+            locks_materials,
+            ..
+        }: Style,
+    ) -> Vec<SimplifyVertex> {
         let sets =
             || (0..self.geometry.texcoord_set_count()).map(|set| self.geometry.texcoord_set(set));
         let is_on_seam = |a: usize, b: usize| match seams {
@@ -315,8 +332,15 @@ impl Collapsible {
             Seams::OfTextures if sets().any(|set| set.get(a) != set.get(b)) => true,
             Seams::OfTextures | Seams::OfMaterials => self.slots[a] != self.slots[b],
         };
+        let mut is_between_materials = vec![false; self.places.len()];
+        for (&place, slot) in self.places.iter().zip(&self.slots) {
+            is_between_materials[place as usize] |= *slot != self.slots[place as usize];
+        }
+
         let flag = |(vertex, &place): (usize, &u32)| {
-            if is_on_seam(vertex, place as usize) {
+            if locks_materials && is_between_materials[place as usize] {
+                SimplifyVertex::Lock
+            } else if is_on_seam(vertex, place as usize) {
                 SimplifyVertex::Protect
             } else {
                 SimplifyVertex::None
@@ -334,7 +358,7 @@ impl Collapsible {
         // Evener triangles bend better.
         options.set(SimplifyOptions::RegularizeLight, is_rigged || style.is_even);
 
-        let flags = self.protected(style.seams);
+        let flags = self.protected(style);
         let minds_texcoords = self.needs.shows_texcoords || !style.may_tear();
         let mut attributes = Attributes::of(&self.geometry, style.attribute_share, minds_texcoords);
         let stride = size_of_val(&attributes.weights[..]);

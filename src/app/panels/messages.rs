@@ -162,6 +162,13 @@ fn hint_text(ui: &Ui, shown: &Shown, board: &Board) -> Option<String> {
         Some(WALKING.to_owned())
     } else if shown.images_left() > 0 {
         Some("Reading textures…".to_owned())
+    } else if let Some(original) = shown
+        .loaded
+        .original
+        .as_ref()
+        .filter(|_| !state.shows_panel())
+    {
+        Some(format!("A simplified copy of {}", original.size_text()))
     } else if shown.loaded.source.files.is_empty() {
         let invitation = invitation(board);
         let open_key = widgets::key_text(ui, Action::Open);

@@ -234,7 +234,7 @@ impl State {
         } else if self.shows_help {
             self.shows_help = false;
         } else if let Some(opening) = self.opening.take() {
-            self.tell(format!("Stopped reading {}", opening.name));
+            self.give_up(opening);
         } else if self.shot.take().is_some() {
             self.tell("Stopped drawing the picture");
         } else if !self.saving.is_empty() {

@@ -1,7 +1,7 @@
 //! Shows a glimpse of a model that takes long to read, and hands its camera on to the model.
 
-use super::State;
-use crate::app::glimpse::Glimpse;
+use super::{Opening, Reason, State};
+use crate::app::glimpse::{Glimpse, Sampling};
 use crate::view::Camera;
 
 impl State {
@@ -10,30 +10,42 @@ impl State {
     }
 
     pub(super) fn poll_sampling(&mut self) {
-        let Some(opening) = &mut self.opening else {
-            return;
-        };
-        let Some(outcome) = opening.sampling.as_ref().and_then(|task| task.poll()) else {
-            return;
-        };
-
-        opening.sampling = None;
-        if let Ok(Some(glimpse)) = outcome {
+        let sampling = self
+            .opening
+            .as_ref()
+            .and_then(|opening| opening.sampling.as_ref());
+        if let Some(glimpse) = sampling.and_then(Sampling::newest) {
             self.show_glimpse(glimpse);
         }
     }
 
-    /// The model before makes room, on the screen and in memory.
     pub(in crate::app) fn show_glimpse(&mut self, glimpse: Glimpse) {
-        self.let_go_of_model();
+        let Some(opening) = &mut self.opening else {
+            return;
+        };
         self.view.bounds = glimpse.bounds;
         self.view.up = glimpse.prepared.scene.up_axis;
-        self.start_looking();
 
-        if let Some(opening) = &mut self.opening {
-            (self.console.log)(&format!("Showing a first sample of {}", opening.name));
-            opening.glimpse = Some(glimpse);
+        if let Some(earlier) = opening.glimpse.replace(glimpse) {
+            if !earlier.resembles(&self.view.bounds) {
+                self.stay_fitted();
+            }
+            return;
         }
+
+        // The model before makes room, on the screen and in memory.
+        (self.console.log)(&format!("Showing a first sample of {}", opening.name));
+        opening.displaced = self.shown.as_ref().map(|shown| shown.loaded.source.clone());
+        self.let_go_of_model();
+        self.start_looking();
+    }
+
+    /// Stops a load. A model that has made room for it is read again.
+    pub(super) fn give_up(&mut self, opening: Opening) {
+        if let Some(displaced) = opening.displaced {
+            self.start(displaced, Reason::Opened);
+        }
+        self.tell(format!("Stopped reading {}", opening.name));
     }
 
     /// Gives the model that has just been shown the camera that its glimpse had.

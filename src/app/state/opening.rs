@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::{Focus, Navigation, Notice, Playback, State};
 use crate::app::command::Tab;
-use crate::app::glimpse::Glimpse;
+use crate::app::glimpse::{Glimpse, Sampling};
 use crate::app::loading::{self, Loaded, OpenRequest};
 use crate::app::shown::Shown;
 use crate::app::task::{self, Task};
@@ -44,8 +44,10 @@ pub struct Opening {
     pub began: Instant,
     step: Step,
     disk: Arc<Disk>,
-    pub(super) sampling: Option<Task<Option<Glimpse>>>,
+    pub(super) sampling: Option<Sampling>,
     pub(super) glimpse: Option<Glimpse>,
+    /// The model that has made room for the glimpse.
+    pub(super) displaced: Option<OpenRequest>,
 }
 
 impl Opening {
@@ -256,17 +258,13 @@ impl State {
         let disk = Arc::<Disk>::default();
         let task_disk = disk.clone();
         let package_folders = self.settings.package_folders.clone();
-        let task = self
-            .workers
-            .start(move |job| task::apart(|| loading::load(source, &package_folders, task_disk, job)));
+        let task = self.workers.start(move |job| {
+            task::apart(|| loading::load(source, &package_folders, task_disk, job))
+        });
 
         let sampling = match <[PathBuf; 1]>::try_from(files) {
             Ok([file]) if reason == Reason::Opened => {
-                let load = task.job();
-                Some(
-                    self.workers
-                        .start(move |_| Ok(Glimpse::if_slow(&file, &load))),
-                )
+                Some(Sampling::start(file, task.job(), &self.workers))
             }
             _ => None,
         };
@@ -279,6 +277,7 @@ impl State {
             disk,
             sampling,
             glimpse: None,
+            displaced: None,
         });
     }
 

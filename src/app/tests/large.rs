@@ -21,7 +21,7 @@ fn a_glimpse_can_be_orbited_and_hands_its_camera_on() {
 
     // No frame runs meanwhile, so the load stays unfinished however fast it is.
     let FakeWindow { state, gpu, .. } = app.harness.state_mut();
-    state.show_glimpse(Glimpse::of(&file).unwrap());
+    state.show_glimpse(Glimpse::of(&file, Duration::MAX).unwrap());
     let mut picture = |state: &mut State| {
         gpu.upload(state);
         gpu.draw(state, Detail::Moving);
@@ -37,6 +37,20 @@ fn a_glimpse_can_be_orbited_and_hands_its_camera_on() {
     assert_eq!(app.shown().loaded.stats.triangles, 20_000);
     assert!(app.state().glimpse().is_none());
     assert!(app.state().view.camera == camera);
+}
+
+#[test]
+fn stopping_a_load_brings_back_the_model_that_a_glimpse_displaced() {
+    let mut app = App::showing("cube.obj", CUBE);
+    let file = app.write("hills.obj", terrain(100, hills));
+    app.apply(Command::Open(vec![file.clone()]));
+
+    let glimpse = Glimpse::of(&file, Duration::MAX).unwrap();
+    app.harness.state_mut().state.show_glimpse(glimpse);
+    app.apply(Command::Do(crate::app::action::Action::Cancel));
+    app.settle();
+
+    assert_eq!(app.shown().loaded.stats.triangles, 12);
 }
 
 #[test]

@@ -25,9 +25,6 @@ use crate::scene::{Format, Geometry, Scene, Shape};
 use crate::text::{self, number};
 pub(super) use sampler::Sampler;
 
-/// On a slow disk, the sample is what can be had in this time.
-const PATIENCE: Duration = Duration::from_millis(150);
-
 /// Fewer would show nothing that can be recognised.
 const FEWEST_POINTS: usize = 200;
 
@@ -46,11 +43,9 @@ impl Point {
 }
 
 /// A cloud of some of a model's vertices. `None` for a packed file, or a format that cannot be sampled.
-pub fn glimpse(path: &Path) -> Option<Scene> {
-    glimpse_within(path, PATIENCE)
-}
-
-fn glimpse_within(path: &Path, patience: Duration) -> Option<Scene> {
+///
+/// On a slow disk, it is what can be had within `patience`.
+pub fn glimpse(path: &Path, patience: Duration) -> Option<Scene> {
     // Opening a named pipe could block.
     let file = Some(path)
         .filter(|path| path.is_file())
@@ -110,7 +105,8 @@ fn next_vector<'a>(words: &mut impl Iterator<Item = &'a [u8]>) -> Option<DVec3> 
 }
 
 fn obj_position(line: &[u8]) -> Option<Point> {
-    let mut words = text::words(line.strip_prefix(b"v ")?);
+    let mut words = text::words(line);
+    words.next().filter(|&keyword| keyword == b"v")?;
     let position = next_vector(&mut words)?;
 
     let written = next_vector(&mut words).map(|color| color.as_vec3());

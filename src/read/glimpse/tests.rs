@@ -11,7 +11,7 @@ fn glimpse_of(name: &str, bytes: &[u8]) -> Option<Scene> {
     std::fs::write(&path, bytes).unwrap();
 
     // A busy machine must not cut the sample short.
-    glimpse_within(&path, Duration::MAX)
+    glimpse(&path, Duration::MAX)
 }
 
 #[test]

@@ -40,11 +40,12 @@ pub(in crate::read) fn sample(sampler: &Sampler, head: &[u8]) -> Option<Vec<Poin
         return Some(sampler.records(start, element.count as u64, record_bytes, point_of));
     }
 
-    // A line of a face may have as many words, but its first ones are whole numbers.
+    // A line of a face may have as many words, and then starts with the count of the others.
+    let columns = element.properties.len();
+    let corners = (columns - 1).to_string();
     let is_vertex = |line: &[u8]| {
-        let words = text::words(line);
-        words.clone().count() == element.properties.len()
-            && words.take(3).any(|word| word.contains(&b'.'))
+        let mut words = text::words(line);
+        words.clone().count() == columns && words.next() != Some(corners.as_bytes())
     };
     Some(sampler.lines(start, |line| is_vertex(line).then(|| point_of(line))?))
 }

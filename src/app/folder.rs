@@ -44,6 +44,7 @@ impl Listing {
     pub fn of(folder: &Path, job: &Job) -> Result<Self> {
         let folder = plain_path(folder);
         let mut models = read::models_in_folder(&folder)?;
+        models.retain(|model| !read::robot::is_only_a_part(model));
         job.check()?;
 
         // A robot that merely lies among other models is one of them.

@@ -56,8 +56,6 @@ struct Style {
     attribute_share: f32,
     /// Whether triangles stay evener, at some cost in fit.
     is_even: bool,
-    /// Whether the line between two materials keeps all its vertices. meshoptimizer minds a seam less than the eye does.
-    locks_materials: bool,
 }
 
 impl Style {
@@ -68,7 +66,6 @@ impl Style {
             moves: false,
             attribute_share: 1.0,
             is_even: false,
-            locks_materials: false,
         }
     }
 
@@ -83,7 +80,7 @@ impl Style {
         matches!(self.seams, Seams::OfMaterials | Seams::None)
     }
 
-    fn all(has_seams: bool, has_materials: bool) -> Vec<Self> {
+    fn all(has_seams: bool) -> Vec<Self> {
         let mut styles = Vec::new();
         for seams in [
             Seams::All,
@@ -112,15 +109,6 @@ impl Style {
         }
 
         styles.retain(|style| has_seams || style.seams == Seams::OfTextures);
-
-        if has_materials {
-            let locked = |style: &Self| Self {
-                locks_materials: true,
-                ..*style
-            };
-            let keeping = styles.iter().filter(|style| style.seams != Seams::None);
-            styles.extend(keeping.map(locked).collect::<Vec<_>>());
-        }
         styles
     }
 }
@@ -308,23 +296,13 @@ impl Collapsible {
             .iter()
             .zip(0..)
             .any(|(&place, vertex)| place != vertex);
-        let has_materials = self.slots.iter().any(|&slot| slot != self.slots[0]);
-        let judged = Style::all(has_seams, has_materials)
-            .into_par_iter()
-            .filter_map(judge);
+        let judged = Style::all(has_seams).into_par_iter().filter_map(judge);
         let best =
             judged.min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
         best.map(|(_, result)| result)
     }
 
-    fn protected(
-        &self,
-        Style {
-            seams,
-            locks_materials,
-            ..
-        }: Style,
-    ) -> Vec<SimplifyVertex> {
+    fn protected(&self, seams: Seams) -> Vec<SimplifyVertex> {
         let sets =
             || (0..self.geometry.texcoord_set_count()).map(|set| self.geometry.texcoord_set(set));
         let is_on_seam = |a: usize, b: usize| match seams {
@@ -332,15 +310,8 @@ impl Collapsible {
             Seams::OfTextures if sets().any(|set| set.get(a) != set.get(b)) => true,
             Seams::OfTextures | Seams::OfMaterials => self.slots[a] != self.slots[b],
         };
-        let mut is_between_materials = vec![false; self.places.len()];
-        for (&place, slot) in self.places.iter().zip(&self.slots) {
-            is_between_materials[place as usize] |= *slot != self.slots[place as usize];
-        }
-
         let flag = |(vertex, &place): (usize, &u32)| {
-            if locks_materials && is_between_materials[place as usize] {
-                SimplifyVertex::Lock
-            } else if is_on_seam(vertex, place as usize) {
+            if is_on_seam(vertex, place as usize) {
                 SimplifyVertex::Protect
             } else {
                 SimplifyVertex::None
@@ -358,7 +329,7 @@ impl Collapsible {
         // Evener triangles bend better.
         options.set(SimplifyOptions::RegularizeLight, is_rigged || style.is_even);
 
-        let flags = self.protected(style);
+        let flags = self.protected(style.seams);
         let minds_texcoords = self.needs.shows_texcoords || !style.may_tear();
         let mut attributes = Attributes::of(&self.geometry, style.attribute_share, minds_texcoords);
         let stride = size_of_val(&attributes.weights[..]);

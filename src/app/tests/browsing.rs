@@ -163,7 +163,7 @@ fn the_gallery_makes_room_for_a_glimpse_and_returns_if_the_load_is_stopped() {
     app.apply(Command::OpenEntry(0));
 
     let state = &mut app.harness.state_mut().state;
-    state.show_glimpse(Glimpse::of(&file).unwrap());
+    state.show_glimpse(Glimpse::of(&file, std::time::Duration::MAX).unwrap());
     assert!(state.shown_gallery().is_none());
 
     state.apply(Command::Do(crate::app::action::Action::Cancel));

@@ -24,7 +24,7 @@ const MOST_SORTED: usize = 4000;
 
 /// Software GL keeps about 100 bytes for each triangle that waits to be filled, and lets millions wait. This is a whole
 /// number of triangles and of segments.
-const MOST_QUEUED_CORNERS: usize = 300_000;
+const MOST_QUEUED_CORNERS: usize = 360_000;
 
 /// Lets a decal win against the solid face that it lies on. It is a few steps of a 24-bit depth.
 const FIRST_PEEL_SLACK: f32 = 3e-7;

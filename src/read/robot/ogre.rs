@@ -292,7 +292,7 @@ fn without_comments(mut text: &str) -> String {
     while let Some((before, after)) = text.split_once('/') {
         kept.push_str(before);
         text = if after.starts_with('/') {
-            after.trim_start_matches(|character| character != '\n')
+            after.trim_start_matches(|character| !matches!(character, '\n' | '\r'))
         } else if let Some(comment) = after.strip_prefix('*') {
             comment.split_once("*/").map_or("", |(_, rest)| rest)
         } else {

@@ -8,6 +8,7 @@ use quick_xml::events::{BytesStart, Event};
 use crate::diagnostic::{Error, ErrorKind, Result, fail, quoted};
 use crate::limits::{self, Budget};
 use crate::scene::{FileId, Place, Spot};
+use crate::text::LineCounter;
 
 // Estimates of memory, for the budget.
 pub const BYTES_PER_ELEMENT: usize = 200;
@@ -117,19 +118,18 @@ struct Lines<'a> {
     text: &'a str,
     file: FileId,
     counted_bytes: usize,
-    line: u32,
+    counter: LineCounter,
 }
 
 impl Lines<'_> {
     fn place_of_byte(&mut self, byte: usize) -> Place {
         if let Some(passed) = self.text.as_bytes().get(self.counted_bytes..byte) {
-            let line_ends = memchr::memchr_iter(b'\n', passed).count();
-            self.line = self.line.saturating_add(line_ends as u32);
+            self.counter.pass(passed);
             self.counted_bytes = byte;
         }
         Place {
             file: self.file,
-            spot: Spot::Line(self.line),
+            spot: Spot::Line(self.counter.line),
         }
     }
 
@@ -150,9 +150,9 @@ pub fn parse(text: &str, file: FileId, budget: &Budget) -> Result<Element> {
         text,
         file,
         counted_bytes: 0,
-        line: 1,
+        counter: LineCounter::default(),
     };
-    parse_root(&mut lines, budget).map_err(|error| error.at(lines.line))
+    parse_root(&mut lines, budget).map_err(|error| error.at(lines.counter.line))
 }
 
 fn parse_root(lines: &mut Lines, budget: &Budget) -> Result<Element> {

@@ -1,6 +1,6 @@
 //! What `check` finds in a robot, and what a faulty element costs.
 
-use super::{BOX, load, robot, try_load, urdf};
+use super::{BOX, load, robot, try_load, urdf, warnings};
 use crate::diagnostic::WarningKind;
 use crate::inspect::robot::{FaultKind, faults};
 use crate::read::Options;
@@ -127,4 +127,20 @@ fn a_faulty_element_costs_only_itself() {
     ];
     assert_eq!(found, (2..).zip(kinds).collect::<Vec<_>>());
     assert_eq!(scene.instances.len(), 2);
+}
+
+#[test]
+fn a_fault_has_its_line_with_any_line_end() {
+    let lines = [
+        r#"<link name="a">"#,
+        BOX,
+        r#"<visual><geometry><mesh filename="gone.stl"/></geometry></visual>"#,
+        "</link>",
+    ];
+
+    for line_end in ["\n", "\r\n", "\r"] {
+        let scene = load(&[("a.urdf", &urdf(&lines.join(line_end)))]);
+        let warning = &warnings(&scene)[0];
+        assert!(warning.contains("a.urdf:3:"), "{warning}");
+    }
 }

@@ -155,3 +155,17 @@ fn a_script_inherits_and_transparency_fades_it() {
         .collect();
     assert_eq!(materials, [("Own", [1.0, 0.0, 0.0], 0.25)]);
 }
+
+#[test]
+fn a_comment_in_a_script_ends_at_any_line_end() {
+    let text = with_visual(
+        "<geometry><box/></geometry>\
+         <material><script><uri>scripts</uri><name>Own</name></script></material>",
+    );
+
+    for line_end in ["\n", "\r\n", "\r"] {
+        let script = ["// Paint", "material Own { diffuse 1 0 0 }"].join(line_end);
+        let scene = load(&[("a.sdf", &text), ("scripts/a.material", &script)]);
+        assert_eq!(scene.materials[0].display_color(), [1.0, 0.0, 0.0]);
+    }
+}

@@ -1,6 +1,8 @@
 //! Buffers, and the vertex arrays that read them.
 
+use std::any::Any;
 use std::ops::Range;
+use std::sync::Arc;
 
 use glow::HasContext;
 
@@ -12,10 +14,16 @@ use crate::scene::Topology;
 const MIN_BUFFER_BYTES: usize = 4;
 const INDEX_BYTES: i32 = size_of::<u32>() as i32;
 
+/// The target of `GL_AMD_pinned_memory`. A buffer that gets its data through it keeps the pointer, and makes no copy.
+const EXTERNAL_VIRTUAL_MEMORY_BUFFER: u32 = 0x9160;
+
 pub struct Buffer {
     gl: Gl,
     raw: glow::Buffer,
+    /// How many of its bytes may be written.
     bytes: usize,
+    /// What holds the bytes, if the driver reads them in place.
+    owner: Option<Arc<dyn Any>>,
 }
 
 impl Buffer {
@@ -35,6 +43,7 @@ impl Buffer {
             gl: gl.clone(),
             raw,
             bytes,
+            owner: None,
         };
 
         // SAFETY: see the module.
@@ -44,6 +53,36 @@ impl Buffer {
         }
         gl.check()?;
         Ok(buffer)
+    }
+
+    /// A buffer that reads some bytes of `owner` where they lie, and cannot be written. `None` if the driver must copy.
+    pub fn in_place<T: 'static>(
+        gl: &Gl,
+        owner: &Arc<T>,
+        bytes_of: impl FnOnce(&T) -> &[u8],
+    ) -> Option<Self> {
+        let bytes = bytes_of(owner);
+        if !gl.reads_in_place() || i32::try_from(bytes.len()).is_err() {
+            return None;
+        }
+
+        let api = gl.api();
+        // SAFETY: see the module.
+        let raw = unsafe { api.create_buffer() }.ok()?;
+        let buffer = Self {
+            gl: gl.clone(),
+            raw,
+            bytes: 0,
+            owner: Some(owner.clone()),
+        };
+
+        // SAFETY: see the module. The bytes neither move nor change while the buffer shares their owner.
+        unsafe {
+            api.bind_buffer(EXTERNAL_VIRTUAL_MEMORY_BUFFER, Some(buffer.raw));
+            api.buffer_data_u8_slice(EXTERNAL_VIRTUAL_MEMORY_BUFFER, bytes, glow::STATIC_DRAW);
+            api.bind_buffer(EXTERNAL_VIRTUAL_MEMORY_BUFFER, None);
+        }
+        gl.check().is_ok().then_some(buffer)
     }
 
     pub fn write(&self, offset: usize, bytes: &[u8]) {
@@ -63,8 +102,24 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        let api = self.gl.api();
+
+        // A queued draw or a vertex array may still point at the owner's bytes, so the buffer gets storage of its own.
+        if self.owner.is_some() {
+            self.gl.finish();
+            // SAFETY: see the module.
+            unsafe {
+                api.bind_buffer(glow::COPY_WRITE_BUFFER, Some(self.raw));
+                api.buffer_data_size(
+                    glow::COPY_WRITE_BUFFER,
+                    MIN_BUFFER_BYTES as i32,
+                    glow::STATIC_DRAW,
+                );
+            }
+        }
+
         // SAFETY: see the module; nothing else deletes it.
-        unsafe { self.gl.api().delete_buffer(self.raw) }
+        unsafe { api.delete_buffer(self.raw) }
     }
 }
 

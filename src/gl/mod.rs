@@ -85,6 +85,12 @@ impl Gl {
         .any(|name| driver.contains(name))
     }
 
+    /// Whether a buffer should use our memory instead of a copy. A GPU would read it over the bus in every frame.
+    pub fn reads_in_place(&self) -> bool {
+        let extensions = self.api().supported_extensions();
+        extensions.contains("GL_AMD_pinned_memory") && self.is_software()
+    }
+
     pub fn largest_texture(&self) -> u32 {
         // SAFETY: see the module.
         unsafe {

@@ -236,6 +236,11 @@ impl Layer {
         let stage = |mesh: usize| plan.stage(&plan.meshes[mesh], scene, pose);
 
         while *bytes_left > 0 && !self.is_uploaded() {
+            if let Some(mesh) = self.next_mesh_in_place() {
+                self.meshes.push(mesh);
+                continue;
+            }
+
             // Resume the last mesh, or begin the next.
             let mut written = 0;
             let geometry = if let Some(partial) = self.unfinished.take() {
@@ -265,6 +270,17 @@ impl Layer {
             }
         }
         self.gl.check()
+    }
+
+    /// The next mesh, if its turn has come and the driver can draw it without a copy.
+    fn next_mesh_in_place(&self) -> Option<GpuMesh> {
+        if self.unfinished.is_some() {
+            return None;
+        }
+
+        let Prepared { scene, plan, .. } = &*self.prepared;
+        let id = plan.meshes[self.meshes.len()].unchanged_member()?;
+        GpuMesh::in_place(&self.gl, scene, id)
     }
 
     pub fn set_pose(&mut self, pose: &Arc<Pose>) {

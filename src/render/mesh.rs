@@ -15,6 +15,9 @@ use crate::scene::{Geometry, InstanceId, Pose, Scene};
 /// In shaders/model.vert.
 const FIRST_TEXCOORD_LOCATION: u32 = 8;
 
+/// A smaller shape is copied in no time, and freeing a copy never waits for the driver.
+const FEWEST_VERTICES_IN_PLACE: usize = 1 << 15;
+
 /// The bytes of each vertex array, and last those of the indices.
 fn arrays(geometry: &Geometry) -> impl Iterator<Item = &[u8]> {
     let indices = geometry.indices.as_deref().map(cast_slice);
@@ -63,14 +66,41 @@ impl GpuMesh {
     pub fn new(gl: &Gl, geometry: &Geometry, skin: Option<&Skin>) -> Result<Self> {
         let is_deformable = !geometry.points.is_empty();
         let buffers = arrays(geometry).map(|bytes| Buffer::new(gl, bytes.len(), is_deformable));
+        let mut mesh = Self::over(gl, geometry, buffers.collect::<Result<_>>()?)?;
 
+        if let Some(skin) = skin {
+            mesh.skin = GpuSkin::new(gl, skin, &geometry.points, &mesh.array)?;
+        }
+        Ok(mesh)
+    }
+
+    /// A mesh that is drawn from the scene's own arrays, and needs no upload. `None` if an instance's shape must be copied.
+    pub fn in_place(gl: &Gl, scene: &Arc<Scene>, id: InstanceId) -> Option<Self> {
+        let geometry = &scene.shape_of(id).geometry;
+        let is_deformable = !geometry.points.is_empty();
+        if is_deformable || geometry.positions.len() < FEWEST_VERTICES_IN_PLACE {
+            return None;
+        }
+
+        let buffer = |number: usize| {
+            Buffer::in_place(gl, scene, |scene| {
+                let mut arrays = arrays(&scene.shape_of(id).geometry);
+                arrays.nth(number).unwrap_or_default()
+            })
+        };
+        let buffers = (0..arrays(geometry).count()).map(buffer);
+        Self::over(gl, geometry, buffers.collect::<Option<_>>()?).ok()
+    }
+
+    /// `buffers` has one for each of the geometry's [`arrays`].
+    fn over(gl: &Gl, geometry: &Geometry, buffers: Vec<Buffer>) -> Result<Self> {
         let mut mesh = Self {
             array: VertexArray::new(gl)?,
             attributes: geometry
                 .uploaded_columns()
                 .map(|(attribute, _)| attribute)
                 .collect(),
-            buffers: buffers.collect::<Result<_>>()?,
+            buffers,
             skin: None,
             posed: None,
         };
@@ -80,9 +110,6 @@ impl GpuMesh {
         }
         if let Some(indices) = mesh.buffers.get(mesh.attributes.len()) {
             mesh.array.set_indices(indices);
-        }
-        if let Some(skin) = skin {
-            mesh.skin = GpuSkin::new(gl, skin, &geometry.points, &mesh.array)?;
         }
         Ok(mesh)
     }

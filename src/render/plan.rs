@@ -41,6 +41,13 @@ pub struct PlannedMesh {
     ranges: Vec<MemberRange>,
 }
 
+impl PlannedMesh {
+    /// The instance whose shape it holds just as the scene does, if there is one.
+    pub fn unchanged_member(&self) -> Option<InstanceId> {
+        self.ranges.is_empty().then(|| self.members[0])
+    }
+}
+
 /// Some consecutive corners of one of a mesh's members.
 #[derive(Debug)]
 struct MemberRange {
@@ -381,11 +388,11 @@ impl Plan {
         scene: &'a Scene,
         pose: &Pose,
     ) -> Cow<'a, Geometry> {
-        let geometry_of = |member: usize| &scene.shape_of(mesh.members[member]).geometry;
-        if mesh.ranges.is_empty() {
-            return Cow::Borrowed(geometry_of(0));
+        if let Some(id) = mesh.unchanged_member() {
+            return Cow::Borrowed(&scene.shape_of(id).geometry);
         }
 
+        let geometry_of = |member: usize| &scene.shape_of(mesh.members[member]).geometry;
         let mut staged = geometry_of(0).emptied();
         let mut append = |member: usize, vertices: Range<usize>| {
             let mesh_from_stored = if mesh.is_baked {

@@ -441,3 +441,22 @@ fn a_skin_looks_the_same_from_the_gpu_as_from_the_cpu() {
         }
     }
 }
+
+#[test]
+fn a_large_shape_is_drawn_in_place_just_as_from_a_copy() {
+    let gl = headless().unwrap();
+    let mut studio = Studio::on(&gl, load("a.obj", &terrain(200, |x, y| x * y)));
+    let prepared = studio.stage.model.prepared.clone();
+    let picture = studio.draw();
+
+    // Only a shape that is read in place needs no more than one byte of upload.
+    let mut layer = Layer::new(&gl, prepared.clone()).unwrap();
+    layer.upload(&mut 1).unwrap();
+    assert_eq!(layer.is_uploaded(), gl.reads_in_place());
+
+    let geometry = &prepared.scene.shapes[0].geometry;
+    let copy = mesh::GpuMesh::new(&gl, geometry, None).unwrap();
+    assert!(copy.upload(geometry, &mut 0, &mut { usize::MAX }));
+    studio.stage.model.meshes[0] = copy;
+    assert!(covered(&picture) > 1000 && studio.draw() == picture);
+}

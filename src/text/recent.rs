@@ -5,7 +5,7 @@
 pub struct ShortText<const WORDS: usize>([u64; WORDS]);
 
 impl<const WORDS: usize> ShortText<WORDS> {
-    /// The first `length` of some bytes, none of which may be zero. `None` if they do not fit.
+    /// The first `length` of some bytes, the last of which must not be zero. `None` if they do not fit.
     #[inline(always)]
     pub fn new(bytes: &[u8; 32], length: usize) -> Option<Self> {
         // From the right place on, this has as many ones as a text has bytes.
@@ -60,6 +60,12 @@ impl<T: Copy, const WORDS: usize, const SLOTS: usize> Recent<T, WORDS, SLOTS> {
     #[inline(always)]
     fn slot(text: ShortText<WORDS>) -> usize {
         (text.hash() >> (u64::BITS - SLOTS.ilog2())) as usize
+    }
+
+    pub fn clear(&mut self) {
+        for (text, _) in self.0.iter_mut() {
+            *text = ShortText([0; WORDS]);
+        }
     }
 
     /// The text must not be empty.

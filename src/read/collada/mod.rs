@@ -1,12 +1,14 @@
 //! COLLADA 1.4.1 and 1.5. References may point forwards, so shapes are built after the one pass over the XML.
 
 mod animation;
+mod arrays;
 mod controller;
 mod documents;
 mod geometry;
 mod instances;
 mod library;
 mod material;
+mod names;
 mod nodes;
 mod scan;
 mod stray_quote;

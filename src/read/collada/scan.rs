@@ -4,15 +4,17 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use quick_xml::errors::SyntaxError;
 use quick_xml::events::{BytesStart, Event};
 
-use super::tree::{Holds, NO_INDEX, Span};
+use super::arrays::{parse_floats, parse_indices};
+use super::names::Names;
+use super::tree::{Holds, Span};
 use super::{abridged, stray_quote};
 use crate::diagnostic::{Error, ErrorKind};
 use crate::text::chunks::Text;
-use crate::text::{self, LineCounter, number};
+use crate::text::recent::{Recent, ShortText};
+use crate::text::{self, LineCounter, wide};
 
 /// A run of letters and digits this long is an embedded image, and may be cut anywhere.
 const LONGEST_WORD: usize = 4096;
@@ -27,7 +29,8 @@ const SAMPLED_BYTES: usize = 256;
 pub enum Token {
     Start {
         name: u32,
-        attribute_count: u32,
+        /// A range of the chunk's attributes. Tags that are written alike may share it.
+        attributes: Span,
         lines_before: u32,
         end: u32,
         is_empty: bool,
@@ -46,6 +49,22 @@ pub enum Token {
     },
 }
 
+/// What a tag means, wherever in its chunk it stands.
+#[derive(Clone, Copy, Default)]
+struct Tag {
+    kind: TagKind,
+    name: u32,
+    attributes: Span,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum TagKind {
+    #[default]
+    Start,
+    Empty,
+    End,
+}
+
 /// What is scanned from one chunk.
 #[derive(Default)]
 pub struct XmlChunk {
@@ -60,64 +79,8 @@ pub struct XmlChunk {
     pub bytes: usize,
     pub lines: u32,
     pub fault: Option<Error>,
-}
-
-/// A name with its namespace prefix, if it has one.
-pub struct WrittenName {
-    pub text: String,
-    holds: Holds,
-}
-
-/// The names of a chunk's elements and attributes.
-#[derive(Default)]
-pub struct Names {
-    pub list: Vec<WrittenName>,
-    numbers: HashMap<String, u32>,
-    /// A cache in front of `numbers`. It is nearly always right, and cheaper than hashing the whole name.
-    guesses: Vec<u32>,
-}
-
-impl Names {
-    const GUESSES: usize = 256;
-
-    fn clear(&mut self) {
-        self.list.clear();
-        self.numbers.clear();
-        self.guesses.resize(Self::GUESSES, 0);
-    }
-
-    /// The number of a name, which is added if it is new.
-    #[inline(always)]
-    fn number(&mut self, name: &str) -> u32 {
-        let guess = &mut self.guesses[quick_hash(name) % Self::GUESSES];
-        let guessed = self.list.get(*guess as usize);
-        if guessed.is_some_and(|known| known.text == name) {
-            return *guess;
-        }
-
-        *guess = self.numbers.get(name).copied().unwrap_or_else(|| {
-            let number = self.list.len() as u32;
-            self.numbers.insert(name.to_owned(), number);
-            self.list.push(WrittenName {
-                text: name.to_owned(),
-                holds: Holds::of(without_prefix(name)),
-            });
-            number
-        });
-        *guess
-    }
-}
-
-/// Hashes a name by its length and its first and last bytes alone.
-#[inline(always)]
-fn quick_hash(name: &str) -> usize {
-    let first = *name.as_bytes().first().unwrap_or(&0);
-    let last = *name.as_bytes().last().unwrap_or(&0);
-    usize::from(first) * 5 + usize::from(last) * 19 + name.len() * 47
-}
-
-pub fn without_prefix(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
+    /// The short tags that were seen last, by their text.
+    known_tags: Recent<Tag, 4, 512>,
 }
 
 /// Cuts between tags or words. That may be inside a comment or a value, which then counts as unfinished markup.
@@ -190,80 +153,90 @@ impl XmlChunk {
     /// Replaces the contents of `chunk` with the tokens of `text`.
     pub fn scan(text: &Text, chunk: &mut Self) {
         chunk.clear();
-        let padded = text.padded;
-        let text = &padded[..text.written];
-        let mut reader = lenient_reader(text);
-        let mut lines = Lines::new(text);
+        let mut lines = Lines::new(&text.padded[..text.written]);
+        chunk.bytes = chunk.push_tokens(text, &mut lines);
+        chunk.lines = lines.before(chunk.bytes);
+    }
+
+    /// Returns how many bytes the tokens cover.
+    fn push_tokens(&mut self, text: &Text, lines: &mut Lines) -> usize {
+        let written = &text.padded[..text.written];
+        let mut reader = lenient_reader(written);
 
         // The chunk may start inside an array.
-        let mut at = chunk.take_numbers(padded, 0..text.len(), guess_array_kind(text));
+        let mut at = self.take_numbers(text, 0, guess_array_kind(written));
         loop {
-            *reader.get_mut() = &text[at..];
+            *reader.get_mut() = &written[at..];
             let mut event = reader.read_event();
-            let mut end = text.len() - reader.get_ref().len();
+            let mut end = written.len() - reader.get_ref().len();
 
-            let first_attribute = chunk.attributes.len();
+            let first_attribute = self.attributes.len();
             let is_plain = match &event {
                 Ok(Event::Start(tag) | Event::Empty(tag)) => {
-                    chunk.push_plain_attributes(tag.attributes_raw())
+                    self.push_plain_attributes(tag.attributes_raw())
                 }
                 _ => false,
             };
             if !is_plain
                 && may_have_overrun(&event)
-                && let Some((mended, length)) = stray_quote::mended_tag(&text[at..])
+                && let Some((mended, length)) = stray_quote::mended_tag(&written[at..])
             {
-                reader = lenient_reader(text);
+                reader = lenient_reader(written);
                 event = Ok(mended);
                 end = at + length;
             }
-
             if !is_plain && let Ok(Event::Start(tag) | Event::Empty(tag)) = &event {
-                chunk.push_any_attributes(tag);
+                self.push_any_attributes(tag);
             }
 
-            let after_space = || skip_space(text, end);
-
-            at = match event {
-                Ok(Event::Start(tag)) => {
-                    let holds = chunk.push_start(
-                        &tag,
-                        first_attribute,
-                        lines.before(end),
-                        end as u32,
-                        false,
-                    );
-                    chunk.take_numbers(padded, after_space()..text.len(), holds)
-                }
-                Ok(Event::Empty(tag)) => {
-                    chunk.push_start(&tag, first_attribute, lines.before(end), end as u32, true);
-                    after_space()
-                }
-                Ok(Event::End(tag)) => {
-                    chunk.tokens.push(Token::End {
-                        name: chunk.names.number(tag.name().as_ref()),
-                        end: end as u32,
-                    });
-                    after_space()
-                }
-                Ok(Event::Eof) => break,
+            let (kind, name) = match event {
+                Ok(Event::Start(tag)) => (TagKind::Start, self.names.number(tag.name().as_ref())),
+                Ok(Event::Empty(tag)) => (TagKind::Empty, self.names.number(tag.name().as_ref())),
+                Ok(Event::End(tag)) => (TagKind::End, self.names.number(tag.name().as_ref())),
+                Ok(Event::Eof) => return at,
                 Ok(other) => {
-                    chunk.tokens.extend(content_token(other, end as u32));
-                    end
+                    self.tokens.extend(content_token(other, end as u32));
+                    at = end;
+                    continue;
                 }
                 // The markup is unfinished, and a later chunk may end it.
                 Err(quick_xml::Error::Syntax(cause)) if cause != SyntaxError::InvalidBangMarkup => {
-                    break;
+                    return at;
                 }
                 Err(cause) => {
-                    chunk.fault = Some(malformed(&cause.to_string()));
-                    break;
+                    self.fault = Some(malformed(&cause.to_string()));
+                    return at;
                 }
             };
-        }
+            let attributes = Span {
+                start: first_attribute as u32,
+                len: (self.attributes.len() - first_attribute) as u32,
+            };
+            let tag = Tag {
+                kind,
+                name,
+                attributes,
+            };
 
-        chunk.bytes = at;
-        chunk.lines = lines.before(at);
+            if let Some((short, short_end)) = short_tag(text, at)
+                && short_end == end
+            {
+                self.known_tags.insert(short, tag);
+            }
+            at = self.push_tag(tag, text, end, lines);
+            at = self.push_known_tags(text, at, lines);
+        }
+    }
+
+    /// Adds tags for as long as they repeat ones that quick-xml has read, as most do. Returns where to go on.
+    #[inline]
+    fn push_known_tags(&mut self, text: &Text, mut at: usize, lines: &mut Lines) -> usize {
+        while let Some((short, end)) = short_tag(text, at)
+            && let Some(tag) = self.known_tags.get(short)
+        {
+            at = self.push_tag(tag, text, end, lines);
+        }
+        at
     }
 
     fn clear(&mut self) {
@@ -274,28 +247,37 @@ impl XmlChunk {
         self.floats.clear();
         self.indices.clear();
         self.fault = None;
+        self.known_tags.clear();
     }
 
-    /// Adds the token for a start tag whose attributes are stored, and returns what its element holds.
-    #[inline]
-    fn push_start(
-        &mut self,
-        tag: &BytesStart,
-        first_attribute: usize,
-        lines_before: u32,
-        end: u32,
-        is_empty: bool,
-    ) -> Holds {
-        let name = self.names.number(tag.name().as_ref());
+    /// Adds the token for a tag that ends at `end`, and that for the numbers after it. Returns where to go on.
+    #[inline(always)]
+    fn push_tag(&mut self, tag: Tag, text: &Text, end: usize, lines: &mut Lines) -> usize {
+        let Tag {
+            kind,
+            name,
+            attributes,
+        } = tag;
+        let after_space = skip_space(&text.padded[..text.written], end);
+
+        if kind == TagKind::End {
+            let end = end as u32;
+            self.tokens.push(Token::End { name, end });
+            return after_space;
+        }
 
         self.tokens.push(Token::Start {
             name,
-            attribute_count: (self.attributes.len() - first_attribute) as u32,
-            lines_before,
-            end,
-            is_empty,
+            attributes,
+            lines_before: lines.before(end),
+            end: end as u32,
+            is_empty: kind == TagKind::Empty,
         });
-        self.names.list[name as usize].holds
+        let holds = self.names.list[name as usize].holds;
+        if kind == TagKind::Empty || holds == Holds::Text {
+            return after_space;
+        }
+        self.take_numbers(text, after_space, holds)
     }
 
     /// Stores attributes that are all written like ` name="value"`, with nothing to unescape or trim. Returns whether they are.
@@ -356,16 +338,11 @@ impl XmlChunk {
         }
     }
 
-    /// Parses the text at the start of `rest` if it is all numbers and ends with a whole word. Returns where to go on.
-    #[inline]
-    fn take_numbers(&mut self, padded: &[u8], rest: Range<usize>, holds: Holds) -> usize {
-        let start = rest.start;
-        if holds == Holds::Text {
-            return start;
-        }
-
-        let length = memchr::memchr(b'<', &padded[rest.clone()]);
-        let end = length.map_or(rest.end, |length| start + length);
+    /// Parses the text at `start` if it is all numbers and ends with a whole word. Returns where to go on.
+    fn take_numbers(&mut self, text: &Text, start: usize, holds: Holds) -> usize {
+        let padded = text.padded;
+        let length = memchr::memchr(b'<', &padded[start..text.written]);
+        let end = length.map_or(text.written, |length| start + length);
         if end == start {
             return start;
         }
@@ -394,6 +371,14 @@ impl XmlChunk {
         });
         end
     }
+}
+
+/// The text from `at` to the first `>`, if it is short, and its end.
+#[inline(always)]
+fn short_tag(text: &Text, at: usize) -> Option<(ShortText<4>, usize)> {
+    let bytes = text.padded[at..].first_chunk::<32>()?;
+    let length = wide::outside(bytes, b'>', b'>').trailing_ones() as usize + 1;
+    Some((ShortText::new(bytes, length)?, at + length))
 }
 
 /// The places of the name and the value of the plain attribute at `at`.
@@ -481,68 +466,4 @@ pub fn malformed(cause: &str) -> Error {
         ErrorKind::Malformed,
         format!("the XML is malformed: {}", abridged(cause)),
     )
-}
-
-/// As [`parse_words`], with NaN for a bad word.
-pub fn parse_floats(
-    padded: &[u8],
-    words: Range<usize>,
-    out: &mut Vec<f64>,
-    allows_bad: impl FnMut(&[u8], usize) -> bool,
-) -> bool {
-    let parse_any = |word: &[u8]| number::float(word).ok_or(f64::NAN);
-    parse_words(padded, words, out, number::float_at, parse_any, allows_bad)
-}
-
-/// As [`parse_words`], with [`NO_INDEX`] for a bad word or a number out of range.
-pub fn parse_indices(
-    padded: &[u8],
-    words: Range<usize>,
-    out: &mut Vec<u32>,
-    allows_bad: impl FnMut(&[u8], usize) -> bool,
-) -> bool {
-    let parse_any = |word: &[u8]| {
-        number::integer(word)
-            .map(|index| index.try_into().unwrap_or(NO_INDEX))
-            .ok_or(NO_INDEX)
-    };
-    parse_words(padded, words, out, number::digits_at, parse_any, allows_bad)
-}
-
-/// Appends a number for each word, and returns whether it reached the end.
-///
-/// `parse_usual` is the fast path, and `parse_any` takes the words that it refuses. For a word that is no number,
-/// `parse_any` fails with the value to use, and `allows_bad`, given the word and its place in `out`, says whether to
-/// go on.
-#[inline(always)]
-fn parse_words<T>(
-    padded: &[u8],
-    Range { start: mut at, end }: Range<usize>,
-    out: &mut Vec<T>,
-    parse_usual: impl Fn(&[u8], usize) -> Option<(T, usize)>,
-    parse_any: impl Fn(&[u8]) -> Result<T, T>,
-    mut allows_bad: impl FnMut(&[u8], usize) -> bool,
-) -> bool {
-    while at < end {
-        if text::is_space(padded[at]) {
-            at += 1;
-            continue;
-        }
-
-        if let Some((value, after)) = parse_usual(padded, at)
-            && (text::is_space(padded[after]) || after == end)
-        {
-            out.push(value);
-            at = after + 1;
-            continue;
-        }
-
-        let word = text::words(&padded[at..end]).next().unwrap_or_default();
-        match parse_any(word) {
-            Err(_) if !allows_bad(word, out.len()) => return false,
-            Ok(value) | Err(value) => out.push(value),
-        }
-        at += word.len();
-    }
-    true
 }

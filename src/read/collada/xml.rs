@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 
+use super::arrays::{parse_floats, parse_indices};
+use super::names::without_prefix;
 use super::scan::{self, Token, XmlChunk};
 use super::tree::{ElementEntry, Holds, Name, Span, Tree};
 use crate::diagnostic::{At, Error, ErrorKind, Result, WarningKind, Warnings, fail, quoted};
@@ -257,14 +259,9 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Stops at the end of the root element. The chunk's attributes are stored already, from `next_attribute` on.
-    fn replay_tokens(
-        &mut self,
-        text: &[u8],
-        chunk: &XmlChunk,
-        mut next_attribute: u32,
-    ) -> Result<()> {
-        let names = self.number_names(chunk, scan::without_prefix)?;
+    /// Stops at the end of the root element. The chunk's attributes are stored already, from `first_attribute` on.
+    fn replay_tokens(&mut self, text: &[u8], chunk: &XmlChunk, first_attribute: u32) -> Result<()> {
+        let names = self.number_names(chunk, without_prefix)?;
         let piece = |range: &Range<u32>| &text[range.start as usize..range.end as usize];
         let mut numbers = ParsedNumbers {
             floats: &chunk.floats,
@@ -279,7 +276,7 @@ impl Parser<'_> {
             match token {
                 &Token::Start {
                     name,
-                    attribute_count,
+                    attributes,
                     lines_before,
                     end,
                     is_empty,
@@ -287,10 +284,9 @@ impl Parser<'_> {
                     let name = names[name as usize];
                     let line = self.line.saturating_add(lines_before);
                     let attributes = Span {
-                        start: next_attribute,
-                        len: attribute_count,
+                        start: first_attribute + attributes.start,
+                        ..attributes
                     };
-                    next_attribute += attribute_count;
 
                     self.start(name, attributes, line, self.byte + u64::from(end))
                         .map_err(|error| error.at(line))?;
@@ -578,8 +574,8 @@ impl Parser<'_> {
             let words = 0..self.pending.len();
             self.pending.extend([0; PADDING]);
             match name.holds {
-                Holds::Floats => scan::parse_floats(&self.pending, words, floats, warn_and_go_on),
-                _ => scan::parse_indices(&self.pending, words, indices, warn_and_go_on),
+                Holds::Floats => parse_floats(&self.pending, words, floats, warn_and_go_on),
+                _ => parse_indices(&self.pending, words, indices, warn_and_go_on),
             };
             entry.content.len += (floats.len() + indices.len() - before) as u32;
         }

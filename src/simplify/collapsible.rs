@@ -11,6 +11,7 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
 
 use super::distortion::{Gauge, Surface};
+use super::fit;
 use crate::build::weld;
 use crate::math::byte_from_unit;
 use crate::scene::geometry::push_part;
@@ -35,6 +36,9 @@ const TEARING_HANDICAP: f64 = 1.5;
 
 /// With more triangles, trying every style would take too long and too much memory.
 const MOST_FOR_ALL_STYLES: usize = 100_000;
+
+/// Further rounds of fitting gain about a hundredth each.
+const MOST_FITTINGS: usize = 4;
 
 /// Which seams between vertices at one place stay.
 #[derive(Clone, Copy, PartialEq)]
@@ -299,7 +303,32 @@ impl Collapsible {
         let judged = Style::all(has_seams).into_par_iter().filter_map(judge);
         let best =
             judged.min_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
-        best.map(|(_, result)| result)
+        best.map(|(_, result)| self.fitted(result, &gauge))
+    }
+
+    /// Moves the vertices and turns the normals for as long as that measures better.
+    fn fitted<'a>(&self, mut best: Collapsed<'a>, gauge: &Gauge) -> Collapsed<'a> {
+        let is_rigged = !self.geometry.points.is_empty();
+        if is_rigged || self.needs.border {
+            return best;
+        }
+
+        let triangles = &best.triangles;
+        let mut least = gauge.distortion(self.surface(&best.geometry, triangles));
+        let mut geometry = best.geometry.clone().into_owned();
+        for _ in 0..MOST_FITTINGS {
+            let pulls = gauge.pulls(self.surface(&geometry, triangles));
+            fit::move_vertices(&mut geometry, &self.places, &pulls);
+            fit::turn_normals(&mut geometry, &pulls);
+
+            let distortion = gauge.distortion(self.surface(&geometry, triangles));
+            if distortion >= least {
+                break;
+            }
+            least = distortion;
+            best.geometry = Cow::Owned(geometry.clone());
+        }
+        best
     }
 
     fn protected(&self, seams: Seams) -> Vec<SimplifyVertex> {

@@ -2,6 +2,7 @@
 
 use glam::{DVec2, DVec3};
 
+use super::silhouette::Silhouette;
 use crate::bvh::Bvh;
 use crate::math::{area_normal, widen};
 use crate::scene::Geometry;
@@ -9,6 +10,15 @@ use crate::scene::geometry::triangle_points;
 
 const SAMPLES_PER_TRIANGLE: usize = 8;
 const MOST_SAMPLES: usize = 8_000;
+
+/// A view shows a quarter of a surface's area, and the errors of that area are summed twice. So a strip between two
+/// outlines counts as eight times its area, in the wrong colour.
+const OUTLINE_WEIGHT: f64 = 8.0 / LOOK_KINDS;
+/// A smaller shift of the outline pulls as this share of the look length does.
+const LEAST_SHIFT: f64 = 0.003;
+
+/// Normal, texture, colour and material.
+const LOOK_KINDS: f64 = 4.0;
 
 /// A texture that has slid by this much counts as wholly wrong.
 const WHOLE_SLIDE: f64 = 0.05;
@@ -29,11 +39,41 @@ pub fn slot_of(slots: &[u32], triangle: &[u32; 3]) -> u32 {
 
 /// What is at one point of a surface.
 struct Sample {
+    triangle: usize,
+    /// Those of the triangle's corners.
+    weights: DVec3,
     point: DVec3,
     normal: DVec3,
     texcoord: DVec2,
     color: DVec3,
     slot: u32,
+}
+
+/// A point of a copy, and where the original would have it.
+pub struct Pull {
+    vertices: [u32; 3],
+    weights: DVec3,
+    pub point: DVec3,
+    /// Only the distance along this counts.
+    pub direction: DVec3,
+    pub normal: Option<DVec3>,
+    /// The factor on the squared distance.
+    pub strength: f64,
+}
+
+impl Pull {
+    /// Each vertex of the copy's triangle, with its share in the point.
+    pub fn corners(&self) -> impl Iterator<Item = (usize, f64)> {
+        let vertices = self.vertices.map(|vertex| vertex as usize);
+        vertices.into_iter().zip(self.weights.to_array())
+    }
+
+    /// The value of one of the copy's attributes at the point.
+    pub fn blend(&self, values: &[[f32; 3]]) -> DVec3 {
+        self.corners()
+            .map(|(vertex, weight)| widen(values[vertex]) * weight)
+            .sum()
+    }
 }
 
 impl Surface<'_> {
@@ -58,6 +98,8 @@ impl Surface<'_> {
     fn sample(&self, triangle: usize, weights: DVec3) -> Sample {
         let geometry = self.geometry;
         let mut sample = Sample {
+            triangle,
+            weights,
             point: DVec3::ZERO,
             normal: DVec3::ZERO,
             texcoord: DVec2::ZERO,
@@ -112,6 +154,23 @@ impl Surface<'_> {
         (samples, area_each)
     }
 
+    /// For each point, the nearest sample and its distance. `tree` is this surface's.
+    fn nearest_samples(
+        self,
+        tree: &Bvh,
+        points: impl Iterator<Item = DVec3>,
+    ) -> impl Iterator<Item = (Sample, f64)> {
+        let mut guess = 0;
+        points.map(move |point| {
+            let nearest = tree.nearest(point, guess);
+            guess = nearest.slot;
+            (
+                self.sample_near(tree.id(nearest.slot), point),
+                nearest.distance,
+            )
+        })
+    }
+
     /// The sample of a triangle that is about nearest to a point.
     fn sample_near(&self, triangle: usize, point: DVec3) -> Sample {
         let [a, b, c] = self.points(triangle);
@@ -137,6 +196,7 @@ pub struct Gauge<'a> {
     tree: Bvh,
     samples: Vec<Sample>,
     area_each: f64,
+    silhouette: Silhouette,
     look_length: f64,
     has_texture: bool,
 }
@@ -146,10 +206,12 @@ impl<'a> Gauge<'a> {
     pub fn new(original: Surface<'a>, look_length: f64, has_texture: bool) -> Self {
         let count = (SAMPLES_PER_TRIANGLE * original.triangles.len()).min(MOST_SAMPLES);
         let (samples, area_each) = original.samples(count);
+        let tree = original.tree();
 
         Self {
             original,
-            tree: original.tree(),
+            silhouette: Silhouette::of(original.geometry, original.triangles, &tree, count),
+            tree,
             samples,
             area_each,
             look_length,
@@ -157,26 +219,74 @@ impl<'a> Gauge<'a> {
         }
     }
 
-    /// The squared error, summed over both surfaces. The copy has at least one triangle.
+    /// The squared error, summed over both surfaces and the outline. The copy has at least one triangle.
     pub fn distortion(&self, copy: Surface) -> f64 {
         let (samples, area_each) = copy.samples(self.samples.len());
+        let tree = copy.tree();
 
-        self.area_each * self.squared_errors(&self.samples, copy, &copy.tree())
+        let outline = self.silhouette.points.iter().map(|on| on.point);
+        let shifts = copy.nearest_samples(&tree, outline).map(|(_, shift)| shift);
+
+        self.area_each * self.squared_errors(&self.samples, copy, &tree)
             + area_each * self.squared_errors(&samples, self.original, &self.tree)
+            + self.cost_of_shift() * shifts.sum::<f64>()
     }
 
     fn squared_errors(&self, samples: &[Sample], other: Surface, tree: &Bvh) -> f64 {
-        let mut guess = 0;
-        let mut sum = 0.0;
-        for sample in samples {
-            let nearest = tree.nearest(sample.point, guess);
-            guess = nearest.slot;
+        let nearest = other.nearest_samples(tree, samples.iter().map(|sample| sample.point));
+        let squared_error = |(sample, (found, distance)): (&Sample, (Sample, f64))| {
+            distance.powi(2) + self.look_length.powi(2) * self.look_error(sample, &found)
+        };
+        samples.iter().zip(nearest).map(squared_error).sum()
+    }
 
-            let found = other.sample_near(tree.id(nearest.slot), sample.point);
-            sum += nearest.distance.powi(2)
-                + self.look_length.powi(2) * self.look_error(sample, &found);
+    /// The distortion from shifting one point of the outline by a unit of length.
+    fn cost_of_shift(&self) -> f64 {
+        OUTLINE_WEIGHT * self.look_length.powi(2) * self.silhouette.length_each
+    }
+
+    /// The terms of the distortion, as forces on a copy.
+    pub fn pulls(&self, copy: Surface) -> Vec<Pull> {
+        let count = (SAMPLES_PER_TRIANGLE * copy.triangles.len()).max(self.samples.len());
+        let tree = copy.tree();
+        let pull = |on_copy: &Sample, on_original: &Sample, area: f64| Pull {
+            vertices: copy.triangles[on_copy.triangle],
+            weights: on_copy.weights,
+            point: on_original.point,
+            direction: area_normal(self.original.points(on_original.triangle)).normalize_or_zero(),
+            normal: Some(on_original.normal),
+            strength: area,
+        };
+        let mut pulls = Vec::new();
+
+        let (samples, area) = self.original.samples(count);
+        let nearest = copy.nearest_samples(&tree, samples.iter().map(|sample| sample.point));
+        for (sample, (found, _)) in samples.iter().zip(nearest) {
+            pulls.push(pull(&found, sample, area));
         }
-        sum
+
+        let (samples, area) = copy.samples(count);
+        let points = samples.iter().map(|sample| sample.point);
+        let nearest = self.original.nearest_samples(&self.tree, points);
+        for (sample, (found, _)) in samples.iter().zip(nearest) {
+            pulls.push(pull(sample, &found, area));
+        }
+
+        let outline = &self.silhouette.points;
+        let nearest = copy.nearest_samples(&tree, outline.iter().map(|on| on.point));
+        for (on, (found, shift)) in outline.iter().zip(nearest) {
+            // A shift counts by its length. Near its present value, that is its square over twice that value.
+            let shift = shift.max(LEAST_SHIFT * self.look_length);
+            pulls.push(Pull {
+                vertices: copy.triangles[found.triangle],
+                weights: found.weights,
+                point: on.point,
+                direction: on.outward,
+                normal: None,
+                strength: self.cost_of_shift() / (2.0 * shift),
+            });
+        }
+        pulls
     }
 
     fn look_error(&self, a: &Sample, b: &Sample) -> f64 {
@@ -187,6 +297,6 @@ impl<'a> Gauge<'a> {
         };
         let turn = a.normal.distance(b.normal) / 2.0;
 
-        (turn + slide + a.color.distance(b.color) + f64::from(a.slot != b.slot)) / 4.0
+        (turn + slide + a.color.distance(b.color) + f64::from(a.slot != b.slot)) / LOOK_KINDS
     }
 }

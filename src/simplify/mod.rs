@@ -8,10 +8,12 @@ mod cluster;
 mod collapse;
 mod collapsible;
 mod distortion;
+mod fit;
 mod paint;
 pub mod preview;
 mod quadric;
 mod runs;
+mod silhouette;
 
 use std::hash::BuildHasher;
 

@@ -267,3 +267,56 @@ fn collapsing_keeps_every_part_and_a_skin() {
         fewer.shapes[0].geometry.positions.len()
     );
 }
+
+fn gauged(geometry: &crate::scene::Geometry) -> distortion::Surface<'_> {
+    distortion::Surface {
+        geometry,
+        slots: &[0; 64],
+        triangles: geometry.indices.as_deref().unwrap().as_chunks().0,
+    }
+}
+
+#[test]
+fn an_outline_has_the_length_that_cauchy_gives_and_nothing_of_the_inside() {
+    let mut nested = load("a.obj", CUBE).shapes[0].geometry.clone();
+    let bounds = nested.bounds();
+    let inner = nested.positions.clone().into_iter();
+    nested
+        .positions
+        .extend(inner.map(|at| crate::math::narrow(widen(at).midpoint(bounds.center()))));
+    let indices = nested.indices.as_mut().unwrap();
+    indices.extend(indices.clone().iter().map(|index| index + 8));
+
+    let triangles = gauged(&nested).triangles;
+    let points = |triangle: &[u32; 3]| triangle.map(|at| widen(nested.positions[at as usize]));
+    let tree = Bvh::new(triangles.iter().map(points), &bounds);
+    let outline = silhouette::Silhouette::of(&nested, triangles, &tree, 3000);
+
+    // It is pi times the mean width, which is one and a half sides for a cube.
+    let length = outline.length_each * outline.points.len() as f64;
+    let expected = std::f64::consts::PI * 1.5 * bounds.size().x;
+    assert!((length / expected - 1.0).abs() < 0.03, "{length}");
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(20))]
+
+    #[test]
+    fn fitting_brings_a_stray_corner_back(corner in 0..8_usize, shift in prop::array::uniform3(-0.1..0.1_f64)) {
+        let original = load("a.obj", CUBE).shapes[0].geometry.clone();
+        let side = original.bounds().size().x;
+        let gauge = distortion::Gauge::new(gauged(&original), 0.03 * side, false);
+
+        let home = widen(original.positions[corner]);
+        let mut copy = original.clone();
+        copy.positions[corner] = crate::math::narrow(home + glam::DVec3::from(shift) * side);
+        for _ in 0..4 {
+            let pulls = gauge.pulls(gauged(&copy));
+            fit::move_vertices(&mut copy, &[0, 1, 2, 3, 4, 5, 6, 7], &pulls);
+        }
+
+        for (&fitted, &wanted) in copy.positions.iter().zip(&original.positions) {
+            prop_assert!(widen(fitted).distance(widen(wanted)) < 0.01 * side);
+        }
+    }
+}

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{DAffine3, DVec3, Vec3};
 
-use super::geometry::{corner_width, positions_of};
 use super::instances::ControlledMesh;
 use super::library::ArrayAccessor;
 use super::nodes::step_values;
+use super::survey::{corner_width, positions_of};
 use super::tree::{Element, NO_INDEX};
 use super::{MeshPlacement, Reader, abridged};
 use crate::build::normals;

@@ -9,6 +9,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::library::{ArrayAccessor, Library};
+use super::survey::{MeshSurvey, corner_width, primitives, texcoord_inputs};
 use super::tree::{Element, NO_INDEX};
 use crate::build::{self, Draft, FaceRun, Primitive, UNUSABLE, Usage, is_finite, normals};
 use crate::diagnostic::{Result, WarningKind, Warnings, thousands};
@@ -19,16 +20,6 @@ use crate::scene::geometry::NO_COLOR;
 use crate::scene::material::unit_color_scale;
 use crate::scene::source_map::Trail;
 use crate::scene::{Flaw, Place, Shape, SourceCounts, Spot};
-
-const PRIMITIVES: [&str; 7] = [
-    "triangles",
-    "polylist",
-    "polygons",
-    "tristrips",
-    "trifans",
-    "lines",
-    "linestrips",
-];
 
 /// The memory that is charged for each position of a mesh, before any corner uses it.
 const POSITION_BYTES: usize = 2;
@@ -57,80 +48,6 @@ pub struct BuiltGeometry<'a> {
     pub unused_positions: Flaw,
 }
 
-pub fn primitives(mesh: Element<'_>) -> impl Iterator<Item = Element<'_>> {
-    mesh.children()
-        .filter(|child| PRIMITIVES.contains(&child.name()))
-}
-
-pub fn texcoord_inputs(primitive: Element<'_>) -> impl Iterator<Item = Element<'_>> + Clone {
-    primitive
-        .children_named("input")
-        .filter(|input| input.attribute("semantic") == Some("TEXCOORD"))
-}
-
-/// The indices that make one corner: the highest offset plus one.
-pub fn corner_width(primitive: Element) -> usize {
-    primitive
-        .children_named("input")
-        .map(|input| input.count("offset").unwrap_or(0))
-        .max()
-        .unwrap_or(0)
-        + 1
-}
-
-pub fn positions_of<'a>(
-    library: &Library<'a>,
-    mesh: Element<'a>,
-    warnings: &mut Warnings,
-) -> Option<ArrayAccessor<'a>> {
-    let source = library.input_source(mesh.child("vertices")?, "POSITION", warnings)?;
-    Some(library.accessor(source, 3))
-}
-
-/// Counts what a mesh holds as the file writes it. A source that several inputs name counts once.
-pub fn source_counts<'a>(library: &Library<'a>, mesh: Element<'a>) -> SourceCounts {
-    let inputs = mesh
-        .children()
-        .filter(|child| child.name() != "source")
-        .flat_map(|child| child.children_named("input"));
-
-    let mut counts = SourceCounts::default();
-    let mut seen = HashSet::default();
-    for input in inputs {
-        let (count, width) = match input.attribute("semantic") {
-            Some("POSITION") => (&mut counts.positions, 3),
-            Some("NORMAL") => (&mut counts.normals, 3),
-            Some("TEXCOORD") => (&mut counts.texcoords, 2),
-            _ => continue,
-        };
-        if let Some(url) = input.attribute("source")
-            && let Some(source) = library.find(mesh, url, &["source"])
-            && seen.insert(source)
-        {
-            *count += library.accessor(source, width).written_len as u64;
-        }
-    }
-
-    for primitive in primitives(mesh) {
-        counts.faces += face_count(primitive) as u64;
-    }
-    counts
-}
-
-fn face_count(primitive: Element) -> usize {
-    let width = corner_width(primitive);
-    let corners = primitive
-        .children_named("p")
-        .map(|list| list.indices().len() / width);
-    match primitive.name() {
-        "polylist" if let Some(sizes) = primitive.child("vcount") => sizes.indices().len(),
-        "triangles" | "polylist" => corners.sum::<usize>() / 3,
-        "polygons" => corners.count() + primitive.children_named("ph").count(),
-        "tristrips" | "trifans" => corners.map(|count| count.saturating_sub(2)).sum(),
-        _ => 0,
-    }
-}
-
 pub fn build<'a>(
     library: &Library<'a>,
     request: &ShapeRequest<'a>,
@@ -138,11 +55,16 @@ pub fn build<'a>(
     budget: &Budget,
 ) -> Result<BuiltGeometry<'a>> {
     let mesh = request.mesh;
+    let survey = MeshSurvey::of(library, mesh);
     let mut built = BuiltGeometry {
-        counts: source_counts(library, mesh),
+        counts: survey.counts,
         ..BuiltGeometry::default()
     };
-    let Some(positions) = positions_of(library, mesh, &mut built.warnings) else {
+
+    let vertices = mesh.child("vertices");
+    let input = vertices.and_then(|vertices| vertices.input("POSITION"));
+    let Some(positions) = input.and_then(|input| survey.array(input, 3, &mut built.warnings))
+    else {
         return Ok(built);
     };
     budget.charge(1, MESH_BYTES + positions.len * POSITION_BYTES)?;
@@ -174,7 +96,8 @@ pub fn build<'a>(
         request,
         budget,
         positions,
-        vertices: mesh.child("vertices"),
+        survey,
+        vertices,
         draft,
         built,
         faces: 0,
@@ -315,6 +238,7 @@ struct Flattener<'a, 'b> {
     request: &'b ShapeRequest<'a>,
     budget: &'b Budget,
     positions: ArrayAccessor<'a>,
+    survey: MeshSurvey<'a, 'b>,
     vertices: Option<Element<'a>>,
     draft: Draft,
     built: BuiltGeometry<'a>,
@@ -398,10 +322,7 @@ impl<'a> Flattener<'a, '_> {
                 None => (self.vertices?.input(semantic)?, positions.offset),
             };
             let warnings = &mut self.built.warnings;
-            let source = self
-                .library
-                .follow(input, "source", &["source"], warnings)?;
-            let accessor = self.library.accessor(source, usual_width);
+            let accessor = self.survey.array(input, usual_width, warnings)?;
             (accessor.len > 0).then_some(CornerInput { accessor, offset })
         };
 

@@ -7,7 +7,9 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::geometry::{self, BuiltGeometry, ShapeRequest};
-use super::tree::Element;
+use super::library::Library;
+use super::survey::{MeshSurvey, texcoord_inputs};
+use super::tree::{Element, Tree};
 use super::{MeshPlacement, Reader, abridged};
 use crate::diagnostic::{Result, WarningKind};
 use crate::limits;
@@ -40,30 +42,6 @@ struct MeshUse<'a> {
     bindings: MaterialBindings<'a>,
     /// The material of each slot, once the first instance has been bound.
     materials: Option<Arc<[Option<MaterialId>]>>,
-}
-
-/// Placements with equal keys share a [`MeshUse`].
-#[derive(PartialEq, Eq, Hash)]
-enum MeshUseKey<'a> {
-    /// An `<instance_geometry>` without children binds nothing, so only what it refers to matters.
-    Unbound {
-        document: usize,
-        url: &'a str,
-    },
-    Element(Element<'a>),
-}
-
-impl<'a> MeshUseKey<'a> {
-    fn of(instance: Element<'a>) -> Self {
-        let is_childless = instance.numbers().len() == 1;
-        match instance.attribute("url") {
-            Some(url) if is_childless && instance.name() == "instance_geometry" => Self::Unbound {
-                document: instance.tree.number,
-                url,
-            },
-            _ => Self::Element(instance),
-        }
-    }
 }
 
 /// The placements, grouped so that each shape is built once and each set of materials is bound once.
@@ -114,6 +92,18 @@ impl<'a> Reader<'a, '_, '_> {
     }
 
     fn group_placements(&mut self) -> GroupedPlacements<'a> {
+        let library = self.library;
+        let all = std::mem::take(&mut self.placements);
+        let plain_meshes: Vec<Option<Element>> = if all.len() < SHAPES_PER_BATCH {
+            all.iter()
+                .map(|placement| plain_mesh(library, placement))
+                .collect()
+        } else {
+            all.par_iter()
+                .map(|placement| plain_mesh(library, placement))
+                .collect()
+        };
+
         let mut requests = Vec::new();
         let mut request_numbers = HashMap::default();
         let mut number_of_request = |controlled: &ControlledMesh<'a>| {
@@ -132,12 +122,22 @@ impl<'a> Reader<'a, '_, '_> {
 
         let mut uses = Vec::new();
         let mut use_numbers = HashMap::default();
-        let mut placements = Vec::with_capacity(self.placements.len());
-        for placement in std::mem::take(&mut self.placements) {
-            let use_number = match use_numbers.entry(MeshUseKey::of(placement.instance)) {
+        let mut placements = Vec::with_capacity(all.len());
+        for (placement, plain_mesh) in all.into_iter().zip(plain_meshes) {
+            // An instance without children binds nothing, so only its mesh matters.
+            let is_childless = placement.instance.numbers().len() == 1;
+            let key = plain_mesh.filter(|_| is_childless);
+
+            let use_number = match use_numbers.entry(key.unwrap_or(placement.instance)) {
                 Entry::Occupied(known) => *known.get(),
                 Entry::Vacant(vacant) => {
-                    let Some(controlled) = self.mesh_behind(placement.instance) else {
+                    let controlled = plain_mesh.map(|mesh| ControlledMesh {
+                        mesh,
+                        controllers: Vec::new(),
+                    });
+                    let Some(controlled) =
+                        controlled.or_else(|| self.mesh_behind(placement.instance))
+                    else {
                         continue;
                     };
                     let bindings = material_bindings(placement.instance);
@@ -235,11 +235,8 @@ impl<'a> Reader<'a, '_, '_> {
         }
 
         // The counts describe the file, so they include the meshes that nothing places.
-        let built_meshes: HashSet<Element> = requests.iter().map(|request| request.mesh).collect();
-        for mesh in library.documents[0].tree.all("mesh") {
-            if !built_meshes.contains(&mesh) {
-                self.load.scene.source += geometry::source_counts(library, mesh);
-            }
+        for mesh in unplaced_meshes(&library.documents[0].tree, requests) {
+            self.load.scene.source += MeshSurvey::of(library, mesh).counts;
         }
         Ok(shapes)
     }
@@ -335,6 +332,32 @@ impl<'a> Reader<'a, '_, '_> {
     }
 }
 
+/// The mesh of an `<instance_geometry>` that leads straight to one, as nearly all do. Any thread can look for it.
+fn plain_mesh<'a>(library: &Library<'a>, placement: &MeshPlacement<'a>) -> Option<Element<'a>> {
+    let instance = placement.instance;
+    if instance.name() != "instance_geometry" {
+        return None;
+    }
+
+    let url = instance.attribute("url")?;
+    library
+        .find(instance.tree.root(), url, &["geometry"])?
+        .child("mesh")
+}
+
+fn unplaced_meshes<'a>(tree: &'a Tree, requests: &[ShapeRequest<'a>]) -> Vec<Element<'a>> {
+    let meshes = requests.iter().map(|request| request.mesh);
+    let placed = meshes.filter(|mesh| mesh.tree.number == tree.number);
+    if placed.clone().count() == tree.count("mesh") {
+        return Vec::new();
+    }
+
+    let placed: HashSet<Element> = placed.collect();
+    tree.all("mesh")
+        .filter(|mesh| !placed.contains(mesh))
+        .collect()
+}
+
 fn material_bindings(instance: Element<'_>) -> MaterialBindings<'_> {
     let Some(list) = instance.at(&["bind_material", "technique_common"]) else {
         return HashMap::default();
@@ -351,5 +374,5 @@ fn bound_set(name: &str, binding: Element, primitive: Element) -> Option<usize> 
         .find(|input| input.attribute("semantic") == Some(name))?
         .count("input_set")?;
 
-    geometry::texcoord_inputs(primitive).position(|input| input.count("set") == Some(set))
+    texcoord_inputs(primitive).position(|input| input.count("set") == Some(set))
 }

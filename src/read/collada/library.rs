@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::abridged;
 use super::documents::{Document, split_reference};
@@ -11,6 +11,9 @@ use crate::diagnostic::{WarningKind, Warnings};
 
 /// Within a scope of up to this many elements, a search is faster than an index.
 const FEW_ELEMENTS: usize = 64;
+
+/// Room for an index is not charged, and its elements may lack the attribute. So it starts no larger than this.
+const MOST_RESERVED: usize = 1 << 16;
 
 /// How many levels, counting the element's own, are searched for the mesh, controller or animation that holds it.
 const SCOPE_LEVELS: usize = 5;
@@ -84,8 +87,8 @@ impl Key {
         }
     }
 
-    fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>) -> Index<'a> {
-        let mut index = Index::default();
+    fn index<'a>(self, elements: impl Iterator<Item = Element<'a>>, expected: usize) -> Index<'a> {
+        let mut index = Index::with_capacity(expected);
         for element in elements {
             let Some(value) = self.of(element) else {
                 continue;
@@ -150,8 +153,8 @@ impl<'a> Library<'a> {
             Key::Sid => &indices.by_sid,
         };
         Some(index.get_or_init(|| match kind {
-            "" => key.index(tree.root().descendants()),
-            _ => key.index(tree.all(kind)),
+            "" => key.index(tree.root().descendants(), 0),
+            _ => key.index(tree.all(kind), tree.count(kind).min(MOST_RESERVED)),
         }))
     }
 

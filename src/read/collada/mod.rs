@@ -12,6 +12,7 @@ mod names;
 mod nodes;
 mod scan;
 mod stray_quote;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod texture;

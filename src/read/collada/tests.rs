@@ -201,3 +201,26 @@ fn a_broken_skin_is_warned_of() {
         );
     }
 }
+
+#[test]
+fn a_repeated_tag_keeps_its_own_line_and_a_lookalike_its_own_value() {
+    let node = |name: &str, x: &str| {
+        format!(
+            "\n<node name=\"{name}\"><translate>{x} 0 0</translate>\
+             <instance_geometry url=\"#cube\"/></node>"
+        )
+    };
+    let nodes = [("a>b", "1"), ("a>c", "1"), ("a", "1"), ("a", "one")];
+    let text = collada("", &nodes.map(|(name, x)| node(name, x)).concat());
+    let scene = load("a.dae", &text);
+
+    let names: Vec<&str> = scene.nodes.iter().map(|node| node.name.as_str()).collect();
+    assert_eq!(names, ["a>b", "a>c", "a", "a"]);
+
+    let line = text
+        .lines()
+        .position(|line| line.contains(">one "))
+        .unwrap()
+        + 1;
+    assert_eq!(scene.warnings[0].line(), Some(line as u32));
+}

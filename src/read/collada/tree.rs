@@ -90,9 +90,13 @@ impl Tree {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.names
-            .iter()
-            .any(|own| own.count > 0 && own.text == name)
+        self.count(name) > 0
+    }
+
+    /// How many elements have a name, counting those inside `<extra>`.
+    pub fn count(&self, name: &str) -> usize {
+        let found = self.names.iter().find(|own| own.text == name);
+        found.map_or(0, |own| own.count as usize)
     }
 
     /// All elements of a name.

@@ -165,6 +165,26 @@ impl Budget {
         Ok(())
     }
 
+    /// Makes room in a list that grows as the file is read, as much as it needs if the rest is like the start.
+    ///
+    /// Doubling would copy the whole list once more, on one thread. Room that is never written takes no memory.
+    #[inline]
+    pub fn reserve<T>(&self, list: &mut Vec<T>, more: usize) {
+        const MOST_GROWTH: f32 = 8.0;
+        const MARGIN: f32 = 1.1;
+
+        let needed = list.len() + more;
+        if needed > list.capacity() && needed * size_of::<T>() > MEGABYTE as usize {
+            let growth = (MARGIN / self.job.fraction()).clamp(2.0, MOST_GROWTH);
+            let wanted = (needed as f32 * growth) as usize;
+
+            // Without this room the list grows as usual.
+            if wanted * size_of::<T>() <= self.left() {
+                _ = list.try_reserve_exact(wanted - list.len());
+            }
+        }
+    }
+
     /// Fails as a charge beyond the limit does.
     pub fn refuse<T>(&self) -> Result<T> {
         self.is_spent.store(true, Relaxed);
@@ -175,8 +195,7 @@ impl Budget {
         );
     }
 
-    /// What may still be charged, for a decoder that takes a limit and does its own counting.
-    #[cfg(any(feature = "fbx", feature = "draco"))]
+    /// What may still be charged.
     pub fn left(&self) -> usize {
         let left = self.most().saturating_sub(self.used.load(Relaxed));
         left.min(LARGEST_AMOUNT) as usize

@@ -206,7 +206,7 @@ impl Parser<'_> {
             return Ok(());
         }
 
-        self.charge_for(chunk)?;
+        self.make_room_for(chunk)?;
         let first_attribute = self.tree.attributes.len() as u32;
         self.store_attributes(chunk)?;
         self.replay_tokens(text, chunk, first_attribute)?;
@@ -226,9 +226,9 @@ impl Parser<'_> {
         limits::LINE_BYTES.check(self.unfinished.len())
     }
 
-    /// Checks that the tree has room for a chunk.
-    fn charge_for(&self, chunk: &XmlChunk) -> Result<()> {
-        let tree = &self.tree;
+    /// Fails if the tree would be over a limit with a chunk.
+    fn make_room_for(&mut self, chunk: &XmlChunk) -> Result<()> {
+        let tree = &mut self.tree;
         let lengths = [
             tree.strings.len(),
             tree.attributes.len(),
@@ -239,11 +239,18 @@ impl Parser<'_> {
         limits::ELEMENTS.check(lengths.into_iter().fold(0, usize::max))?;
 
         // Most elements take two tokens, a start and an end.
-        let entry_bytes = size_of::<ElementEntry>() * chunk.tokens.len() / 2;
+        let entries = chunk.tokens.len() / 2;
+        let entry_bytes = size_of::<ElementEntry>() * entries;
         let attribute_bytes = ATTRIBUTE_BYTES * chunk.attributes.len() + chunk.strings.len();
         let number_bytes = size_of_val(&chunk.floats[..]) + size_of_val(&chunk.indices[..]);
-        self.budget
-            .charge(entry_bytes + attribute_bytes + number_bytes, 1)
+
+        let budget = self.budget;
+        budget.charge(entry_bytes + attribute_bytes + number_bytes, 1)?;
+        budget.reserve(&mut tree.entries, entries);
+        budget.reserve(&mut tree.attributes, chunk.attributes.len());
+        budget.reserve(&mut tree.floats, chunk.floats.len());
+        budget.reserve(&mut tree.indices, chunk.indices.len());
+        Ok(())
     }
 
     fn store_attributes(&mut self, chunk: &XmlChunk) -> Result<()> {

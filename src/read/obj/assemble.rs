@@ -125,7 +125,8 @@ impl Assembly {
         let counts_before = counts_before.map(|count| count as u32);
 
         budget.charge(bytes_kept(chunk), 1)?;
-        self.lists.append(chunk);
+        self.lists.append(chunk, budget);
+        budget.reserve(&mut self.last_key, chunk.positions.len());
         self.last_key.resize(self.lists.positions.len(), NO_KEY);
 
         self.key_numbers.clear();
@@ -213,6 +214,7 @@ impl Assembly {
         let group = self.current_group(budget)?;
         let keys = &mut self.groups[group].keys;
         let keys_before = keys.len();
+        budget.reserve(keys, scanned.len());
 
         let default_normal = if primitive == Primitive::Polygon && self.smoothing != 0 {
             SMOOTHED | self.smoothing
@@ -262,6 +264,7 @@ impl Assembly {
         } = &mut self.groups[group];
         limits::ELEMENTS.check(key_of_corner.len() + corners.len())?;
 
+        budget.reserve(key_of_corner, corners.len());
         let key_numbers = &self.key_numbers[..];
         key_of_corner.extend(corners.iter().map(|&key| key_numbers[key as usize]));
 
@@ -294,7 +297,11 @@ fn bytes_kept(chunk: &Chunk) -> usize {
 }
 
 impl Lists {
-    fn append(&mut self, chunk: &Chunk) {
+    fn append(&mut self, chunk: &Chunk, budget: &Budget) {
+        budget.reserve(&mut self.positions, chunk.positions.len());
+        budget.reserve(&mut self.texcoords, chunk.texcoords.len());
+        budget.reserve(&mut self.normals, chunk.normals.len());
+
         let first = self.positions.len();
         self.positions.extend(&chunk.positions);
 

@@ -218,7 +218,7 @@ fn place(
     let node = NodeId::push(&mut scene.nodes, node);
     scene.instances.push(Instance {
         node,
-        shape: ShapeId::push(&mut scene.shapes, shape),
+        shape: ShapeId::push(&mut scene.shapes, *shape),
         materials: bound.into(),
         deformer: None,
     });

@@ -42,7 +42,8 @@ pub struct Builder<'a> {
 pub struct BuiltGroup {
     pub object: u32,
     pub name: Vec<u8>,
-    pub shape: Option<Shape>,
+    /// Boxed, since thousands are moved from list to list on one thread.
+    pub shape: Option<Box<Shape>>,
     pub warnings: Warnings,
     /// The index of each unusable normal that a corner names, with the corner's position.
     pub bad_normals: Vec<(u32, DVec3)>,
@@ -271,12 +272,13 @@ impl<'a> Builder<'a> {
             let [position, _, _] = keys[vertex];
             self.why_position_is_unusable(position)
         };
-        built.shape = draft.finish(
+        let shape = draft.finish(
             self.is_indexed,
             self.budget,
             &mut built.warnings,
             &why_unusable,
         )?;
+        built.shape = shape.map(Box::new);
         Ok(built)
     }
 

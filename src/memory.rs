@@ -154,6 +154,20 @@ pub fn release_unused() {
     }
 }
 
+/// Lets the C libraries keep what they free, until [`release_unused`].
+///
+/// Software GL frees its queue of triangles many times a frame. Faulting it in again takes a quarter of the time.
+#[cfg(feature = "viewer")]
+pub fn keep_freed_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const KEPT_BYTES: std::ffi::c_int = 128 << 20;
+
+        // SAFETY: it takes no pointer, and changes only when free memory goes back to the system.
+        unsafe { libc::mallopt(libc::M_TRIM_THRESHOLD, KEPT_BYTES) };
+    }
+}
+
 /// Does work for which the peak of memory counts more than time: large blocks go back to the system as they are freed.
 #[cfg(feature = "viewer")]
 pub fn frugally<T>(work: impl FnOnce() -> T) -> T {

@@ -38,9 +38,14 @@ pub struct Toolkit {
 
 impl Toolkit {
     pub fn new(gl: &Gl) -> Result<Self> {
+        let is_software = gl.is_software();
+        if is_software {
+            crate::memory::keep_freed_blocks();
+        }
+
         Ok(Self {
             gl: gl.clone(),
-            is_software: gl.is_software(),
+            is_software,
             no_vertices: VertexArray::new(gl)?,
             shaders: Shaders::default(),
             samplers: HashMap::default(),

@@ -23,8 +23,9 @@ const MOST_BAKED_SETS: usize = 32;
 
 /// A baked batch is full once it has this many vertices.
 const BAKED_BATCH_VERTICES: usize = 32_768;
-/// An instanced batch is full once it has this many corners, over at least [`MIN_BATCH_INSTANCES`].
-const INSTANCED_BATCH_CORNERS: usize = 16_384;
+/// An instanced batch is full once it has this many corners, over at least [`MIN_BATCH_INSTANCES`]. Only whole batches
+/// are sorted by depth, so larger ones would draw more that is then covered.
+const INSTANCED_BATCH_CORNERS: usize = 4096;
 const MIN_BATCH_INSTANCES: usize = 16;
 /// A shape with more parts has them regrouped by material.
 const MANY_PARTS: usize = 32;

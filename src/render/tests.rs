@@ -332,7 +332,7 @@ fn many_parts_take_few_draw_calls_and_those_out_of_sight_none() {
         let mut studio = Studio::new(scene);
         studio.draw();
         assert!(
-            (1..30).contains(&studio.draw_calls),
+            (1..100).contains(&studio.draw_calls),
             "{}",
             studio.draw_calls
         );

@@ -11,7 +11,7 @@ pub mod measure;
 mod near;
 pub mod outline;
 pub mod pick;
-mod print;
+pub mod print;
 pub mod rig;
 pub mod robot;
 pub mod section;

@@ -62,6 +62,13 @@ impl Frustum {
 
         !bounds.is_empty() && self.0.iter().all(reaches_inside)
     }
+
+    /// Whether all of a box lies beyond the near plane, so that nothing in it is cut open.
+    pub fn clears(&self, bounds: &Bounds) -> bool {
+        let [.., near] = self.0;
+        let mut corners = bounds.corners().into_iter();
+        corners.all(|corner| near.dot(corner.extend(1.0)) > 0.0)
+    }
 }
 
 #[derive(Clone)]
@@ -130,7 +137,7 @@ impl<'a> Frame<'a> {
         let [x, y, z] = [0, 1, 2].map(|row| clip.row(row));
         let w = clip.row(3) * WIDENING;
 
-        Frustum([w + x, w - x, w + y, w - y, w + z])
+        Frustum([w + x, w - x, w + y, w - y, clip.row(3) + z])
     }
 
     /// Those that any shader needs that turns light into colours.

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use glam::{DAffine3, Vec2, Vec4};
 
 use super::frame::Frame;
-use super::layer::{Layer, NO_TINT, SELECTED_TINT};
+use super::layer::{Layer, NO_TINT, Prepared, SELECTED_TINT};
 use super::material::{AlphaRule, Appearance, Subject};
 use super::phase::{Phase, Slice, Style};
-use super::plan::{Draw, DrawSpan, Placement};
+use super::plan::{Draw, DrawSpan, MIN_BATCH_INSTANCES, Placement};
 use super::shaders::{Feature, Features, Shader};
 use super::skin::JOINTS_UNIT;
 use super::stage::Cast;
@@ -311,12 +311,37 @@ impl<'a> Painter<'a> {
         }
     }
 
-    /// The sides of a draw in the order in which they are drawn.
-    fn faces(&self, phase: Phase, draw: &Draw, appearance: &Appearance) -> &'static [Faces] {
+    /// Whether a piece is a crowd of solids whose fronts hide their backs. Software GL then saves a third of its time.
+    fn hides_its_backs(&self, task: Task, piece: &Piece, appearance: &Appearance) -> bool {
+        let Prepared { scene, plan, .. } = &*task.layer.prepared;
+        let batch = &plan.batches[piece.batch];
+        let placed = &task.layer.placed_batches[piece.batch];
+
+        let is_worth_finding_out = self.toolkit.is_software && placed.rows >= MIN_BATCH_INSTANCES;
+        let is_drawn_whole = task.phase == Phase::Solid
+            && batch.draws.len() == 1
+            && appearance.fill == Fill::Solid
+            && !appearance.features.has(Feature::Cuts)
+            && !appearance.features.has(Feature::Section);
+        // An animation may mirror some of the instances.
+        let is_still = task.layer.pose.moment.is_none();
+        let frustum = || self.frame.frustum(&placed.world_from_mesh);
+
+        is_worth_finding_out
+            && is_drawn_whole
+            && is_still
+            && frustum().clears(&placed.bounds)
+            && plan.meshes[batch.mesh].is_solid(scene)
+    }
+
+    /// The sides of a piece in the order in which they are drawn.
+    fn faces(&self, task: Task, piece: &Piece, appearance: &Appearance) -> &'static [Faces] {
+        let phase = task.phase;
         match phase {
-            _ if draw.topology != Topology::Triangles => &[Faces::Both],
+            _ if piece.draw.topology != Topology::Triangles => &[Faces::Both],
             Phase::Shadow | Phase::Selection => &[Faces::Both],
             _ if appearance.culls_back_faces => &[Faces::Front],
+            _ if self.hides_its_backs(task, piece, appearance) => &[Faces::Front],
             _ if phase.is_translucent() => &[Faces::Back, Faces::Front],
             _ if self.cast.prefers_fronts && appearance.fill == Fill::Solid => {
                 &[Faces::Front, Faces::Back]
@@ -385,7 +410,7 @@ impl<'a> Painter<'a> {
         }
         mesh.use_texcoords(&appearance.texcoord_sets);
 
-        for &faces in self.faces(task.phase, piece.draw, &appearance) {
+        for &faces in self.faces(task, piece, &appearance) {
             let pass = self.pass(task, &appearance, faces, placed.is_mirrored);
             if bound.pass.replace(pass) != Some(pass) {
                 self.toolkit.gl.set(pass);

@@ -6,10 +6,12 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use glam::{DAffine3, DMat3, DVec3, Mat3A, UVec3, Vec3A};
 
 use super::frame::{fitted, normal_transform};
+use crate::inspect::print::solid;
 use crate::math::{Bounds, narrow, widen};
 use crate::scene::geometry::Block;
 use crate::scene::{Geometry, InstanceId, MaterialId, Pose, Scene, Topology};
@@ -26,7 +28,7 @@ const BAKED_BATCH_VERTICES: usize = 32_768;
 /// An instanced batch is full once it has this many corners, over at least [`MIN_BATCH_INSTANCES`]. Only whole batches
 /// are sorted by depth, so larger ones would draw more that is then covered.
 const INSTANCED_BATCH_CORNERS: usize = 4096;
-const MIN_BATCH_INSTANCES: usize = 16;
+pub const MIN_BATCH_INSTANCES: usize = 16;
 /// A shape with more parts has them regrouped by material.
 const MANY_PARTS: usize = 32;
 /// Up to this many instances of a translucent shape are sorted one by one.
@@ -40,12 +42,19 @@ pub struct PlannedMesh {
     pub is_baked: bool,
     /// The members' corners in the order of the buffer; empty if that is the shape's own order.
     ranges: Vec<MemberRange>,
+    is_solid: OnceLock<bool>,
 }
 
 impl PlannedMesh {
     /// The instance whose shape it holds just as the scene does, if there is one.
     pub fn unchanged_member(&self) -> Option<InstanceId> {
         self.ranges.is_empty().then(|| self.members[0])
+    }
+
+    /// Whether its one shape is closed and faces outward. That is found out on first use.
+    pub fn is_solid(&self, scene: &Scene) -> bool {
+        let shape = scene.shape_of(self.members[0]);
+        *self.is_solid.get_or_init(|| solid::is_solid(shape))
     }
 }
 
@@ -301,6 +310,7 @@ impl Plan {
             members: members.to_vec(),
             is_baked: true,
             ranges: parts.into_iter().map(|part| part.range).collect(),
+            is_solid: OnceLock::new(),
         });
     }
 
@@ -340,6 +350,7 @@ impl Plan {
             members: vec![first],
             is_baked: false,
             ranges,
+            is_solid: OnceLock::new(),
         });
     }
 

@@ -460,3 +460,34 @@ fn a_large_shape_is_drawn_in_place_just_as_from_a_copy() {
     studio.stage.model.meshes[0] = copy;
     assert!(covered(&picture) > 1000 && studio.draw() == picture);
 }
+
+#[test]
+fn a_crowd_shows_every_back_that_a_few_copies_do() {
+    let closed = "4 5 7 4 7 6\n1 0 2 1 2 3\n5 1 3 5 3 7\n0 4 6 0 6 2\n6 7 3 6 3 2\n0 1 5 0 5 4";
+    let open = closed.replacen("4 5 7 4 7 6", "", 1);
+    let inside_out: String = closed.chars().rev().collect();
+    let gl = headless().unwrap();
+
+    for faces in [closed, &open, &inside_out] {
+        let pictures = |copies: usize| {
+            let text = collada("", &cube_node("a", 0.0).repeat(copies)).replace(closed, faces);
+            let scene = load("a.dae", &text);
+            let is_solid = crate::inspect::print::solid::is_solid(&scene.shapes[0]);
+            assert_eq!(is_solid, faces == closed);
+
+            let mut studio = Studio::on(&gl, scene);
+            let outside = studio.seen_from(Side::Iso).shaded(Shading::Normals).draw();
+            studio.view.section = Some(Section::facing(glam::DVec3::Z));
+            let cut = studio.draw();
+
+            studio.view.section = None;
+            studio.view.camera.is_orthographic = false;
+            studio.view.camera.distance = 0.1;
+            [outside, cut, studio.draw()]
+        };
+
+        for (few, crowd) in pictures(2).iter().zip(&pictures(20)) {
+            assert!(covered(few) > 1000 && differing(few, crowd) < 40);
+        }
+    }
+}

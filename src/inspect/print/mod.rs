@@ -2,6 +2,7 @@
 
 mod crossing;
 mod shells;
+pub mod solid;
 #[cfg(test)]
 mod tests;
 mod walls;

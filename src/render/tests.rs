@@ -468,12 +468,19 @@ fn a_crowd_shows_every_back_that_a_few_copies_do() {
     let inside_out: String = closed.chars().rev().collect();
     let gl = headless().unwrap();
 
-    for faces in [closed, &open, &inside_out] {
+    // The last has a corner pushed through the opposite faces.
+    let sound = "1 1 1<";
+    for (faces, corner) in [
+        (closed, sound),
+        (&open, sound),
+        (&inside_out, sound),
+        (closed, "0.6 -0.3 0.5<"),
+    ] {
         let pictures = |copies: usize| {
             let text = collada("", &cube_node("a", 0.0).repeat(copies)).replace(closed, faces);
-            let scene = load("a.dae", &text);
+            let scene = load("a.dae", &text.replace(sound, corner));
             let is_solid = crate::inspect::print::solid::is_solid(&scene.shapes[0]);
-            assert_eq!(is_solid, faces == closed);
+            assert_eq!(is_solid, faces == closed && corner == sound);
 
             let mut studio = Studio::on(&gl, scene);
             let outside = studio.seen_from(Side::Iso).shaded(Shading::Normals).draw();

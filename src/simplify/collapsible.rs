@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::distortion::{Gauge, Surface};
 use super::fit;
+use super::guard::Guard;
 use crate::build::weld;
 use crate::math::byte_from_unit;
 use crate::scene::geometry::push_part;
@@ -316,9 +317,13 @@ impl Collapsible {
         let triangles = &best.triangles;
         let mut least = gauge.distortion(self.surface(&best.geometry, triangles));
         let mut geometry = best.geometry.clone().into_owned();
+        let guard = Guard::new(&geometry.positions, triangles, &self.places);
+        let bounds = self.geometry.bounds();
+
         for _ in 0..MOST_FITTINGS {
             let pulls = gauge.pulls(self.surface(&geometry, triangles));
-            fit::move_vertices(&mut geometry, &self.places, &pulls);
+            fit::move_vertices(&mut geometry, &self.places, &pulls, &bounds);
+            guard.undo_damage(&mut geometry.positions, &best.geometry.positions);
             fit::turn_normals(&mut geometry, &pulls);
 
             let distortion = gauge.distortion(self.surface(&geometry, triangles));

@@ -4,6 +4,7 @@ use glam::{DVec2, DVec3};
 
 use super::silhouette::Silhouette;
 use crate::bvh::Bvh;
+use crate::inspect::print::rounding_noise;
 use crate::math::{area_normal, widen};
 use crate::scene::Geometry;
 use crate::scene::geometry::triangle_points;
@@ -59,6 +60,8 @@ pub struct Pull {
     pub normal: Option<DVec3>,
     /// The factor on the squared distance.
     pub strength: f64,
+    /// Whether the copy's triangle lies in the plane of the original's.
+    pub is_exact: bool,
 }
 
 impl Pull {
@@ -210,7 +213,7 @@ impl<'a> Gauge<'a> {
 
         Self {
             original,
-            silhouette: Silhouette::of(original.geometry, original.triangles, &tree, count),
+            silhouette: Silhouette::of(original.geometry, original.triangles, &tree, count / 2),
             tree,
             samples,
             area_each,
@@ -249,27 +252,39 @@ impl<'a> Gauge<'a> {
     pub fn pulls(&self, copy: Surface) -> Vec<Pull> {
         let count = (SAMPLES_PER_TRIANGLE * copy.triangles.len()).max(self.samples.len());
         let tree = copy.tree();
-        let pull = |on_copy: &Sample, on_original: &Sample, area: f64| Pull {
-            vertices: copy.triangles[on_copy.triangle],
-            weights: on_copy.weights,
-            point: on_original.point,
-            direction: area_normal(self.original.points(on_original.triangle)).normalize_or_zero(),
-            normal: Some(on_original.normal),
-            strength: area,
+        let noise = rounding_noise(&self.original.geometry.bounds());
+
+        let pull = |on_copy: &Sample, on_original: &Sample, area: f64| {
+            let corners = copy.points(on_copy.triangle);
+            let direction = area_normal(self.original.points(on_original.triangle));
+            let direction = direction.try_normalize()?;
+            let is_in_plane =
+                |corner: &DVec3| direction.dot(corner - on_original.point).abs() <= noise;
+
+            // The nearest point may lie on the other side of a thin wall, which would draw the two sides together.
+            (direction.dot(area_normal(corners)) > 0.0).then(|| Pull {
+                vertices: copy.triangles[on_copy.triangle],
+                weights: on_copy.weights,
+                point: on_original.point,
+                direction,
+                normal: Some(on_original.normal),
+                strength: area,
+                is_exact: corners.iter().all(is_in_plane),
+            })
         };
         let mut pulls = Vec::new();
 
         let (samples, area) = self.original.samples(count);
         let nearest = copy.nearest_samples(&tree, samples.iter().map(|sample| sample.point));
         for (sample, (found, _)) in samples.iter().zip(nearest) {
-            pulls.push(pull(&found, sample, area));
+            pulls.extend(pull(&found, sample, area));
         }
 
         let (samples, area) = copy.samples(count);
         let points = samples.iter().map(|sample| sample.point);
         let nearest = self.original.nearest_samples(&self.tree, points);
         for (sample, (found, _)) in samples.iter().zip(nearest) {
-            pulls.push(pull(sample, &found, area));
+            pulls.extend(pull(sample, &found, area));
         }
 
         let outline = &self.silhouette.points;
@@ -284,6 +299,7 @@ impl<'a> Gauge<'a> {
                 direction: on.outward,
                 normal: None,
                 strength: self.cost_of_shift() / (2.0 * shift),
+                is_exact: false,
             });
         }
         pulls

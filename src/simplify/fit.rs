@@ -6,8 +6,8 @@
 use glam::{DMat3, DVec3};
 
 use super::distortion::Pull;
-use crate::build::{is_finite, normals};
-use crate::math::{narrow, widen};
+use crate::build::normals;
+use crate::math::{Bounds, narrow, widen};
 use crate::scene::Geometry;
 
 /// How often the vertices give way to one set of pulls.
@@ -16,16 +16,21 @@ const SWEEPS: usize = 8;
 /// A vertex resists sliding along the surface with this share of the force on it.
 const FRICTION: f64 = 0.02;
 
+/// A triangle that lies in a plane of the original resists leaving it this many times as much, so a flat face stays flat.
+const EXACT_STIFFNESS: f64 = 1e9;
+
 /// A smaller turn of a normal counts as this much, so that an exact one does not outweigh all others.
 const LEAST_TURN: f64 = 0.01;
 
 /// `places` has for each vertex the first at its position. Those at one place move together, so nothing tears.
-pub fn move_vertices(geometry: &mut Geometry, places: &[u32], pulls: &[Pull]) {
+/// None leaves `bounds`.
+pub fn move_vertices(geometry: &mut Geometry, places: &[u32], pulls: &[Pull], bounds: &Bounds) {
     let mut stiffnesses = vec![DMat3::ZERO; places.len()];
     for pull in pulls {
         let along = pull.direction;
         let projection = DMat3::from_cols(along * along.x, along * along.y, along * along.z);
-        let stiffness = (projection + DMat3::IDENTITY * FRICTION) * pull.strength;
+        let firmness = if pull.is_exact { EXACT_STIFFNESS } else { 1.0 };
+        let stiffness = (projection * firmness + DMat3::IDENTITY * FRICTION) * pull.strength;
 
         for (vertex, weight) in pull.corners() {
             stiffnesses[places[vertex] as usize] += stiffness * weight;
@@ -44,14 +49,24 @@ pub fn move_vertices(geometry: &mut Geometry, places: &[u32], pulls: &[Pull]) {
         }
 
         for (position, &place) in geometry.positions.iter_mut().zip(places) {
-            let step = stiffnesses[place as usize].inverse() * forces[place as usize];
-            let moved = narrow(widen(*position) + step);
-            // A vertex that nothing pulls has no stiffness to invert.
-            if is_finite(&moved) {
-                *position = moved;
+            let step = solve(stiffnesses[place as usize], forces[place as usize]);
+            // A vertex that nothing pulls has no stiffness to divide by.
+            if step.is_finite() {
+                *position = narrow((widen(*position) + step).max(bounds.min).min(bounds.max));
             }
         }
     }
+}
+
+/// Gaussian elimination for a symmetric, positive matrix. Cofactors would cancel where one direction is very stiff.
+fn solve(matrix: DMat3, right: DVec3) -> DVec3 {
+    let mut rows = [0, 1, 2].map(|row| matrix.row(row).extend(right[row]));
+    for pivot in 0..3 {
+        let unit = rows[pivot] / rows[pivot][pivot];
+        rows = rows.map(|row| row - unit * row[pivot]);
+        rows[pivot] = unit;
+    }
+    rows.map(|row| row.w).into()
 }
 
 pub fn turn_normals(geometry: &mut Geometry, pulls: &[Pull]) {

@@ -9,6 +9,7 @@ mod collapse;
 mod collapsible;
 mod distortion;
 mod fit;
+mod guard;
 mod paint;
 pub mod preview;
 mod quadric;

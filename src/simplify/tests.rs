@@ -312,11 +312,61 @@ proptest! {
         copy.positions[corner] = crate::math::narrow(home + glam::DVec3::from(shift) * side);
         for _ in 0..4 {
             let pulls = gauge.pulls(gauged(&copy));
-            fit::move_vertices(&mut copy, &[0, 1, 2, 3, 4, 5, 6, 7], &pulls);
+            fit::move_vertices(&mut copy, &[0, 1, 2, 3, 4, 5, 6, 7], &pulls, &original.bounds());
         }
 
         for (&fitted, &wanted) in copy.positions.iter().zip(&original.positions) {
             prop_assert!(widen(fitted).distance(widen(wanted)) < 0.01 * side);
         }
     }
+}
+
+#[test]
+fn the_guard_undoes_a_move_through_a_wall_and_no_other() {
+    let cube = load("a.obj", CUBE).shapes[0].geometry.clone();
+    let places = [0, 1, 2, 3, 4, 5, 6, 7];
+    let guard = guard::Guard::new(&cube.positions, gauged(&cube).triangles, &places);
+
+    for (factor, is_kept) in [(0.9, true), (-1.5, false)] {
+        let mut moved = cube.positions.clone();
+        moved[0] = moved[0].map(|coordinate| coordinate * factor);
+        guard.undo_damage(&mut moved, &cube.positions);
+        assert_eq!(moved != cube.positions, is_kept);
+    }
+}
+
+#[test]
+fn fitting_keeps_a_thin_wall_apart_and_flat_faces_flat() {
+    // A tube with flat ends, whose wall is a fiftieth of its radius.
+    const STEPS: usize = 120;
+    let profile = [(1.0, 0.0), (1.0, 1.0), (0.98, 1.0), (0.98, 0.0)];
+    let mut text = String::new();
+    for step in 0..STEPS {
+        let (sine, cosine) = (step as f64 / STEPS as f64 * std::f64::consts::TAU).sin_cos();
+        for (radius, height) in profile {
+            text += &format!("v {} {} {height}\n", radius * cosine, radius * sine);
+        }
+    }
+    for quad in 0..4 * STEPS {
+        let corners = [(0, 0), (1, 0), (1, 1), (0, 1)]
+            .map(|(step, side)| (quad / 4 + step) % STEPS * 4 + (quad + side) % 4 + 1);
+        text += &format!("f {}\n", corners.map(|at| at.to_string()).join(" "));
+    }
+    let volume = |scene: &Scene| -> f64 {
+        let Shape { geometry, .. } = &scene.shapes[0];
+        let cone = |start| {
+            let [a, b, c] = geometry
+                .triangle(start)
+                .map(|at| widen(geometry.positions[at]));
+            a.dot(b.cross(c)) / 6.0
+        };
+        scene.shapes[0].triangle_starts().map(cone).sum()
+    };
+
+    let tube = load("a.obj", &text);
+    let fewer = collapse(&tube, 320, &Job::default()).unwrap();
+
+    assert!((volume(&fewer) / volume(&tube) - 1.0).abs() < 0.05);
+    let mut heights = fewer.shapes[0].geometry.positions.iter().map(|at| at[2]);
+    assert!(heights.all(|height| height.abs().min((height - 1.0).abs()) < 1e-4));
 }

@@ -11,20 +11,37 @@ use crate::job::Job;
 use crate::math::area_normal;
 
 /// The ids of the triangles that reach through another by more than `noise`, in rising order.
-pub fn faces(tree: &Bvh, facings: &Facings, noise: f64, job: &Job) -> Result<Vec<usize>> {
-    let crossed: Vec<AtomicBool> = (0..tree.count()).map(|_| AtomicBool::new(false)).collect();
+pub fn triangles(tree: &Bvh, noise: f64, job: &Job) -> Result<Vec<usize>> {
+    in_pairs(tree, job, |a, b| {
+        cross(&tree.points(a), &tree.points(b), noise)
+    })
+}
 
+/// As [`triangles`], and also those where two bodies run into each other with flush sides.
+pub(super) fn faces(tree: &Bvh, facings: &Facings, noise: f64, job: &Job) -> Result<Vec<usize>> {
     let are_of_two_bodies = |a: usize, b: usize| {
         facings.shell_of[a] != facings.shell_of[b]
             && facings.faces[a] == Facing::Outward
             && facings.faces[b] == Facing::Outward
     };
 
-    tree.each_close_pair(job, |a, b| {
+    in_pairs(tree, job, |a, b| {
         let (of_a, of_b) = (tree.points(a), tree.points(b));
-        if cross(&of_a, &of_b, noise)
+        cross(&of_a, &of_b, noise)
             || (are_of_two_bodies(tree.id(a), tree.id(b)) && are_flush(&of_a, &of_b, noise))
-        {
+    })
+}
+
+/// The ids of the triangles that pass a test with a neighbour. The test is given two slots.
+fn in_pairs(
+    tree: &Bvh,
+    job: &Job,
+    test: impl Fn(usize, usize) -> bool + Sync,
+) -> Result<Vec<usize>> {
+    let crossed: Vec<AtomicBool> = (0..tree.count()).map(|_| AtomicBool::new(false)).collect();
+
+    tree.each_close_pair(job, |a, b| {
+        if test(a, b) {
             crossed[tree.id(a)].store(true, Relaxed);
             crossed[tree.id(b)].store(true, Relaxed);
         }

@@ -1,6 +1,6 @@
 //! What a 3D printer needs of a surface beyond closed edges: shells that face outward, no crossings, and walls.
 
-mod crossing;
+pub mod crossing;
 mod shells;
 pub mod solid;
 #[cfg(test)]
@@ -81,10 +81,7 @@ pub fn examine(
     let tree = Bvh::new(triangles, &bounds);
     drop(points);
 
-    // A small part far from its origin is rounded more coarsely than its own size suggests.
-    let farthest = bounds.min.abs().max(bounds.max.abs()).max_element();
-    let noise = (bounds.size().length() * NOISE_SHARE).max(farthest * f64::from(f32::EPSILON));
-
+    let noise = rounding_noise(&bounds);
     let facing = shells.facing(&tree, noise, job)?;
     let transforms = placements.instances[surface[0].index()].iter().map(|&id| {
         let placed = placements.pose.placed(placements.scene, id);
@@ -98,6 +95,13 @@ pub fn examine(
         intersecting_faces: crossing::faces(&tree, &facing, noise, job)?,
         walls: walls::measure(&tree, &facing, transforms, noise, job)?,
     })
+}
+
+/// How far rounding may have moved the points in a box.
+pub fn rounding_noise(bounds: &Bounds) -> f64 {
+    // A small part far from its origin is rounded more coarsely than its own size suggests.
+    let farthest = bounds.min.abs().max(bounds.max.abs()).max_element();
+    (bounds.size().length() * NOISE_SHARE).max(farthest * f64::from(f32::EPSILON))
 }
 
 fn middle([a, b, c]: [DVec3; 3]) -> DVec3 {

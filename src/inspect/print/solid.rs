@@ -1,13 +1,14 @@
 //! Whether one shape is a sound solid, so that no back of a face can be seen from outside it.
 
 use super::shells::{Facing, Shells, Side};
+use super::{crossing, rounding_noise};
 use crate::build::weld;
 use crate::bvh::Bvh;
 use crate::job::Job;
 use crate::scene::Shape;
 use crate::scene::geometry::triangle_points;
 
-/// Each of its shells is closed exactly, and faces outward.
+/// Each of its shells is closed exactly and faces outward, and no faces cross.
 pub fn is_solid(shape: &Shape) -> bool {
     let geometry = &shape.geometry;
     let places = weld::first_at_same_position(&geometry.positions, &[]);
@@ -33,7 +34,11 @@ pub fn is_solid(shape: &Shape) -> bool {
 
     let points = |&triangle: &[usize; 3]| triangle_points(&geometry.positions, triangle);
     let tree = Bvh::new(triangles.iter().map(points), &shape.bounds);
-    shells
-        .facing(&tree, 0.0, &Job::default())
-        .is_ok_and(|facings| facings.faces.iter().all(|&face| face == Facing::Outward))
+    let noise = rounding_noise(&shape.bounds);
+    let job = Job::default();
+
+    let faces_outward = shells
+        .facing(&tree, noise, &job)
+        .is_ok_and(|facings| facings.faces.iter().all(|&face| face == Facing::Outward));
+    faces_outward && crossing::triangles(&tree, noise, &job).is_ok_and(|found| found.is_empty())
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::distortion::{Gauge, Surface};
 use super::fit;
-use super::guard::Guard;
+use super::guard::{self, Guard};
 use crate::build::weld;
 use crate::math::byte_from_unit;
 use crate::scene::geometry::push_part;
@@ -40,6 +40,8 @@ const MOST_FOR_ALL_STYLES: usize = 100_000;
 
 /// Further rounds of fitting gain about a hundredth each.
 const MOST_FITTINGS: usize = 4;
+/// Fitting may always change the volume of a closed shape by this share.
+const VOLUME_SLACK: f64 = 0.03;
 
 /// Which seams between vertices at one place stay.
 #[derive(Clone, Copy, PartialEq)]
@@ -320,6 +322,17 @@ impl Collapsible {
         let guard = Guard::new(&geometry.positions, triangles, &self.places);
         let bounds = self.geometry.bounds();
 
+        // Where a wall is thinner than the error, fitting each side alone can take most of its substance.
+        let whole = self.indices.as_chunks().0;
+        let wanted = guard::volume(&self.geometry.positions, whole);
+        let volume_error =
+            |geometry: &Geometry| (guard::volume(&geometry.positions, triangles) - wanted).abs();
+        let most_volume_error = if is_closed(&self.places, whole) {
+            volume_error(&geometry).max(VOLUME_SLACK * wanted.abs())
+        } else {
+            f64::INFINITY
+        };
+
         for _ in 0..MOST_FITTINGS {
             let pulls = gauge.pulls(self.surface(&geometry, triangles));
             fit::move_vertices(&mut geometry, &self.places, &pulls, &bounds);
@@ -327,7 +340,7 @@ impl Collapsible {
             fit::turn_normals(&mut geometry, &pulls);
 
             let distortion = gauge.distortion(self.surface(&geometry, triangles));
-            if distortion >= least {
+            if distortion >= least || volume_error(&geometry) > most_volume_error {
                 break;
             }
             least = distortion;

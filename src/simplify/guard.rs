@@ -75,6 +75,12 @@ fn points_of(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> impl Iterator<It
     triangles.iter().map(points)
 }
 
+/// What some closed triangles enclose.
+pub fn volume(positions: &[[f32; 3]], triangles: &[[u32; 3]]) -> f64 {
+    let cone = |[a, b, c]: [DVec3; 3]| a.dot(b.cross(c)) / 6.0;
+    points_of(positions, triangles).map(cone).sum()
+}
+
 fn unit_normal(points: [DVec3; 3]) -> DVec3 {
     area_normal(points).normalize_or_zero()
 }

@@ -335,6 +335,44 @@ fn the_guard_undoes_a_move_through_a_wall_and_no_other() {
     }
 }
 
+fn volume(scene: &Scene) -> f64 {
+    let geometry = &scene.shapes[0].geometry;
+    guard::volume(&geometry.positions, gauged(geometry).triangles)
+}
+
+#[test]
+fn a_hollow_ball_keeps_its_substance() {
+    const RINGS: usize = 40;
+    let mut text = String::new();
+    for (shell, radius) in [1.0, 0.99].into_iter().enumerate() {
+        let points = RINGS * (RINGS + 1);
+        for point in 0..points {
+            let [down, around] = [point / RINGS, point % RINGS * 2]
+                .map(|step| step as f64 / RINGS as f64 * std::f64::consts::PI);
+            let reach = radius * down.sin();
+            let [x, y, z] = [
+                reach * around.cos(),
+                reach * around.sin(),
+                radius * down.cos(),
+            ];
+            text += &format!("v {x:.7} {y:.7} {z:.7}\n");
+        }
+        for quad in 0..RINGS * RINGS {
+            let next = quad - quad % RINGS + (quad + 1) % RINGS;
+            let mut corners = [quad, quad + RINGS, next + RINGS, next]
+                .map(|at| (shell * points + at + 1).to_string());
+            if shell == 1 {
+                corners.reverse();
+            }
+            text += &format!("f {}\n", corners.join(" "));
+        }
+    }
+
+    let ball = load("a.obj", &text);
+    let fewer = collapse(&ball, 640, &Job::default()).unwrap();
+    assert!((volume(&fewer) / volume(&ball) - 1.0).abs() < 0.15);
+}
+
 #[test]
 fn fitting_keeps_a_thin_wall_apart_and_flat_faces_flat() {
     // A tube with flat ends, whose wall is a fiftieth of its radius.
@@ -352,16 +390,6 @@ fn fitting_keeps_a_thin_wall_apart_and_flat_faces_flat() {
             .map(|(step, side)| (quad / 4 + step) % STEPS * 4 + (quad + side) % 4 + 1);
         text += &format!("f {}\n", corners.map(|at| at.to_string()).join(" "));
     }
-    let volume = |scene: &Scene| -> f64 {
-        let Shape { geometry, .. } = &scene.shapes[0];
-        let cone = |start| {
-            let [a, b, c] = geometry
-                .triangle(start)
-                .map(|at| widen(geometry.positions[at]));
-            a.dot(b.cross(c)) / 6.0
-        };
-        scene.shapes[0].triangle_starts().map(cone).sum()
-    };
 
     let tube = load("a.obj", &text);
     let fewer = collapse(&tube, 320, &Job::default()).unwrap();

@@ -25,8 +25,9 @@ pub fn mended_tag(text: &[u8]) -> Option<(Event<'static>, usize)> {
         return None;
     }
 
-    let name_length = text::words(content.as_bytes()).next()?.len();
-    let tag = BytesStart::from_content(escape_inner_quotes(content), name_length);
+    let escaped = escape_inner_quotes(content);
+    let name_length = text::words(escaped.as_bytes()).next()?.len();
+    let tag = BytesStart::from_content(escaped, name_length);
     let event = if inner.ends_with('/') {
         Event::Empty(tag)
     } else {

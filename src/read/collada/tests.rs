@@ -224,3 +224,12 @@ fn a_repeated_tag_keeps_its_own_line_and_a_lookalike_its_own_value() {
         + 1;
     assert_eq!(scene.warnings[0].line(), Some(line as u32));
 }
+
+#[test]
+fn a_stray_quote_within_the_name_of_a_tag_leaves_that_name_whole() {
+    let mended = super::stray_quote::mended_tag("<a=\"b\"xééé\">".as_bytes());
+    let Some((quick_xml::events::Event::Start(tag), _)) = mended else {
+        panic!("the tag is not mended");
+    };
+    assert_eq!(tag.attributes_raw(), "");
+}
